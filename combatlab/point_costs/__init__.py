@@ -1,0 +1,24 @@
+"""Point costs from match results: STEP's estimators and ours, its black box, and designers' own tables."""
+
+from combatlab.point_costs.balance import balance_loss, tune_factions, win_rates
+from combatlab.point_costs.estimators import ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
+from combatlab.point_costs.list_search import BestList, best_list
+from combatlab.point_costs.lists import budget_lists, can_field, random_lists
+from combatlab.point_costs.matches import Matches
+from combatlab.point_costs.synergy import synergies
+
+__all__ = [
+    "ESTIMATORS",
+    "PAPER_ESTIMATORS",
+    "BestList",
+    "Matches",
+    "balance_loss",
+    "best_list",
+    "budget_lists",
+    "can_field",
+    "estimate_costs",
+    "random_lists",
+    "synergies",
+    "tune_factions",
+    "win_rates",
+]

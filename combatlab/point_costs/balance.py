@@ -1,0 +1,63 @@
+"""Balance Loss: how far the factions are from winning half of their games against each other."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from combatlab.lab.errors import InputError
+from combatlab.point_costs.matches import Matches
+
+
+def balance_loss(win_rates: Iterable[float]) -> float:
+    """The sample standard deviation of the matchups' win rates, in per cent, and of their complements.
+
+    Give one rate for each pair of different factions. The paper's text leaves out the complements, but its tables
+    need them, and without them 60, 60, 60 would score as perfect.
+    """
+    try:
+        rates = np.array(list(win_rates), np.float64)
+    except (TypeError, ValueError):
+        rates = np.array([])
+    if rates.ndim != 1 or not len(rates) or not ((rates >= 0) & (rates <= 100)).all():
+        raise InputError("Balance Loss needs a list of win rates in per cent, each from 0 to 100, such as [53, 39, 59]")
+    return float(np.std([*rates, *(100 - rates)], ddof=1))
+
+
+def win_rates(matches: Matches) -> pd.DataFrame:
+    """A row per pair of different factions: `faction`, `opponent`, `games`, `win_rate` and `standard_error`.
+
+    Rates are in per cent. Both seat orders are pooled, and a draw is half a win.
+    """
+    rows = []
+    first, second = matches.first_faction, matches.second_faction
+    for faction, opponent in combinations(np.union1d(first, second).tolist(), 2):
+        leading = matches.result[(first == faction) & (second == opponent)]
+        following = 1 - matches.result[(first == opponent) & (second == faction)]
+        scores = 100 * np.concatenate([leading, following])
+        if len(scores):
+            rows.append((faction, opponent, len(scores), scores.mean(), scores.std() / np.sqrt(len(scores))))
+    return pd.DataFrame(rows, columns=["faction", "opponent", "games", "win_rate", "standard_error"])
+
+
+def tune_factions(
+    costs: pd.Series,
+    factions: Mapping[str, Sequence[str]],
+    play: Callable[[pd.Series, int], Matches],
+    rounds: int = 5,
+    slope: float = 2.0,
+) -> pd.Series:
+    """Multiply each faction's costs by one factor, so that the factions win equally often.
+
+    `play(costs, round)` plays fresh games at those costs. `slope` is a guess at the percentage points of win rate that
+    one per cent of price moves; steps shrink with each round (Robbins and Monro, 1951), so it can be rough. This lowers
+    Balance Loss and leaves the relative costs within a faction as wrong as they were.
+    """
+    tuned = costs.astype(float)
+    for round_ in range(rounds):
+        for pair in win_rates(play(tuned, round_)).itertuples():
+            step = (pair.win_rate / 100 - 0.5) / (slope * len(factions) * (round_ + 1))
+            tuned[list(factions[pair.faction])] *= np.exp(step)
+            tuned[list(factions[pair.opponent])] /= np.exp(step)
+    return tuned

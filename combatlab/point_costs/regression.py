@@ -1,0 +1,61 @@
+"""The paper's two regressions of the result on unit counts (its equations 1 to 3).
+
+The second side's counts enter with a minus sign, so a useful unit has a positive weight on either side. There is no
+intercept: the baseline of 0.5 inflates the first seat's weights and deflates the second's, which cancels in the
+average over both seat orders.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.optimize import nnls
+
+from combatlab.point_costs.matches import Floats, Matches
+
+Solver = Callable[[Floats, Floats], Floats]
+
+_FOLDS = 5
+_L1_RATIOS = (0.1, 0.5, 0.9, 1.0)
+_ALPHAS = 30
+
+
+def least_squares(design: Floats, result: Floats) -> Floats:
+    """Least squares with no negative weight."""
+    return nnls(design, result, maxiter=30 * design.shape[1])[0]
+
+
+def elastic_net(design: Floats, result: Floats) -> Floats:
+    """Elastic net, with both penalties chosen by cross-validation. Weights may be negative."""
+    # scikit-learn takes a second to import, which `combatlab costs` should not wait for.
+    from sklearn import config_context
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import ElasticNetCV
+
+    if len(result) < 2 or not result.any():
+        return np.zeros(design.shape[1])
+    model = ElasticNetCV(l1_ratio=_L1_RATIOS, alphas=_ALPHAS, cv=min(_FOLDS, len(result)), fit_intercept=False)
+    with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
+        # The weakest penalties converge slowly on the handful of matches that equilibration can leave.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return model.fit(design, result).coef_
+
+
+def seat_weights(matchups: Sequence[Matches], solver: Solver) -> Floats:
+    """A row for each seat of each matchup and a column per unit; NaN where that seat never fielded the unit."""
+    rows = []
+    for matchup in matchups:
+        design = np.hstack([matchup.first, -matchup.second], dtype=np.float64)
+        fielded = design.any(axis=0)
+        weights = np.full(design.shape[1], np.nan)
+        if fielded.any():
+            weights[fielded] = solver(design[:, fielded], matchup.result)
+        rows += np.split(weights, 2)
+    return np.array(rows)
+
+
+def average_weights(weights: Floats, clip_first: bool) -> Floats:
+    """Each unit's mean weight, raised to 0 before averaging or only after. A unit with no weight costs 0."""
+    known = np.count_nonzero(~np.isnan(weights), axis=0)
+    total = np.nansum(np.maximum(weights, 0) if clip_first else weights, axis=0)
+    return np.maximum(total / np.maximum(known, 1), 0)
