@@ -1,0 +1,5 @@
+import sys
+
+from combatlab.cli import main
+
+sys.exit(main())

@@ -1,0 +1,66 @@
+"""The notebooks that ship with the package, and finding them by name."""
+
+import importlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from combatlab.lab.errors import InputError, unknown
+from combatlab.lab.files import NOTEBOOKS
+from combatlab.lab.settings import Settings
+
+
+@dataclass(frozen=True)
+class Notebook:
+    path: Path
+    title: str
+    paper: str
+    settings_path: str  # "module:Class"
+
+    @classmethod
+    def read(cls, path: Path) -> "Notebook":
+        try:
+            content = json.loads(path.read_bytes())
+            about = content["metadata"]["combatlab"]
+            title = "".join(content["cells"][0]["source"]).partition("\n")[0].lstrip("# ")
+            return cls(path, title, about["paper"], about["settings"])
+        except (ValueError, LookupError):
+            raise InputError(f"{path} is not a combatlab notebook: restore it, or move it elsewhere") from None
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def settings(self) -> type[Settings]:
+        module, _, name = self.settings_path.partition(":")
+        return getattr(importlib.import_module(module), name)
+
+
+def all_notebooks() -> list[Notebook]:
+    """The numbered notebooks, in order. Users' scratch notebooks and JupyterLab's copies may lie beside them."""
+    return [Notebook.read(path) for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb")) if "-Copy" not in path.stem]
+
+
+def find_notebooks(names: Sequence[str]) -> list[Notebook]:
+    """The notebooks meant by `names`, in order; all of them if there is none.
+
+    A name is a paper, or a notebook's name, number or file, or its name without the number.
+    """
+    notebooks = all_notebooks()
+    meanings: dict[str, list[Notebook]] = {}
+    for notebook in notebooks:
+        number, _, words = notebook.name.partition("_")
+        for spelling in (notebook.paper, notebook.name, number, words):
+            meanings.setdefault(_plain(spelling), []).append(notebook)
+    chosen = set()
+    for name in names:
+        if _plain(name) not in meanings:
+            raise unknown("notebook", name, [word for n in notebooks for word in (n.paper, n.name)])
+        chosen.update(meanings[_plain(name)])
+    return [notebook for notebook in notebooks if notebook in chosen or not names]
+
+
+def _plain(name: str) -> str:
+    return Path(name).name.lower().removesuffix(".ipynb").replace("-", "_")

@@ -1,0 +1,162 @@
+"""Running notebooks with papermill, each in a kernel of its own."""
+
+import contextlib
+import logging
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from filelock import FileLock, Timeout
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from papermill.exceptions import PapermillExecutionError
+
+from combatlab.catalogue import Notebook
+from combatlab.lab.errors import InputError, unknown
+from combatlab.lab.files import UNFINISHED, prepare_output, write_atomically
+from combatlab.lab.runner import count_workers
+from combatlab.lab.settings import Settings
+from combatlab.lab.study import check_folder
+
+
+def run_notebooks(
+    notebooks: Sequence[Notebook],
+    out: Path,
+    parameters: Mapping[str, Any],
+    *,
+    workers: int | None = None,
+    use_published: bool = False,
+) -> list[Notebook]:
+    """Run each notebook with those `parameters` that it has, and return the ones that failed.
+
+    Everything that can be checked is checked before the first one starts.
+    """
+    plans = _share_parameters(notebooks, parameters)
+    environment = {"COMBATLAB_WORKERS": str(count_workers(workers))}
+    out = prepare_output(out)
+    environment |= {"COMBATLAB_OUT": str(out), "COMBATLAB_PUBLISHED": "" if use_published else "ignore"}
+    failed = []
+    with _sole_use(out):
+        for paper in {notebook.paper for notebook in notebooks}:
+            check_folder(out / "figures" / paper)
+        for position, (notebook, values) in enumerate(plans.items(), 1):
+            print(f"[{position}/{len(plans)}] {notebook.name}", flush=True)
+            started = time.monotonic()
+            problem = _execute(notebook, out / "notebooks" / notebook.path.name, values, environment)
+            if problem:
+                print(f"combatlab: {notebook.name} failed: {problem}", file=sys.stderr)
+                failed.append(notebook)
+            else:
+                print(f"      done in {time.monotonic() - started:.0f} s", flush=True)
+    return failed
+
+
+def _share_parameters(notebooks: Sequence[Notebook], parameters: Mapping[str, Any]) -> dict[Notebook, dict[str, Any]]:
+    known = {name for notebook in notebooks for name in notebook.settings.model_fields}
+    for name in parameters:
+        if name not in known:
+            raise unknown("parameter", name, sorted(known))
+    defaults = {name: field.default for name, field in Settings.model_fields.items()}
+    plans = {}
+    for notebook in notebooks:
+        values = {name: value for name, value in parameters.items() if name in notebook.settings.model_fields}
+        checked = notebook.settings.parse(values).model_dump(mode="json")
+        # With nothing to change, papermill adds no cell, and the notebook comes out as it is published.
+        plans[notebook] = {name: checked[name] for name in values if checked[name] != defaults.get(name)}
+    return plans
+
+
+@contextlib.contextmanager
+def _sole_use(out: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(out / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another run is writing to {out}: wait for it, or choose another --out") from None
+    with lock:
+        # Drafts that a killed run left behind. A recent one may belong to a notebook that is open elsewhere.
+        for draft in (out / "figures").rglob(f".*{UNFINISHED}"):
+            with contextlib.suppress(FileNotFoundError):
+                if time.time() - draft.stat().st_mtime > 5:
+                    draft.unlink()
+        yield
+
+
+def _execute(notebook: Notebook, target: Path, values: dict[str, Any], environment: dict[str, str]) -> str | None:
+    """Run one notebook into `target`; returns what went wrong, if anything did."""
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+
+    class OwnKernel(AsyncKernelManager):
+        """A kernel of this very interpreter, whatever kernels the user has registered."""
+
+        def __init__(self, **options: Any) -> None:
+            specs = KernelSpecManager(kernel_dirs=[])
+            super().__init__(**options, kernel_spec_manager=specs, transport_encryption="auto")
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            await super().start_kernel(**{**options, "env": {**os.environ, **environment}})
+
+    problem = None
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch) / target.name
+        try:
+            papermill.execute_notebook(
+                notebook.path,
+                draft,
+                values,
+                kernel_name="python3",
+                kernel_manager_class=OwnKernel,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                stderr_file=_Progress(),
+                shutdown_kernel="immediate",
+            )
+        except PapermillExecutionError as error:
+            message = " ".join(error.evalue.split())
+            problem = message if error.ename == "InputError" else f"{error.ename}: {message} (see {target})"
+        except DeadKernelError:
+            problem = "its kernel died; run it again to resume"
+        write_atomically(target, tidy(nbformat.read(draft, as_version=4)))
+    return problem
+
+
+class _Progress:
+    """Passes a kernel's progress lines on: rewritten in place on a terminal, and now and then into a log."""
+
+    def __init__(self) -> None:
+        self.last = -float("inf")
+
+    def write(self, text: str) -> None:
+        if sys.stderr.isatty() or "\r" not in text:
+            sys.stderr.write(text)
+        elif text.strip() and time.monotonic() - self.last > 20:
+            self.last = time.monotonic()
+            print("     ", text.strip().split("\r")[-1], file=sys.stderr)
+
+    def flush(self) -> None:
+        sys.stderr.flush()
+
+
+def tidy(notebook: Any) -> str:
+    """An executed notebook as text, without what differs from run to run: times, paths and progress lines."""
+    notebook.metadata = {key: notebook.metadata[key] for key in ("combatlab", "kernelspec")}
+    for position, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{position}"
+        cell.metadata = nbformat.from_dict({"tags": cell.metadata.tags} if cell.metadata.get("tags") else {})
+        if cell.cell_type == "code":
+            outputs: list[Any] = []
+            for output in cell.outputs:
+                if output.get("name") == "stderr" and "\r" in output.text:
+                    continue
+                if outputs and output.output_type == "stream" and outputs[-1].get("name") == output.name:
+                    outputs[-1].text += output.text
+                else:
+                    outputs.append(output)
+            cell.outputs = outputs
+    return nbformat.writes(nbformat.from_dict(notebook)) + "\n"

@@ -1,0 +1,65 @@
+"""Writing files so that a crash leaves the old one or the new one, never half of one."""
+
+import os
+import re
+import tempfile
+import uuid
+from pathlib import Path
+
+import pandas as pd
+
+from combatlab.lab.errors import InputError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+# The source tree that this package runs from, with its published notebooks and figures; None in an installed wheel.
+CHECKOUT = _PACKAGE.parent if (_PACKAGE.parent / "pyproject.toml").is_file() else None
+NOTEBOOKS = (CHECKOUT or _PACKAGE) / "notebooks"
+
+UNFINISHED = ".unfinished"
+_NUMBER = r"[+-]?([\d.,]+(e[+-]?\d+)?|inf)%?"
+_ESTIMATE = re.compile(rf"{_NUMBER}( \({_NUMBER} to {_NUMBER}\))?")
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    draft = path.with_name(f".{uuid.uuid4().hex}{UNFINISHED}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot write {path} ({error.strerror}): free some space or choose another output folder"
+        ) from None
+
+
+def write_table(path: Path, table: pd.DataFrame, *, index: bool = False) -> None:
+    """Write a CSV file in which no text can become a spreadsheet's formula."""
+    safe = table.map(_as_text).rename(index=_as_text, columns=_as_text)
+    write_atomically(path, safe.to_csv(index=index, lineterminator="\n", float_format="%.6g"))
+
+
+def _as_text(cell: object) -> object:
+    risky = (
+        isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not _ESTIMATE.fullmatch(cell)
+    )
+    return f"'{cell}" if risky else cell
+
+
+def prepare_output(folder: Path) -> Path:
+    """Make the output folder, and refuse one that cannot be written or that holds the published results."""
+    folder = folder.expanduser().resolve()
+    if folder == CHECKOUT:
+        raise InputError(f"{folder} holds the published results: choose another output folder, such as results")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write to {folder} ({error.strerror}): choose another output folder") from None
+    return folder

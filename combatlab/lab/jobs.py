@@ -1,0 +1,93 @@
+"""A job: a number of seeded games of one kind. Its description decides the games completely."""
+
+import hashlib
+import importlib
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.seeds import MAX_SEED
+
+MAX_GAMES = 10_000_000
+
+Simulation = TypeVar("Simulation", bound=Callable[..., pd.DataFrame])
+_versions: dict[str, tuple[Callable[..., pd.DataFrame], int]] = {}
+
+
+def simulation(*, version: int) -> Callable[[Simulation], Simulation]:
+    """Mark a module-level `function(games: range, seed: int, **parameters)` as one whose games can be stored.
+
+    It returns one or more rows for each game, with the game's index in the column `game`, and a game's rows must not
+    depend on which other games are in the range. Raise `version` with any change that alters a game.
+    """
+
+    def register(function: Simulation) -> Simulation:
+        _versions[_path(function)] = function, version
+        return function
+
+    return register
+
+
+def _path(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}:{function.__qualname__}"
+
+
+@dataclass(frozen=True)
+class Job:
+    """Games 0 to `games` - 1 of `function`, called with `parameters`, which must be plain JSON values.
+
+    `name` starts the stored file's name. `labels` become extra columns of the result. `batch` games are played in one
+    call; aim at 0.2 to 1 s, which is what an interruption loses. Neither `labels` nor `batch` affects a game.
+    """
+
+    name: str
+    function: Callable[..., pd.DataFrame]
+    parameters: Mapping[str, Any]
+    games: int
+    seed: int
+    batch: int = 100
+    labels: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "games", check_integer("games", self.games, 1, MAX_GAMES))
+        object.__setattr__(self, "seed", check_integer("seed", self.seed, 0, MAX_SEED))
+        # The function gets its parameters as a replay from the stored file would give them.
+        plain = json.loads(json.dumps(dict(self.parameters), default=lambda value: value.tolist()))
+        object.__setattr__(self, "parameters", plain)
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """Everything that decides the games."""
+        path = _path(self.function)
+        return {
+            "function": path,
+            "version": _versions[path][1],
+            "parameters": self.parameters,
+            "games": self.games,
+            "seed": self.seed,
+        }
+
+    @cached_property
+    def key(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.description).encode()).hexdigest()
+        return f"{re.sub(r'[^a-z0-9]+', '_', self.name.lower()).strip('_')[:80]}-{digest[:12]}"
+
+    def play(self, games: range) -> pd.DataFrame:
+        return self.function(games, self.seed, **self.parameters)
+
+    @classmethod
+    def from_description(cls, name: str, description: Mapping[str, Any]) -> "Job":
+        """The job that stored games came from, if today's code still plays the same games."""
+        path = description["function"]
+        if path.startswith("combatlab."):
+            importlib.import_module(path.partition(":")[0])
+        function, version = _versions.get(path, (None, None))
+        if function is None or version != description["version"]:
+            raise InputError(f"{name} was played by another version of the rules or players: run its notebook again")
+        return cls(name, function, description["parameters"], description["games"], description["seed"])

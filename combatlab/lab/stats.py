@@ -1,0 +1,106 @@
+"""Estimates with 95% intervals."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+Z = float(special.ndtri(0.975))
+
+
+class Estimate(NamedTuple):
+    """A value, its 95% interval and its sample size. `f"{estimate:.1f}"` gives `52.0 (49.9 to 54.1)`."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+    def __format__(self, spec: str) -> str:
+        spec = spec or ".3g"
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+    def scaled(self, factor: float) -> "Estimate":
+        low, high = sorted((self.low * factor, self.high * factor))
+        return Estimate(self.value * factor, low, high, self.n)
+
+    def percent(self) -> "Estimate":
+        return self.scaled(100)
+
+
+def exact(value: float, n: int = 1) -> Estimate:
+    """A count or a computed fact, which has no sampling error."""
+    return Estimate(value, value, value, n)
+
+
+def proportion(outcomes: ArrayLike) -> Estimate:
+    """The share of true values, with Wilson's interval."""
+    return win_ratio(np.asarray(outcomes, dtype=bool))
+
+
+def win_ratio(results: ArrayLike) -> Estimate:
+    """The mean of results between 0 and 1, such as 1, 0.5 and 0 for a win, a draw and a loss.
+
+    This is Wilson's interval with the observed variance in place of p(1 - p). It is Wilson's own when there are no
+    draws, narrows as draws take the place of decisive games, and keeps a width when every game ends alike.
+    """
+    values = np.asarray(results, dtype=float)
+    n = len(values)
+    if n == 0:
+        return Estimate(math.nan, 0.0, 1.0, 0)
+    value, weight = float(values.mean()), Z * Z / n
+    centre = (value + weight / 2) / (1 + weight)
+    half = Z * math.sqrt(values.var() / n + weight / (4 * n)) / (1 + weight)
+    return Estimate(value, max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half)), n)
+
+
+def mean(values: ArrayLike) -> Estimate:
+    """The mean of independent values, with Student's interval. Fewer than two values bound nothing."""
+    sample = np.asarray(values, dtype=float)
+    n = len(sample)
+    if n < 2:
+        return Estimate(float(sample[0]) if n else math.nan, -math.inf, math.inf, n)
+    value = float(sample.mean())
+    half = float(special.stdtrit(n - 1, 0.975) * sample.std(ddof=1) / math.sqrt(n))
+    return Estimate(value, value - half, value + half, n)
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """`first` less `second`, for independent samples (Newcombe's method). For paired games use `mean`."""
+    value = first.value - second.value
+    down = math.hypot(first.value - first.low, second.high - second.value)
+    up = math.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(value, value - down, value + up, first.n + second.n)
+
+
+def bootstrap(statistic: Callable[..., float], *samples: ArrayLike, seed: int = 0, resamples: int = 1000) -> Estimate:
+    """`statistic(*samples)` with a percentile interval; each sample's rows are resampled independently."""
+    arrays = [np.asarray(sample) for sample in samples]
+    generator = np.random.default_rng(seed)
+    draws = [statistic(*(a[generator.integers(len(a), size=len(a))] for a in arrays)) for _ in range(resamples)]
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return Estimate(float(statistic(*arrays)), float(low), float(high), sum(map(len, arrays)))
+
+
+def summarise(
+    games: pd.DataFrame, by: str | Sequence[str], column: str, estimator: Callable[[Any], Estimate] = mean
+) -> pd.DataFrame:
+    """A row for each group, in order of first appearance: the `by` columns, then value, low, high and n."""
+    keys = [by] if isinstance(by, str) else list(by)
+    rows = [(*key, *estimator(group[column])) for key, group in games.groupby(keys, sort=False)]
+    return pd.DataFrame(rows, columns=[*keys, *Estimate._fields])
+
+
+def select(table: pd.DataFrame, **labels: object) -> pd.DataFrame:
+    """The rows that have all these labels."""
+    return table[(table[list(labels)] == pd.Series(labels, dtype=object)).all(axis="columns")]
+
+
+def estimate_at(summary: pd.DataFrame, **labels: object) -> Estimate:
+    """The estimate in the one row of a summary that has these labels."""
+    (row,) = select(summary, **labels)[list(Estimate._fields)].itertuples(index=False)
+    return Estimate(*row)

@@ -1,0 +1,99 @@
+"""A notebook's link to the disk: its games, figures, tables and claims.
+
+The command steers a notebook through the environment, so that no machine's details enter the notebook itself:
+COMBATLAB_OUT and COMBATLAB_WORKERS stand in for `out` and `workers`, and COMBATLAB_PUBLISHED is `ignore` (never read
+the published games) or `require` (play nothing that is not published).
+"""
+
+import io
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Image, display
+from matplotlib.figure import Figure
+
+from combatlab.lab.claims import Claim, claims_table
+from combatlab.lab.errors import InputError
+from combatlab.lab.files import CHECKOUT, prepare_output, write_atomically, write_table
+from combatlab.lab.jobs import Job
+from combatlab.lab.records import Record, read_records
+from combatlab.lab.runner import count_workers, run_jobs
+from combatlab.lab.settings import Settings, read_value
+from combatlab.lab.store import SUFFIX, Store, check_stored
+from combatlab.lab.style import GREY, use_style
+
+
+class Study:
+    """Writes under `<out>/figures/<paper>`; `out` defaults to `results` in the current folder."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.workers = count_workers(settings.workers or read_value(os.environ.get("COMBATLAB_WORKERS", "None")))
+        out = prepare_output(Path(settings.out or os.environ.get("COMBATLAB_OUT") or "results"))
+        self.folder = out / "figures" / settings.paper
+        check_folder(self.folder)
+
+        self._published = os.environ.get("COMBATLAB_PUBLISHED")
+        published = CHECKOUT / "figures" / settings.paper / "data" if CHECKOUT else None
+        self._store = Store(self.folder / "data", None if self._published == "ignore" else published)
+        self._record = Record(settings.notebook, settings.model_dump(mode="json", exclude={"workers", "out"}))
+        self._record.save(self.folder)
+
+        use_style()
+        # nbval cannot check what pandas hides behind "...".
+        for option in ("max_rows", "max_columns", "max_colwidth"):
+            pd.set_option(f"display.{option}", None)
+
+    def play(self, jobs: Sequence[Job], title: str = "playing") -> pd.DataFrame:
+        """The jobs' games, from the store or else played now; `title` heads the progress line."""
+        for job in jobs:
+            if self._published == "require" and self._store.find(job) is None:
+                raise InputError(f"the games {job.key} are not published: run make publish")
+        games = run_jobs(jobs, workers=self.workers, store=self._store, title=title)
+        self._note(f"data/{job.key}{SUFFIX}" for job in jobs)
+        return games
+
+    def figure(self, name: str, figure: Figure) -> None:
+        """Save `<name>.png` and show it."""
+        if self.settings.scale == "quick":
+            figure.text(1, 0, "quick scale: few games", ha="right", va="top", color=GREY, fontsize=8)
+        image = io.BytesIO()
+        figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
+        plt.close(figure)
+        self.file(f"{name}.png", image.getvalue())
+        display(Image(image.getvalue(), alt=name.replace("_", " ")))
+
+    def table(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
+        """Save `<name>.csv`, with the index if it has a name, and return the table to be shown."""
+        write_table(self.folder / f"{name}.csv", table, index=any(table.index.names))
+        self._note([f"{name}.csv"])
+        return table
+
+    def file(self, name: str, content: bytes | str) -> None:
+        """Save any other file, such as an animation."""
+        write_atomically(self.folder / name, content)
+        self._note([name])
+
+    def claims(self, claims: Iterable[Claim]) -> pd.DataFrame:
+        """Enter claims in the paper's `claims.csv`, and return them to be shown. A claim entered again is replaced."""
+        new = list(claims)
+        self._record.claims = list({(c.claim, c.source): c for c in [*self._record.claims, *new]}.values())
+        self._record.save(self.folder)
+        return claims_table(new)
+
+    def verdicts(self) -> pd.DataFrame:
+        """How many of this notebook's claims got each verdict."""
+        return claims_table(self._record.claims)["verdict"].value_counts().sort_index().to_frame("claims")
+
+    def _note(self, files: Iterable[str]) -> None:
+        self._record.files = sorted({*self._record.files, *files})
+        self._record.save(self.folder)
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a paper's output folder that holds a damaged file, before any long work starts."""
+    check_stored(folder / "data")
+    read_records(folder)

@@ -1,0 +1,58 @@
+"""One look for every figure, with the colour-blind-safe palette of Okabe and Ito."""
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from cycler import cycler
+from matplotlib.axes import Axes
+
+COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+    "#000000",
+    "#F0E442",
+)
+GREY = "#777777"
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+
+# How a paper's own value is marked wherever it is drawn beside ours.
+PAPER_MARK: dict[str, Any] = {"marker": "x", "color": BLACK, "linestyle": "none", "label": "paper", "zorder": 5}
+
+
+def use_style() -> None:
+    mpl.rcParams.update(
+        {
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.titlesize": 11,
+            "axes.axisbelow": True,
+            "figure.constrained_layout.use": True,
+            "figure.figsize": (7, 4),
+            "figure.dpi": 100,
+            "font.size": 10,
+            "grid.color": "#E4E4E4",
+            "image.cmap": "cividis",
+            "legend.frameon": False,
+            "lines.markersize": 5,
+        }
+    )
+
+
+def error_bars(summary: pd.DataFrame) -> np.ndarray:
+    """A summary's intervals in the form that `Axes.errorbar` takes."""
+    lengths = np.array([summary["value"] - summary["low"], summary["high"] - summary["value"]], dtype=float)
+    return np.where(np.isfinite(lengths), lengths.clip(min=0), np.nan)
+
+
+def plot_estimates(summary: pd.DataFrame, ax: Axes, x: str, **line: Any) -> Axes:
+    """Draw a summary's values against its column `x`, with their intervals."""
+    ax.errorbar(summary[x], summary["value"], error_bars(summary), **{"marker": "o", "capsize": 2, **line})
+    ax.grid(axis="y", visible=True)
+    return ax

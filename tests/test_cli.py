@@ -1,0 +1,119 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import psutil
+import pytest
+from filelock import FileLock
+
+from combatlab import catalogue
+from combatlab.cli import main
+from combatlab.lab.files import CHECKOUT
+from combatlab.lab.runner import run_jobs
+from combatlab.lab.store import Store
+from combatlab.publish import copy_results
+from tests.toy import job, write_notebook
+
+
+@pytest.fixture(autouse=True)
+def toy_notebooks(tmp_path, monkeypatch):
+    write_notebook(tmp_path / "01_dice.ipynb")
+    monkeypatch.setattr(catalogue, "NOTEBOOKS", tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(CHECKOUT))
+    monkeypatch.chdir(tmp_path)
+
+
+def test_list(capsys):
+    assert main(["list"]) == 0
+    assert capsys.readouterr().out == "toy\n  01_dice: Dice\n      -p games, players, budgets\n"
+
+
+@pytest.mark.parametrize("name", ["toy", "01", "dice", "01_dice", "notebooks/01_Dice.ipynb"])
+def test_the_names_of_a_notebook(name):
+    assert [notebook.name for notebook in catalogue.find_notebooks([name])] == ["01_dice"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("run 01_dcie", "did you mean '01_dice'"),
+        ("run -p gmaes 5", "did you mean 'games'"),
+        ("run -p games 0", "games must be a whole number"),
+        ("run -p games many", "games must be a whole number"),
+        ("run -p players RBA", "did you mean 'RAB'"),
+        ("run --scale big", "choose from quick, standard, paper"),
+        ("run --workers 0", "workers must be a whole number"),
+        ("run --seed -1", "seed must be a whole number"),
+        ("run --out 01_dice.ipynb/results", "cannot write to"),
+        ("rnu", "invalid choice"),
+    ],
+)
+def test_bad_input_gets_one_line_and_starts_nothing(words, message, capsys, tmp_path):
+    assert main(words.split()) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_truncated_file_stops_the_run_before_it_starts(capsys, tmp_path):
+    file = tmp_path / "results/figures/toy/data/games.csv.gz"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(b"\x1f\x8b\x08")
+    assert main(["run"]) == 2
+    out, err = capsys.readouterr()
+    assert (out, err) == (
+        "",
+        f"combatlab: {file} is truncated or damaged: delete it, and its games will be played again\n",
+    )
+
+
+def test_a_second_run_into_one_folder_is_refused(capsys, tmp_path):
+    with FileLock(tmp_path / "results" / ".lock"):
+        assert main(["run"]) == 2
+    assert "another run is writing" in capsys.readouterr().err
+
+
+def test_one_failing_notebook_does_not_stop_the_others(capsys, tmp_path):
+    write_notebook(tmp_path / "00_broken.ipynb", "1 / 0")
+    assert main(["run", "-p", "games", "7"]) == 1
+    assert "00_broken failed: ZeroDivisionError" in capsys.readouterr().err
+    assert pd.read_csv("results/figures/toy/claims.csv")[["n", "verdict"]].to_numpy().tolist() == [[7, "replicated"]]
+    assert str(tmp_path) not in (tmp_path / "results/notebooks/01_dice.ipynb").read_text()
+
+
+def test_publishing_replaces_what_a_notebook_published_before(tmp_path):
+    (tmp_path / "checkout/notebooks").mkdir(parents=True)
+    for games in (3, 4):
+        assert main(["run", "-p", "games", str(games)]) == 0
+        copy_results(*catalogue.all_notebooks(), tmp_path / "results", tmp_path / "checkout")
+    assert [file.name for file in tmp_path.glob("checkout/figures/toy/data/*")] == [f"{job(4).key}.csv.gz"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_kernel_and_resumes_to_the_same_games(how, tmp_path):
+    program = (
+        "import pathlib, signal, sys; from combatlab import catalogue, cli; catalogue.NOTEBOOKS = pathlib.Path();"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"  # a background job starts with it ignored
+        "sys.exit(cli.main('run -p games 1000'.split()))"
+    )
+    data = tmp_path / "results/figures/toy/data"
+    environment = {**os.environ, "TOY_SECONDS_A_BATCH": "0.5"}
+    with subprocess.Popen([sys.executable, "-c", program], env=environment, stderr=subprocess.PIPE, text=True) as run:
+        while len(list(data.glob("*.batches/*.gz"))) < 2:
+            assert run.poll() is None
+            time.sleep(0.05)
+        (kernel,) = psutil.Process(run.pid).children()
+        run.send_signal(how)
+        errors = run.communicate(timeout=30)[1]  # ends when the kernel, which shares the pipe, has gone too
+    assert not kernel.is_running() or kernel.status() == psutil.STATUS_ZOMBIE
+    assert "Traceback" not in errors
+    assert run.returncode == (130 if how == signal.SIGINT else -9)
+
+    assert 2 <= len(list(data.glob("*.batches/*.gz"))) < 200
+    assert main(["run", "-p", "games", "1000"]) == 0
+    run_jobs([job(1000)], store=Store(tmp_path / "unbroken"))
+    (resumed,), (unbroken,) = data.iterdir(), (tmp_path / "unbroken").iterdir()
+    assert resumed.read_bytes() == unbroken.read_bytes()
