@@ -1,0 +1,27 @@
+"""Kaiser's Simple War Games, the WAR player that plays them all, and the genetic algorithm that trains it."""
+
+from combatlab.wargames.definition import GAMES, Game, definition_path, load_game, parse_game
+from combatlab.wargames.evolution import evolve
+from combatlab.wargames.games import play_games, win_rate
+from combatlab.wargames.players import Search
+from combatlab.wargames.positions import Position, Replay, explain, replay
+from combatlab.wargames.weights import ADVISORS, Agent, load_agent
+
+__all__ = [
+    "ADVISORS",
+    "GAMES",
+    "Agent",
+    "Game",
+    "Position",
+    "Replay",
+    "Search",
+    "definition_path",
+    "evolve",
+    "explain",
+    "load_agent",
+    "load_game",
+    "parse_game",
+    "play_games",
+    "replay",
+    "win_rate",
+]

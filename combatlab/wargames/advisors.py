@@ -1,0 +1,211 @@
+"""WAR: each piece in turn rates every cell that it can reach, by the weighted sum of what its advisors say.
+
+Advisors answer in whole thousandths, so a game is the same on any machine. docs/wargames.md gives each formula.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from combatlab.lab.jit import kernel
+from combatlab.wargames.definition import MAX_ARMY
+from combatlab.wargames.rules import CELLS, NOBODY, Record, can_attack, find_moves, harm, signed
+from combatlab.wargames.weights import ADVISORS
+
+Weights = NDArray[np.int64]
+
+UNIT = 1000
+PER_CELL = 100  # of range, of room, or of movement spent
+PER_PIECE = 200  # that can attack; also a point of terrain defence
+PERCENT = 100  # a priority weight of 100 passes its advisor's answer on unchanged
+
+(
+    ATTACK,
+    KING,
+    INVERSE_RANGE,
+    HIGHEST_PRIORITY,
+    VALUE,
+    WOUNDS,
+    LOCATION,
+    SCARCITY,
+    DAMAGE,
+    WINNING,
+    SAFETY,
+    TERRAIN,
+    FRIEND_RANGE,
+    ENEMY_RANGE,
+    FRIEND_CENTRE,
+    ENEMY_CENTRE,
+    ENEMY_ATTACKERS,
+    FRIEND_ATTACKERS,
+    MOVEMENT,
+    EFFORT,
+    ROOM,
+) = range(len(ADVISORS))
+
+_FAR = 255
+_INVERSE = np.array([0] + [UNIT // distance for distance in range(1, _FAR + 1)], dtype=np.uint16)
+_FRIENDS, _ENEMIES = range(2)
+
+# What the acting piece knows. Fields that begin with a 2 hold its friends, then its enemies.
+OUTLOOK = np.dtype(
+    [
+        ("count", "i8", 2),
+        ("axis_sums", "i8", (2, 3)),
+        ("king", "u2", 2),  # the cell of the side's most valuable piece
+        ("cell", "u2", (2, MAX_ARMY)),
+        ("kind", "u1", (2, MAX_ARMY)),
+        ("targets", "i8"),  # enemies that it might attack after moving
+        ("target", "u1", MAX_ARMY),
+        ("priority", "i8", MAX_ARMY),
+        ("said", "i8", len(ADVISORS)),  # each advisor's answer about the latest cell or target
+        ("aim", "u1"),  # the best target from the latest cell
+    ],
+    align=True,
+)
+
+
+@kernel
+def survey(rules: Record, state: Record, weights: Weights, outlook: Record) -> None:
+    """Fill `outlook` with all that does not depend on where the acting piece goes."""
+    piece, side = state.piece, state.ply & 1
+    for group in range(2):
+        army = side ^ group
+        count, best = 0, -1
+        sum_0 = sum_1 = sum_2 = 0
+        for other in range(rules.army[army], rules.army[army + 1]):
+            if state.hit_points[other] > 0:
+                cell = state.cell[other]
+                if rules.score[other] > best:
+                    best = rules.score[other]
+                    outlook.king[group] = cell
+                if other != piece:
+                    outlook.cell[group, count] = cell
+                    outlook.kind[group, count] = rules.kind[other]
+                    sum_0 += rules.axes[cell, 0]
+                    sum_1 += rules.axes[cell, 1]
+                    sum_2 += rules.axes[cell, 2]
+                    count += 1
+        outlook.count[group] = count
+        outlook.axis_sums[group, 0], outlook.axis_sums[group, 1], outlook.axis_sums[group, 2] = sum_0, sum_1, sum_2
+    outlook.targets = 0
+    for enemy in range(signed(rules.army[1 - side]), rules.army[2 - side]):
+        if state.hit_points[enemy] > 0 and rules.threat[state.cell[enemy], state.cell[piece]] >> rules.kind[piece] & 1:
+            outlook.target[outlook.targets] = enemy
+            outlook.priority[outlook.targets] = prioritise(rules, state, weights, outlook, enemy)
+            outlook.targets += 1
+
+
+@kernel
+def prioritise(rules: Record, state: Record, weights: Weights, outlook: Record, enemy: int) -> int:
+    """Piece Priority: how much the acting piece wants to attack this enemy."""
+    piece, left = state.piece, signed(state.hit_points[enemy])
+    alike = damage = kills = 0
+    for index in range(outlook.count[_ENEMIES]):
+        alike += outlook.kind[_ENEMIES, index] == rules.kind[enemy]
+    for face in range(rules.faces[piece]):
+        loss = harm(rules, state, piece, face, enemy)
+        damage += loss
+        kills += loss == left
+    decisive = outlook.count[_ENEMIES] == 1 or state.score[state.ply & 1] + rules.score[enemy] >= rules.winning_score
+
+    outlook.said[VALUE] = _share(UNIT * rules.score[enemy], rules.top_score)
+    outlook.said[WOUNDS] = _share(UNIT * (rules.hit_points[enemy] - left), rules.hit_points[enemy])
+    outlook.said[LOCATION] = _INVERSE[rules.distance[outlook.king[_FRIENDS], state.cell[enemy]]]
+    outlook.said[SCARCITY] = _INVERSE[alike]
+    outlook.said[DAMAGE] = _share(UNIT * damage, rules.faces[piece] * left)
+    outlook.said[WINNING] = _share(UNIT * kills, rules.faces[piece]) if decisive else 0
+    total = 0
+    for advisor in range(VALUE, WINNING + 1):
+        total += weights[advisor] * outlook.said[advisor]
+    return total // PERCENT
+
+
+@kernel
+def rate(rules: Record, state: Record, weights: Weights, outlook: Record, cell: int, spent: int) -> int:
+    """The evaluation function: what the cell is worth to the acting piece, which spends `spent` to get there."""
+    nearest_enemy, nearness, enemy_attackers = _FAR, 0, 0
+    for index in range(outlook.count[_ENEMIES]):
+        origin = outlook.cell[_ENEMIES, index]
+        nearest_enemy = min(nearest_enemy, rules.distance[cell, origin])
+        nearness += _INVERSE[rules.distance[cell, origin]]
+        enemy_attackers += rules.threat[cell, origin] >> outlook.kind[_ENEMIES, index] & 1
+    nearest_friend, friend_attackers = _FAR if outlook.count[_FRIENDS] else 0, 0
+    for index in range(outlook.count[_FRIENDS]):
+        origin = outlook.cell[_FRIENDS, index]
+        nearest_friend = min(nearest_friend, rules.distance[cell, origin])
+        friend_attackers += rules.threat[cell, origin] >> outlook.kind[_FRIENDS, index] & 1
+    aim, priority = NOBODY, 0
+    if nearest_enemy <= rules.range[state.piece]:
+        for index in range(outlook.targets):
+            in_range = rules.distance[cell, state.cell[outlook.target[index]]] <= rules.range[state.piece]
+            if in_range and (aim == NOBODY or outlook.priority[index] > priority):
+                aim, priority = outlook.target[index], outlook.priority[index]
+    room = 0
+    for way in range(rules.exits[cell]):
+        neighbour = rules.neighbours[cell, way]
+        room += (state.occupied[neighbour] == 0) | (neighbour == state.cell[state.piece])
+
+    outlook.aim = aim
+    said = outlook.said
+    said[KING] = _INVERSE[rules.distance[cell, outlook.king[_ENEMIES]]]
+    said[INVERSE_RANGE] = _share(nearness, outlook.count[_ENEMIES])
+    said[HIGHEST_PRIORITY] = priority
+    said[TERRAIN] = PER_PIECE * rules.defence[cell]
+    said[FRIEND_RANGE] = PER_CELL * nearest_friend
+    said[ENEMY_RANGE] = PER_CELL * nearest_enemy
+    said[FRIEND_CENTRE] = _range_to_centre(rules, outlook, cell, _FRIENDS)
+    said[ENEMY_CENTRE] = _range_to_centre(rules, outlook, cell, _ENEMIES)
+    said[ENEMY_ATTACKERS] = PER_PIECE * enemy_attackers
+    said[FRIEND_ATTACKERS] = PER_PIECE * friend_attackers
+    said[EFFORT] = PER_CELL * spent
+    said[ROOM] = PER_CELL * room
+    attack = safety = movement = 0
+    for advisor in range(KING, HIGHEST_PRIORITY + 1):
+        attack += weights[advisor] * said[advisor]
+    for advisor in range(TERRAIN, FRIEND_ATTACKERS + 1):
+        safety += weights[advisor] * said[advisor]
+    for advisor in range(EFFORT, ROOM + 1):
+        movement += weights[advisor] * said[advisor]
+    return weights[ATTACK] * attack + weights[SAFETY] * safety + weights[MOVEMENT] * movement
+
+
+@kernel
+def war_action(rules: Record, state: Record, weights: Weights, moves: Record, outlook: Record) -> tuple[int, int]:
+    """The best cell and target for the acting piece.
+
+    Among equals it stays put, or else takes the cell that is last in its side's own reading order.
+    """
+    count = find_moves(rules, state, state.piece, moves)
+    if count == 1 and not _has_target(rules, state):
+        return signed(moves.cell[0]), NOBODY
+    survey(rules, state, weights, outlook)
+    best, best_rank, best_cell, best_aim = 0, -1, 0, 0
+    for index in range(count):
+        cell = signed(moves.cell[index])
+        rating = rate(rules, state, weights, outlook, cell, signed(moves.spent[index]))
+        rank = CELLS if index == 0 else CELLS - 1 - cell if state.ply & 1 else cell
+        if index == 0 or rating > best or (rating == best and rank > best_rank):
+            best, best_rank, best_cell, best_aim = rating, rank, cell, outlook.aim
+    return best_cell, best_aim
+
+
+@kernel
+def _has_target(rules: Record, state: Record) -> bool:
+    side, found = state.ply & 1, False
+    for enemy in range(signed(rules.army[1 - side]), rules.army[2 - side]):
+        found |= can_attack(rules, state, state.piece, signed(state.cell[state.piece]), enemy)
+    return found
+
+
+@kernel
+def _range_to_centre(rules: Record, outlook: Record, cell: int, group: int) -> int:
+    count, farthest = outlook.count[group], 0
+    for axis in range(3):
+        farthest = max(farthest, abs(count * rules.axes[cell, axis] - outlook.axis_sums[group, axis]))
+    return _share(PER_CELL * farthest, max(count, 1))
+
+
+@kernel
+def _share(amount: int, whole: int) -> int:
+    """`amount // whole`, for numbers that are not negative: the unsigned 32-bit division is the quickest."""
+    return signed(np.uint32(amount) // np.uint32(whole))

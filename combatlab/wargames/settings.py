@@ -1,0 +1,104 @@
+"""The parameters of the Simple War Games notebooks."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+import pydantic
+
+from combatlab.lab.errors import InputError
+from combatlab.lab.jobs import MAX_GAMES
+from combatlab.lab.settings import Games, Settings, one_of, whole
+from combatlab.wargames.definition import MAX_TURNS, load_game
+from combatlab.wargames.evolution import MAX_GENERATIONS, MAX_RUNS, METHODS, RUNS
+from combatlab.wargames.games import check_opening
+from combatlab.wargames.players import MAX_PLAYOUTS
+from combatlab.wargames.weights import MAX_WEIGHT, load_agent
+
+Playouts = Annotated[int, whole(1, MAX_PLAYOUTS)]
+Generations = Annotated[int, whole(1, MAX_GENERATIONS)]
+GamesAPairing = Annotated[int, whole(1, 100_000)]
+
+THESIS = "GA"
+# Each way of training, as its difference from the thesis's.
+VARIANTS: dict[str, dict[str, Any]] = {
+    THESIS: {},
+    "CMA-ES": {"method": "CMA-ES"},
+    "GA from openings": {"opening": 1},
+    "CMA-ES from openings": {"method": "CMA-ES", "opening": 1},
+    "GA with single games": {"games_per_match": 1},
+}
+
+
+class _WarGames(Settings):
+    paper = "simple-war-games"
+
+
+class GameClass(_WarGames):
+    notebook = "40_wargames_games"
+    scales: ClassVar[dict[str, dict[str, Any]]] = {
+        "quick": {"games": 100},
+        "standard": {"games": 2000},
+        "paper": {"games": 20_000},
+    }
+    games: Games
+
+
+class Players(_WarGames):
+    notebook = "41_wargames_players"
+    scales: ClassVar[dict[str, dict[str, Any]]] = {
+        "quick": {"games": 60, "search_games": 4, "playouts": (3, 10, 30)},
+        "standard": {"games": 1000, "search_games": 100},
+        "paper": {"games": 4000, "search_games": 1000},
+    }
+    games: GamesAPairing
+    search_games: GamesAPairing
+    playouts: tuple[Playouts, ...] = (3, 10, 30, 100)
+
+
+class Evolution(_WarGames):
+    notebook = "42_wargames_evolution"
+    scales: ClassVar[dict[str, dict[str, Any]]] = {
+        "quick": {"repeats": 3, "runs": 2, "generations": 10, "games": 10, "search_games": 2, "playouts": (10, 30)},
+        "standard": {"repeats": 20, "games": 50, "search_games": 6},
+        "paper": {"repeats": 100, "games": 200, "search_games": 20},
+    }
+    repeats: Annotated[int, whole(1, 1000)]
+    runs: Annotated[int, whole(1, MAX_RUNS)] = RUNS
+    generations: Generations = 100
+    weight_range: Annotated[int, whole(1, MAX_WEIGHT)] = 100
+    variants: tuple[Annotated[str, one_of("variant", VARIANTS)], ...] = tuple(VARIANTS)
+    games: GamesAPairing
+    search_games: GamesAPairing
+    playouts: tuple[Playouts, ...] = (10, 100, 500)
+
+    @pydantic.field_validator("variants")
+    @classmethod
+    def _with_the_thesis(cls, variants: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((THESIS, *variants)))
+
+    @pydantic.model_validator(mode="after")
+    def _fits_in_jobs(self) -> Self:
+        if self.repeats * 10 * max(self.games, self.search_games, 40 * self.runs) > MAX_GAMES:
+            raise InputError(f"that is over {MAX_GAMES:,} games in one experiment: lower repeats, runs or games")
+        return self
+
+
+class YourGame(_WarGames):
+    notebook = "43_wargames_your_game"
+    scales: ClassVar[dict[str, dict[str, Any]]] = {
+        "quick": {"games": 20, "generations": 10, "playouts": 10},
+        "standard": {"games": 200},
+        "paper": {"games": 2000},
+    }
+    definition: str | None = None
+    weights: str | None = None
+    method: Annotated[str, one_of("method", METHODS)] = "GA"
+    generations: Generations = 100
+    opening: Annotated[int, whole(0, MAX_TURNS - 1)] = 1
+    games: GamesAPairing
+    playouts: Playouts = 100
+
+    @pydantic.model_validator(mode="after")
+    def _readable_files(self) -> Self:
+        check_opening(load_game(self.definition or "BRIDGE"), self.opening)
+        load_agent(self.weights or "AGENT1")
+        return self
