@@ -2,22 +2,35 @@
 
 from combatlab.point_costs.balance import balance_loss, tune_factions, win_rates
 from combatlab.point_costs.estimators import ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
+from combatlab.point_costs.games import play_games, play_match
 from combatlab.point_costs.list_search import BestList, best_list
 from combatlab.point_costs.lists import budget_lists, can_field, random_lists
 from combatlab.point_costs.matches import Matches
+from combatlab.point_costs.price_list import PriceList
+from combatlab.point_costs.pricing import EXAMPLE, price_units
+from combatlab.point_costs.reading.reader import Reading, read_matches
+from combatlab.point_costs.rules import BlackBox
 from combatlab.point_costs.synergy import synergies
 
 __all__ = [
     "ESTIMATORS",
+    "EXAMPLE",
     "PAPER_ESTIMATORS",
     "BestList",
+    "BlackBox",
     "Matches",
+    "PriceList",
+    "Reading",
     "balance_loss",
     "best_list",
     "budget_lists",
     "can_field",
     "estimate_costs",
+    "play_games",
+    "play_match",
+    "price_units",
     "random_lists",
+    "read_matches",
     "synergies",
     "tune_factions",
     "win_rates",

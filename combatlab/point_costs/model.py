@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -106,9 +107,14 @@ class Objective:
         own = parameters[..., :-EXTRAS]
         return self.scale * (np.exp(own) if self.form.positive else own)
 
-    def per_row(self, parameters: Floats, rows: Rows, result: Floats | None = None) -> Floats:
-        """For each row: the loss of its result (or of `result`), and two derivatives of that by the margin."""
-        return self._accumulate(parameters, rows, self.design.matches.result if result is None else result, 0)[1]
+    def per_row(self, parameters: Floats, rows: Rows) -> Floats:
+        """For each row: the loss of its result, and two derivatives of that by the margin."""
+        return self._accumulate(parameters, rows, self.design.matches.result, 0)[1]
+
+    def chances(self, parameters: Floats, rows: Rows) -> Floats:
+        """For each row: the first side's chance of a loss, a draw and a win."""
+        results = (np.full(len(self.design.matches), each) for each in (LOSS, DRAW, WIN))
+        return np.exp(-np.column_stack([self._accumulate(parameters, rows, each, 0)[1][:, 0] for each in results]))
 
     def _accumulate(
         self, parameters: Floats, rows: Rows, result: Floats, size: int
@@ -161,12 +167,27 @@ class Objective:
         return parameters, hessian[free]
 
 
+def tempered(parameters: Floats, confidence: float) -> Floats:
+    """The parameters with every margin and the draw width multiplied by `confidence`."""
+    cooler = parameters.copy()
+    cooler[LOG_SHARPNESS] += np.log(confidence)
+    cooler[[LEAD, DRAW_WIDTH]] *= confidence
+    return cooler
+
+
 def solve(lower: Floats, right: Floats) -> Floats:
     """Solve a positive definite system that is given by its lower triangle."""
     try:
         return cho_solve(cho_factor(lower, lower=True, check_finite=False), right, check_finite=False)
     except np.linalg.LinAlgError:  # rounding, when counts span many orders of magnitude
         return np.linalg.pinv(np.tril(lower) + np.tril(lower, -1).T, hermitian=True) @ right
+
+
+class Forecasts(NamedTuple):
+    """The results of held-out matches, and the chances that were given to a loss, a draw and a win in each."""
+
+    results: Floats
+    chances: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +197,8 @@ class Model:
     objective: Objective
     parameters: Floats
     hessian: Floats
+    confidence: float  # margins are multiplied by this to predict
+    cross_validated: Forecasts | None  # if cross-validation chose the form
 
     @property
     def form(self) -> Form:
@@ -192,11 +215,7 @@ class Model:
 
     def chances(self, matches: Matches) -> Floats:
         """A row per match: the first side's chance of a loss, a draw and a win."""
-        objective, rows = self.on(matches), np.arange(len(matches))
-        losses = [
-            objective.per_row(self.parameters, rows, np.full(len(rows), each))[:, 0] for each in (LOSS, DRAW, WIN)
-        ]
-        return np.exp(-np.column_stack(losses))
+        return self.on(matches).chances(tempered(self.parameters, self.confidence), np.arange(len(matches)))
 
     def edges(self, matches: Matches) -> Floats:
         """How much stronger each first list is than the second, on the scale of the margin."""

@@ -5,6 +5,7 @@ intercept: the baseline of 0.5 inflates the first seat's weights and deflates th
 average over both seat orders.
 """
 
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 
@@ -18,6 +19,7 @@ Solver = Callable[[Floats, Floats], Floats]
 _FOLDS = 5
 _L1_RATIOS = (0.1, 0.5, 0.9, 1.0)
 _ALPHAS = 30
+_warning_filters = threading.Lock()  # they belong to the whole process, and fits run in threads
 
 
 def least_squares(design: Floats, result: Floats) -> Floats:
@@ -35,7 +37,11 @@ def elastic_net(design: Floats, result: Floats) -> Floats:
     if len(result) < 2 or not result.any():
         return np.zeros(design.shape[1])
     model = ElasticNetCV(l1_ratio=_L1_RATIOS, alphas=_ALPHAS, cv=min(_FOLDS, len(result)), fit_intercept=False)
-    with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
+    with (
+        _warning_filters,
+        warnings.catch_warnings(),
+        config_context(assume_finite=True, skip_parameter_validation=True),
+    ):
         # The weakest penalties converge slowly on the handful of matches that equilibration can leave.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return model.fit(design, result).coef_
