@@ -1,0 +1,179 @@
+"""The ways to play: one recorded round, one battle, or many battles."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from combatlab.lab.errors import check_integer
+from combatlab.lab.jobs import MAX_GAMES, Job, simulation
+from combatlab.lab.runner import count_workers, run_jobs
+from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.robocode.arena import play, start_round
+from combatlab.robocode.custom import Driver
+from combatlab.robocode.lineup import Entrant, Lineup
+from combatlab.robocode.paper_robot import TestRobot
+from combatlab.robocode.state import POINT_COLUMNS, RULES_VERSION, SCORE, SCORE_COLUMNS, STATE_COLUMNS, Record
+
+MAX_ROUNDS = 100_000
+COUNT_COLUMNS = ("wall_hits", "rams", "shots", "bullet_hits", "bullet_collisions", "forecasts", "forecast_error")
+_TICKS_PER_CALL = 500_000  # about a tenth of a second, so that Ctrl-C is heard
+
+
+class Recording(NamedTuple):
+    """One round in full.
+
+    trace: a row per tick and robot. scores: a row per robot, with the `last_tick` on which it stood.
+    bullets: a row per tick and bullet in the air.
+    aims: a row for each tick on which a TestRobot made a forecast, with what it saw and where it aimed.
+    """
+
+    trace: pd.DataFrame
+    scores: pd.DataFrame
+    bullets: pd.DataFrame
+    aims: pd.DataFrame
+
+
+def trace(robots: Iterable[Entrant], starts: Any = None, seed: int = 0) -> pd.DataFrame:
+    """One round, a row per tick and robot; angles are radians. `attrs["scores"]` holds a dict of scores per robot.
+
+    `starts` has an (x, y, heading in degrees) for each robot, or is None to draw them from `seed`. Robots move in the
+    order given and bullets in the order fired.
+    """
+    recording = record(robots, starts, seed)
+    recording.trace.attrs["scores"] = recording.scores.to_dict("records")
+    return recording.trace
+
+
+def record(robots: Iterable[Entrant], starts: Any = None, seed: int = 0) -> Recording:
+    """The round that `trace` plays, with its scores, bullets and forecasts."""
+    lineup = Lineup(robots)
+    arena = lineup.arena(_seeds(seed, range(1))[0], shuffled=False, starts=starts)
+    names, entered = np.array(lineup.names), arena["robots"][: len(lineup.names)]
+    states, bullets, aims, ticks_alive = [], [], [], np.zeros(len(names), dtype=int)
+    for tick in _round_by_ticks(arena, lineup):
+        ticks_alive += entered["alive"]
+        states.append(entered[list(STATE_COLUMNS)].tolist())
+        flying = arena["bullets"][: arena["bullet_count"]][["owner", "x", "y", "heading", "power"]]
+        bullets += [(tick, lineup.names[owner], *rest) for owner, *rest in flying.tolist()]
+        for slot in np.flatnonzero(entered["pilot"]["aimed"] & entered["alive"]):
+            pilot = entered["pilot"][slot]
+            seen, motion = pilot["target"][["tick", "x", "y", "heading"]], pilot[["velocity", "turn_rate"]]
+            aim, target = pilot["aim"][["tick", "x", "y"]], lineup.names[pilot["aim"]["robot"]]
+            aims.append((tick, lineup.names[slot], target, *seen.item(), *motion.item(), *aim.item()))
+
+    rows = pd.DataFrame(np.reshape(states, (-1, len(STATE_COLUMNS))), columns=list(STATE_COLUMNS))
+    rows.insert(0, "tick", np.repeat(np.arange(len(states)), len(names)))
+    rows.insert(1, "robot", np.tile(names, len(states)))
+    seen_columns = ["seen_tick", "x", "y", "heading", "velocity", "turn_rate"]
+    return Recording(
+        rows,
+        _score_table(lineup, [arena]).drop(columns="game").assign(last_tick=np.minimum(ticks_alive, tick)),
+        pd.DataFrame(bullets, columns=["tick", "robot", "x", "y", "heading", "power"]),
+        pd.DataFrame(aims, columns=["tick", "robot", "target", *seen_columns, "aim_tick", "aim_x", "aim_y"]),
+    )
+
+
+def battle(robots: Iterable[Entrant], rounds: int = 30, seed: int = 0) -> pd.DataFrame:
+    """One battle from random starts: a row per robot, in the order given, with Robocode's scores and the ticks played.
+
+    As in Robocode, the order in which robots and bullets move is shuffled in every tick.
+    """
+    scores = _play_battles(Lineup(robots), _checked_rounds(rounds), range(1), seed)
+    return scores[["robot", *SCORE_COLUMNS, "ticks"]]
+
+
+def play_battles(
+    robots: Iterable[Entrant], games: int = 100, rounds: int = 30, seed: int = 0, workers: int | None = None
+) -> pd.DataFrame:
+    """Many battles: a row per battle (`game`) and robot, with the scores and counts of shots, hits and rams.
+
+    Game 0 is `battle` with the same seed. Battles with a robot written in Python are played on one thread.
+    """
+    lineup, workers = Lineup(robots), count_workers(workers)
+    if lineup.python_slots:
+        return _play_battles(lineup, _checked_rounds(rounds), range(check_integer("games", games, 1, MAX_GAMES)), seed)
+    return run_jobs([battles_job(lineup.entrants, games, rounds, seed)], workers=workers)
+
+
+def battles_job(
+    robots: Iterable[str | TestRobot], games: int, rounds: int, seed: int, *, brief: bool = False, **labels: object
+) -> Job:
+    lineup, rounds = Lineup(robots), _checked_rounds(rounds)
+    described = [entrant if isinstance(entrant, str) else asdict(entrant) for entrant in lineup.entrants]
+    name = " ".join(lineup.names) if len(described) == 2 else f"melee of {len(described)}"
+    batch = max(1, 6000 // (rounds * len(described) ** 2))
+    function = brief_battles if brief else battles
+    return Job(name, function, {"robots": described, "rounds": rounds}, games, seed, batch, labels)
+
+
+@simulation(version=RULES_VERSION)
+def battles(games: range, seed: int, robots: list[str | dict[str, Any]], rounds: int) -> pd.DataFrame:
+    """Battles of built-in robots, each a name or a TestRobot's settings."""
+    lineup = Lineup([robot if isinstance(robot, str) else TestRobot(**robot) for robot in robots])
+    return _play_battles(lineup, rounds, games, seed)
+
+
+@simulation(version=RULES_VERSION)
+def brief_battles(games: range, seed: int, robots: list[str | dict[str, Any]], rounds: int) -> pd.DataFrame:
+    """The same battles in one row each, of whole numbers: the first robot's, with the total of all robots."""
+    scores = battles(games, seed, robots, rounds)
+    scores["all_total"] = scores.groupby("game")["total"].transform("sum")
+    kept = ["game", "total", "all_total", "firsts", "shots", "bullet_hits", "forecasts", "forecast_error"]
+    return scores[kept].iloc[:: len(robots)].round().astype("int64").reset_index(drop=True)
+
+
+def _checked_rounds(rounds: object) -> int:
+    return check_integer("rounds", rounds, 1, MAX_ROUNDS)
+
+
+def _seeds(seed: int, games: range) -> NDArray[np.uint64]:
+    return game_seeds(check_integer("seed", seed, 0, MAX_SEED), games, "robocode")
+
+
+def _play_battles(lineup: Lineup, rounds: int, games: range, seed: int) -> pd.DataFrame:
+    scores = _score_table(lineup, (_play_battle(lineup, rounds, bits) for bits in _seeds(seed, games)))
+    return scores.assign(game=scores["game"] * games.step + games.start)
+
+
+def _play_battle(lineup: Lineup, rounds: int, seed: np.uint64) -> Record:
+    arena = lineup.arena(seed, shuffled=True)
+    if lineup.python_slots:
+        for _ in range(rounds):
+            for _ in _round_by_ticks(arena, lineup):
+                pass
+    else:
+        arena["rounds_left"] = rounds
+        while arena["rounds_left"] or arena["alive"] > 1:
+            play(arena, _TICKS_PER_CALL)
+    return arena
+
+
+def _round_by_ticks(arena: Record, lineup: Lineup) -> Iterator[int]:
+    """Play a round, pausing at its start and after each tick."""
+    start_round(arena)
+    drivers = [Driver(lineup.entrants[slot], arena, slot, lineup.names) for slot in lineup.python_slots]
+    yield 0
+    while arena["alive"] > 1:
+        for driver in drivers:
+            driver.take_turn()
+        play(arena, 1)
+        yield int(arena["tick"])
+
+
+def _score_table(lineup: Lineup, arenas: Iterable[Record]) -> pd.DataFrame:
+    size = len(lineup.names)
+    kept = [(arena["robots"]["score"][:size].copy(), arena["ticks"]) for arena in arenas]
+    scores = np.concatenate([score for score, _ in kept], dtype=SCORE)
+    columns = {
+        "game": np.repeat(np.arange(len(kept)), size),
+        "robot": lineup.names * len(kept),
+        "total": sum(scores[name] for name in POINT_COLUMNS),
+        **{name: scores[name] for name in SCORE_COLUMNS[1:]},
+        "ticks": np.repeat([ticks for _, ticks in kept], size),
+        **{name: scores[name] for name in COUNT_COLUMNS},
+    }
+    return pd.DataFrame(columns).round(6).round({"forecast_error": 1})

@@ -1,0 +1,132 @@
+"""How one robot turns, accelerates, brakes and meets a wall.
+
+Sums are written in the order that gives Robocode's own rounding, which decides the tick on which a turn ends.
+"""
+
+import math
+
+import numpy as np
+
+from combatlab.robocode.plane import NEAR, QUARTER_TURN, absolute, clamp, relative, snapped
+from combatlab.robocode.state import (
+    HALF_SIZE,
+    HEIGHT,
+    MAX_GUN_TURN,
+    MAX_RADAR_TURN,
+    MAX_SPEED,
+    MAX_TURN,
+    ROBOT_SIZE,
+    WIDTH,
+    Record,
+    inlined,
+)
+
+
+@inlined
+def turn_limit(velocity: float) -> float:
+    """10 degrees less 0.75 for each unit of speed."""
+    return (0.4 + 0.6 * (1 - abs(velocity) / MAX_SPEED)) * MAX_TURN
+
+
+@inlined
+def turn_parts(robot: Record) -> None:
+    """Turn the body, the gun and the radar. Each carries those above it, which may be set to turn back."""
+    if robot.turn_remaining != 0 and not robot.rammed:
+        limit = turn_limit(robot.velocity)
+        turn = clamp(robot.turn_remaining, -limit, limit)
+        robot.turn_remaining -= turn
+        robot.heading = absolute(robot.heading + turn)
+        if robot.turn_remaining == 0:
+            robot.heading = snapped(robot.heading)
+        robot.ahead_x, robot.ahead_y = math.sin(robot.heading), math.cos(robot.heading)
+        robot.gun_heading += turn
+        robot.radar_heading += turn
+        if robot.independent:
+            robot.gun_turn_remaining -= turn
+            robot.radar_turn_remaining -= turn
+
+    turn = clamp(robot.gun_turn_remaining, -MAX_GUN_TURN, MAX_GUN_TURN)
+    robot.gun_turn_remaining -= turn
+    robot.gun_heading = absolute(robot.gun_heading + turn)
+    robot.radar_heading += turn
+    if robot.independent:
+        robot.radar_turn_remaining -= turn
+
+    turn = clamp(robot.radar_turn_remaining, -MAX_RADAR_TURN, MAX_RADAR_TURN)
+    robot.radar_turn_remaining -= turn
+    robot.radar_heading = absolute(robot.radar_heading + turn)
+
+
+@inlined
+def next_velocity(velocity: float, distance: float, limit: float) -> float:
+    """The fastest velocity within reach from which the robot can still stop in `distance`."""
+    sign = -1.0 if distance < 0 else 1.0
+    velocity, distance = sign * velocity, sign * distance
+    wanted = limit
+    if distance < 20:  # from further away, even full speed leaves room to brake
+        ticks = max(1.0, np.ceil((math.sqrt(4 * distance + 1) - 1) / 2))
+        wanted = min(limit, 2 * (ticks - 1) + (distance - ticks * (ticks - 1)) / ticks)
+    if velocity >= 0:
+        return sign * max(velocity - 2, min(wanted, velocity + 1))
+    braking = -velocity / 2  # the part of the tick that it takes to stop; the rest accelerates the other way
+    return sign * max(velocity - 1, min(wanted, velocity + (2 * min(1.0, braking) + max(0.0, 1 - braking))))
+
+
+@inlined
+def _braking_distance(velocity: float) -> float:
+    speed, distance = abs(velocity), 0.0
+    while speed > 2:
+        speed -= 2
+        distance += speed
+    return distance
+
+
+@inlined
+def drive(robot: Record) -> None:
+    distance = robot.distance_remaining
+    if distance == 0 and robot.velocity == 0:
+        robot.overshooting = False
+        return
+    velocity = robot.velocity = next_velocity(robot.velocity, distance, robot.speed_limit)
+    if robot.overshooting and abs(velocity) < NEAR:
+        distance, robot.overshooting = 0.0, False
+    if not distance * velocity < 0:
+        robot.overshooting = abs(distance) < 12 and _braking_distance(velocity) > abs(distance)
+    robot.distance_remaining = distance - velocity
+    if velocity != 0:
+        robot.x += velocity * robot.ahead_x
+        robot.y += velocity * robot.ahead_y
+        place_box(robot)
+
+
+@inlined
+def place_box(robot: Record) -> None:
+    """Robocode keeps a box in single precision, which decides whether robots that just touch collide."""
+    robot.left, robot.bottom = np.float32(robot.x - HALF_SIZE), np.float32(robot.y - HALF_SIZE)
+    robot.right, robot.top = robot.left + ROBOT_SIZE, robot.bottom + ROBOT_SIZE
+
+
+@inlined
+def is_off_field(robot: Record) -> bool:
+    return not (HALF_SIZE <= robot.x <= WIDTH - HALF_SIZE and HALF_SIZE <= robot.y <= HEIGHT - HALF_SIZE)
+
+
+@inlined
+def back_out_of_wall(robot: Record) -> float:
+    """Move the robot back along its heading until it touches the wall, and return the wall's bearing."""
+    back_x = clamp(robot.x, HALF_SIZE, WIDTH - HALF_SIZE) - robot.x
+    back_y = 0.0
+    slanting = np.fmod(robot.heading, QUARTER_TURN) != 0
+    if back_x != 0:
+        wall = 3 * QUARTER_TURN if back_x > 0 else QUARTER_TURN
+        if slanting:
+            back_y = back_x / math.tan(robot.heading)
+    else:
+        back_y = clamp(robot.y, HALF_SIZE, HEIGHT - HALF_SIZE) - robot.y
+        wall = math.pi if back_y > 0 else 0.0
+        if slanting:
+            back_x = back_y * math.tan(robot.heading)
+    robot.x = clamp(robot.x + back_x, HALF_SIZE, WIDTH - HALF_SIZE)
+    robot.y = clamp(robot.y + back_y, HALF_SIZE, HEIGHT - HALF_SIZE)
+    place_box(robot)
+    return relative(wall - robot.heading)

@@ -1,0 +1,148 @@
+"""The paper's six opponents and SittingDuck, written from their behaviour.
+
+A kernel cannot be suspended, so a program is a function that is called again after each wait. It is told which
+routine is running (`event.kind`: MAIN, or the event being handled) and how many waits of that routine are behind it
+(`line`), gives its next orders, and returns what it waits for, or RETURNED.
+"""
+
+import math
+
+from combatlab.robocode.commands import (
+    NEXT_TICK,
+    RETURNED,
+    ahead,
+    fire,
+    scan,
+    set_ahead,
+    set_turn,
+    turn,
+    turn_gun,
+    wait_for_turn,
+)
+from combatlab.robocode.plane import relative
+from combatlab.robocode.state import HIT_BY_BULLET, HIT_ROBOT, HIT_WALL, MAIN, SCANNED_ROBOT, WIDTH, Record, inlined
+
+
+@inlined
+def _degrees(radians: float) -> float:
+    """Robocode's API rounds this way, and not as `math.degrees` does."""
+    return radians * 180 / math.pi
+
+
+@inlined
+def my_first_robot(robot: Record, event: Record, line: int) -> int:
+    """Seesaws 100 ahead and back, with a full turn of the gun at each end."""
+    if event.kind == MAIN:
+        return turn_gun(robot, 360.0) if line % 2 else ahead(robot, -100.0 if line % 4 else 100.0)
+    if event.kind == SCANNED_ROBOT and line == 0:
+        return fire(robot, 1.0)
+    if event.kind == HIT_BY_BULLET and line == 0:
+        return turn(robot, _degrees(event.bearing) - 90)
+    return RETURNED
+
+
+@inlined
+def fire_robot(robot: Record, event: Record, line: int) -> int:
+    """Stands and turns its gun, stays on what it sees, and sidesteps when hit."""
+    if event.kind == MAIN:
+        return turn_gun(robot, 5.0)
+    if event.kind == SCANNED_ROBOT:
+        if line == 0:
+            return fire(robot, 3.0 if event.distance < 50 and robot.energy > 50 else 1.0)
+        if line == 1:
+            return scan(robot)
+    elif event.kind == HIT_BY_BULLET:
+        if line == 0:
+            return turn(robot, relative(90 - (_degrees(robot.heading) - math.degrees(event.heading)), 180.0))
+        if line == 1:
+            return ahead(robot, 50 * robot.direction)
+        if line == 2:
+            robot.direction = -robot.direction
+            return scan(robot)
+    elif event.kind == HIT_ROBOT:
+        if line == 0:
+            off_target = _degrees(event.bearing) + _degrees(robot.heading) - _degrees(robot.gun_heading)
+            return turn_gun(robot, relative(off_target, 180.0))
+        if line == 1:
+            return fire(robot, 3.0)
+    return RETURNED
+
+
+@inlined
+def walls(robot: Record, event: Record, line: int) -> int:
+    """Drives round the edge of the field with its gun pointing inwards."""
+    if event.kind == MAIN:
+        if line == 0:
+            return turn(robot, -(_degrees(robot.heading) % 90))
+        if line == 1:
+            return ahead(robot, WIDTH)
+        robot.peeking = line <= 3 or line % 2 == 0
+        if line == 2:
+            return turn_gun(robot, 90.0)
+        return turn(robot, 90.0) if line % 2 else ahead(robot, WIDTH)
+    if event.kind == SCANNED_ROBOT:
+        if line == 0:
+            return fire(robot, 2.0)
+        if line == 1 and robot.peeking:
+            return scan(robot)
+    elif event.kind == HIT_ROBOT and line == 0:
+        return ahead(robot, -100.0 if abs(_degrees(event.bearing)) < 90 else 100.0)
+    return RETURNED
+
+
+@inlined
+def spin_bot(robot: Record, event: Record, line: int) -> int:
+    """Drives in a circle and fires hard."""
+    if event.kind == MAIN:
+        robot.speed_limit = 5.0
+        set_turn(robot, math.radians(10_000.0))
+        return ahead(robot, 10_000.0)
+    if event.kind == SCANNED_ROBOT and line == 0:
+        return fire(robot, 3.0)
+    if event.kind == HIT_ROBOT:
+        shoots = abs(_degrees(event.bearing)) < 10
+        if line == 0 and shoots:
+            return fire(robot, 3.0)
+        if line == (1 if shoots else 0) and event.my_fault:
+            return turn(robot, 10.0)
+    return RETURNED
+
+
+@inlined
+def crazy(robot: Record, event: Record, line: int) -> int:
+    """Weaves at full speed, and reverses when it runs into something."""
+    if event.kind == MAIN:
+        leg = line % 3
+        if leg == 0:
+            robot.direction = 1.0
+            set_ahead(robot, 40_000.0)
+        set_turn(robot, math.radians((90.0, -180.0, 180.0)[leg]))
+        return wait_for_turn(robot)
+    if event.kind == SCANNED_ROBOT and line == 0:
+        return fire(robot, 1.0)
+    if event.kind == HIT_WALL or (event.kind == HIT_ROBOT and event.my_fault):
+        robot.direction = -robot.direction
+        set_ahead(robot, 40_000 * robot.direction)
+    return RETURNED
+
+
+@inlined
+def veloci_robot(robot: Record, event: Record, line: int) -> int:
+    """Shuttles slowly ahead and faster back, by rates that only its main routine renews."""
+    if event.kind == MAIN:
+        if line % 64 == 0:
+            robot.turn_rate, robot.speed_rate = 0.0, 4.0
+        elif line % 64 == 32:
+            robot.speed_rate = -6.0
+        robot.speed_limit = abs(robot.speed_rate)
+        set_ahead(robot, math.inf * robot.speed_rate)
+        set_turn(robot, math.radians(robot.turn_rate))
+        robot.gun_turn_remaining = math.radians(15.0)
+        return NEXT_TICK
+    if event.kind == SCANNED_ROBOT and line == 0:
+        return fire(robot, 1.0)
+    if event.kind == HIT_BY_BULLET:
+        robot.turn_rate = 5.0
+    elif event.kind == HIT_WALL:
+        robot.speed_rate = -robot.speed_rate
+    return RETURNED

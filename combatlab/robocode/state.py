@@ -1,0 +1,142 @@
+"""The arena's constants and its memory: one nested numpy record, which kernels pass around as a single pointer.
+
+Heading 0 is north and grows clockwise. Inside the kernels every angle is in radians.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from combatlab.lab.jit import kernel
+
+# A tick is some dozens of tiny steps, and calling them would cost a third of its time.
+inlined = kernel(forceinline=True, no_cfunc_wrapper=True)
+
+RULES_VERSION = 1  # raise it whenever a change to the rules or the robots changes a battle
+
+WIDTH, HEIGHT = 800.0, 600.0
+ROBOT_SIZE = 36.0
+HALF_SIZE = ROBOT_SIZE / 2
+BULLET_RADIUS = 3.0
+MAX_SPEED = 8.0
+MAX_TURN = math.radians(10)
+MAX_GUN_TURN = math.radians(20)
+MAX_RADAR_TURN = math.radians(45)
+RADAR_RANGE = 1200.0
+MIN_POWER, MAX_POWER = 0.1, 3.0
+GUN_COOLING = 0.1
+RAM_DAMAGE = 0.6
+INACTIVITY_TICKS = 450
+
+MAX_ROBOTS = 16
+MAX_FLYING = 8  # per robot: no gun cools fast enough to have more bullets in the air
+MAX_EVENTS = 2 * (3 * MAX_ROBOTS + MAX_FLYING * MAX_ROBOTS)  # all that two ticks could bring
+
+# numba compiles a kernel anew for each plain integer constant that it is called with, but only once for these.
+_number: Callable[[int], Any] = np.int64
+NOBODY = _number(-1)
+ROOT = _number(0)
+
+# An event's kind is also its priority, and a suspended routine is known by the kind of event that started it.
+MAIN = 0
+SCANNED_ROBOT = _number(10)
+HIT_BY_BULLET = _number(20)
+HIT_WALL = _number(30)
+HIT_ROBOT = _number(40)
+BULLET_HIT = _number(50)
+BULLET_HIT_BULLET = _number(55)
+BULLET_MISSED = _number(60)
+ROBOT_DEATH = _number(70)
+MAX_DEPTH = 9  # the main routine, and one handler for each priority
+
+# The programs. A robot written in Python gives its orders from outside the kernels.
+SITTING_DUCK, MY_FIRST_ROBOT, FIRE, WALLS, SPIN_BOT, CRAZY, VELOCI_ROBOT, TEST_ROBOT, PYTHON = range(9)
+
+STATE_COLUMNS = ("x", "y", "heading", "gun_heading", "radar_heading", "velocity", "energy", "gun_heat")
+
+Record = Any  # an element of one of the dtypes below
+
+
+def _record(floats: str = "", integers: str = "", flags: str = "", **others: Any) -> np.dtype[np.void]:
+    kinds = ((floats, "f8"), (integers, "i8"), (flags, "?"))
+    fields = [(name, kind) for names, kind in kinds for name in names.split()]
+    return np.dtype([*fields, *others.items()], align=True)
+
+
+EVENT = _record("rank x y bearing distance heading velocity energy power", "tick kind other", "my_fault")
+
+# A routine that has been started and is waiting: `line` is where it goes on, and `wait` is what it waits for.
+FRAME = _record(integers="line wait", event=EVENT)
+
+SCORE = _record(
+    "bullet_damage bullet_bonus ram_damage ram_bonus forecast_error",
+    "survival last_survivor_bonus firsts seconds thirds wall_hits rams shots bullet_hits bullet_collisions forecasts",
+)
+POINT_COLUMNS = ("survival", "last_survivor_bonus", "bullet_damage", "bullet_bonus", "ram_damage", "ram_bonus")
+SCORE_COLUMNS = ("total", *POINT_COLUMNS, "firsts", "seconds", "thirds")
+
+# Where a target stood at `tick`, and how it was moving; `turn_rate` is in radians a tick.
+SIGHTING = _record("x y heading velocity turn_rate", "tick robot")
+
+# Where a shot was aimed, and the tick at which `robot` should be there.
+FORECAST = _record("x y", "tick robot")
+
+TREE_NODES, TREE_LEAVES = 22, 9
+SEARCH = _record(
+    integers="node",
+    leaves=("f8", TREE_LEAVES),
+    alpha=("f8", TREE_NODES),
+    beta=("f8", TREE_NODES),
+    value=("f8", TREE_NODES),
+    children_seen=("i8", TREE_NODES),
+)
+
+# TestRobot's settings, which last for a battle.
+STYLE = _record("radius power", "aim")
+
+# What TestRobot remembers within a round.
+PILOT = _record(
+    "radius side arc_left step distance direction power velocity turn_rate",
+    "due",
+    "locked aimed",
+    target=SIGHTING,
+    aim=FORECAST,
+    forecasts=(FORECAST, MAX_FLYING),
+    search=SEARCH,
+)
+
+ROBOT = _record(
+    "x y heading gun_heading radar_heading velocity energy gun_heat start_x start_y start_heading "
+    # The box is kept apart from x and y because a ram leaves it where it overlapped, until the robot next moves.
+    "left right bottom top "
+    # Unit vectors along the body and the radar, kept because sines are the dearest part of a move.
+    "ahead_x ahead_y beam_x beam_y last_radar_heading "
+    # Orders, and what remains of them.
+    "distance_remaining turn_remaining gun_turn_remaining radar_turn_remaining speed_limit fire_power assist_heading "
+    # The memory of the sample robots.
+    "direction speed_rate turn_rate",
+    "slot program depth queued",
+    "alive buried advanced independent rammed overshooting sweeping radar_on_gun just_scanned assisted awaits_turn "
+    "peeking",
+    score=SCORE,
+    style=STYLE,
+    damage_to=("f8", MAX_ROBOTS),
+    frames=(FRAME, MAX_DEPTH),
+    pilot=PILOT,
+    events=(EVENT, MAX_EVENTS),
+)
+
+BULLET = _record("x y last_x last_y step_x step_y heading power", "owner", "flying")
+
+ARENA = _record(
+    "energy_lost",
+    "tick ticks rounds_left size alive idle_ticks bullet_count",
+    "has_starts shuffled crowded stalled",
+    random=("u8", (1,)),
+    order=("i8", MAX_ROBOTS),
+    bullet_order=("i8", MAX_ROBOTS * MAX_FLYING),
+    bullets=(BULLET, MAX_ROBOTS * MAX_FLYING),
+    robots=(ROBOT, MAX_ROBOTS),
+)
