@@ -1,0 +1,53 @@
+"""Forward-model calls a second inside MCTS, for the kernels and for their plain Python twin.
+
+A call is one action applied, by the search or by its opponent model. The time is all of a game's: finding legal
+actions, the tree, the heuristic, lists and deployment. Run it from the checkout: python benchmarks/wizard_wars.py
+"""
+
+import resource
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from combatlab.wizard_wars.games import Series
+from combatlab.wizard_wars.players import HEURISTICS
+from combatlab.wizard_wars.rules import RULE_SETS, get_rules
+from tests.wizard_wars import twin
+
+GAMES = 108  # every matchup with every pairing of heuristics
+TWIN_GAMES, TWIN_ACTIONS = 6, 2
+
+
+def kernel_speed(rules: str) -> tuple[float, float]:
+    """Calls a second, and seconds a game."""
+    job = Series("benchmark", rules).job(GAMES, seed=0)
+    job.play(range(1))  # compiles
+    started = time.process_time()
+    games = job.play(range(GAMES))
+    seconds = time.process_time() - started
+    return games["calls"].sum() / seconds, seconds / GAMES
+
+
+def twin_speed(rules: str) -> float:
+    """Calls a second over the first decisions of the same games; a whole one would take minutes."""
+    calls, started = 0, time.process_time()
+    for game in range(TWIN_GAMES):
+        fixture = Series("benchmark", rules).draw_up(get_rules(rules), game, seed=0)
+        players = [(name, HEURISTICS[name], *rest) for name, *rest in fixture.players]
+        calls += twin.play_game(twin.Game(get_rules(rules), fixture.pieces), players, fixture.seed, TWIN_ACTIONS)[1]
+    return calls / (time.process_time() - started)
+
+
+def main() -> None:
+    print(f"{'rules':8}{'calls a second':>16}{'Python twin':>14}{'ratio':>9}{'ms a game':>11}")
+    for rules in RULE_SETS:
+        (fast, seconds), plain = kernel_speed(rules), twin_speed(rules)
+        print(f"{rules:8}{fast:16,.0f}{plain:14,.0f}{fast / plain:9,.0f}{1000 * seconds:11.1f}")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    print(f"peak memory of the whole process: {peak:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

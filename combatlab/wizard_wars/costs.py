@@ -1,0 +1,68 @@
+"""Costs from training games, in points, with intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from combatlab.lab.errors import InputError
+from combatlab.lab.stats import Z
+from combatlab.point_costs import PAPER_ESTIMATORS, Matches, estimate_costs
+from combatlab.point_costs.equilibration import equilibrate
+from combatlab.point_costs.selection import fit_model
+from combatlab.wizard_wars.games import BUDGET
+from combatlab.wizard_wars.results import as_matches
+
+_POINTS = 100  # the paper's tables give its regressions' weights times this
+_RESAMPLES = 60
+_EQUILIBRATED = ("ELS", "EE", "EBE")
+
+
+def fit_costs(games: pd.DataFrame, methods: Sequence[str], unplayed: float = 0.5) -> pd.DataFrame:
+    """A row per method and unit: `costs` (the method), `unit`, and the cost with its 95% interval.
+
+    ML is scaled so that the average training list costs the budget, and its interval is the model's own. The paper's
+    methods take the bootstrap error of least squares on the games that they used, which for the equilibrated ones
+    leaves out the luck in the choice of those games.
+    """
+    matches = as_matches(games)
+    papers = [method for method in methods if method in PAPER_ESTIMATORS]
+    values = _POINTS * estimate_costs(matches, papers, unplayed) if papers else None
+    used = {False: matches}
+    if set(papers) & set(_EQUILIBRATED):
+        used[True] = Matches.join([equilibrate(matchup, unplayed) for matchup in matches.matchups()])
+    margins = {equilibrated: Z * _bootstrap_error(each) for equilibrated, each in used.items() if papers}
+
+    parts = []
+    for method in dict.fromkeys(methods):
+        if values is not None and method in papers:
+            value, margin = values[method].to_numpy(), margins[method in _EQUILIBRATED]
+            columns, n = (value, np.maximum(value - margin, 0), value + margin), len(used[method in _EQUILIBRATED])
+        else:
+            columns, n = _likelihood_costs(matches), len(matches)
+        estimates = dict(zip(("value", "low", "high"), columns, strict=True))
+        parts.append(pd.DataFrame({"costs": method, "unit": matches.units, **estimates, "n": n}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def price_list(fitted: pd.DataFrame) -> pd.DataFrame:
+    """A row per unit and a column per method, in whole points as the paper plays them."""
+    table = fitted.pivot_table(index="unit", columns="costs", values="value", sort=False, dropna=False)
+    return table.fillna(0).round().astype(int).rename_axis(columns=None)
+
+
+def _bootstrap_error(matches: Matches) -> np.ndarray:
+    rows = np.random.default_rng(0).integers(len(matches), size=(_RESAMPLES, len(matches)))
+    return _POINTS * np.std([estimate_costs(matches[each], "LS")["LS"] for each in rows], axis=0, ddof=1)
+
+
+def _likelihood_costs(matches: Matches) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    try:
+        model = fit_model(matches)
+    except InputError:  # a handful of games, all drawn: the fit has failed, and its costs will not be played
+        unknown = np.full(len(matches.units), np.nan)
+        return unknown, unknown, unknown
+    draws = np.vstack([model.costs(), model.cost_draws()])
+    draws *= BUDGET / (draws @ matches.average_list())[:, None]
+    low, high = np.quantile(draws[1:], [0.025, 0.975], axis=0)
+    return draws[0], low, high

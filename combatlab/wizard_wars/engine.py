@@ -1,0 +1,373 @@
+"""The forward model: what actions do, and which are legal.
+
+The legal actions are never listed. The state keeps their count, and `play_nth` finds the n-th from bit masks, so a
+random action costs about as much as applying it. Their order is: steps (by direction, then by square), then each
+unit's attacks and spells (by the target's square), then `end`.
+"""
+
+import numpy as np
+
+from combatlab.wizard_wars.bits import (
+    contains,
+    copy_row,
+    count_bits,
+    count_common,
+    flip,
+    from_second_square,
+    inlined,
+    internal,
+    lowest_bit,
+    natural,
+    nth_bit,
+    nth_common,
+)
+from combatlab.wizard_wars.state import (
+    ATTACK,
+    CURSE,
+    DISARM,
+    DRAW,
+    EFFECTS,
+    END,
+    HEAL,
+    HEALING,
+    MAX_UNITS,
+    MOVE,
+    NO_ABILITY,
+    NOBODY,
+    REINFORCE,
+    RESTING,
+    ROUNDS_OF_CURSE,
+    ROUNDS_OF_EFFECT,
+    ROUNDS_OF_REST,
+    UNDECIDED,
+    WAR_CRY,
+    WIDTH,
+    Setup,
+    State,
+)
+
+# Where a step in each direction (+y, -y, +x, -x) starts and ends, counted from the lower of its two squares.
+_STEP_FROM = np.array([0, WIDTH, 0, 1], np.uint8)
+_STEP_TO = np.array([WIDTH, 0, 1, 0], np.uint8)
+
+
+# What actions do. These trust their arguments, and leave the count of legal actions to their caller.
+
+
+@inlined
+def walk(state: State, unit: int, origin: int, square: int, steps: int) -> None:
+    own = state.occupied[state.player]
+    flip(own, origin, 1)
+    flip(own, square, 1)
+    state.movement[unit] -= steps
+    state.square[unit] = square
+    state.occupant[origin] = NOBODY
+    state.occupant[square] = unit
+
+
+@inlined
+def _remove(state: State, setup: Setup, unit: int, player: int) -> None:
+    state.alive &= ~(1 << unit)
+    state.occupant[state.square[unit]] = NOBODY
+    flip(state.occupied[player], state.square[unit], 1)
+    if unit == setup.king[player]:
+        state.outcome = 1 - player if state.outcome == UNDECIDED else DRAW  # curses can take both kings at once
+
+
+@inlined
+def strike(state: State, setup: Setup, unit: int, target: int) -> bool:
+    """Attack; true if the target dies."""
+    state.action_points[unit] -= 1
+    state.attacked |= 1 << unit
+    armour = state.armour[target] * (1 - setup.pierces[unit])
+    state.health[target] -= max(0, state.damage[unit] - armour)
+    if state.health[target] > 0:
+        return False
+    _remove(state, setup, target, state.player ^ 1)
+    return True
+
+
+@inlined
+def _has(state: State, unit: int, timer: int) -> int:
+    return (state.timers[0, timer] >> unit) & 1
+
+
+@inlined
+def _apply_effects(state: State, setup: Setup, unit: int) -> None:
+    """Work out a unit's statistics after it has gained or lost an effect."""
+    damage, reach, armour = setup.damage[unit], setup.range[unit], setup.armour[unit]
+    crying, disarmed = _has(state, unit, WAR_CRY), _has(state, unit, DISARM)
+    if setup.effects_linger:
+        damage = min(max(state.damage[unit], 0), damage)
+        reach = min(max(state.range[unit], 0), reach)
+        state.movement[unit] = min(state.movement[unit], setup.movement[unit]) + crying
+    state.damage[unit] = damage + crying - disarmed
+    state.range[unit] = reach - disarmed
+    state.armour[unit] = armour + setup.reinforcement * _has(state, unit, REINFORCE)
+
+
+@inlined
+def _cast(state: State, setup: Setup, unit: int, target: int) -> None:
+    ability = setup.ability[unit]
+    state.action_points[unit] -= 1
+    for left in range(ROUNDS_OF_REST):
+        state.timers[left, RESTING] |= 1 << unit
+    if ability == HEAL:
+        state.health[target] = min(state.health[target] + HEALING, setup.health[target])
+        return
+    for left in range(ROUNDS_OF_CURSE):
+        state.timers[left, ability] |= ((left < ROUNDS_OF_EFFECT) | (ability == CURSE)) << target
+    cries = ability == WAR_CRY
+    state.cried_first |= (cries & ~_has(state, target, REINFORCE)) << target
+    state.movement[target] += cries & ~setup.effects_linger
+    _apply_effects(state, setup, target)
+
+
+@internal
+def _expire_oldest_first(state: State, setup: Setup, unit: int) -> None:
+    """Of effects that end together, a curse was cast rounds earlier, and the rest in the players' order."""
+    older, newer = (WAR_CRY, REINFORCE) if (state.cried_first >> unit) & 1 else (REINFORCE, WAR_CRY)
+    order = (CURSE, older, newer, DISARM) if (setup.army[0] >> unit) & 1 else (CURSE, DISARM, older, newer)
+    for effect in order:
+        if ((state.timers[0, effect] & ~state.timers[1, effect]) >> unit) & 1:
+            state.timers[0, effect] ^= 1 << unit
+            _apply_effects(state, setup, unit)
+
+
+@internal
+def _upkeep(state: State, setup: Setup) -> None:
+    expiring = several = 0
+    for effect in range(EFFECTS):
+        ending = state.timers[0, effect] & ~state.timers[1, effect] & state.alive
+        several |= expiring & ending
+        expiring |= ending
+    several &= -setup.effects_linger  # the order matters only if they linger
+    expiring &= ~several
+    while several:
+        _expire_oldest_first(state, setup, lowest_bit(several))
+        several &= several - 1
+    for timer in range(EFFECTS + 1):
+        for left in range(ROUNDS_OF_CURSE - 1):
+            state.timers[left, timer] = state.timers[left + 1, timer]
+        state.timers[ROUNDS_OF_CURSE - 1, timer] = 0
+    while expiring:
+        _apply_effects(state, setup, lowest_bit(expiring))
+        expiring &= expiring - 1
+
+    state.attacked = 0
+    state.cried_first &= state.timers[0, WAR_CRY]
+    copy_row(state.action_points, setup.action_points)
+    copy_row(state.movement, setup.movement)
+    hastened = 0 if setup.effects_linger else state.timers[0, WAR_CRY]
+    while hastened:
+        state.movement[lowest_bit(hastened)] += 1
+        hastened &= hastened - 1
+
+    cursed = state.timers[0, CURSE] & state.alive
+    while cursed:
+        unit = lowest_bit(cursed)
+        cursed &= cursed - 1
+        state.health[unit] -= 1
+        if state.health[unit] <= 0:
+            _remove(state, setup, unit, (setup.army[1] >> unit) & 1)
+    if state.round == setup.last_round and state.outcome == UNDECIDED:
+        state.outcome = DRAW
+    state.round += state.outcome == UNDECIDED
+
+
+@inlined
+def pass_turn(state: State, setup: Setup) -> None:
+    if state.player == 1:
+        _upkeep(state, setup)
+    state.player ^= 1
+
+
+# Which actions are legal.
+
+
+@inlined
+def attack_range(state: State, unit: int) -> int:
+    """The unit's range, or 0 if it cannot attack now."""
+    able = (state.action_points[unit] > 0) & ~(state.attacked >> unit)
+    return natural(max(state.range[unit], 0) * able)
+
+
+@inlined
+def _count_attacks(state: State, setup: Setup, unit: int, square: int) -> None:
+    count = count_common(setup.attack_reach[square, attack_range(state, unit)], state.occupied[state.player ^ 1])
+    state.n_deeds += count - state.n_attacks[unit]
+    state.n_attacks[unit] = count
+
+
+@inlined
+def _count_spells(state: State, setup: Setup, unit: int, square: int) -> None:
+    ability = setup.ability[unit]
+    count = count_common(setup.ability_reach[square, ability], state.targets[ability]) & -((state.ready >> unit) & 1)
+    state.n_deeds += count - state.n_spells[unit]
+    state.n_spells[unit] = count
+
+
+@inlined
+def _count_spells_of(state: State, setup: Setup, units: int) -> None:
+    while units:
+        unit = lowest_bit(units)
+        units &= units - 1
+        _count_spells(state, setup, unit, state.square[unit])
+
+
+@inlined
+def _count_steps(state: State, setup: Setup) -> None:
+    """Find all steps at once, by shifting the empty squares onto the units that can move. This completes `n_legal`."""
+    empty = ~(state.occupied[0, 0] | state.occupied[1, 0])
+    empty_above = from_second_square(empty, ~(state.occupied[0, 1] | state.occupied[1, 1]))
+    movers = state.movers[0]
+    movers_above = from_second_square(movers, state.movers[1])
+    by_direction = (
+        movers & (empty_above >> (WIDTH - 1)) & setup.vertical,
+        (movers_above >> (WIDTH - 1)) & empty & setup.vertical,
+        movers & empty_above & setup.horizontal,
+        movers_above & empty & setup.horizontal,
+    )
+    count = 0
+    for direction in range(4):
+        state.steps[direction] = by_direction[direction]
+        state.steps_before[direction] = count
+        count += count_bits(by_direction[direction])
+    state.n_steps = count
+    state.n_legal = count + state.n_deeds + 1
+
+
+@inlined
+def _count_unit(state: State, setup: Setup, unit: int) -> None:
+    """Bring a unit's steps and attacks up to date, and whether it can cast."""
+    square, active = state.square[unit], state.action_points[unit] > 0
+    flip(state.movers, square, contains(state.movers, square) ^ (active & (state.movement[unit] > 0)))
+    state.ready &= ~((_has(state, unit, RESTING) | (not active)) << unit)
+    _count_attacks(state, setup, unit, square)
+
+
+@inlined
+def _find_targets(state: State, ability: int, player: int, immune: int) -> None:
+    state.targets[ability, 0] = state.occupied[player, 0]
+    state.targets[ability, 1] = state.occupied[player, 1]
+    while immune:
+        flip(state.targets[ability], state.square[lowest_bit(immune)], 1)
+        immune &= immune - 1
+
+
+@internal
+def count_legal(state: State, setup: Setup) -> None:
+    """Count the legal actions from nothing."""
+    player, enemy = state.player, state.player ^ 1
+    own, enemies = setup.army[player] & state.alive, setup.army[enemy] & state.alive
+    _find_targets(state, REINFORCE, player, own & state.timers[0, REINFORCE])
+    _find_targets(state, DISARM, enemy, enemies & state.timers[0, DISARM])
+    _find_targets(state, CURSE, enemy, enemies & state.timers[0, CURSE])
+    _find_targets(state, HEAL, player, 0)
+    # War Cry reaches only its caster, and wears off before it is ready again.
+    state.targets[WAR_CRY, 0], state.targets[WAR_CRY, 1] = -1, 1
+
+    for unit in range(MAX_UNITS):
+        state.n_attacks[unit] = state.n_spells[unit] = 0
+    ready = movers = last_mover = deeds = 0
+    while own:
+        unit = lowest_bit(own)
+        own &= own - 1
+        square, ability, active = state.square[unit], setup.ability[unit], state.action_points[unit] > 0
+        moves = active & (state.movement[unit] > 0)
+        movers |= (moves & (square < 64)) << (square & 63)
+        last_mover |= moves & (square >> 6)
+        casts = active & (ability != NO_ABILITY) & ~_has(state, unit, RESTING)
+        ready |= casts << unit
+        attacks = count_common(setup.attack_reach[square, attack_range(state, unit)], state.occupied[enemy])
+        spells = count_common(setup.ability_reach[square, ability], state.targets[ability]) & -casts
+        state.n_attacks[unit], state.n_spells[unit] = attacks, spells
+        deeds += attacks + spells
+    state.ready, state.n_deeds = ready, deeds
+    state.movers[0], state.movers[1] = movers, last_mover
+    _count_steps(state, setup)
+
+
+@inlined
+def _nth_step(state: State, n: int) -> tuple[int, int]:
+    direction = (n >= state.steps_before[1]) + (n >= state.steps_before[2]) + (n >= state.steps_before[3])
+    lower = nth_bit(state.steps[direction], n - state.steps_before[direction])
+    return lower + _STEP_FROM[direction], lower + _STEP_TO[direction]
+
+
+@inlined
+def _nth_deed(state: State, setup: Setup, n: int) -> tuple[int, int, int]:
+    unit = lowest_bit(setup.army[state.player])
+    while n >= state.n_attacks[unit] + state.n_spells[unit]:
+        n -= state.n_attacks[unit] + state.n_spells[unit]
+        unit += 1
+    square, ability = state.square[unit], setup.ability[unit]
+    if n < state.n_attacks[unit]:
+        reach = setup.attack_reach[square, natural(state.range[unit])]
+        return ATTACK, unit, nth_common(reach, state.occupied[state.player ^ 1], n)
+    reach = setup.ability_reach[square, ability]
+    return ability + 0, unit, nth_common(reach, state.targets[ability], n - state.n_attacks[unit])
+
+
+@inlined
+def nth_action(state: State, setup: Setup, n: int) -> tuple[int, int, int]:
+    """The n-th legal action as (kind, unit, square)."""
+    if n < state.n_steps:
+        origin, square = _nth_step(state, n)
+        return MOVE, state.occupant[origin] + 0, square
+    if n < state.n_legal - 1:
+        return _nth_deed(state, setup, n - state.n_steps)
+    return END, 0, 0
+
+
+@inlined
+def _play_step(state: State, setup: Setup, n: int) -> None:
+    origin, square = _nth_step(state, n)
+    unit = state.occupant[origin]
+    moves_on = state.movement[unit] > 1
+    _count_attacks(state, setup, unit, square)
+    flip(state.movers, origin, 1)
+    flip(state.movers, square, moves_on)
+    walk(state, unit, origin, square, 1)
+    if state.ready:
+        exposed = _has(state, unit, REINFORCE) ^ 1
+        for changed in (origin, square):
+            flip(state.targets[HEAL], changed, 1)
+            flip(state.targets[REINFORCE], changed, exposed)
+        _count_spells(state, setup, unit, square)
+        _count_spells_of(state, setup, state.ready & setup.helpers)
+    _count_steps(state, setup)
+
+
+@internal
+def _play_deed(state: State, setup: Setup, n: int) -> None:
+    kind, unit, square = _nth_deed(state, setup, n)
+    unit, target = natural(unit), state.occupant[natural(square)]
+    if kind == ATTACK:
+        if strike(state, setup, unit, target):
+            count_legal(state, setup)
+            return
+        _count_unit(state, setup, unit)
+        _count_spells(state, setup, unit, state.square[unit])
+    else:
+        casters = state.ready
+        _cast(state, setup, unit, target)
+        flip(state.targets[natural(kind)], square, (kind != HEAL) & (kind != WAR_CRY))
+        _count_unit(state, setup, unit)
+        if setup.effects_linger & (kind == REINFORCE):  # which can change its target's range and movement
+            _count_unit(state, setup, target)
+        _count_spells_of(state, setup, casters)
+    _count_steps(state, setup)
+
+
+@inlined
+def play_nth(state: State, setup: Setup, n: int) -> bool:
+    """Play the n-th legal action. True if it was `end`: the next player's actions are then not yet counted."""
+    if n < state.n_steps:
+        _play_step(state, setup, n)
+    elif n < state.n_legal - 1:
+        _play_deed(state, setup, n - state.n_steps)
+    else:
+        pass_turn(state, setup)
+        return True
+    return False

@@ -1,0 +1,151 @@
+"""The experiments, as jobs. Those that choose their next games by the last ones take a function that plays jobs."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from combatlab.lab.jobs import Job
+from combatlab.lab.runner import count_workers
+from combatlab.point_costs import Matches, best_list, can_field, tune_factions
+from combatlab.wizard_wars.costs import fit_costs, price_list
+from combatlab.wizard_wars.games import BUDGET, MIRRORS, MOST_BOUGHT, PAIRS_OF_LISTS, RIVALS, Series, unit_names
+from combatlab.wizard_wars.paper import UNCOSTED
+from combatlab.wizard_wars.players import PAPER_CALLS
+from combatlab.wizard_wars.results import as_matches
+from combatlab.wizard_wars.rules import FACTIONS, get_rules
+from combatlab.wizard_wars.settings import STRONGER, Beyond, Costing, Strength, Variations, WizardWars
+
+Play = Callable[[Sequence[Job], str], pd.DataFrame]
+
+OPPONENTS = ("random", "greedy", "script", "balanced")
+_SECONDS_A_GAME = 0.025  # at the paper's budget, on the machine of docs/wizard-wars.md
+# A point of cost is worth about a point of win rate, and one per cent of the budget is 0.6 points.
+_TUNING_SLOPE = 0.6
+
+
+def announce(settings: WizardWars) -> None:
+    """At the paper's scale, say how long the notebook will take."""
+    if settings.scale == "paper":
+        minutes = settings.workload() * settings.calls / PAPER_CALLS * _SECONDS_A_GAME / 60
+        workers = count_workers(settings.workers)
+        print(
+            f"{settings.notebook} takes about {minutes:,.0f} minutes of one fast core, or {minutes / workers:,.0f} on "
+            f"{workers}. If it is interrupted, it goes on from where it stopped.",
+            file=sys.stderr,
+        )
+
+
+def series(settings: WizardWars, **changes: Any) -> Series:
+    """The paper's training games under these settings; every other series is a change to them."""
+    calls = settings.calls, settings.calls
+    training = Series("training", settings.rules, settings.units, calls=calls, opponent_model=settings.opponent_model)
+    return replace(training, **{"pairs_of_lists": PAIRS_OF_LISTS, **changes})
+
+
+def training(settings: WizardWars, **changes: Any) -> Job:
+    return series(settings, **changes).job(settings.games, settings.seed, costs=UNCOSTED)
+
+
+def trials(base: Series, prices: pd.DataFrame, games: int, seed: int, mirror_games: int = 0) -> list[Job]:
+    """Fresh games at each column of prices. Prices at which a faction can field nothing are a failed fit, and get none.
+
+    Equal prices get the very same games, so that noise cannot seem to tell two methods apart.
+    """
+    jobs = []
+    for name, costs in prices.items():
+        if (bought := _at_prices(base, costs)) is not None:
+            jobs.append(replace(bought, stream="test", matchups=RIVALS).job(games, seed, costs=name))
+            if mirror_games:
+                jobs.append(replace(bought, stream="mirror test", matchups=MIRRORS).job(mirror_games, seed, costs=name))
+    return jobs
+
+
+def _at_prices(base: Series, costs: pd.Series) -> Series | None:
+    rules = get_rules(base.rules, base.units)
+    costs = costs.reindex(unit_names(rules), fill_value=0)  # the experts did not price a user's own units
+    if not all(can_field(costs[rules.roster(faction)], BUDGET) for faction in FACTIONS):
+        return None
+    return replace(base, costs=costs.astype(float).to_dict(), pairs_of_lists=None)
+
+
+def strength(settings: Strength) -> list[Job]:
+    """Balanced MCTS at each budget against each opponent, in both seats, with one of each unit on both sides."""
+    rules = get_rules(settings.rules, settings.units)
+    armies = [[dict.fromkeys(rules.roster(faction), 1)] * 2 for faction in FACTIONS]
+    jobs = []
+    for opponent in OPPONENTS:
+        for budget in dict.fromkeys(settings.budgets):
+            for seat, games in enumerate(((settings.games + 1) // 2, settings.games // 2)):
+                order = -1 if seat else 1
+                pairing, calls = ("balanced", opponent)[::order], (budget, settings.calls)[::order]
+                duel = series(settings, stream=f"strength {seat}", matchups=MIRRORS, pairings=[pairing], calls=calls)
+                duel = replace(duel, armies=armies, pairs_of_lists=None)
+                jobs += [duel.job(games, settings.seed, opponent=opponent, budget=budget, seat=seat)] if games else []
+    return jobs
+
+
+def biased(settings: Variations) -> Series:
+    """The paper's biased experiment: changed units, the balanced heuristic alone, and 600 pairs of lists a matchup."""
+    pairings = [("balanced", "balanced")]
+    return series(settings, units=settings.all_biased_units(), pairings=pairings, pairs_of_lists=None)
+
+
+def stronger(settings: Beyond) -> Job:
+    """The first training games again, with the same lists and deployments, between players with ten times the calls."""
+    return series(settings, calls=[STRONGER * settings.calls] * 2).job(settings.stronger_games, settings.seed)
+
+
+def learning_curve(settings: Beyond, games: pd.DataFrame, prices: pd.DataFrame) -> list[Job]:
+    """Trials of the costs from the first so many training games; `prices` are those from all of them."""
+    jobs = []
+    for size in sorted({size for size in settings.sizes if size < len(games)} | {len(games)}):
+        fitted = prices if size == len(games) else price_list(fit_costs(games[:size], list(prices), settings.unplayed))
+        for job in trials(series(settings), fitted, settings.test_games, settings.seed):
+            jobs.append(replace(job, labels={**job.labels, "training_games": size}))
+    return jobs
+
+
+def tuned(settings: Beyond, costs: pd.Series, play: Play) -> pd.Series:
+    """`costs` with one factor for each faction, found in five rounds of games; to a tenth of a point."""
+    base, rules = series(settings), get_rules(settings.rules, settings.units)
+
+    def play_round(prices: pd.Series, round_: int) -> Matches:
+        bought = replace(base, stream=f"tuning {round_}", matchups=RIVALS, costs=prices.round(1).to_dict())
+        return as_matches(play([bought.job(settings.tuning_games, settings.seed)], "tuning"))
+
+    if _at_prices(base, costs) is None:
+        return costs
+    rosters = {faction: rules.roster(faction) for faction in FACTIONS}
+    return tune_factions(costs, rosters, play_round, slope=_TUNING_SLOPE).round(1)
+
+
+def best_lists(settings: Beyond, prices: pd.DataFrame, play: Play) -> pd.DataFrame:
+    """For each column of prices and each faction: the best list found, and its score against its own faction."""
+    rules, rows = get_rules(settings.rules, settings.units), []
+    for name, costs in prices.items():
+        if (bought := _at_prices(series(settings), costs)) is None:
+            continue
+        for faction in FACTIONS:
+            roster = rules.roster(faction)
+            contest = _contest(replace(bought, matchups=[(faction, faction)]), roster, settings, play)
+            games = settings.search_games
+            best = best_list(costs[roster], BUDGET, contest, games, games // 4, MOST_BOUGHT, settings.seed)
+            units = zip(best.counts, roster, strict=True)
+            army = ", ".join(f"{count} {unit.removeprefix(f'{faction}_')}" for count, unit in units if count)
+            rows.append((name, faction, army, best.candidates, best.win_rate, best.low, best.high, best.games))
+    return pd.DataFrame(rows, columns=["costs", "faction", "best list", "lists tried", "value", "low", "high", "n"])
+
+
+def _contest(base: Series, roster: list[str], settings: Costing, play: Play) -> Callable[[np.ndarray, int], np.ndarray]:
+    def results(lists: np.ndarray, stage: int) -> np.ndarray:
+        armies = [dict(zip(roster, counts, strict=True)) for counts in lists.tolist()]
+        seated = [(None, army) if row % 2 else (army, None) for row, army in enumerate(armies)]
+        contest = replace(base, stream=f"best list {stage}", armies=seated)
+        result = play([contest.job(len(lists), settings.seed)], "best list")["result"].to_numpy()
+        return np.where(np.arange(len(lists)) % 2, 1 - result, result)
+
+    return results

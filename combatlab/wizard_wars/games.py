@@ -1,0 +1,112 @@
+"""Seeded games in bulk: who meets whom with which lists, and a row for each result."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.seeds import game_seeds
+from combatlab.point_costs import budget_lists, random_lists
+from combatlab.wizard_wars.board import Army, Piece, deploy
+from combatlab.wizard_wars.players import HEURISTICS, PAPER_CALLS, Outcome, Player, Table
+from combatlab.wizard_wars.rules import FACTIONS, Rules, get_rules
+
+BUDGET = 60
+MOST_AT_RANDOM, MOST_BOUGHT = 3, 5  # of one type
+
+RIVALS = tuple(itertools.permutations(FACTIONS, 2))
+MIRRORS = tuple(zip(FACTIONS, FACTIONS, strict=True))
+ALL_MATCHUPS = (*RIVALS, *MIRRORS, *MIRRORS)  # the paper plays each mirror twice as often as each seat order
+ALL_PAIRINGS = tuple(itertools.product(HEURISTICS, repeat=2))
+PAIRS_OF_LISTS = 1200  # in each of the paper's twelve matchups
+
+_SIDES = ("first", "second")
+_CALLS_IN_A_BATCH = 100_000  # of a decision's budget, summed over games: about half a second
+
+
+@dataclass(frozen=True)
+class Series:
+    """Everything but the seed that decides a series of games, as plain values.
+
+    Game g takes the matchups in turn, and moves to the next pairing of players once it has been through them all, so
+    the first games of a series are a fair sample of it. After `pairs_of_lists` games of each matchup the same lists
+    come round again, each with another pairing. Lists are random, or bought at `costs`; `armies` holds an army for
+    either side, or None, for each game in turn. Series with different `stream` names are independent.
+    """
+
+    stream: str
+    rules: str = "paper"
+    units: Mapping[str, Mapping[str, Any]] | None = None
+    matchups: Sequence[Sequence[str]] = ALL_MATCHUPS
+    pairings: Sequence[Sequence[str]] = ALL_PAIRINGS
+    calls: Sequence[int] = (PAPER_CALLS, PAPER_CALLS)
+    opponent_model: str = "weakest"
+    costs: Mapping[str, float] | None = None
+    budget: float = BUDGET
+    pairs_of_lists: int | None = None
+    armies: Sequence[Sequence[Army | None]] = ((None, None),)
+
+    def job(self, games: int, seed: int, **labels: Any) -> Job:
+        batch = min(200, max(1, 2 * _CALLS_IN_A_BATCH // sum(self.calls)))
+        return Job(f"wizard wars {self.stream}", play_series, asdict(self), games, seed, batch, labels)
+
+    def draw_up(self, rules: Rules, game: int, seed: int) -> "Fixture":
+        lap, pair = divmod(game, self.pairs_of_lists * len(self.matchups)) if self.pairs_of_lists else (0, game)
+        factions = self.matchups[game % len(self.matchups)]
+        pairing = self.pairings[(pair // len(self.matchups) + lap) % len(self.pairings)]
+        armies = [
+            self._army(rules.roster(faction), self._seed(seed, pair, f"{side} list")) if army is None else army
+            for side, faction, army in zip(_SIDES, factions, self.armies[game % len(self.armies)], strict=True)
+        ]
+        pieces = deploy(rules, armies, np.random.default_rng(self._seed(seed, game, "deployment")))
+        players = [Player(name, calls, self.opponent_model) for name, calls in zip(pairing, self.calls, strict=True)]
+        return Fixture(factions, armies, pieces, players, self._seed(seed, game, "play"))
+
+    def _army(self, roster: list[str], seed: int) -> Army:
+        seeds = np.array([seed], np.uint64)
+        if self.costs is None:
+            (counts,) = random_lists(seeds, len(roster), 0, MOST_AT_RANDOM)
+        else:
+            (counts,) = budget_lists(seeds, [self.costs[name] for name in roster], self.budget, MOST_BOUGHT)
+        return dict(zip(roster, counts.tolist(), strict=True))
+
+    def _seed(self, seed: int, index: int, purpose: str) -> int:
+        return int(game_seeds(seed, range(index, index + 1), f"{self.stream}: {purpose}")[0])
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """One game, ready to be played."""
+
+    factions: Sequence[str]
+    armies: Sequence[Army]
+    pieces: Sequence[Piece]
+    players: Sequence[Player]
+    seed: int
+
+
+@simulation(version=1)
+def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
+    """A row for each of these games of `Series(**parameters)`."""
+    series, table = Series(**parameters), Table()
+    rules = get_rules(series.rules, series.units)
+    units = unit_names(rules)
+    rows = []
+    for game in games:
+        fixture = series.draw_up(rules, game, seed)
+        outcome = table.play(rules, fixture.pieces, fixture.players, fixture.seed)
+        counts = [army.get(name, 0) for army in fixture.armies for name in units]
+        rows.append([game, *fixture.factions, *(player.name for player in fixture.players), *outcome, *counts])
+    lists = [f"{side}_{name}" for side in _SIDES for name in units]
+    return pd.DataFrame(
+        rows, columns=["game", "faction_1", "faction_2", "player_1", "player_2", *Outcome._fields, *lists]
+    )
+
+
+def unit_names(rules: Rules) -> list[str]:
+    """Every unit that a list can hold."""
+    return [name for faction in FACTIONS for name in rules.roster(faction)]

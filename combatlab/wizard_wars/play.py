@@ -1,0 +1,140 @@
+"""The public ways to play: many games as a table, or one as a recording."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from combatlab.lab.errors import InputError, check_choice, check_integer
+from combatlab.lab.runner import run_jobs
+from combatlab.lab.seeds import MAX_SEED
+from combatlab.point_costs import can_field
+from combatlab.wizard_wars.board import Army
+from combatlab.wizard_wars.games import ALL_MATCHUPS, BUDGET, Series, unit_names
+from combatlab.wizard_wars.players import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS, PLAYERS
+from combatlab.wizard_wars.records import record_fixture
+from combatlab.wizard_wars.rules import FACTIONS, Rules, UnitChanges, get_rules
+from combatlab.wizard_wars.state import MAX_ARMY
+
+
+def play_games(
+    first: str = "balanced",
+    second: str = "balanced",
+    *,
+    games: int = 120,
+    seed: int = 0,
+    workers: int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """A row per game; `result` is 1, 0.5 or 0 for the first player.
+
+    A player is MCTS with the heuristic `defensive`, `balanced` or `aggressive`, or else `greedy`, `script` or `random`.
+    The options are:
+
+    - `calls`: MCTS's forward-model calls for a decision, 4,000 by default; or a pair, one for each player.
+    - `opponent_model`: `weakest`, the default, or `opportunist`, which attacks others if the weakest is out of range.
+    - `factions`: a pair, such as `("elf", "orc")`. By default the games go through all matchups in turn.
+    - `costs` and `budget`: buy each list at these costs for 60 points. By default lists have 0 to 3 of each type.
+    - `armies`: a pair of fixed lists, such as `({"elf_elite": 2}, None)`; None leaves that side's list to be drawn.
+    - `rules`: `paper`, the default, or `author`.
+    - `units`: units to change or add, such as `{"elf_ranged": {"damage": 1}}`.
+    """
+    return run_jobs([_series(first, second, options).job(games, seed)], workers=workers)
+
+
+def record_game(
+    first: str = "balanced", second: str = "balanced", *, game: int = 0, seed: int = 0, **options: Any
+) -> dict[str, Any]:
+    """The recording of game number `game` of `play_games` with the same players, seed and options."""
+    series = _series(first, second, options)
+    game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
+    fixture = series.draw_up(get_rules(series.rules, series.units), game, seed)
+    return record_fixture(fixture, series.rules, series.units)
+
+
+_OPTIONS = {
+    "calls": PAPER_CALLS,
+    "opponent_model": "weakest",
+    "factions": None,
+    "costs": None,
+    "budget": BUDGET,
+    "armies": (None, None),
+    "rules": "paper",
+    "units": None,
+}
+
+
+def _series(first: str, second: str, options: Mapping[str, Any]) -> Series:
+    chosen: dict[str, Any] = _OPTIONS | {check_choice("option", name, _OPTIONS): options[name] for name in options}
+    units: UnitChanges | None = chosen["units"]
+    rules = get_rules(chosen["rules"], units)
+    calls = chosen["calls"] if isinstance(chosen["calls"], list | tuple) else [chosen["calls"]] * 2
+    armies = [
+        None if army is None else _checked_army(army, rules)
+        for army in _pair("armies", chosen["armies"] or (None, None))
+    ]
+    matchups = _matchups(chosen["factions"], armies, rules)
+    buyers = {faction for pair in matchups for faction, army in zip(pair, armies, strict=True) if army is None}
+    budget = _number("budget", chosen["budget"])
+    return Series(
+        "games",
+        rules.name,
+        units,
+        matchups,
+        pairings=[[check_choice("player", name, PLAYERS) for name in (first, second)]],
+        calls=[check_integer("calls", each, 1, MAX_CALLS) for each in _pair("calls", calls)],
+        opponent_model=check_choice("opponent model", chosen["opponent_model"], OPPONENT_MODELS),
+        costs=None if chosen["costs"] is None else _checked_costs(chosen["costs"], budget, sorted(buyers), rules),
+        budget=budget,
+        armies=[armies],
+    )
+
+
+def _pair(name: str, value: Any) -> Sequence[Any]:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise InputError(f"{name} must be a pair, one for each player, not {value!r}")
+    return value
+
+
+def _number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a number, not {value!r}")
+    return float(value)
+
+
+def _by_unit(name: str, values: Any, rules: Rules) -> dict[str, Any]:
+    if not isinstance(values, Mapping | pd.Series):
+        raise InputError(f"{name} must map units to numbers, as in {{'elf_elite': 2}}, not {type(values).__name__}")
+    return {check_choice("unit", unit, unit_names(rules)): value for unit, value in values.items()}
+
+
+def _checked_army(army: Any, rules: Rules) -> Army:
+    counts = {unit: check_integer(unit, n, 0, MAX_ARMY - 1) for unit, n in _by_unit("an army", army, rules).items()}
+    return {unit: count for unit, count in counts.items() if count}
+
+
+def _matchups(factions: Any, armies: Sequence[Army | None], rules: Rules) -> list[Sequence[str]]:
+    """The matchups asked for that the fixed armies allow."""
+    asked: Sequence[Sequence[str]] = ALL_MATCHUPS
+    if factions is not None:
+        asked = [[check_choice("faction", name, FACTIONS) for name in _pair("factions", factions)]]
+    fitting = [
+        pair
+        for pair in asked
+        if all(set(army or ()) <= set(rules.roster(faction)) for faction, army in zip(pair, armies, strict=True))
+    ]
+    if not fitting:
+        raise InputError("an army's units must all be of one faction, and of the one that factions names for its side")
+    return fitting
+
+
+def _checked_costs(costs: Any, budget: float, factions: Sequence[str], rules: Rules) -> dict[str, float]:
+    prices = {unit: _number(f"the cost of {unit}", cost) for unit, cost in _by_unit("costs", costs, rules).items()}
+    for faction in factions:
+        if missing := [unit for unit in rules.roster(faction) if unit not in prices]:
+            raise InputError(f"costs lacks {', '.join(missing)}: give a cost, or 0 to leave a unit out")
+        if not can_field([prices[unit] for unit in rules.roster(faction)], budget):
+            raise InputError(f"a budget of {budget:g} buys no {faction} unit: raise it, or lower the costs")
+    return prices

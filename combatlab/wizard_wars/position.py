@@ -1,0 +1,132 @@
+"""A game that goes one action at a time, in the words of a recording."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from combatlab.wizard_wars import search
+from combatlab.wizard_wars import state as layout
+from combatlab.wizard_wars.board import STATISTICS, Piece, set_up
+from combatlab.wizard_wars.rules import SPELLS, Rules
+from combatlab.wizard_wars.state import MAX_ARMY, WIDTH
+
+Action = list[Any]
+
+_MOST_ACTIONS = MAX_ARMY * (4 + 2 * MAX_ARMY) + 1
+_EFFECTS = SPELLS[: layout.EFFECTS]
+
+
+class Position:
+    """The engine's state, with each unit known by its id. The first player's pieces come first."""
+
+    def __init__(self, rules: Rules, pieces: Sequence[Piece], ids: Sequence[int] | None = None) -> None:
+        self.rules, self.pieces = rules, pieces
+        self.ids = list(range(len(pieces)) if ids is None else ids)
+        self._states, self._setups = set_up(rules, pieces)
+        self._state = self._states[0]
+        self._actions = np.empty((_MOST_ACTIONS, 3), np.int64)
+        self.n_legal = search.list_actions(self._states, self._setups, self._actions)
+
+    @property
+    def round(self) -> int:
+        return int(self._state["round"])
+
+    @property
+    def player(self) -> int:
+        return int(self._state["player"])
+
+    @property
+    def over(self) -> bool:
+        return bool(self._state["outcome"] != layout.UNDECIDED)
+
+    @property
+    def winner(self) -> int | None:
+        return int(self._state["outcome"]) if self._state["outcome"] in (0, 1) else None
+
+    def units(self) -> list[list[int]]:
+        """The living units in order of id: id, x, y, `STATISTICS`, then the rounds left of each effect."""
+        state, units = self._state, np.arange(len(self.ids))
+        y, x = np.divmod(state["square"][units], WIDTH)
+        left = (state["timers"][:, : layout.EFFECTS, None] >> units & 1).sum(axis=0)
+        rows = np.column_stack([x, y, *(state[name][units] for name in STATISTICS), *left]).tolist()
+        return sorted([self.ids[unit], *rows[unit]] for unit in range(len(rows)) if state["alive"] >> unit & 1)
+
+    def restore(self, rows: Sequence[Sequence[int]]) -> None:
+        """Give the units the statistics and effects of these rows, which are as `units` returns them."""
+        for number, _, _, *values in rows:
+            unit = self.ids.index(number)
+            for name, value in zip(STATISTICS, values, strict=False):
+                self._state[name][unit] = value
+            for effect, left in enumerate(values[len(STATISTICS) :]):
+                self._state["timers"][:left, effect] |= 1 << unit
+                if effect == layout.WAR_CRY and left:  # its caster is the unit itself, which must still be resting
+                    self._state["timers"][: left + 1, layout.RESTING] |= 1 << unit
+        self.n_legal = search.list_actions(self._states, self._setups, self._actions)
+
+    def legal_actions(self) -> list[Action]:
+        return [] if self.over else [self.in_words(*action) for action in self._actions[: self.n_legal].tolist()]
+
+    def in_words(self, kind: int, unit: int, square: int) -> Action:
+        """One of the engine's actions, as a recording gives it."""
+        if kind == layout.END:
+            return ["end"]
+        if kind == layout.MOVE:
+            return ["move", self.ids[unit], square % WIDTH, square // WIDTH]
+        if kind == layout.WAR_CRY:
+            return ["war_cry", self.ids[unit]]
+        target = self.ids[self._state["occupant"][square]]
+        return ["attack" if kind == layout.ATTACK else SPELLS[kind], self.ids[unit], target]
+
+    def play(self, action: Action) -> None:
+        """Play an action, or raise `IllegalAction` with the reason."""
+        legal = self.legal_actions()
+        if action not in legal:
+            raise IllegalAction(self._objection(action))
+        self.n_legal = search.play_action(self._states, self._setups, legal.index(action), self._actions)
+
+    def _objection(self, action: Action) -> str:
+        """Why a well-formed action is not among the legal ones."""
+        if self.over:
+            return "the game is over"
+        name, actor = action[:2]
+        living = {row[0]: row for row in self.units()}
+        for number in action[1:2] if name == "move" else action[1:]:
+            if number not in living:
+                return f"unit {number} is dead" if number in self.ids else f"there is no unit {number}"
+        unit = self.ids.index(actor)
+        if self.pieces[unit].player != self.player:
+            return f"unit {actor} belongs to player {1 - self.player}, and it is player {self.player}'s turn"
+        if name in SPELLS and name != self.rules.units[self.pieces[unit].type].ability:
+            return f"unit {actor} ({self.pieces[unit].type}) does not have this ability"
+        if self._state["action_points"][unit] < 1:
+            return f"unit {actor} has no action point left"
+        if name == "move":
+            return self._objection_to_move(unit, *action[2:])
+        target = self.ids.index(action[-1])
+        is_friend = self.pieces[target].player == self.player
+        if is_friend != (name in ("reinforce", "heal", "war_cry")):
+            return f"unit {action[-1]} is {'a friend' if is_friend else 'an enemy'}"
+        if name == "attack" and self._state["attacked"] >> unit & 1:
+            return f"unit {actor} has already attacked in this round"
+        if name != "attack" and (rest := (self._state["timers"][:, layout.RESTING] >> unit & 1).sum()):
+            return f"unit {actor}'s ability is not ready until round {self.round + rest}"
+        if name in _EFFECTS and self._state["timers"][0, SPELLS.index(name)] >> target & 1:
+            return f"unit {action[-1]} already has this effect"
+        return f"unit {action[-1]} is out of range"
+
+    def _objection_to_move(self, unit: int, x: int, y: int) -> str:
+        from_y, from_x = divmod(int(self._state["square"][unit]), WIDTH)
+        if self._state["movement"][unit] < 1:
+            return f"unit {self.ids[unit]} has no movement point left"
+        if not (0 <= x < WIDTH and 0 <= y < layout.HEIGHT):
+            return f"({x}, {y}) is off the board"
+        if abs(x - from_x) + abs(y - from_y) != 1:
+            return f"({x}, {y}) is not one step from ({from_x}, {from_y})"
+        if self._state["occupant"][y * WIDTH + x] != layout.NOBODY:
+            return f"({x}, {y}) is occupied"
+        return "under the author's rules no step goes along an edge"
+
+
+class IllegalAction(Exception):
+    """Its message is the reason."""

@@ -1,0 +1,149 @@
+"""Playing games: the public functions, lists, deployment, and the players' behaviour."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from combatlab import wizard_wars
+from combatlab.lab import InputError
+from combatlab.wizard_wars import paper
+from combatlab.wizard_wars.board import Piece, deploy
+from combatlab.wizard_wars.games import Series
+from combatlab.wizard_wars.players import Player, Table
+from combatlab.wizard_wars.rules import get_rules
+from combatlab.wizard_wars.state import ATTACK
+
+TROLL = {"faction": "orc", "role": "elite", "health": 30, "action_points": 2, "movement": 2}
+TROLL |= {"damage": 9, "range": 1, "armour": 3}
+
+
+def lists(games, side):
+    return games[[f"{side}_{unit}" for unit in paper.UNITS]].to_numpy()
+
+
+def test_games_depend_on_the_seed_and_not_on_the_workers():
+    one, three, other = (
+        wizard_wars.play_games(games=7, calls=200, seed=seed, workers=workers)
+        for seed, workers in ((5, 1), (5, 3), (6, 1))
+    )
+    pd.testing.assert_frame_equal(one, three)
+    assert (one["calls"] != other["calls"]).all()
+
+
+def test_a_second_process_plays_the_same_game_from_the_cache():
+    script = "from combatlab import wizard_wars; print(wizard_wars.play_games(games=1, calls=200)['calls'][0])"
+    expected = wizard_wars.play_games(games=1, calls=200)["calls"][0]
+    assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) == expected
+
+
+def test_a_recording_is_the_game_of_the_table_and_survives_json():
+    options = {"calls": 100, "seed": 2, "rules": "author", "units": {"troll": TROLL}}
+    row = wizard_wars.play_games("aggressive", "script", games=5, **options).iloc[4]
+    record = json.loads(json.dumps(wizard_wars.record_game("aggressive", "script", game=4, **options)))
+    assert (len(record["steps"]), record["steps"][-1]["round"]) == (row["actions"], row["rounds"])
+    assert {0: 1, 1: 0, None: 0.5}[record["winner"]] == row["result"]
+    assert [step["units"] for step in wizard_wars.replay(record)] == [step["units"] for step in record["steps"]]
+
+
+def test_training_lists_hold_0_to_3_of_their_own_factions_units():
+    games = wizard_wars.play_games("script", "script", games=240)
+    for side, column in (("first", "faction_1"), ("second", "faction_2")):
+        own = np.array([[unit.startswith(faction) for unit in paper.UNITS] for faction in games[column]])
+        assert set(lists(games, side)[own]) == {0, 1, 2, 3}
+        assert not lists(games, side)[~own].any()
+
+
+def test_bought_lists_spend_what_they_can_of_60_points_on_at_most_5_of_a_type():
+    costs = pd.Series(paper.TABLE_III["ELS"]).mask(paper.UNITS == "dwarf_support", 0)
+    games = wizard_wars.play_games("script", "script", games=100, costs=costs, factions=("dwarf", "elf"))
+    counts, prices = lists(games, "first")[:, :4], costs.to_numpy()[:4]
+    left = 60 - counts @ prices
+    assert (left.min(), counts.max(), counts[:, 2].max()) == (0, 5, 0)
+    assert not ((counts < 5) & (prices > 0) & (prices <= left[:, None])).any()
+
+
+def test_each_pair_of_lists_meets_every_pairing_of_heuristics():
+    series, rules = Series("test", pairs_of_lists=2), get_rules()
+    fixtures = [series.draw_up(rules, 13 + 24 * lap, seed=0) for lap in range(9)]
+    assert all(fixture.armies == fixtures[0].armies for fixture in fixtures)
+    assert len({tuple(fixture.players) for fixture in fixtures}) == 9
+
+
+def test_deployment_is_by_rows_and_mirrored():
+    army = {"elf_melee": 5, "elf_ranged": 2, "elf_support": 1, "elf_elite": 3}
+    pieces = deploy(get_rules(), [army, army], np.random.default_rng(0))
+    rows = {"king": 0, "elf_support": 1, "elf_ranged": 2, "elf_elite": 3, "elf_melee": 4}
+    assert all(square // 5 == (12 - rows[name] if player else rows[name]) for player, name, square in pieces)
+    assert [square for _, name, square in pieces if name == "king"] == [2, 62]
+    assert len({piece.square for piece in pieces}) == 24
+
+
+def test_an_added_unit_overflows_into_other_rows_and_fights():
+    armies = {"troll": 12, "orc_elite": 11}, {"elf_melee": 5}
+    options = {"units": {"troll": TROLL}, "armies": armies}
+    start = wizard_wars.record_game("script", "script", **options)["start"]
+    assert len({(x, y) for _, x, y, *_ in start}) == 30
+    games = wizard_wars.play_games("script", "script", games=4, **options)
+    assert (games["first_troll"] == 12).all()
+    assert (games["faction_2"] == "elf").all()
+    assert (games["result"] == 1).all()
+
+
+def test_a_changed_statistic_changes_the_game():
+    armies = {"dwarf_ranged": 3}, {}
+    blunt, sharp = (
+        wizard_wars.play_games("script", "random", games=6, armies=armies, units={"dwarf_ranged": change})["rounds"]
+        for change in ({"damage": 0}, {"damage": 10, "range": 13})
+    )
+    assert (sharp == 1).all()
+    assert (blunt > 1).all()
+
+
+@pytest.mark.parametrize("player", ["defensive", "balanced", "aggressive", "greedy"])
+def test_players_take_a_win_in_one(player):
+    rules, table = get_rules(units={"king": {"health": 4}}), Table(logged_actions=1)
+    pieces = [Piece(0, "orc_melee", 57), Piece(0, "king", 2), Piece(1, "elf_elite", 7), Piece(1, "king", 62)]
+    outcome = table.play(rules, pieces, [Player(player), Player("script")], seed=0)
+    assert (outcome.result, outcome.actions, table.log[0].tolist()) == (1, 1, [ATTACK, 0, 62])
+
+
+def test_mcts_beats_random_play_and_keeps_to_its_budget():
+    army = {"orc_melee": 2, "orc_elite": 1}
+    games = wizard_wars.play_games("random", "balanced", games=20, calls=2000, armies=(army, army))
+    assert games["result"].mean() < 0.2
+    assert (games["calls"] < 2200 * games["actions"]).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"first": "agressive"}, "did you mean 'aggressive'"),
+        ({"call": 5}, "did you mean 'calls'"),
+        ({"calls": 0}, "calls must be a whole number"),
+        ({"calls": (1, 2, 3)}, "calls must be a pair"),
+        ({"games": -1}, "games must be a whole number"),
+        ({"rules": "stratega"}, "choose from paper, author"),
+        ({"opponent_model": None}, "choose from weakest, opportunist"),
+        ({"factions": "elf"}, "factions must be a pair"),
+        ({"armies": ({"elf_elite": 1, "orc_elite": 1}, None)}, "all be of one faction"),
+        ({"armies": ({"elf_elite": 20, "elf_melee": 20}, None)}, "at most 23 units"),
+        ({"armies": ({"king": 1}, None)}, "unknown unit 'king'"),
+        ({"costs": {"elf_elite": 5}}, "costs lacks dwarf_melee"),
+        ({"costs": dict.fromkeys(paper.UNITS, 61)}, "buys no dwarf unit"),
+        ({"costs": dict.fromkeys(paper.UNITS, float("nan"))}, "must be a number"),
+        ({"units": ["elf_elite"]}, "must map names"),
+        ({"units": {"elf_elite": {"health": 0}}}, "unit 'elf_elite': health must be a whole number from 1 to 100"),
+        ({"units": {"elf_elite": {"armor": 1}}}, "did you mean 'armour'"),
+        ({"units": {"troll": {"health": 5}}}, "a new unit also needs faction, role"),
+        ({"units": {"<b>": TROLL}}, "lower-case letters"),
+        ({"units": {"king": {"faction": "elf", "role": "melee"}}}, "role of king"),
+        ({"units": {f"troll_{n}": TROLL for n in range(5)}}, "1 to 8 types"),
+    ],
+)
+def test_bad_input_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        wizard_wars.play_games(**{"games": 1, **options})

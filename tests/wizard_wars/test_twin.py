@@ -1,0 +1,94 @@
+"""The kernels against their plain twin: the same legal actions, the same states, and the very same games."""
+
+import numpy as np
+import pytest
+
+from combatlab.wizard_wars.board import Piece
+from combatlab.wizard_wars.games import Series, unit_names
+from combatlab.wizard_wars.players import HEURISTICS, OPPONENT_MODELS, Player, Table
+from combatlab.wizard_wars.position import Position
+from combatlab.wizard_wars.rules import get_rules
+from tests.wizard_wars import twin
+
+RULE_SETS = ("paper", "author")
+ODD_UNITS = {
+    "king": {"health": 30, "ability": "curse"},
+    "dwarf_ranged": {"range": 13, "damage": 1, "health": 5},
+    "elf_support": {"action_points": 1, "range": 0},
+    "orc_melee": {"health": 20, "movement": 0},
+    "orc_elite": {"health": 30, "action_points": 1},
+}
+
+
+def scattered(rules, rng):
+    """Mixed armies of any size all over the board, square 64 included, so that every effect meets every other."""
+    sizes = rng.integers(0, 24, 2)
+    squares = iter(rng.permutation([64, *rng.choice(64, sizes.sum() + 1, replace=False)]).tolist())
+    names = [["king", *rng.choice(unit_names(rules), size)] for size in sizes]
+    return [Piece(player, str(name), next(squares)) for player in (0, 1) for name in rng.permutation(names[player])]
+
+
+@pytest.mark.parametrize("name", RULE_SETS)
+@pytest.mark.parametrize("seed", range(8))
+def test_random_play_agrees_at_every_step(name, seed):
+    rng = np.random.default_rng(seed)
+    rules = get_rules(name, ODD_UNITS if seed % 2 else {"king": {"health": 60}})
+    pieces = scattered(rules, rng)
+    fast, plain = Position(rules, pieces), twin.Game(rules, pieces)
+    for _ in range(400):
+        actions = plain.legal_actions()
+        assert fast.legal_actions() == actions
+        # Spells and `end` are favoured, to see many effects come and go.
+        odds = np.array([{"move": 1, "attack": 0.3, "end": 6}.get(action[0], 3) for action in actions])
+        action = actions[rng.choice(len(actions), p=odds / odds.sum())]
+        fast.play(action)
+        plain.play(action)
+        assert fast.units() == [unit.row() for unit in plain.units.values()]
+        assert (fast.over, fast.winner) == (plain.over, plain.winner)
+        if plain.over:
+            break
+
+
+def assert_same_game(rules, pieces, players, seed, most_actions):
+    table = Table(logged_actions=20_000)
+    outcome = table.play(rules, pieces, players, seed)
+    plain = twin.Game(rules, pieces)
+    seats = [(name, HEURISTICS.get(name, HEURISTICS["balanced"]), *rest) for name, *rest in players]
+    actions, calls = twin.play_game(plain, seats, seed, most_actions)
+    position = Position(rules, pieces)
+    for expected, logged in zip(actions, table.log[: outcome.actions].tolist(), strict=False):
+        assert position.in_words(*logged) == expected
+        position.play(expected)
+    if plain.over:
+        assert (outcome.actions, outcome.calls) == (len(actions), calls)
+        assert outcome.result == {0: 1, 1: 0, None: 0.5}[plain.winner]
+
+
+@pytest.mark.parametrize("name", RULE_SETS)
+@pytest.mark.parametrize("pairing", [("script", "random"), ("greedy", "script"), ("script", "script")])
+@pytest.mark.parametrize("seed", range(4))
+def test_simple_players_play_the_same_games(name, pairing, seed):
+    rules = get_rules(name, ODD_UNITS if seed >= 2 else None)
+    pieces = scattered(rules, np.random.default_rng(seed))
+    assert_same_game(
+        rules,
+        pieces,
+        [Player(each, opponent_model=OPPONENT_MODELS[seed % 2]) for each in pairing],
+        seed,
+        most_actions=300,
+    )
+
+
+@pytest.mark.parametrize("name", RULE_SETS)
+@pytest.mark.parametrize("game", [0, 15, 52])
+def test_mcts_makes_the_same_decisions(name, game):
+    rules = get_rules(name)
+    fixture = Series("twin", calls=(150, 150), opponent_model=OPPONENT_MODELS[game % 2]).draw_up(rules, game, seed=1)
+    assert_same_game(rules, fixture.pieces, fixture.players, fixture.seed, most_actions=40)
+
+
+@pytest.mark.parametrize("name", RULE_SETS)
+def test_mcts_with_a_deep_tree_plays_the_same_game(name):
+    rules = get_rules(name, {"king": {"health": 6}})
+    pieces = [Piece(0, "orc_melee", 27), Piece(0, "king", 17), Piece(1, "elf_support", 36), Piece(1, "king", 47)]
+    assert_same_game(rules, pieces, [Player("aggressive", 800), Player("defensive", 500)], 3, most_actions=40)
