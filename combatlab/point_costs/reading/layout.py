@@ -174,8 +174,17 @@ def _without_mark(columns: list[Column]) -> tuple[list[str], str]:
     return names, ""
 
 
+def _maybe_units(columns: list[Column]) -> list[Column]:
+    def numbers_the_rows(column: Column) -> bool:
+        return len(column.numbers) > 3 and bool((np.diff(column.numbers[:100]) == 1).all())
+
+    return [
+        each for each in columns if each.is_numeric and not is_bookkeeping(each.name) and not numbers_the_rows(each)
+    ]
+
+
 def _signed(columns: list[Column]) -> Layout:
-    numeric = [column for column in columns if column.is_numeric and not is_bookkeeping(column.name)]
+    numeric = _maybe_units(columns)
     two_sided = [column for column in numeric if (column.numbers < 0).any()]
     if (
         len(two_sided) > len(numeric) / 2
@@ -187,7 +196,7 @@ def _signed(columns: list[Column]) -> Layout:
 
 
 def _unaided(columns: list[Column]) -> Layout:
-    numeric = [column for column in columns if column.is_numeric and not is_bookkeeping(column.name)]
+    numeric = _maybe_units(columns)
     negative = sum((column.numbers < 0).any() for column in numeric)
     layout = _repeated_names(columns) or _marked_sides(columns, numeric)
     lists = _text_lists(columns)
@@ -213,9 +222,7 @@ def _repeated_names(columns: list[Column]) -> Layout | None:
         plain = column.name.removesuffix(".1")
         by_name[fold(plain if plain in names else column.name)].append(column)
     pairs = [pair for pair in by_name.values() if len(pair) == 2]
-    if len(pairs) < 2 or 2 * len(pairs) < 0.6 * sum(
-        column.is_numeric and not is_bookkeeping(column.name) for column in columns
-    ):
+    if len(pairs) < 2 or 2 * len(pairs) < 0.6 * len(_maybe_units(columns)):
         return None
     ours, theirs = ([(pair[0].name, pair[side]) for pair in pairs] for side in (0, 1))
     layout = _counted(ours, theirs, ("", ""))

@@ -92,8 +92,11 @@ def _meaning(column: Column, counts: Counter[str], marks: tuple[str, str], drawn
     def explained(scheme: Mapping[str, float]) -> int:
         return sum(count for value, count in counts.items() if value in scheme)
 
-    best = max((dict.fromkeys(DRAWS | {"1/2-1/2"}, DRAW) | scheme | drawn for scheme in schemes), key=explained)
-    if counts.total() - explained(best) > max(_STRAY * counts.total(), min(2, explained(best) / 3)):
+    draws = dict.fromkeys(DRAWS, DRAW)
+    best = draws | max(schemes, key=lambda scheme: (explained(draws | scheme | drawn), explained(scheme))) | drawn
+    # With one other letter, D is more likely a side, such as the defender, than a draw.
+    doubtful = "d" in counts and len(counts) == 2 and best["d"] == DRAW and not drawn
+    if doubtful or counts.total() - explained(best) > max(_STRAY * counts.total(), min(2, explained(best) / 3)):
         raise InputError(f"cannot tell who won from {column}, which holds {_common(counts)}: {_CURE}")
     return best
 

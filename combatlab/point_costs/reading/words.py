@@ -21,7 +21,9 @@ AROUND_RESULTS = SIDE_WORDS | _FILLERS | {"match", "game", "battle", "final", "i
 SCORES = frozenset(["score", "vp", "vps", "victory points", "goals"])
 PRICES = frozenset(["cost", "costs", "price", "prices", "points", "pts"])
 
-DRAWS = frozenset(["draw", "drawn", "drew", "d", "tie", "tied", "0.5", "1/2", "1\N{FRACTION SLASH}2", "=", "stalemate"])
+DRAWS = frozenset(
+    ["draw", "drawn", "drew", "d", "tie", "tied", "0.5", "1/2", "1/2-1/2", "1\N{FRACTION SLASH}2", "=", "stalemate"]
+)
 WINS_AND_LOSSES = (
     (frozenset(["win", "won", "wins", "w", "victory"]), frozenset(["loss", "lost", "lose", "loses", "l", "defeat"])),
     (frozenset(["yes", "y", "t", "1"]), frozenset(["no", "n", "f", "0"])),

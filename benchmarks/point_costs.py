@@ -1,0 +1,115 @@
+"""The black box against its Python twin, our model against logistic regression, and a million matches.
+
+python benchmarks/point_costs.py [games] [prediction] [large]
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from combatlab.lab.seeds import game_seeds
+from combatlab.point_costs import EXAMPLE, BlackBox, play_games, read_matches
+from combatlab.point_costs.selection import fit_model
+from tests.point_costs import invented, twin
+
+
+def games() -> None:
+    box = BlackBox()
+    costs = box.strengths / 42
+    play_games(box, 10, costs)
+    start = time.process_time()
+    play_games(box, 500_000, costs)
+    ours = 500_000 / (time.process_time() - start)
+    prices, strengths, even = costs.tolist(), box.strengths.tolist(), [1.0] * 4
+    start = time.process_time()
+    for red, blue, luck in game_seeds(0, range(30_000)).reshape(-1, 3):
+        first = twin.budget_list(red, prices[:4], 1, 5, even) + [0] * 4
+        second = [0] * 4 + twin.budget_list(blue, prices[4:], 1, 5, even)
+        twin.result(luck, first, second, strengths, 0.05, 0.1)
+    plain = 10_000 / (time.process_time() - start)
+    print(f"black box, lists included: {ours:,.0f} games a second; twin {plain:,.0f}; ratio {ours / plain:.0f}")
+
+
+def prediction(tables: int = 5, test: int = 2000) -> None:
+    battles = read_matches(EXAMPLE).matches
+    sources = {
+        **{name: (lambda size, seed, game=game: game(size, seed)[0]) for name, game in invented.GAMES.items()},
+        "StarCraft II": lambda size, seed: battles[np.random.default_rng(seed).permutation(len(battles))[:size]],
+    }
+    rows = []
+    warnings.simplefilter("ignore")  # logistic regression does not converge on counts of 100,000
+    for name, source in sources.items():
+        for size in (300, 3000):
+            for seed in range(100, 100 + tables):
+                matches = source(size + test, seed)
+                gaps, training, held_out = matches.first.astype(float) - matches.second, matches[:size], matches[size:]
+                peer = LogisticRegression(max_iter=5000).fit(gaps[:size], training.result).predict_proba(gaps[size:])
+                ours = fit_model(training).chances(held_out)[:, 2]
+                losses = [log_loss(held_out.result, chances) for chances in (peer[:, 1], ours)]
+                hits = [np.mean((chances > 0.5) == held_out.result) for chances in (peer[:, 1], ours)]
+                rows.append((name, size, *losses, *hits))
+    columns = ["game", "matches", "logistic loss", "our loss", "logistic accuracy", "our accuracy"]
+    print(pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).mean().round(3).to_string())
+
+
+def _write_matches(path: Path, matches: int, units: int, as_text: bool) -> None:
+    """Every unit in three lists of four, the slowest case for counts; or ten units to a list, as text."""
+    generator, values = np.random.default_rng(0), np.geomspace(1, 10, units)
+    names = ["first", "second"] if as_text else [f"{side}_unit{unit}" for side in "ab" for unit in range(units)]
+    items = np.array([[f"{count}x unit{unit}" for count in range(4)] for unit in range(units)], object)
+    with path.open("wb") as file:
+        file.write(",".join([*names, "won\n"]).encode())
+        for _ in range(matches // 50_000):
+            if as_text:
+                picks, counts = (
+                    generator.integers(units, size=(2, 50_000, 10)),
+                    generator.integers(1, 4, (2, 50_000, 10)),
+                )
+                first, second = (values[picks] * counts).sum(axis=2)
+            else:
+                counts = generator.integers(4, size=(2, 50_000, units))
+                first, second = counts @ values
+            won = generator.random(50_000) < expit(8 * np.log(first / second))
+            if as_text:
+                rows = zip(*items[picks, counts], won, strict=True)
+                file.write("".join(f'"{", ".join(a)}","{", ".join(b)}",{int(w)}\n' for a, b, w in rows).encode())
+            else:
+                cells = np.full((50_000, 4 * units + 2), ord(","), np.uint8)
+                cells[:, ::2], cells[:, -1] = np.column_stack([*counts, won]) + ord("0"), ord("\n")
+                file.write(cells.tobytes())
+
+
+def large(units: int = 100) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "matches.csv"
+        for matches, as_text in ((250_000, False), (1_000_000, False), (1_000_000, True)):
+            _write_matches(path, matches, units, as_text)
+            command = [sys.executable, "-c", "from combatlab.cli import main; main()", "costs", str(path), "--json"]
+            process = subprocess.Popen(command, stdout=subprocess.PIPE)
+            costs = json.load(process.stdout)["costs"]
+            usage = os.wait4(process.pid, 0)[2]
+            errors = np.log([costs[f"unit{unit}"] for unit in range(units)] / np.geomspace(1, 10, units))
+            print(
+                f"{matches:,} matches of {units} units as {'text' if as_text else 'counts'}: "
+                f"{usage.ru_utime + usage.ru_stime:.0f} CPU seconds, {usage.ru_maxrss / 1e6:.1f} GB, "
+                f"costs off by {errors.std():.1%}"
+            )
+
+
+if __name__ == "__main__":
+    for part in (games, prediction, large):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()
