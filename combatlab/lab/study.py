@@ -59,7 +59,7 @@ class Study:
     def figure(self, name: str, figure: Figure) -> None:
         """Save `<name>.png` and show it."""
         if self.settings.scale == "quick":
-            figure.text(1, 0, "quick scale: few games", ha="right", va="top", color=GREY, fontsize=8)
+            figure.text(1, 1, "quick scale: few games", ha="right", va="bottom", color=GREY, fontsize=8)
         image = io.BytesIO()
         figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
         plt.close(figure)

@@ -1,12 +1,15 @@
 """One look for every figure, with the colour-blind-safe palette of Okabe and Ito."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from cycler import cycler
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW = (
     "#0072B2",
@@ -56,3 +59,13 @@ def plot_estimates(summary: pd.DataFrame, ax: Axes, x: str, **line: Any) -> Axes
     ax.errorbar(summary[x], summary["value"], error_bars(summary), **{"marker": "o", "capsize": 2, **line})
     ax.grid(axis="y", visible=True)
     return ax
+
+
+def legend_below(figure: Figure, handles: Sequence[Artist] | None = None, columns: int | None = None) -> None:
+    """One legend under all panels, where it covers nothing; by default it names each labelled line once."""
+    if handles is None:
+        labelled = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in figure.axes)
+        entries = {label: handle for panel in labelled for handle, label in panel}
+    else:
+        entries = {str(handle.get_label()): handle for handle in handles}
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns or len(entries))

@@ -1,0 +1,154 @@
+"""The rules: two teams give their orders at once, and every shot lands at once.
+
+A unit's order is an enemy's index, or DEFEND. Naming the enemy that it aims at fires, or waits if the weapon is still
+cooling; naming another spends the round on aiming.
+
+Kernels work on numpy records, which numba passes as one pointer. Hit points and damage are kept in tenths, in which
+all the paper's defence factors are exact.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from combatlab.lab.jit import kernel
+
+MAX_UNITS = 64  # on a side
+MAX_POINTS = 10_000  # hit points, or attack
+MAX_COOLDOWN = 7
+TENTHS = 10
+
+NO_TARGET = -1
+DEFEND = MAX_UNITS
+
+# Tenths of a defender's attack value that shield it, and that hit back at each attacker.
+DEFENCE_LEVELS = {"none": (0, 0), "small": (5, 1), "medium": (10, 2), "high": (13, 3)}
+
+# Readings of when a unit may defend, and at what cost; `play_games` describes them.
+DEFEND_RULES = ("weapon", "alternate", "free")
+WEAPON, ALTERNATE, FREE = range(3)
+NEVER = -1
+
+_EACH_UNIT = (2, MAX_UNITS)
+
+# What stays the same through a game. `weight` is the damage per round, times 840 so that it is a whole number.
+BATTLE = np.dtype(
+    [
+        ("size", "u8", (2,)),
+        ("defend_rule", "i8"),
+        ("weight", "i8", _EACH_UNIT),
+        ("attack", "i4", _EACH_UNIT),
+        ("shield", "i4", _EACH_UNIT),
+        ("counter", "i4", _EACH_UNIT),
+        ("cooldown", "i1", _EACH_UNIT),
+    ],
+    align=True,
+)
+WEIGHT_SCALE = 840
+
+# A destroyed unit has 0 hit points, and nobody aims at it. `wait` is the rounds until the weapon is ready.
+POSITION = np.dtype(
+    [
+        ("hp", "i4", _EACH_UNIT),
+        ("wait", "i1", _EACH_UNIT),
+        ("target", "i1", _EACH_UNIT),
+        ("defended", "i1", _EACH_UNIT),
+        ("orders", "i1", _EACH_UNIT),
+    ],
+    align=True,
+)
+
+Battle = Any
+Position = Any
+
+# Casts inside kernels, untyped for mypy. numba adds a signed to an unsigned integer as floats, checks a signed index
+# for being negative, and compiles a callee anew for each literal that it is given.
+int64: Any = np.int64
+uint64: Any = np.uint64
+boolean: Any = np.bool_
+
+
+@kernel
+def enlist(battle: Battle, position: Position, side: int, units: np.ndarray, shield: int, counter: int) -> None:
+    """Set up one side for the start of a game; `units` has a row of hit points, attack and cooldown for each."""
+    battle.size[side] = len(units)
+    for unit in range(len(units)):
+        hp, attack, cooldown = units[unit, 0], units[unit, 1], units[unit, 2]
+        battle.attack[side, unit] = attack * TENTHS
+        battle.shield[side, unit] = attack * shield
+        battle.counter[side, unit] = attack * counter
+        battle.cooldown[side, unit] = cooldown
+        battle.weight[side, unit] = attack * WEIGHT_SCALE // (cooldown + 1)
+        position.hp[side, unit] = hp * TENTHS
+        position.wait[side, unit] = 0
+        position.target[side, unit] = NO_TARGET
+        position.defended[side, unit] = False
+
+
+@kernel(forceinline=True)
+def can_defend(battle: Battle, position: Position, side: int, unit: int) -> bool:
+    if battle.defend_rule == NEVER:
+        return False
+    if battle.defend_rule == FREE:
+        return True
+    return position.wait[side, unit] == 0 and not (battle.defend_rule == ALTERNATE and position.defended[side, unit])
+
+
+@kernel(forceinline=True)
+def fires(position: Position, side: int, unit: int) -> bool:
+    """Whether a unit shoots under its present order. A destroyed unit has no target, so it never does."""
+    return (position.orders[side, unit] == position.target[side, unit]) & (position.wait[side, unit] == 0)
+
+
+@kernel
+def resolve(battle: Battle, position: Position, after: Position) -> bool:
+    """Carry out `position.orders` into `after`, another record. Returns whether both sides still have units.
+
+    Every unit needs an order; that of a destroyed unit may be any enemy's index.
+    """
+    for side in range(2):
+        for unit in range(battle.size[side]):
+            defends = position.orders[side, unit] == DEFEND
+            after.hp[side, unit] = position.hp[side, unit] + battle.shield[side, unit] * defends
+    for side in range(2):
+        for unit in range(battle.size[side]):
+            order, shoots = position.orders[side, unit], fires(position, side, unit)
+            defends = order == DEFEND
+            victim = order & (MAX_UNITS - 1)
+            after.hp[1 - side, victim] -= battle.attack[side, unit] * shoots
+            hit_back = shoots & (position.orders[1 - side, victim] == DEFEND)
+            after.hp[side, unit] -= battle.counter[1 - side, victim] * hit_back
+            spent = shoots | (defends & (battle.defend_rule == WEAPON))
+            after.wait[side, unit] = battle.cooldown[side, unit] if spent else max(position.wait[side, unit] - 1, 0)
+            after.target[side, unit] = position.target[side, unit] if defends else order
+            after.defended[side, unit] = defends
+    standing = 0
+    for side in range(2):
+        for unit in range(battle.size[side]):
+            hp = min(after.hp[side, unit], position.hp[side, unit])  # what is left of a shield is lost
+            after.hp[side, unit] = hp if hp >= TENTHS else 0
+            standing |= (hp >= TENTHS) << side
+    for side in range(2):
+        for unit in range(battle.size[side]):
+            target = after.target[side, unit]
+            gone = (after.hp[side, unit] == 0) | (after.hp[1 - side, target & (MAX_UNITS - 1)] == 0)
+            after.target[side, unit] = NO_TARGET if gone else target
+    return standing == 3
+
+
+@kernel
+def copy_position(battle: Battle, position: Position, copy: Position) -> None:
+    for side in range(2):
+        for unit in range(battle.size[side]):
+            copy.hp[side, unit] = position.hp[side, unit]
+            copy.wait[side, unit] = position.wait[side, unit]
+            copy.target[side, unit] = position.target[side, unit]
+            copy.defended[side, unit] = position.defended[side, unit]
+
+
+@kernel
+def total_hp(battle: Battle, position: Position, side: int) -> int:
+    total = 0
+    for unit in range(battle.size[side]):
+        total += position.hp[side, unit]
+    return total

@@ -1,0 +1,156 @@
+"""Games and searches in slow motion, for the notebooks to draw."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from combatlab.abstract_combat.evaluation import VALUE_SCALE, evaluate, worth_table
+from combatlab.abstract_combat.games import PATIENCE, Scenario, advance, player_seeds
+from combatlab.abstract_combat.moves import INFINITY, carry_on, give_orders, rank_moves
+from combatlab.abstract_combat.players import MAX_NODES, Mind, Player, complete, decide
+from combatlab.abstract_combat.rules import DEFEND, NO_TARGET, POSITION, TENTHS, Battle, Position, fires, resolve
+from combatlab.abstract_combat.search import candidate_value
+from combatlab.abstract_combat.teams import Team
+from combatlab.lab.errors import check_integer
+from combatlab.lab.jobs import MAX_GAMES
+from combatlab.lab.seeds import MAX_SEED
+
+Script = Sequence[tuple[Sequence[int], Sequence[int]]]  # both sides' orders, round by round
+
+
+def transcript(
+    first: Player | str,
+    second: Player | str,
+    game: int = 0,
+    nodes: int = 200_000,
+    team: Team = "3v3",
+    defence: str = "none",
+    seed: int = 0,
+    *,
+    second_team: Team | None = None,
+    defend_rule: str = "weapon",
+) -> pd.DataFrame:
+    """Game number `game` of `play_games`, with a row for each round and unit.
+
+    A row holds the unit at the start of the round, and its `action` (fire, aim, wait or defend) and `target`.
+    The last round shows how the game ended, and has no actions.
+    """
+    scenario = Scenario.checked(team, second_team, defence, defend_rule)
+    games = range(game := check_integer("game", game, 0, MAX_GAMES), game + 1)
+    (battle,), (position,) = scenario.starts(seed := check_integer("seed", seed, 0, MAX_SEED), games)
+    minds = [Mind.of(scenario.complete(player, nodes), scenario.size) for player in (first, second)]
+    for mind, own_seed in zip(minds, player_seeds(seed, games)[0], strict=True):
+        mind.search["random"] = own_seed
+    rounds, quiet = [], 0
+    while quiet < PATIENCE:
+        for side, mind in enumerate(minds):
+            decide(mind, battle, position, side)
+        rounds.append(_describe(battle, position))
+        quiet = advance(battle, position, _blank(), quiet)
+    return _frame(rounds, battle, position)
+
+
+def scripted(first: Team, second: Team, defence: str, script: Script) -> pd.DataFrame:
+    """The transcript of the given orders."""
+    battle, position = _start(first, second, defence)
+    rounds = []
+    for both_orders in script:
+        for side, orders in enumerate(both_orders):
+            position["orders"][side, : len(orders)] = orders
+        rounds.append(_describe(battle, position))
+        advance(battle, position, _blank(), 0)
+    return _frame(rounds, battle, position)
+
+
+def evaluation(first: Team, second: Team, function: str) -> float:
+    """The start's value for the first side."""
+    return evaluate(*_start(first, second, "none"), 0, worth_table(function)) / VALUE_SCALE
+
+
+class Node(NamedTuple):
+    """A position in a search tree: who moves in it (None at a leaf), and its value for the first side."""
+
+    side: int | None
+    value: float
+    children: list["Node"]
+
+
+def search_tree(team: Team, defence: str, rounds: int, seed: int | None) -> Node:
+    """The whole tree of the two best moves, once all units aim at the first enemy: AB's, or with a `seed` RAB's."""
+    battle, root = _aimed_start(team, defence)
+    search = Mind.of(complete("AB", 1, int(battle["size"][0]), True), 0).search
+    coin = np.random.default_rng(seed)
+
+    def grow(position: Position, side: int, plies: int) -> Node:
+        ranking = search["plies"][0]["ranking"]
+        if plies % 2 == 0:
+            carry_on(battle, position, 1 - side)
+        rank_moves(battle, position, side, search["scorer"], 2, ranking)
+        children = []
+        for move in ranking["moves"][: ranking["count"]].tolist():
+            give_orders(battle, position, side, move)
+            if plies % 2 == 0:
+                children.append(grow(position, 1 - side, plies - 1))
+            elif resolve(battle, position, after := _blank()) and plies > 1:
+                children.append(grow(after, 0 if seed is None else int(coin.integers(2)), plies - 1))
+            else:
+                children.append(Node(None, evaluate(battle, after, 0, search["scorer"]["worth"]) / VALUE_SCALE, []))
+        return Node(side, (min if side else max)(child.value for child in children), children)
+
+    return grow(root, 0, 2 * rounds)
+
+
+def candidate_values(team: Team, defence: str, rounds: int, samples: int, seed: int) -> pd.DataFrame:
+    """What AB and RAB make of each root move in the position of `search_tree`."""
+    battle, position = _aimed_start(team, defence)
+    mind = Mind.of(complete(Player("AB", depth=1), MAX_NODES, int(battle["size"][0]), True), 0)
+    search = mind.search
+    decide(mind, battle, position, 0)
+    search["random"] = player_seeds(seed, range(1))[0, 0]
+    ranking, rows = search["plies"][0]["ranking"], []
+    for move in ranking["moves"][: ranking["count"]].tolist():
+        ab, *rab = (
+            candidate_value(battle, search, move, rounds, -INFINITY, randomised) / VALUE_SCALE
+            for randomised in [False] + [True] * samples
+        )
+        give_orders(battle, position, 0, move)
+        name = ", ".join(unit["action"] for unit in _describe(battle, position) if unit["side"] == 0)
+        rows.append((name, ab, np.mean(rab), np.std(rab), np.mean(rab) - np.std(rab)))
+    return pd.DataFrame(rows, columns=["move", "AB value", "RAB mean", "RAB deviation", "RAB score"]).set_index("move")
+
+
+def _start(first: Team, second: Team, defence: str) -> tuple[Battle, Position]:
+    (battle,), (position,) = Scenario.checked(first, second, defence, "weapon").starts(0, range(1))
+    return battle, position
+
+
+def _aimed_start(team: Team, defence: str) -> tuple[Battle, Position]:
+    battle, position = _start(team, team, defence)
+    advance(battle, position, _blank(), 0)  # every order is still 0
+    return battle, position
+
+
+def _blank() -> Position:
+    return np.zeros(1, POSITION)[0]
+
+
+def _describe(battle: Battle, position: Position) -> list[dict[str, Any]]:
+    rows = []
+    for side in range(2):
+        for unit in range(battle["size"][side]):
+            hp, order, aim = (int(position[field][side, unit]) for field in ("hp", "orders", "target"))
+            if hp == 0 or order == DEFEND:
+                action, order = "defend" if hp else "", NO_TARGET
+            else:
+                action = "fire" if fires(position, side, unit) else "wait" if order == aim else "aim"
+            attack, cooldown = int(battle["attack"][side, unit]) // TENTHS, int(battle["cooldown"][side, unit])
+            unit_row = {"side": side, "unit": unit, "hp": hp / TENTHS, "attack": attack, "cooldown": cooldown}
+            rows.append({**unit_row, "action": action, "target": order})
+    return rows
+
+
+def _frame(rounds: list[list[dict[str, Any]]], battle: Battle, end: Position) -> pd.DataFrame:
+    last = [{**unit, "action": "", "target": NO_TARGET} for unit in _describe(battle, end)]
+    return pd.DataFrame({"round": number, **unit} for number, units in enumerate([*rounds, last], 1) for unit in units)
