@@ -115,6 +115,8 @@ def _about_the_fit(model: Model) -> Iterator[str]:
             yield "Most units seem to harm their side. If the results are read the wrong way round, give --first-wins."
         elif harmful.any():
             yield f"No sign of helping their side, so priced near zero: {_names(matches, harmful)}."
+    elif not form.positive:
+        yield "The level of the costs is a convention: the weakest unit costs half as much as the strongest."
     if form.power != 1:
         yield (
             f"Twice as many of a unit are worth {2**form.power:.1f} times as much, not twice, so a cost holds best at "

@@ -7,7 +7,7 @@ import numpy as np
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.matches import DRAW, Floats, Matches, Rows
-from combatlab.point_costs.model import Design, Forecasts, Form, Model, Objective, tempered
+from combatlab.point_costs.model import Design, Forecasts, Form, Model, Objective, equal_sizes, tempered
 
 _LADDERS = {
     "spread": tuple(2.0**step for step in range(-7, 6)),
@@ -116,7 +116,9 @@ class _Search:
         stacks = ["power"] if max(self.matches.first.max(), self.matches.second.max()) > 1 else []
         positive = self.descend(Form(), ["spread", "curve", *stacks, *luck])
         signed = self.descend(Form(curve=1.0, positive=False), ["spread", *stacks])
-        return signed if signed.gain(positive) > _CLEAR_GAIN else positive
+        # In a draft the level of the costs hardly shows, and the signed form sets it by a stated convention.
+        preferred, other = (signed, positive) if equal_sizes(self.matches) else (positive, signed)
+        return other if other.gain(preferred) > _CLEAR_GAIN else preferred
 
 
 def fit_model(matches: Matches, form: Form | None = None, fixed: Floats | None = None) -> Model:

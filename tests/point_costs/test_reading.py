@@ -70,6 +70,8 @@ SAVED = {
     "brackets": headed("{} (attacker)", "{} (defender)"),
     "own marks": headed("north.{}", "south.{}"),
     "same headings": headed("{}", "{}"),
+    "enemy headings": headed("{}", "enemy {}"),
+    "blue first": headed("blue_{}", "red_{}"),
     "pandas headings": headed("{}", "{}.1"),
     "unnamed result": headed("a_{}", "b_{}", "Ergebnis"),
     "lists": LISTS,
@@ -118,7 +120,7 @@ def test_signed_columns_without_the_bookkeeping(read):
     for flags in ({}, {"signed": True}):
         reading = read(frame.to_csv(), **flags)
         assert (reading.matches.first - reading.matches.second).tolist() == gaps.tolist()
-        assert "Not used: '1', 'match_id', 'arena'." in reading.understood
+        assert "Not units: '1', 'match_id', 'arena'." in reading.understood
 
 
 @pytest.mark.parametrize(
@@ -181,6 +183,13 @@ def test_ways_to_write_a_result(read, values):
 )
 def test_whose_result_it_is(read, table, flags):
     assert read(table, **flags).matches.result.tolist() == [1, 0]
+
+
+def test_a_winner_by_name_and_a_unit_called_victory(read):
+    table = "b_player,a_player,a_Victory,a_Sloop,b_Victory,b_Sloop,winner\n"
+    table += "Bo,Al,1,0,0,3,al\nCy,Bo,0,1,1,0,Cy\nAl,Cy,1,1,1,1,tie\n"
+    assert read(table).matches.result.tolist() == [1, 0, 0.5]
+    assert read(CLEAN.replace("Tank", "Victory").replace("won", "wina")).matches.units[-1] == "Victory"
 
 
 def test_codes_for_a_draw_are_asked_for_and_then_used(read):

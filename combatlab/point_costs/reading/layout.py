@@ -23,6 +23,7 @@ _NAME_THE_SIDES = "name the sides with --first and --second (a prefix, a range o
 _JOINTS = re.compile(
     r"(?<=[ _\-.:/|\])])(?=\S)|(?<=\S)(?=[ _\-.:/|(\[])|(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)"
 )
+_SECOND_BLOCK = re.compile(r"^(?:enemy|opp|opponent|their)[ _.]|\.1$", re.IGNORECASE)
 
 
 @dataclass
@@ -80,8 +81,10 @@ def _named_results(columns: list[Column]) -> list[Column]:
     for telling in (vocabulary.RESULTS, vocabulary.WEAKER_RESULTS | vocabulary.SCORES):
         allowed = telling | vocabulary.AROUND_RESULTS | vocabulary.WEAKER_RESULTS
         found = [column for column in columns if (parts := set(words(column.name))) & telling and parts <= allowed]
+        if telling is not vocabulary.RESULTS and len(found) > 1:  # a_Victory and b_Victory are a ship
+            found = [column for column in found if {"margin", *vocabulary.SCORES} & set(words(column.name))]
         # "y" is also a side's mark, as in 1_y.
-        if found := [column for column in found if "y" not in words(column.name) or len(column.name) == 1]:
+        if found := [column for column in found if set(words(column.name)) & telling != {"y"} or len(column.name) == 1]:
             return found
     return []
 
@@ -215,13 +218,13 @@ def _unaided(columns: list[Column]) -> Layout:
 
 
 def _repeated_names(columns: list[Column]) -> Layout | None:
-    """Two blocks under the same headings. pandas writes the second block's as `Marine.1`."""
+    """Two blocks under the same headings. The second's may be `enemy Marine`, or `Marine.1` as pandas writes it."""
     names = {column.name for column in columns}
     by_name = defaultdict(list)
     for column in columns:
-        plain = column.name.removesuffix(".1")
+        plain = _SECOND_BLOCK.sub("", column.name)
         by_name[fold(plain if plain in names else column.name)].append(column)
-    pairs = [pair for pair in by_name.values() if len(pair) == 2]
+    pairs = [sorted(pair, key=lambda column: len(column.name)) for pair in by_name.values() if len(pair) == 2]
     if len(pairs) < 2 or 2 * len(pairs) < 0.6 * len(_maybe_units(columns)):
         return None
     ours, theirs = ([(pair[0].name, pair[side]) for pair in pairs] for side in (0, 1))
@@ -243,7 +246,7 @@ def _marked_sides(columns: list[Column], numeric: list[Column]) -> Layout | None
     for one, other in combinations(sorted(largest, key=lambda key: next(iter(groups[key])).position), 2):
         if one[0] != other[0] or groups[one].keys() & groups[other].keys():
             continue
-        if (side_word(other[1]), side_word(one[1])) in SIDES:
+        if (side_word(one[1]), side_word(other[1])) not in SIDES and (side_word(other[1]), side_word(one[1])) in SIDES:
             one, other = other, one
         marks = side_word(one[1]), side_word(other[1])
         ours, theirs = ([(unit, column) for column, unit in groups[key].items()] for key in (one, other))
@@ -279,7 +282,7 @@ def _text_lists(columns: list[Column]) -> Layout | None:
         for other in candidates
         if (side_word(one.name), side_word(other.name)) in SIDES
     ]
-    if len(pairs) != 1 and len(candidates) > 2:
+    if len({frozenset(pair) for pair in pairs}) != 1 and len(candidates) > 2:
         raise InputError(f"{listing(candidates)} could each hold a list: name two with --first and --second")
     if len(candidates) < 2:
         return None

@@ -80,11 +80,12 @@ def read_matches(
     table = read_table(source, sheet, encoding)
     skipped = _drop_other_rows(table)
     layout = find_layout(table, result, first, second, signed, ignore)
-    results, how = read_results(layout, first_wins, draw)
     used = {*layout.unit_columns(), *layout.result}
+    unused = [column for column in table.columns if column not in used]
+    results, how = read_results(layout, unused, first_wins, draw)
     notes = [*table.notes, str(layout), how]
-    if unused := [column for column in table.columns if column not in used]:
-        notes.append(f"Not used: {listing(unused, 20)}.")
+    if unused:
+        notes.append(f"Not units: {listing(unused, 20)}.")
 
     faults = _Faults(table)
     units, ours, theirs = (
@@ -93,7 +94,7 @@ def read_matches(
     if len(layout.result) == 2:
         for column in layout.result:
             faults.add(column, ~np.isfinite(column.numbers), "a score")
-    faults.add(layout.result[0], np.isnan(results), "a result like the others")
+    faults.add(layout.result[0], np.isnan(results), "a result that tells who won")
     bad = np.flatnonzero(faults.kind >= 0).tolist()
     if len(bad) and (not skip_bad_rows or len(bad) == len(results)):
         others = f" (faults in {len(bad):,} rows: {listing(table.rows[bad].tolist())})" if len(bad) > 1 else ""

@@ -19,12 +19,17 @@ _TWO_SCORES = re.compile(r"(\d+) ?[-:\N{EN DASH}] ?(\d+)")
 _CURE = "say which value means that the first side won with --first-wins, and which a draw with --draw"
 
 
-def read_results(layout: Layout, first_wins: str | None, draw: str | None) -> tuple[Floats, str]:
-    """Each row's result, NaN where it cannot be read, and a sentence that says how they were read."""
+def read_results(layout: Layout, spare: list[Column], first_wins: str | None, draw: str | None) -> tuple[Floats, str]:
+    """Each row's result, NaN where it cannot be read, and a sentence that says how they were read.
+
+    `spare` are the columns that hold neither lists nor results.
+    """
     if len(layout.result) == 2:
         ours, theirs = layout.result
         return _by_sign(ours.numbers - theirs.numbers), f"Result: the side with more wins, of {ours} and {theirs}."
     (column,) = layout.result
+    if first_wins is None and (named := _named_winners(column, spare, layout.marks, draw)):
+        return named
     which, values = _distinct(column)
     counts = Counter[str]()
     for value, count in zip(values, np.bincount(which, minlength=len(values)).tolist(), strict=True):
@@ -37,7 +42,31 @@ def read_results(layout: Layout, first_wins: str | None, draw: str | None) -> tu
     else:
         meaning = _meaning(column, counts, layout.marks, drawn)
     results = np.array([meaning.get(value, np.nan) for value in values])[which]
-    return results, f"Result, from {column}: {_describe(meaning, counts)}."
+    return results, f"Result, from {column}: {_describe(meaning, counts, column)}."
+
+
+def _named_winners(
+    column: Column, spare: list[Column], marks: tuple[str, str], draw: str | None
+) -> tuple[Floats, str] | None:
+    """The winner by the name of a player or faction that two other columns give. A mirror match stays unread."""
+    if column.is_numeric or not (names := [each for each in spare if not each.is_numeric]):
+        return None
+    winners = {fold(text): index for index, text in enumerate(column.texts)}
+
+    def coded(each: Column) -> np.ndarray:
+        return np.array([*(winners.get(fold(text), -2) for text in each.texts), -1])[each.codes]
+
+    won = {each: (coded(each) == coded(column)) & (column.codes >= 0) for each in names}
+    naming = sorted((each for each in names if won[each].any()), key=lambda each: marks[1] in words(each.name))
+    drawn = column.where_text(fold(text) in (DRAWS if draw is None else {_value(draw)}) for text in column.texts)
+    if len(naming) != 2 or (won[naming[0]] | won[naming[1]] | drawn).mean() < 1 - _STRAY:
+        return None
+    ours, theirs = naming
+    results = np.where(won[ours] != won[theirs], won[ours], np.where(drawn, DRAW, np.nan))
+    return (
+        results,
+        f"Result, from {column}: the winner's name, with the first side's in {ours} and the second's in {theirs}.",
+    )
 
 
 def _value(text: str) -> str:
@@ -71,15 +100,17 @@ def _as_told(column: Column, counts: Counter[str], win: str, drawn: dict[str, fl
 def _meaning(column: Column, counts: Counter[str], marks: tuple[str, str], drawn: dict[str, float]) -> dict[str, float]:
     """The scheme that explains the most rows; of equals, the earliest."""
     name = set(words(column.name))
-    second_marks = {marks[1]} if all(marks) else {second for _, second in SIDES} - {"1", "y", "blue"}
+    second_marks = {marks[1]} if all(marks) else {second for _, second in SIDES} - {"1", "y", "red", "blue"}
     # A column such as b_won speaks for the second side.
     win, loss = (LOSS, WIN) if name & second_marks and marks[0] not in name and len(name) > 1 else (WIN, LOSS)
     schemes: list[dict[str, float]] = []
     if all(marks) and not (marks == ("0", "1") and "winner" not in name) and not name & {"won", "win", "wins"}:
         schemes.append(_by_side(counts, marks))
     schemes += [dict.fromkeys(wins, win) | dict.fromkeys(losses, loss) for wins, losses in WINS_AND_LOSSES]
-    # Colours have no order of their own, so they count only as the table's own marks.
-    schemes += [_by_side(counts, pair) for pair in (marks, *SIDES) if all(pair) and (pair == marks or pair[0] != "red")]
+    # Colours count only as the table's own marks.
+    schemes += [
+        _by_side(counts, pair) for pair in (marks, *SIDES) if all(pair) and (pair == marks or "red" not in pair)
+    ]
     if all(marks) and marks[0][0] != marks[1][0]:
         schemes.append({marks[0][0]: WIN, marks[1][0]: LOSS})
     scores = {value: match for value in counts if (match := _TWO_SCORES.fullmatch(value))}
@@ -125,11 +156,12 @@ def _common(counts: Counter[str]) -> str:
     return listing([repr(value[:30]) for value, _ in counts.most_common()])
 
 
-def _describe(meaning: Mapping[str, float], counts: Counter[str]) -> str:
-    parts = []
+def _describe(meaning: Mapping[str, float], counts: Counter[str], column: Column) -> str:
+    parts, spelling = [], {fold(text): text for text in reversed(column.texts)}
     for result, label in ((WIN, "a win for the first side"), (DRAW, "a draw"), (LOSS, "a win for the second")):
         if values := sorted(
             (value for value in counts if meaning.get(value) == result), key=lambda value: -counts[value]
         ):
+            values = [spelling.get(value, value) for value in values]
             parts.append(f"{' or '.join(values[:3])}{' and the like' * (len(values) > 3)} is {label}")
     return "; ".join(parts)

@@ -4,11 +4,19 @@ import re
 
 from combatlab.point_costs.reading.table import fold
 
-# The first side's mark, then the second's.
+# The first side's mark, then the second's. Colours have no order of their own, so they stand both ways round.
 SIDES = (
     *(("a", "b"), ("l", "r"), ("1", "2"), ("0", "1"), ("x", "y"), ("left", "right"), ("first", "second")),
     *(("one", "two"), ("home", "away"), ("attacker", "defender"), ("attack", "defence"), ("attack", "defense")),
-    *(("att", "def"), ("atk", "def"), ("white", "black"), ("red", "blue"), ("radiant", "dire"), ("us", "them")),
+    *(
+        ("att", "def"),
+        ("atk", "def"),
+        ("white", "black"),
+        ("red", "blue"),
+        ("blue", "red"),
+        ("radiant", "dire"),
+        ("us", "them"),
+    ),
     *(("our", "their"), ("my", "opp"), ("my", "enemy"), ("ally", "enemy"), ("player", "opponent"), ("player", "enemy")),
 )
 SIDE_WORDS = frozenset(word for pair in SIDES for word in pair)
