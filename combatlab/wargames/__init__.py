@@ -1,5 +1,6 @@
 """Kaiser's Simple War Games, the WAR player that plays them all, and the genetic algorithm that trains it."""
 
+from combatlab.wargames.boards import draw_board, draw_explanation, draw_moves, draw_ply, step_through
 from combatlab.wargames.definition import GAMES, Game, definition_path, load_game, parse_game
 from combatlab.wargames.evolution import evolve
 from combatlab.wargames.games import play_games, win_rate
@@ -16,6 +17,10 @@ __all__ = [
     "Replay",
     "Search",
     "definition_path",
+    "draw_board",
+    "draw_explanation",
+    "draw_moves",
+    "draw_ply",
     "evolve",
     "explain",
     "load_agent",
@@ -23,5 +28,6 @@ __all__ = [
     "parse_game",
     "play_games",
     "replay",
+    "step_through",
     "win_rate",
 ]

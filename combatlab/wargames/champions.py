@@ -206,3 +206,15 @@ def leanings(champions: Champions) -> pd.DataFrame:
             if not advisor.endswith(".weight")
         }
     return pd.DataFrame(shares).rename_axis("advisor")
+
+
+def first_champions(champions: Champions) -> dict[str, Agent]:
+    """The first repeat's champions, under the thesis's names."""
+    return {name: Agent(name, champions[THESIS, game][0].weights) for game, name in CHAMPIONS.items()}
+
+
+def budget(settings: Evolution) -> pd.DataFrame:
+    """The games that each variant's training takes, without its play-offs."""
+    runs = settings.repeats * settings.runs * len(GAMES)
+    games = pd.Series({variant: training(settings, variant).games for variant in settings.variants})
+    return pd.DataFrame({"runs": runs, "games a run": games, "games": runs * games}).rename_axis("variant")

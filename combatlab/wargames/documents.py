@@ -88,6 +88,7 @@ def parse(text: str, source: str) -> Entry:
     """The whole document, once its format version has been checked."""
     if len(text) > MAX_BYTES:
         raise InputError(f"{source} is too long: the limit is {MAX_BYTES:,} bytes")
+    cure = "indent with spaces, not tabs" if "\t" in text else "check the indentation"
     text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a")).translate(_PUNCTUATION).expandtabs(4)
     try:
         # Composing stops short of building objects, so tags run nothing and "no" or "010" stay as they were typed.
@@ -96,7 +97,7 @@ def parse(text: str, source: str) -> Entry:
         marks = [mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark]
         place = " to ".join(map(str, sorted(set(marks))))
         raise InputError(
-            f"{source}, line {place}: not valid YAML ({error.problem}): check the indentation and brackets, "
+            f"{source}, line {place}: not valid YAML ({error.problem}): {cure}, close any brackets, "
             "and put symbols such as # or * in quotes"
         ) from None
     except (yaml.YAMLError, RecursionError):

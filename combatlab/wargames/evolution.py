@@ -80,9 +80,14 @@ def evolve(
         return run_jobs(jobs, workers=workers, title=title)
 
     rules, runs = load_game(game), check_integer("runs", runs, 1, MAX_RUNS)
-    job = evolution_job("evolution", rules, Training(method, generations, opening=opening), runs, seed)
-    (champion,) = play_off("play-off", rules, play_now([job], "evolving"), runs, seed, play_now)
+    champion = train(rules, Training(method, generations, opening=opening), runs, seed, play_now)
     return Agent(f"{rules.name} champion", champion.weights)
+
+
+def train(game: Game, training: Training, runs: int, seed: int, play_jobs: Play) -> Agent:
+    history = play_jobs([evolution_job(f"evolution {game.name}", game, training, runs, seed)], "evolving")
+    (champion,) = play_off(f"play-off {game.name}", game, history, runs, seed, play_jobs)
+    return champion
 
 
 def evolution_job(

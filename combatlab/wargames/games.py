@@ -130,11 +130,24 @@ def matches(
         seeds[mine] = starts[within[mine] // 2]
         fresh |= mine
     index, pairing, within = index[fresh], pairing[fresh], within[fresh]
-    outcomes = np.zeros((len(index), len(_OUTCOME)), np.int64)
     pairs = np.array(pairings, dtype=np.int64)[pairing]
-    _play_all(tabulate(game), new_table(rows), rows, pairs, within % 2, opening, seeds[fresh], outcomes)
+    outcomes = play_pairs(game, rows, pairs, within % 2, opening, seeds[fresh])
     columns = {"game": index, "pairing": pairing, "opening": within // 2, "side": within % 2}
     return pd.DataFrame(columns | dict(zip(_OUTCOME if margins else _OUTCOME[:1], outcomes.T, strict=False)))
+
+
+def play_pairs(
+    game: Game,
+    players: NDArray[np.int64],
+    pairs: NDArray[np.int64],
+    sides: NDArray[np.int64],
+    opening: int,
+    seeds: NDArray[np.uint64],
+) -> NDArray[np.int64]:
+    """The outcome of each game for the first of its pair of encoded players, who has the side given."""
+    outcomes = np.zeros((len(seeds), len(_OUTCOME)), np.int64)
+    _play_all(tabulate(game), new_table(players), players, pairs, sides, opening, seeds.copy(), outcomes)
+    return outcomes
 
 
 def seeds_of_pairing(

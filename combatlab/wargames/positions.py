@@ -21,6 +21,7 @@ from combatlab.wargames.rules import (
     Record,
     act,
     acting_order,
+    can_attack,
     find_moves,
     half_points,
     new,
@@ -91,7 +92,7 @@ class Explanation(NamedTuple):
     """Why WAR acts as it does in a position.
 
     `cells` has a row for each destination, best first, with each advisor's weighted part of the `rating`.
-    `targets` has a row for each enemy within reach, with each advisor's weighted part of its `priority`.
+    `targets` has a row for each enemy that it could attack, with each advisor's weighted part of its `priority`.
     """
 
     position: Position
@@ -122,8 +123,10 @@ def explain(position: Position, agent: Agent | str | Path) -> Explanation:
         for group in ("attack", "safety", "movement"):
             cells[-1] |= parts(group, weight[f"{group}.weight"])
     targets = []
+    numbers = [int(cell["row"] * position.game.columns + cell["column"]) for cell in cells]
     for unit in position.units:
-        if unit.number in outlook["target"][: outlook["targets"]]:
+        in_reach = any(can_attack(rules, state, piece.number, number, unit.number) for number in numbers)
+        if unit.piece.side != piece.piece.side and in_reach:
             priority = advisors.prioritise(rules, state, weights, outlook, unit.number)
             shares = parts("priority", 1 / advisors.PERCENT).values()
             targets.append([*unit.cell, unit.piece.type.name, unit.number == target, priority, *shares])

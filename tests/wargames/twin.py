@@ -1,4 +1,4 @@
-"""Simple War Games, WAR and the random player in plain Python. Of the engine, it uses only the `Game` that it is given."""
+"""Simple War Games, WAR and the random player in plain Python, with none of the engine's code."""
 
 import heapq
 from dataclasses import dataclass

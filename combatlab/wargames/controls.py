@@ -1,0 +1,99 @@
+"""Two checks on why self-play gains so little: is the genetic algorithm at fault, or the tournament that judges it?"""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from combatlab.lab import stats
+from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.seeds import game_seeds
+from combatlab.wargames.champions import Champions, Contest, summarise
+from combatlab.wargames.definition import GAMES, Game, load_game, parse_game
+from combatlab.wargames.evolution import FOUNDERS, POPULATION, Genes, Tournament, agents_in, genetic_algorithm
+from combatlab.wargames.games import VERSION, play_pairs
+from combatlab.wargames.players import encode_weights
+from combatlab.wargames.settings import THESIS, Evolution
+from combatlab.wargames.weights import ADVISORS, load_agent
+
+SELF_PLAY, COACHED = "champions of self-play", "one run against the founders"
+
+
+def against_ancestors(history: pd.DataFrame, settings: Evolution) -> Contest:
+    """Each GA run's last winner against its own winners of earlier generations, and itself, from the setup."""
+    contest = Contest(settings.seed)
+    for game, rows in stats.select(history, variant=THESIS).groupby("war_game", sort=False):
+        agents = dict(zip(zip(rows["game"], rows["generation"], strict=True), agents_in(rows), strict=True))
+        pairings = [
+            (agents[run, settings.generations], ancestor, {"repeat": run // settings.runs, "generation": age})
+            for (run, age), ancestor in agents.items()
+        ]
+        contest.add("ancestors", game, pairings, 2, opening=0)
+    return contest
+
+
+def draws(played: pd.DataFrame) -> pd.DataFrame:
+    """The share of drawn games against each generation."""
+    return summarise(played.assign(drawn=played["result"] == 0.5), ["generation", "war_game"], "drawn")
+
+
+def coached_jobs(settings: Evolution) -> list[Job]:
+    common = {
+        "founders": [load_agent(founder).weights for founder in FOUNDERS],
+        "generations": settings.generations,
+        "weight_range": settings.weight_range,
+    }
+    return [
+        Job(
+            f"coached {game}",
+            coached,
+            {"definition": load_game(game).text(), **common},
+            settings.repeats,
+            settings.seed,
+            batch=1,
+            labels={"war_game": game},
+        )
+        for game in GAMES
+    ]
+
+
+@simulation(version=VERSION)
+def coached(
+    games: range, seed: int, definition: str, founders: list[list[int]], generations: int, weight_range: int
+) -> pd.DataFrame:
+    """Each `game` is a run of the same GA, but ranked by games against the founders. A row is its last winner."""
+    game, seeds, rows = parse_game(definition), np.array(founders), []
+    for run, run_seed in zip(games, game_seeds(seed, games, f"coaching in {game.name}"), strict=True):
+        random = np.random.default_rng(run_seed)
+        winners = genetic_algorithm(seeds, weight_range, _gauntlet(game, seeds, random), random)
+        rows.append([run, generations, *next(itertools.islice(winners, generations - 1, None))])
+    return pd.DataFrame(rows, columns=["game", "generation", *ADVISORS])
+
+
+def _gauntlet(game: Game, founders: Genes, random: np.random.Generator) -> Tournament:
+    """All 16 play one founder from both sides of one new opening: 32 games, where a knockout has 30."""
+    entrants, sides = np.divmod(np.arange(2 * POPULATION), 2)
+
+    def tournament(population: Genes) -> NDArray[np.intp]:
+        players = encode_weights(np.concatenate([population, founders]))
+        pairs = np.stack([entrants, np.full_like(entrants, POPULATION + random.integers(len(founders)))], axis=1)
+        seeds = random.integers(2**64, size=1, dtype=np.uint64).repeat(len(pairs))
+        outcomes = play_pairs(game, players, pairs, sides, 1, seeds)
+        points, score, hit_points = outcomes.reshape(POPULATION, 2, -1).sum(axis=1).T[:3]
+        return np.lexsort((random.random(POPULATION), -hit_points, -score, -points))
+
+    return tournament
+
+
+def against_founders(champions: Champions, coached_runs: pd.DataFrame, settings: Evolution) -> Contest:
+    """The champions of self-play and the coached agents against both founders, from new random openings."""
+    contest, founders = Contest(settings.seed), [load_agent(name) for name in FOUNDERS]
+    for game, rows in coached_runs.groupby("war_game", sort=False):
+        for training, agents in ((SELF_PLAY, champions[THESIS, game]), (COACHED, agents_in(rows))):
+            pairings = [
+                (agent, founder, {"training": training, "repeat": repeat})
+                for (repeat, agent), founder in itertools.product(enumerate(agents), founders)
+            ]
+            contest.add(f"founders {training}", game, pairings, settings.games)
+    return contest

@@ -1,0 +1,156 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from combatlab.lab import InputError, stats
+from combatlab.lab.runner import run_jobs
+from combatlab.wargames import (
+    ADVISORS,
+    GAMES,
+    champions,
+    claims,
+    controls,
+    evolve,
+    load_agent,
+    load_game,
+    play_games,
+    win_rate,
+)
+from combatlab.wargames.evolution import Training, breed, cma_es, genetic_algorithm, knockout, play_off
+from combatlab.wargames.paper import CHAMPIONS, FINALISTS
+from combatlab.wargames.settings import Evolution, YourGame
+
+GENES = len(ADVISORS)
+FOUNDERS = np.array([[1000] * GENES, [5000] * GENES])
+AGENT1 = np.array(load_agent("AGENT1").weights)
+COWARD = np.array(load_agent("AGENT1").changed("coward", {"attack.weight": -100}).weights)
+
+
+def play(jobs, title):
+    return run_jobs(jobs, title=title)
+
+
+def test_children_are_one_point_crossovers_with_a_fifth_of_their_genes_mutated():
+    children = breed(np.array([FOUNDERS] * 2000), 4000, np.random.default_rng(0))
+    inherited = np.where(children > 3000, 5000, 1000)
+    assert ((np.diff(inherited) != 0).sum(axis=1) == 1).all()
+    assert (inherited[::2] + inherited[1::2] == 6000).all()
+    assert set((children - inherited).ravel()) == set(range(-20, 21))
+    assert (children != inherited).mean() == pytest.approx(0.2 * 40 / 41, abs=0.005)
+
+
+def test_the_population_is_as_the_thesis_describes():
+    seen = []
+
+    def tournament(population):
+        seen.append(population)
+        return np.arange(16)[::-1]
+
+    winners = list(itertools.islice(genetic_algorithm(FOUNDERS, 100, tournament, np.random.default_rng(0)), 30))
+    assert (seen[0][:2] == FOUNDERS).all()
+    assert (abs(seen[0][2:9]) <= 100).all()
+    assert (seen[0][9:] >= 980).all()
+    for before, after, winner in zip(seen, seen[1:], winners, strict=False):
+        assert after.shape == (16, GENES)
+        assert (winner == before[15]).all()
+        assert (after[:8] == before[:7:-1]).all()
+        assert (abs(after[8:10] - winner).min(axis=0) <= 20).all()  # its two children share all its genes
+
+
+@pytest.mark.parametrize("games_per_match", [1, 2])
+def test_the_only_fighter_wins_the_knockout(games_per_match):
+    tournament = knockout(load_game("SIMPLE"), Training(games_per_match=games_per_match), np.random.default_rng(0))
+    for place in (0, 9):
+        ranking = tournament(np.array([AGENT1 if n == place else COWARD for n in range(16)]))
+        assert ranking[0] == place
+        assert sorted(ranking) == list(range(16))
+
+
+def test_equal_players_win_by_lot():
+    tournament = knockout(load_game("SIMPLE"), Training(), np.random.default_rng(0))
+    assert len({tournament(np.array([AGENT1] * 16))[0] for _ in range(200)}) == 16
+
+
+@pytest.mark.parametrize("optimise", [genetic_algorithm, cma_es])
+def test_both_optimisers_climb_with_one_tournament_a_generation(optimise):
+    calls = []
+
+    def tournament(population):
+        calls.append(len(population))
+        return np.argsort(((population - 60) ** 2).sum(axis=1))
+
+    bests = optimise(np.zeros((2, GENES), int), 100, tournament, np.random.default_rng(0))
+    assert abs(list(itertools.islice(bests, 100))[-1] - 60).mean() < 8
+    assert calls == [16] * 100
+
+
+def test_the_play_off_picks_the_best_of_each_group():
+    rows = pd.DataFrame([COWARD, AGENT1, COWARD, COWARD, COWARD, AGENT1], columns=ADVISORS)
+    winners = play_off("test", load_game("SIMPLE"), rows.assign(game=range(6), generation=1), 3, 0, play)
+    assert [winner.name for winner in winners] == ["run 1, generation 1", "run 5, generation 1"]
+
+
+@pytest.mark.parametrize("method", ["GA", "cma-es"])
+def test_evolution_is_the_same_on_any_number_of_workers(method):
+    one, three, other = (
+        evolve("BRIDGE", method=method, generations=5, workers=workers, seed=seed)
+        for workers, seed in [(1, 0), (3, 0), (1, 1)]
+    )
+    assert one == three != other
+
+
+def test_evolution_learns_a_users_game():
+    champion = evolve("BRIDGE", opening=1)
+    assert win_rate(play_games(champion, "AGENT1", "BRIDGE", games=1000)).low > 0.5
+
+
+def test_the_finals_count_the_games_that_were_played():
+    settings = Evolution.parse({"repeats": 1, "games": 1, "variants": "GA"})
+    names = dict(zip(GAMES, ["GUARD", "AGENT1", "GUARD", "GUARD"], strict=True))
+    winners = {("GA", game): [load_agent(name)] for game, name in names.items()}
+    played = champions.cross_play(winners, settings).play(play, "finals")
+    table = champions.finals(played)
+    rivals = ["AGENT1", names["SIMPLE"], names["CHESSLIKE"], names["TANK"]]
+    results = [play_games(names["KING"], rival, "KING", games=2, opening=0)["result"] for rival in rivals]
+    losses = [(result == 0).sum() for result in results]
+    assert table.loc[0, "KING"].tolist() == [*losses[:2], sum((r == 1).sum() for r in results), *losses[2:]]
+    assert [claim.n for claim in claims.about_finals(table)] == [1] * 4
+
+
+def test_a_champion_that_loses_to_one_rival_is_not_the_best():
+    rows = [
+        (game, start, rival, *((0.3, 0.2, 0.4) if (game, rival) == ("KING", "CHAMP4") else (0.9, 0.8, 1)), 20)
+        for game, start, rival in itertools.product(GAMES, champions.STARTS, FINALISTS)
+        if rival != CHAMPIONS[game]
+    ]
+    results = pd.DataFrame(rows, columns=["war_game", "start", "opponent", *stats.Estimate._fields])
+    gains = results.drop_duplicates("war_game").assign(variant="GA")
+    failed = [claim.claim for claim in claims.about_champions(results, gains) if claim.verdict != "replicated"]
+    assert failed == [f"KING: the champion is best at its own game, from {start}" for start in champions.STARTS]
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: evolve("SIMPLE", method="CMA"), "did you mean 'CMA-ES'"),
+        (lambda: evolve("SIMPLE", generations=0), "generations must be"),
+        (lambda: evolve("SIMPLE", runs=0), "runs must be"),
+        (lambda: Evolution.parse({"repeats": 1000, "games": 100_000}), "lower repeats"),
+        (lambda: YourGame.parse({"definition": "nowhere.yaml"}), "cannot read nowhere.yaml"),
+    ],
+)
+def test_bad_arguments_are_refused(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call()
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_shipped_champions_are_what_evolution_makes(game):
+    assert load_agent(CHAMPIONS[game]).weights == evolve(game).weights
+
+
+def test_coaching_ranks_by_games_against_the_founders():
+    tournament = controls._gauntlet(load_game("SIMPLE"), np.array([COWARD] * 2), np.random.default_rng(0))
+    assert tournament(np.array([AGENT1 if n == 11 else COWARD for n in range(16)]))[0] == 11

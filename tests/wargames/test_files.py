@@ -1,0 +1,162 @@
+import codecs
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from combatlab.lab import InputError
+from combatlab.wargames import ADVISORS, GAMES, Agent, definition_path, load_agent, load_game, parse_game
+from combatlab.wargames.players import load_player
+
+SIMPLE = definition_path("SIMPLE").read_text()
+AGENT1 = load_agent("AGENT1").text()
+
+
+def line_of(text, piece):
+    return text[: text.index(piece)].count("\n") + 1
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_each_game_says_whose_parts_are_whose_and_is_fair(name):
+    game = load_game(name.lower())
+    assert game.name == name
+    assert game.from_the_thesis
+    assert game.reconstructed
+    assert game.board == tuple(row[::-1] for row in game.board[::-1])
+    first, second = ([(p.type, p.row) for p in game.pieces if p.side == side] for side in (0, 1))
+    assert sorted(first) == sorted((kind, game.rows - 1 - row) for kind, row in second)
+
+
+def test_tank_has_what_the_thesis_says():
+    tank = load_game("TANK")
+    assert (len(tank.pieces), len(tank.piece_types), tank.turns, tank.winning_score) == (28, 7, 14, None)
+    assert any(kind.move == 0 for kind in tank.piece_types)
+    assert all(min(kind.damage) == 0 and max(kind.damage) >= 2 for kind in tank.piece_types)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("  . . . . .\n\npieces", "  . . . .\n\npieces", "the board is ragged: row 4 has 4 cells, but should have 5"),
+        ("  . . . . .\n\npieces", "  . . x . .\n\npieces", "unknown terrain 'x' at 4/2"),
+        ("H K . . .", "H Q . . .", "unknown piece 'Q' at 0/1"),
+        ("H K . . .", "H K . . . I", "the infantry at 0/5 is off the board, which is 5 x 5"),
+        ("\n\nending", "\n   i . . . .\n\nending", "the infantry at 5/0 is off the board"),
+        ("H K . . .", "H K . . ", "row 0 of the setup has 4 cells"),
+        ("geometry: offset", "geomtery: offset", "unknown key 'geomtery': did you mean 'geometry'?"),
+        ("geometry: offset", "geometry: ofset", "did you mean 'offset'?"),
+        ("hit_points: 2", "hit_pionts: 2", "did you mean 'hit_points'?"),
+        ("hit_points: 2", "hit_points: 0", "hit_points must be a whole number from 1 to 100, not '0'"),
+        ("hit_points: 2", "hit_points: 2.5", "not '2.5'"),
+        ("hit_points: 2", "hit_points: 2, damage: []", "1 to 36 faces"),
+        ("hit_points: 2", "hit_points: 2, move: 3", "'move' is given twice"),
+        ("hit_points: 2, ", "", "infantry has no 'hit_points'"),
+        ("symbol: I", "symbol: k", "infantry and king share the symbol 'K'"),
+        ("symbol: I", "symbol: 7", "one letter from A to Z"),
+        ('{symbol: "."}', '{symbol: ".", cost: 0}', "(or write 'impassable')"),
+        ("{score: 900, turns: 14}", "{score: 900}", "no sure ending"),
+        ("{score: 900, turns: 14}", "", "no sure ending"),
+        ("{score: 900, turns: 14}", "{score: 9000, turns: 14}", "neither side can score 9000"),
+        ("{score: 900, turns: 14}", "14", "ending must be made of 'name: value' entries"),
+        ("format: 1", "format: 2", "newer than this combatlab"),
+        ("board: |", "board: >", "write 'board: |'"),
+        ("terrain:", "diagonals: no\nterrain:", "only a square board"),
+    ],
+)
+def test_a_fault_is_refused_with_its_line_and_cause(tmp_path, old, new, cause):
+    path = tmp_path / "mine.yaml"
+    path.write_text(SIMPLE.replace(old, new))
+    with pytest.raises(InputError) as refusal:
+        load_game(path)
+    line = line_of(SIMPLE, old) + old.startswith("\n")
+    assert str(refusal.value).startswith(f"{path}, line {line}: ")
+    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        (SIMPLE.partition("ending")[0], "no sure ending"),
+        (SIMPLE.replace("i i", ". .").replace("k h", ". ."), r"second side \(small letters\) has 0 pieces"),
+        (SIMPLE.replace('"."}', '".", cost: impassable}'), "horse at 0/0 stands on impassable clear"),
+        (SIMPLE.replace(". . . . .", "." * 25), "the limit is 24 x 24"),
+        (SIMPLE.replace('"."', "#"), "put symbols such as # or . in quotes"),
+        (SIMPLE + "#" * 100_000, "the limit is 100,000 bytes"),
+        ("[" * 5000, "not a YAML text file"),
+        ("\0\1\2", "not a YAML text file"),
+    ],
+    ids=range(9),
+)
+def test_other_faults_are_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_game(text)
+
+
+@settings(max_examples=200)
+@given(st.integers(0, len(SIMPLE)), st.integers(0, 12), st.text("{}[]:,-#|&*!\"' \n\t.Kk0ß", max_size=3))
+def test_a_slip_anywhere_gives_a_game_or_one_line(start, length, typed):
+    try:
+        game = parse_game(SIMPLE[:start] + typed + SIMPLE[start + length :])
+    except InputError as error:
+        assert "\n" not in str(error)
+    else:
+        assert parse_game(game.text()) == game
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-16-le"),
+        lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+        lambda text: ("# café\n" + text).encode("cp1252"),
+        lambda text: text.replace("\n  ", "\n\t").encode(),
+        lambda text: text.replace("\n", "  \n\n").encode(),
+        lambda text: text.replace('"."', "\u201c.\u201d").encode(),
+        lambda text: text.replace("hit_points", "Hit Points").replace("centre", "center").encode(),
+    ],
+)
+def test_files_read_the_same_however_they_were_saved(tmp_path, save):
+    (tmp_path / "game.txt").write_bytes(save(SIMPLE))
+    (tmp_path / "agent.txt").write_bytes(save(AGENT1))
+    assert load_game(tmp_path / "game.txt") == load_game("SIMPLE")
+    assert load_agent(str(tmp_path / "agent.txt")) == load_agent("AGENT1")
+
+
+def test_a_saved_agent_loads_as_it_was(tmp_path):
+    agent = Agent('a: "b" #é', tuple(range(-10, len(ADVISORS) - 10)))
+    agent.save(tmp_path / "mine.yaml")
+    assert load_player(tmp_path / "mine.yaml") == agent
+    assert agent.changed("other", {"attack.king": 7}).weights == (-10, 7, *agent.weights[2:])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("king: 50", "kign: 50", "line 5: unknown key 'kign': did you mean 'king'"),
+        ("king: 50", "king: lots", "line 5: king must be a whole number from -10000 to 10000"),
+        ("king: 50", "king: 1.000", "not '1.000'"),
+        ("  weight: 100", "\tweight: 100", "indent with spaces, not tabs"),
+        ("  room: 0\n", "", "movement has no 'room'"),
+    ],
+)
+def test_faulty_weights_are_refused(tmp_path, old, new, cause):
+    (tmp_path / "mine.yaml").write_text(AGENT1.replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        load_agent(tmp_path / "mine.yaml")
+
+
+def test_wrong_names_and_paths_are_refused(tmp_path):
+    for load, name, cause in [
+        (load_game, "TANKS", "did you mean 'TANK'"),
+        (load_game, tmp_path / "none.yaml", "cannot read .*No such file"),
+        (load_game, tmp_path, "cannot read"),
+        (load_game, SIMPLE, "unknown game"),
+        (load_player, "randon", "did you mean 'RANDOM'"),
+        (load_agent, 3, "unknown agent"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            load(name)
