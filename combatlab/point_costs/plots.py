@@ -53,10 +53,8 @@ def both_readings(runs: pd.DataFrame, axes: Sequence[Axes], x: str, y: str) -> N
     readings = {"a first-seat loss": AS_LOSSES, "a draw": EQUILIBRATED}
     for ax, (meaning, methods) in zip(axes, readings.items(), strict=True):
         curves(runs, ax, x, y, (UNCOSTED, *PLAIN, *methods))
-        ax.set(
-            title=f"A pair of lists that never met is {meaning}",
-            ylim=(0, 1.08 * np.nanmax([*means(runs, x, y)["value"], 1e-3])),
-        )
+        ax.set_title(f"A pair of lists that never met is {meaning}")
+        ax.set(**({"yscale": "log", "ylim": (1e-4, 1)} if y == "mse" else {"ylim": (0, 75)}))
         ax.label_outer()
     legend_beside(axes[-1])
 

@@ -52,6 +52,8 @@ SAVED = {
     "spaces after commas": CLEAN.replace(",", ", "),
     "sep line": "sep=|\n" + CLEAN.replace(",", "|"),
     "windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "numbered rows": "#," + CLEAN.strip().replace("\n", "\r\n#1,"),
+    "comments": "# saved by hand \r\n" * 40 + CLEAN,
     "old mac": CLEAN.replace("\n", "\r"),
     "utf-16": CLEAN.encode("utf-16"),
     "cp1252": CLEAN.encode("cp1252"),

@@ -27,6 +27,7 @@ _BLOCK_CHARACTERS = 8_000_000
 _BLOCK_ROWS = 10_000
 _DELIMITERS = ",;\t|"
 _THREE_DECIMALS = re.compile(r"\.\d{3}(?!\d)")
+_JSON_START = re.compile(r'(?:(?://|#|```).*+\s++)*+(?:\{\s*["}]|\[\s*[{\]])')  # perhaps after comments
 _MARKS = (
     *((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32")),
     *((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")),
@@ -68,10 +69,7 @@ def _read_text(path: Path, start: bytes, encoding: str | None) -> Table:
             file.seek(0)
             if file.read(1) != "\ufeff":
                 file.seek(0)
-            is_json = re.match(r'(?:(?://|#|```).*\s+)*(?:\{\s*["}]|\[\s*[{\]])', opening) or path.suffix.lower() in (
-                ".json",
-                ".jsonl",
-            )
+            is_json = _JSON_START.match(opening) or path.suffix.lower() in (".json", ".jsonl")
             return _read_json(path, file, notes) if is_json else _read_delimited(path, file, notes)
 
     try:
@@ -155,7 +153,7 @@ def _read_delimited(path: Path, file: TextIO, notes: list[str]) -> Table:
     def add(rows: list[list[str]]) -> None:
         for number, row in enumerate(rows, done + 1):
             # A cell too many or too few shifts the others. A lone remark is dealt with later.
-            if (len(row) < named and sum(map(bool, row)) > 1 and not _is_remark(row)) or any(map(clean, row[width:])):
+            if (len(row) < named and sum(map(bool, row)) > 1 and row[0][:1] != "#") or any(map(clean, row[width:])):
                 raise InputError(
                     f"{path.name}, row {number} has {len(row)} cells, and the table has {width} columns: "
                     f"look for a missing or stray {delimiter!r}"
@@ -187,10 +185,6 @@ def _read_delimited(path: Path, file: TextIO, notes: list[str]) -> Table:
             add(rows := records(block))
             done += len(rows)
     return builder.finish(names, notes)
-
-
-def _is_remark(row: list[str]) -> bool:
-    return row[0].startswith("#")
 
 
 def _read_workbook(path: Path, sheet: str | None) -> Table:
