@@ -101,7 +101,8 @@ def duel_claims(played: pd.DataFrame) -> list[Claim]:
         logs = np.log(_by_robot(played, opponent, "total").clip(lower=1))
         ratios = logs["TestRobot"] - logs[opponent]
         logged = mean(ratios)
-        ours = Estimate(math.exp(logged.value), math.exp(logged.low), float(np.exp(min(logged.high, 700))), logged.n)
+        low, high = (math.exp(bound) if math.isfinite(bound) else bound for bound in (logged.low, logged.high))
+        ours = Estimate(math.exp(logged.value), low, high, logged.n)
         margin = reported * abs(math.expm1(math.copysign(Z * ratios.std(), ours.value - reported)))
         claims.append(number(f"ratio of scores against {opponent}", source, reported, ours, margin=margin, neutral=1))
     spin_bot = shares.pop("SpinBot")

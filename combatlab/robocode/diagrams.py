@@ -23,7 +23,7 @@ def _bound(value: float) -> str:
 
 def game_tree(search: pd.DataFrame, ax: Axes, *, searched: bool = True) -> Axes:
     """A snapshot from `search_tree`: each node's value so far and its window. Without `searched`, the bare tree."""
-    x = np.arange(len(search), dtype=float) - FIRST_LEAF
+    x = np.arange(len(search)) + search["parent"].to_numpy(float)  # a wider gap between leaves of different parents
     for node in reversed(range(FIRST_LEAF)):
         x[node] = x[search["parent"] == node].mean()
     for node, row in enumerate(search.itertuples()):
@@ -44,8 +44,8 @@ def game_tree(search: pd.DataFrame, ax: Axes, *, searched: bool = True) -> Axes:
         if searched and reached and row.layer > 1:
             window = f"\N{GREEK SMALL LETTER ALPHA} {_bound(row.alpha)}\nβ {_bound(row.beta)}"
             ax.annotate(window, (x[node], row.layer), (17, 0), textcoords="offset points", va="center", fontsize=8)
-    ax.set(xlim=(-0.5, 8.7), ylim=(0.6, 5.4), xlabel="leaf", ylabel="layer")
-    ax.set_xticks(range(9), [str(leaf) for leaf in range(1, 10)])
+    ax.set(xlim=(x.min() - 0.6, x.max() + 0.8), ylim=(0.6, 5.4), xlabel="leaf", ylabel="layer")
+    ax.set_xticks(x[FIRST_LEAF:], [str(leaf) for leaf in range(1, 10)])
     ax.set_yticks(range(1, 6), ["1 radius", "2 min", "3 max", "4 min", "5 max"])
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from combatlab.lab.jit import kernel
 from combatlab.robocode.state import HALF_SIZE, RADAR_RANGE, Record, inlined
+from combatlab.robocode.trigonometry import heading_of
 
 FULL_TURN = 2 * math.pi
 QUARTER_TURN = math.pi / 2
@@ -100,51 +101,45 @@ def paths_cross(one: Record, other: Record) -> bool:
 
 
 @inlined
-def _clearance(robot: Record, along_x: float, along_y: float, box: Record) -> float:
-    """The box's signed distance from the endless line through the robot, or 0 if the line meets or grazes it."""
-    offset = along_x * (box.bottom + HALF_SIZE - robot.y) - along_y * (box.left + HALF_SIZE - robot.x)
-    return offset if abs(offset) > HALF_SIZE * (abs(along_x) + abs(along_y)) + GRAZE else 0.0
-
-
-@inlined
 def sweep_meets_box(robot: Record, from_x: float, from_y: float, box: Record) -> bool:
     """Whether the radar's sweep, from the unit vector given to the robot's `beam`, meets the box.
 
     The radar reaches further than the field's diagonal, so only the two edges of the sector matter.
     """
-    first, last = _clearance(robot, from_x, from_y, box), _clearance(robot, robot.beam_x, robot.beam_y, box)
-    if first * last > 0:
-        return False
-    if first == 0 and _edge_meets_box(robot, from_x, from_y, 0.0, box):
+    x, y = box.left + HALF_SIZE - robot.x, box.bottom + HALF_SIZE - robot.y
+    to_x, to_y = robot.beam_x, robot.beam_y
+    # How far the box's centre lies to one side of each edge's line, and how far the box stays clear of that line.
+    from_side, to_side = from_x * y - from_y * x, to_x * y - to_y * x
+    from_gap = abs(from_side) - HALF_SIZE * (abs(from_x) + abs(from_y))
+    to_gap = abs(to_side) - HALF_SIZE * (abs(to_x) + abs(to_y))
+    overlapping = max(abs(x), abs(y)) < 1.5 * HALF_SIZE  # so near that the centre cannot tell ahead from behind
+    if overlapping or min(abs(from_gap), abs(to_gap)) < GRAZE:
+        return _grazing_sweep_meets_box(robot, box)
+    if (from_gap < 0 and from_x * x + from_y * y > 0) or (to_gap < 0 and to_x * x + to_y * y > 0):
         return True
-    if last == 0 and _edge_meets_box(robot, robot.beam_x, robot.beam_y, 1.0, box):
-        return True
-    # Neither edge touches the box, so it is wholly inside the sector or wholly outside.
-    to_x, to_y = box.left + HALF_SIZE - robot.x, box.bottom + HALF_SIZE - robot.y
-    between = (from_x * to_y - from_y * to_x) * (robot.beam_x * to_y - robot.beam_y * to_x) < 0
-    return between and (from_x + robot.beam_x) * to_x + (from_y + robot.beam_y) * to_y > 0
-
-
-@inlined
-def _edge_meets_box(robot: Record, along_x: float, along_y: float, share: float, box: Record) -> bool:
-    """Whether an edge of the sweep, whose line is known to meet the box or to graze it, does so in front."""
-    to_x, to_y = box.left + HALF_SIZE - robot.x, box.bottom + HALF_SIZE - robot.y
-    cuts = abs(along_x * to_y - along_y * to_x) < HALF_SIZE * (abs(along_x) + abs(along_y)) - GRAZE
-    if cuts and max(abs(to_x), abs(to_y)) > HALF_SIZE + GRAZE:
-        return along_x * to_x + along_y * to_y > 0
-    return _grazing_edge_meets_box(robot, share, box)
+    return from_side * to_side < 0 and (from_x + to_x) * x + (from_y + to_y) * y > 0
 
 
 @kernel
-def _grazing_edge_meets_box(robot: Record, share: float, box: Record) -> bool:
+def _grazing_sweep_meets_box(robot: Record, box: Record) -> bool:
     """From whole-numbered starts a beam can run exactly along the side of a box, and then rounding decides.
 
-    This rounds as Robocode does: the edge is a radius of a circle inscribed in a square, at an angle kept in degrees.
+    This slow test rounds as Robocode does. The sector is cut from a circle in a square, by angles in degrees from the
+    x axis, and it meets the box if one of its edges does or if it holds one of the box's corners.
     """
     start = 180 * absolute(robot.last_radar_heading - QUARTER_TURN) / math.pi
     extent = 180 * relative(robot.radar_heading - robot.last_radar_heading) / math.pi
-    angle = math.radians(-start - share * extent)
-    left, bottom = robot.x - RADAR_RANGE, robot.y - RADAR_RANGE
-    end_x = left + (math.cos(angle) * 0.5 + 0.5) * (2 * RADAR_RANGE)
-    end_y = bottom + (math.sin(angle) * 0.5 + 0.5) * (2 * RADAR_RANGE)
-    return segment_meets_box(left + RADAR_RANGE, bottom + RADAR_RANGE, end_x, end_y, box)
+    left, bottom, width = robot.x - RADAR_RANGE, robot.y - RADAR_RANGE, 2 * RADAR_RANGE
+    for edge in (math.radians(-start), math.radians(-start - extent)):
+        end_x, end_y = left + (math.cos(edge) * 0.5 + 0.5) * width, bottom + (math.sin(edge) * 0.5 + 0.5) * width
+        if segment_meets_box(left + RADAR_RANGE, bottom + RADAR_RANGE, end_x, end_y, box):
+            return True
+    for x in (box.left, box.right):
+        for y in (box.bottom, box.top):
+            corner = -math.degrees(heading_of((y - bottom) / width - 0.5, (x - left) / width - 0.5))
+            past_start = (180.0 if corner == -180 else corner) - (start - 360 if start > 180 else start)
+            if extent < 0:
+                past_start = -past_start
+            if (past_start + 360 if past_start < 0 else past_start) < abs(extent):
+                return True
+    return False

@@ -28,7 +28,8 @@ TITLES = {
 def paths(real: pd.DataFrame, ours: pd.DataFrame, ax: Axes) -> Axes:
     """Each robot's path in the real engine, with the arena's drawn over it."""
     for name, colour in colours_of(real["robot"].unique()).items():
-        ax.plot("x", "y", data=real[real["robot"] == name], color=colour, linewidth=4, alpha=0.5, label=f"{name}, real")
+        path = select(real, robot=name)
+        ax.plot(path["x"], path["y"], color=colour, linewidth=4, alpha=0.5, label=f"{name}, real")
     for slot, (_, path) in enumerate(ours.groupby("robot")):
         ax.plot(path["x"], path["y"], color=BLACK, linewidth=0.7, label="" if slot else "the arena")
     ax.set(xlim=(0, WIDTH), ylim=(0, HEIGHT), xlabel="x (pixels)", ylabel="y (pixels)", aspect="equal")
@@ -97,7 +98,7 @@ def melee_radar(compared: pd.DataFrame, source: str, columns: Sequence[str], ax:
     ax.set_theta_direction(-1)
     ax.set_xticks(angles[:-1], [f"{TITLES[column]}\n{largest[column]:,.0f}" for column in columns], fontsize=9)
     ax.set_yticks([0.25, 0.5, 0.75, 1], [""] * 4)
-    ax.tick_params(pad=14)
+    ax.tick_params(pad=24)
     return ax
 
 
@@ -113,7 +114,7 @@ def variants(summary: pd.DataFrame, label: str, title: str, ax: Axes) -> Axes:
         }
         ax.errorbar(x, rows["value"], error_bars(rows), label=name, **style)
     opponents = summary["opponent"].unique()
-    ax.set_xticks(range(len(opponents)), opponents)
+    ax.set_xticks(range(len(opponents)), opponents, fontsize=9)
     ax.set_xticks(np.arange(len(opponents) - 1) + 0.5, minor=True)
     ax.tick_params(axis="x", which="both", length=0)
     ax.grid(axis="x", which="minor")

@@ -1,0 +1,160 @@
+"""The paper's tree, its geometry, and the robot that uses both."""
+
+import math
+
+import numpy as np
+import pytest
+
+from combatlab import robocode
+from combatlab.lab.errors import InputError
+from combatlab.robocode import Orders, TestRobot, geometry, measures, paper, tree
+from combatlab.robocode.state import SIGHTING
+
+
+def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):
+    seen.add(node)
+    if node >= tree.FIRST_LEAF:
+        return leaves[node - tree.FIRST_LEAF]
+    maximizing, values = tree.LAYER[node] % 2, []
+    for child in np.flatnonzero(node == tree.PARENT):
+        values.append(textbook_search(leaves, seen, child, alpha, beta))
+        alpha, beta = (max(alpha, *values), beta) if maximizing else (alpha, min(beta, *values))
+        if alpha >= beta:
+            break
+    return max(values) if maximizing else min(values)
+
+
+def test_the_papers_tree_is_worth_120_and_nothing_is_pruned():
+    search = tree.search_tree(paper.LEAVES)
+    assert search["value"][: tree.FIRST_LEAF].tolist() == [120, 30, 120, 30, 70, 120, 140, 30, 20, 70, 120, 100, 140]
+    assert set(search["status"]) == {"settled"}
+
+
+def test_a_snapshot_has_the_window_that_the_paper_gives():
+    search = tree.search_tree(paper.LEAVES, tree.node_at(2, 2))
+    assert search.loc[tree.node_at(2, 2), ["alpha", "beta", "status"]].tolist() == [30, 20, "settled"]
+    assert search["status"][:3].tolist() == ["open", "open", "waiting"]
+
+
+def test_the_search_prunes_what_the_textbook_prunes():
+    for leaves in np.random.default_rng(0).integers(0, 6, (150, 9)):  # with many ties
+        seen, search = set(), tree.search_tree(leaves)
+        assert search["value"][0] == textbook_search(leaves, seen)
+        assert set(search.index[search["status"] != "pruned"]) == seen
+
+
+def test_no_order_gives_160():
+    orders = tree.every_order()
+    assert len(orders) == math.factorial(9)
+    assert orders["alpha_beta"].equals(orders["minimax"])
+    assert orders["alpha_beta"].max() == 140
+
+
+@pytest.mark.parametrize("leaves", [[1, 2], "abc", [math.nan] * 9, None])
+def test_bad_leaves_are_refused(leaves):
+    with pytest.raises(InputError, match="9 numbers"):
+        tree.search_tree(leaves)
+
+
+@pytest.mark.parametrize("velocity", [8.0, -5.0])
+@pytest.mark.parametrize("turn_rate", [0.07, -0.1, 1e-4])
+@pytest.mark.parametrize("heading", [0.0, 2.0, 5.5])
+def test_prediction_follows_an_exact_circle(velocity, turn_rate, heading):
+    # In the complex plane, north + i east, a steady turn is a rotation.
+    moved = velocity * np.exp(1j * heading) * (np.exp(1j * turn_rate * 40) - 1) / (1j * turn_rate)
+    predicted = geometry.along_arc(400.0, 300.0, heading, velocity, turn_rate, 40.0)
+    assert predicted == pytest.approx((400 + moved.imag, 300 + moved.real), abs=1e-8)
+
+
+@pytest.mark.parametrize("turn_rate", [0.0, 1e-12, -2e-7])
+def test_prediction_follows_a_straight_line(turn_rate):
+    assert geometry.along_arc(100.0, 100.0, math.atan2(3, 4), 5.0, turn_rate, 10.0) == pytest.approx(
+        (130, 140), abs=1e-3
+    )
+
+
+def sighting(x, y, heading):
+    target = np.zeros(1, SIGHTING)[0]
+    target["x"], target["y"], target["heading"] = x, y, heading
+    return target
+
+
+@pytest.mark.parametrize("turn_rate", [0.0, 0.17])
+def test_a_standing_target_is_aimed_at_where_it_stands(turn_rate):
+    assert geometry.intercept(100.0, 100.0, 11.0, sighting(400, 500, 1), 0.0, turn_rate, 1) == (400, 500, 46)
+
+
+def test_bullet_and_target_meet():
+    x, y, ticks = geometry.intercept(100.0, 100.0, 14.0, sighting(100, 400, math.pi / 2), 8.0, 0.0, 0)
+    assert (x, y) == pytest.approx((100 + 8 * ticks, 400))
+    assert ticks == pytest.approx(300 / math.sqrt(14**2 - 8**2), abs=1.5)
+
+
+def test_a_forecast_stays_inside_the_walls():
+    assert geometry.predict(sighting(700, 300, math.pi / 2), 8.0, 0.0, 50.0) == pytest.approx((782, 300))
+
+
+def test_the_radar_turns_back_the_short_way():
+    assert math.degrees(geometry.radar_offset(*np.radians([20, -30, 10]))) == pytest.approx(-20)
+    assert math.degrees(geometry.radar_offset(*np.radians([350, 15, 355]))) == pytest.approx(10)
+
+
+def test_the_tangents_of_a_quarter_circle():
+    figure = measures.tangents(50 * math.pi, math.pi / 2, heading=0.0)
+    assert figure.radius == pytest.approx(100)
+    np.testing.assert_allclose([figure.points[name] for name in "BCE"], [(-100, 0), (0, 100), (-100, 100)], atol=1e-9)
+    assert (figure.angle("BAC"), figure.angle("CED")) == pytest.approx((math.pi / 2, math.pi / 2))
+
+
+class Circler:
+    def act(self, me):
+        return Orders(ahead=100, turn=4, speed_limit=5)
+
+
+def test_arc_forecasts_of_a_circling_robot_come_true():
+    def mean_error(aim):
+        played = robocode.record([TestRobot(aim=aim, radius=20), Circler], [(100, 100, 0), (400, 300, 0)])
+        true = played.trace[played.trace["robot"] == "Circler"].set_index("tick")
+        aims = played.aims[played.aims["aim_tick"] < 120]
+        due = true.loc[aims["aim_tick"]]
+        return np.hypot(aims["aim_x"] - due["x"].to_numpy(), aims["aim_y"] - due["y"].to_numpy()).mean()
+
+    assert mean_error("arc") < 0.1
+    assert min(mean_error(aim) for aim in ("linear", "head-on", "tree")) > 30
+
+
+def test_no_shot_misses_a_sitting_duck():
+    own = robocode.play_battles(["TestRobot", "SittingDuck"], 1, rounds=50).iloc[0]
+    assert own["bullet_hits"] == own["shots"] > 300
+    assert own["forecasts"] > 250
+    assert own["forecast_error"] == 0
+
+
+def test_the_forecast_error_is_the_distance_on_the_due_tick():
+    played = robocode.record([TestRobot(aim="linear"), "Crazy"], [(100, 100, 0), (600, 400, 0)])
+    own, target = (played.trace.iloc[slot::2].set_index("tick") for slot in (0, 1))
+    shots = own.index[own["gun_heat"].diff() > 0]
+    aims = played.aims.set_index("tick").loc[shots - 1].query(f"aim_tick < {own.index[-1]}")
+    due = target.loc[aims["aim_tick"]]
+    errors = np.hypot(aims["aim_x"] - due["x"].to_numpy(), aims["aim_y"] - due["y"].to_numpy())
+    assert played.scores.loc[0, ["forecasts", "forecast_error"]].tolist() == pytest.approx(
+        [len(errors), errors.sum()], abs=0.06
+    )
+
+
+def test_it_drives_the_radius_that_it_is_given_and_keeps_its_radar_locked():
+    trace = robocode.trace([TestRobot(radius=70), "SpinBot"], [(200, 200, 0), (620, 400, 90)])
+    arcs = measures.steady_arcs(trace, "TestRobot")
+    assert len(arcs) >= 3
+    assert arcs["fitted_radius"].tolist() == pytest.approx([70] * len(arcs), rel=0.005)
+    lock = measures.radar_track(trace)[5:60]
+    assert (np.diff(np.sign(lock["radar"] - lock["target"])) != 0).all()
+
+
+def test_it_drives_the_radii_that_the_tree_can_give():
+    def radii(rule):
+        traces = (robocode.trace([TestRobot(radius=rule), "Walls"], seed=seed) for seed in range(25))
+        return {round(radius) for trace in traces for radius in measures.steady_arcs(trace, "TestRobot")["radius"]}
+
+    assert radii("random") == set(tree.RADII)
+    assert {70, 80, 100, 120} <= radii("tree") <= set(tree.RADII) - {20, 160}
