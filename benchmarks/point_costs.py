@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -24,6 +25,8 @@ from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import EXAMPLE, BlackBox, play_games, read_matches
 from combatlab.point_costs.selection import fit_model
 from tests.point_costs import invented, twin
+
+BLOCK = 50_000
 
 
 def games() -> None:
@@ -65,45 +68,52 @@ def prediction(tables: int = 5, test: int = 2000) -> None:
     print(pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).mean().round(3).to_string())
 
 
-def _write_matches(path: Path, matches: int, units: int, as_text: bool) -> None:
-    """Every unit in three lists of four, the slowest case for counts; or ten units to a list, as text."""
+def _counts(generator: np.random.Generator, values: np.ndarray) -> bytes:
+    """Every unit in three lists of four, the slowest case."""
+    counts = generator.integers(4, size=(2, BLOCK, len(values)))
+    cells = np.full((BLOCK, 4 * len(values) + 2), ord(","), np.uint8)
+    cells[:, ::2], cells[:, -1] = np.column_stack([*counts, _won(generator, *counts @ values)]) + ord("0"), ord("\n")
+    return cells.tobytes()
+
+
+def _lists(generator: np.random.Generator, values: np.ndarray, item: str, row: str) -> bytes:
+    """Ten types to a list."""
+    picks = generator.random((2, BLOCK, len(values)), np.float32).argpartition(10)[:, :, :10]
+    counts = generator.integers(1, 4, picks.shape)
+    items = np.array([[item % {"unit": unit, "n": n} for n in range(4)] for unit in range(len(values))], object)
+    rows = zip(*items[picks, counts], _won(generator, *(values[picks] * counts).sum(axis=2)), strict=True)
+    return "".join(row % (", ".join(first), ", ".join(second), won) for first, second, won in rows).encode()
+
+
+def _won(generator: np.random.Generator, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return generator.random(BLOCK) < expit(8 * np.log(first / second))
+
+
+def _write_matches(path: Path, matches: int, units: int, form: str) -> None:
     generator, values = np.random.default_rng(0), np.geomspace(1, 10, units)
-    names = ["first", "second"] if as_text else [f"{side}_unit{unit}" for side in "ab" for unit in range(units)]
-    items = np.array([[f"{count}x unit{unit}" for count in range(4)] for unit in range(units)], object)
+    columns = ",".join(f"{side}_unit{unit}" for side in "ab" for unit in range(units))
+    header, block = {
+        "counts": (f"{columns},won\n", _counts),
+        "text": ("a,b,won\n", partial(_lists, item="%(n)dx unit%(unit)d", row='"%s","%s",%d\n')),
+        "JSON": ("", partial(_lists, item='"unit%(unit)d": %(n)d', row='{"a": {%s}, "b": {%s}, "won": %d}\n')),
+    }[form]
     with path.open("wb") as file:
-        file.write(",".join([*names, "won\n"]).encode())
-        for _ in range(matches // 50_000):
-            if as_text:
-                picks, counts = (
-                    generator.integers(units, size=(2, 50_000, 10)),
-                    generator.integers(1, 4, (2, 50_000, 10)),
-                )
-                first, second = (values[picks] * counts).sum(axis=2)
-            else:
-                counts = generator.integers(4, size=(2, 50_000, units))
-                first, second = counts @ values
-            won = generator.random(50_000) < expit(8 * np.log(first / second))
-            if as_text:
-                rows = zip(*items[picks, counts], won, strict=True)
-                file.write("".join(f'"{", ".join(a)}","{", ".join(b)}",{int(w)}\n' for a, b, w in rows).encode())
-            else:
-                cells = np.full((50_000, 4 * units + 2), ord(","), np.uint8)
-                cells[:, ::2], cells[:, -1] = np.column_stack([*counts, won]) + ord("0"), ord("\n")
-                file.write(cells.tobytes())
+        file.write(header.encode())
+        file.writelines(block(generator, values) for _ in range(matches // BLOCK))
 
 
 def large(units: int = 100) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "matches.csv"
-        for matches, as_text in ((250_000, False), (1_000_000, False), (1_000_000, True)):
-            _write_matches(path, matches, units, as_text)
+        path = Path(folder) / "matches"
+        for matches, form in ((250_000, "counts"), *((1_000_000, form) for form in ("counts", "text", "JSON"))):
+            _write_matches(path, matches, units, form)
             command = [sys.executable, "-c", "from combatlab.cli import main; main()", "costs", str(path), "--json"]
             process = subprocess.Popen(command, stdout=subprocess.PIPE)
             costs = json.load(process.stdout)["costs"]
             usage = os.wait4(process.pid, 0)[2]
             errors = np.log([costs[f"unit{unit}"] for unit in range(units)] / np.geomspace(1, 10, units))
             print(
-                f"{matches:,} matches of {units} units as {'text' if as_text else 'counts'}: "
+                f"{matches:,} matches of {units} units as {form}: "
                 f"{usage.ru_utime + usage.ru_stime:.0f} CPU seconds, {usage.ru_maxrss / 1e6:.1f} GB, "
                 f"costs off by {errors.std():.1%}"
             )

@@ -4,9 +4,7 @@ import json
 import re
 from functools import lru_cache
 
-import numpy as np
-
-from combatlab.point_costs.reading.table import clean, read_number
+from combatlab.point_costs.reading.table import MAX_COUNT, clean, read_number
 
 Item = tuple[str, float]
 
@@ -35,13 +33,25 @@ _MAX_ITEM = 200
 
 def read_list(text: str) -> list[Item] | None:
     """Each unit with its count, or None if the text is not a list. A name alone counts once."""
+    parts = [read_piece(piece) for piece in pieces(text)]
+    return None if None in parts else [item for part in parts for item in part or ()]
+
+
+def pieces(text: str) -> list[str]:
+    """A quick cut at commas. Pieces recur where whole lists do not, so a large table has few to read."""
+    if text[:1] in "[{" and text[-1:] in "]}":
+        return [text]
+    if _MAY_GROUP.search(text):
+        text = _GROUPED.sub(lambda number: number[0].replace(",", ""), text)
+    return text.split(",")
+
+
+def read_piece(text: str) -> list[Item] | None:
     if text[:1] in "[{" and text[-1:] in "]}":
         try:
             return _from_json(json.loads(text))
         except (ValueError, RecursionError):  # as Python prints it, or brackets of the writer's own
             text = re.sub(r"""(?<!\w)['"]|['"](?!\w)""", "", text[1:-1])
-    if _MAY_GROUP.search(text):
-        text = _GROUPED.sub(lambda number: number[0].replace(",", ""), text)
     return _joined([_read_item(part) for part in _BETWEEN_ITEMS.split(text)])
 
 
@@ -55,7 +65,7 @@ def _joined(items: list[Item | None]) -> list[Item] | None:
     return None if None in items else [item for item in items if item and item[0]]
 
 
-@lru_cache(maxsize=2**17)
+@lru_cache(maxsize=2**16)
 def _read_item(text: str) -> Item | None:
     text = text.strip()
     if text.lower() in _NOTHING:
@@ -69,8 +79,8 @@ def _read_item(text: str) -> Item | None:
 
 
 def _checked(unit: object, count: object) -> Item | None:
-    name, number = clean(unit), read_number(str(count))
-    return (name, number) if 0 <= number < np.inf and not _NO_NAME.fullmatch(name) else None
+    name, number = clean(unit), count if isinstance(count, float) else read_number(str(count))
+    return (name, number) if 0 <= number <= MAX_COUNT and not _NO_NAME.fullmatch(name) else None
 
 
 def _from_json(value: object) -> list[Item] | None:

@@ -1,8 +1,9 @@
 """A designer's table as matches, with an account of how it was understood and of every row that was left out."""
 
+import itertools
 import re
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +18,12 @@ from combatlab.point_costs.matches import Counts, Matches
 from combatlab.point_costs.reading.columns import listing
 from combatlab.point_costs.reading.files import read_table
 from combatlab.point_costs.reading.layout import Layout, Side, find_layout
-from combatlab.point_costs.reading.list_text import read_list
+from combatlab.point_costs.reading.list_text import pieces, read_piece
 from combatlab.point_costs.reading.results import read_results
-from combatlab.point_costs.reading.table import Column, Mask, Table, fold
+from combatlab.point_costs.reading.table import MAX_COUNT, Column, Mask, Table, fold
 
 MAX_UNITS = 1_000
 MAX_MATCHES_TIMES_UNITS = 200_000_000
-MAX_COUNT = 1e9
 
 Source: TypeAlias = str | Path | pd.DataFrame
 
@@ -182,31 +182,37 @@ def _read_counts(layout: Layout, faults: _Faults, notes: list[str]) -> tuple[lis
 
 
 def _read_lists(columns: tuple[Column, Column], faults: _Faults, notes: list[str]) -> tuple[list[str], Counts, Counts]:
-    spellings: dict[str, int] = {}
-    parsed = []
+    """Counts are the product of two sparse tables: the pieces in each cell, and the units in each piece."""
+    piece_numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    cells = []
     for column in columns:
-        lengths, units, counts, unreadable = array("i"), array("i"), array("f"), []
-        for text in column.texts:
-            items = read_list(text)
-            unreadable.append(items is None or any(count > MAX_COUNT for _, count in items))
-            items = [] if items is None or unreadable[-1] else items
-            lengths.append(len(items))
-            for unit, count in items:
-                units.append(spellings.setdefault(unit, len(spellings)))
-                counts.append(count)
-            if len(spellings) > 10 * MAX_UNITS:
-                _check_units(faults.table, len(spellings))
-        numbers = np.nan_to_num(column.numbers) != 0
-        faults.add(column, column.where_text(unreadable) | numbers, "a list such as '3x Marine, 2 Tank'")
-        parsed.append((column.codes, lengths, units, counts))
+        numbers, starts = array("i"), array("i", [0])
+        for text in [*column.texts, ""]:  # a code of -1 finds the empty list at the end
+            numbers.extend(map(piece_numbers.__getitem__, pieces(text)))
+            starts.append(len(numbers))
+        cells.append((np.ones(len(numbers), np.float32), np.asarray(numbers), np.asarray(starts)))
 
+    spellings: dict[str, int] = {}
+    units, counts, starts, unreadable = array("i"), array("f"), array("i", [0]), []
+    for items in map(read_piece, piece_numbers):
+        unreadable.append(items is None)
+        for unit, count in items or ():
+            units.append(spellings.setdefault(unit, len(spellings)))
+            counts.append(count)
+        starts.append(len(units))
+        if len(spellings) > 10 * MAX_UNITS:
+            _check_units(faults.table, len(spellings))
     names, place = _merge_spellings(list(spellings), notes)
+    by_piece = csr_array(
+        (np.asarray(counts), place[np.asarray(units)], np.asarray(starts)), (len(unreadable), len(names))
+    )
+
     sides = _empty_counts(faults.table, len(names))
-    for side, (codes, lengths, units, counts) in zip(sides, parsed, strict=True):
-        shape = len(lengths) + 1, len(names)  # the last row is the empty list, which a code of -1 finds
-        starts = np.cumsum([0, *lengths, 0])
-        by_text = csr_array((np.asarray(counts), place[np.asarray(units, np.int32)], starts), shape)
-        by_text[codes].toarray(out=side)
+    for side, column, cell in zip(sides, columns, cells, strict=True):
+        by_row = csr_array(cell, (len(column.texts) + 1, len(unreadable)))[column.codes]
+        wrong = (by_row @ np.array(unreadable) > 0) | (np.nan_to_num(column.numbers) != 0)
+        faults.add(column, wrong, "a list such as '3x Marine, 2 Tank'")
+        (by_row @ by_piece).toarray(out=side)
     return names, *sides
 
 

@@ -17,6 +17,7 @@ from combatlab.point_costs.matches import Counts, Rows
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_500
 MAX_CELLS = 420_000_000
+MAX_COUNT = 1e9
 
 Codes = NDArray[np.int32]
 Mask = NDArray[np.bool_]
@@ -46,6 +47,8 @@ def read_number(text: str, dot_groups: bool = False, comma_groups: bool = True) 
     """A number as people type it, or NaN. The flags say whether 1.234 and 1,234 are over a thousand."""
     if len(text) > 40:
         return np.nan
+    if text.isascii() and text.isdigit():
+        return float(text)
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     text = re.sub(r'^="(.*)"$|^\'(.*)$', r"\1\2", text)  # the two ways to make a spreadsheet keep text
     text = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)
