@@ -150,16 +150,20 @@ def biased_numbers(fitted: pd.DataFrame, summary: pd.DataFrame) -> list[Claim]:
     ]
 
 
-def under_other_rules(fitted: pd.DataFrame, summary: pd.DataFrame, rules: str) -> list[Claim]:
-    """The main claims again, from games with LS's, ELS's and the experts' costs under another rule set."""
-    where = f", rule set {rules}"
+def numbers_under(rules: str, fitted: pd.DataFrame, summary: pd.DataFrame) -> list[Claim]:
+    """The main tables again, from games under another rule set with LS's, ELS's and the experts' costs."""
     return [
-        *cost_numbers(fitted, paper.TABLE_III, f"Table III{where}"),
-        *score_numbers(summary, paper.TABLE_IV, f"Table IV{where}", [UNCOSTED, "LS", "ELS"]),
-        *score_numbers(summary, paper.TABLE_V, f"Table V{where}", [UNCOSTED]),
-        *score_numbers(summary, paper.TABLE_IX, f"Table IX{where}"),
-        *balance_findings(summary, f"Section VI-B{where}"),
-        *expert_findings(summary, (), f"Section VI-D{where}"),
+        *cost_numbers(fitted, paper.TABLE_III, f"Table III, {rules} rules"),
+        *score_numbers(summary, paper.TABLE_IV, f"Table IV, {rules} rules", [UNCOSTED, "LS", "ELS"]),
+        *score_numbers(summary, paper.TABLE_V, f"Table V, {rules} rules", [UNCOSTED]),
+        *score_numbers(summary, paper.TABLE_IX, f"Table IX, {rules} rules"),
+    ]
+
+
+def findings_under(rules: str, summary: pd.DataFrame) -> list[Claim]:
+    return [
+        *balance_findings(summary, f"Section VI-B, {rules} rules"),
+        *expert_findings(summary, (), f"Section VI-D, {rules} rules"),
     ]
 
 

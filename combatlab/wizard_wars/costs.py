@@ -51,6 +51,17 @@ def price_list(fitted: pd.DataFrame) -> pd.DataFrame:
     return table.fillna(0).round().astype(int).rename_axis(columns=None)
 
 
+def spread_by_size(games: pd.DataFrame, sizes: Sequence[int]) -> pd.DataFrame:
+    """How much a least squares cost varies between separate blocks of so many games, in points."""
+    matches, rows = as_matches(games), []
+    for size in sorted(set(sizes)):
+        if (blocks := min(len(matches) // size, _RESAMPLES)) > 1:
+            fits = [estimate_costs(matches[size * block : size * (block + 1)], "LS")["LS"] for block in range(blocks)]
+            rows.append((size, blocks, _POINTS * np.sqrt(np.var(fits, axis=0, ddof=1).mean())))
+    table = pd.DataFrame(rows, columns=["training games", "blocks", "standard deviation of a cost"])
+    return table.set_index("training games").round(2)
+
+
 def _bootstrap_error(matches: Matches) -> np.ndarray:
     rows = np.random.default_rng(0).integers(len(matches), size=(_RESAMPLES, len(matches)))
     return _POINTS * np.std([estimate_costs(matches[each], "LS")["LS"] for each in rows], axis=0, ddof=1)

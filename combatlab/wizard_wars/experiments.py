@@ -3,20 +3,20 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.jobs import Job
 from combatlab.lab.runner import count_workers
-from combatlab.point_costs import Matches, best_list, can_field, tune_factions
+from combatlab.point_costs import PAPER_ESTIMATORS, Matches, best_list, can_field, tune_factions
 from combatlab.wizard_wars.costs import fit_costs, price_list
 from combatlab.wizard_wars.games import BUDGET, MIRRORS, MOST_BOUGHT, PAIRS_OF_LISTS, RIVALS, Series, unit_names
-from combatlab.wizard_wars.paper import UNCOSTED
+from combatlab.wizard_wars.paper import TABLE_VIII, UNCOSTED
 from combatlab.wizard_wars.players import PAPER_CALLS
-from combatlab.wizard_wars.results import as_matches
-from combatlab.wizard_wars.rules import FACTIONS, get_rules
+from combatlab.wizard_wars.results import as_matches, score_summary
+from combatlab.wizard_wars.rules import FACTIONS, UnitChanges, get_rules
 from combatlab.wizard_wars.settings import STRONGER, Beyond, Costing, Strength, Variations, WizardWars
 
 Play = Callable[[Sequence[Job], str], pd.DataFrame]
@@ -72,40 +72,94 @@ def _at_prices(base: Series, costs: pd.Series) -> Series | None:
     return replace(base, costs=costs.astype(float).to_dict(), pairs_of_lists=None)
 
 
+class Priced(NamedTuple):
+    """Costs from a training run, and the scores of that run and of the trials at those costs."""
+
+    fitted: pd.DataFrame
+    summary: pd.DataFrame
+
+
+def price_and_try(settings: Costing, methods: Sequence[str], play: Play, **changes: Any) -> Priced:
+    """Train, fit `methods`, and try their costs and the experts'."""
+    base, first = series(settings, **changes), training(settings, **changes)
+    fitted = fit_costs(play([first], "training"), methods, settings.unplayed)
+    jobs = [trials(base, prices, settings.test_games, settings.seed) for prices in (price_list(fitted), TABLE_VIII)]
+    return Priced(fitted, score_summary(play([first, *jobs[0], *jobs[1]], "testing")))
+
+
+def biased(settings: Variations) -> Series:
+    """The paper's biased experiment: changed units, the balanced heuristic alone, and new lists for every game."""
+    pairings = [("balanced", "balanced")]
+    return series(settings, units=settings.all_biased_units(), pairings=pairings, pairs_of_lists=None)
+
+
+def price_and_try_biased(settings: Variations, play: Play) -> Priced:
+    first = biased(settings).job(settings.biased_games, settings.seed, costs=UNCOSTED)
+    fitted = fit_costs(play([first], "biased training"), PAPER_ESTIMATORS, settings.unplayed)
+    jobs = trials(biased(settings), price_list(fitted), settings.biased_test_games, settings.seed)
+    return Priced(fitted, score_summary(play([first, *jobs], "biased testing")))
+
+
+def training_by_model(settings: Costing, models: Sequence[str]) -> list[Job]:
+    return [_labelled(training(settings, opponent_model=model), model=model) for model in models]
+
+
+def _labelled(job: Job, **labels: Any) -> Job:
+    return replace(job, labels={**job.labels, **labels})
+
+
 def strength(settings: Strength) -> list[Job]:
-    """Balanced MCTS at each budget against each opponent, in both seats, with one of each unit on both sides."""
+    """Balanced MCTS at each budget against each opponent, with one of each unit on both sides."""
     rules = get_rules(settings.rules, settings.units)
     armies = [[dict.fromkeys(rules.roster(faction), 1)] * 2 for faction in FACTIONS]
     jobs = []
     for opponent in OPPONENTS:
         for budget in dict.fromkeys(settings.budgets):
-            for seat, games in enumerate(((settings.games + 1) // 2, settings.games // 2)):
-                order = -1 if seat else 1
-                pairing, calls = ("balanced", opponent)[::order], (budget, settings.calls)[::order]
-                duel = series(settings, stream=f"strength {seat}", matchups=MIRRORS, pairings=[pairing], calls=calls)
-                duel = replace(duel, armies=armies, pairs_of_lists=None)
-                jobs += [duel.job(games, settings.seed, opponent=opponent, budget=budget, seat=seat)] if games else []
+            duel = series(settings, stream="strength", matchups=MIRRORS, armies=armies)
+            duel = replace(duel, pairings=[("balanced", opponent)], calls=(budget, settings.calls))
+            jobs += _in_both_seats(duel, settings, opponent=opponent, budget=budget)
     return jobs
 
 
-def biased(settings: Variations) -> Series:
-    """The paper's biased experiment: changed units, the balanced heuristic alone, and 600 pairs of lists a matchup."""
-    pairings = [("balanced", "balanced")]
-    return series(settings, units=settings.all_biased_units(), pairings=pairings, pairs_of_lists=None)
+def outnumbered(settings: WizardWars, units: UnitChanges, unit: str, foe: str, counts: Sequence[int]) -> list[Job]:
+    """One `unit` against each number of `foe`, kings included, under the balanced player."""
+    types = get_rules(settings.rules, units).units
+    duel = series(settings, stream="outnumbered", units=units, pairings=[("balanced", "balanced")])
+    duel = replace(duel, matchups=[(types[unit].faction, types[foe].faction)])
+    duels = {count: replace(duel, armies=[({unit: 1}, {foe: count})]) for count in counts}
+    return [job for count, each in duels.items() for job in _in_both_seats(each, settings, unit=unit, foes=count)]
+
+
+def _in_both_seats(duel: Series, settings: WizardWars, **labels: Any) -> list[Job]:
+    """Half of the games as they are, and half with the sides swapped; `seat` is where the first side sits."""
+    sides = {name: [pair[::-1] for pair in getattr(duel, name)] for name in ("matchups", "pairings", "armies")}
+    swapped = replace(duel, calls=duel.calls[::-1], **sides)  # type: ignore[arg-type]
+    halves = (duel, (settings.games + 1) // 2), (swapped, settings.games // 2)
+    return [
+        replace(half, stream=f"{duel.stream} {seat}", pairs_of_lists=None).job(
+            games, settings.seed, seat=seat, **labels
+        )
+        for seat, (half, games) in enumerate(halves)
+        if games
+    ]
 
 
 def stronger(settings: Beyond) -> Job:
     """The first training games again, with the same lists and deployments, between players with ten times the calls."""
-    return series(settings, calls=[STRONGER * settings.calls] * 2).job(settings.stronger_games, settings.seed)
+    return series(settings, calls=[STRONGER * settings.calls] * 2).job(
+        settings.stronger_games, settings.seed, costs=UNCOSTED
+    )
 
 
 def learning_curve(settings: Beyond, games: pd.DataFrame, prices: pd.DataFrame) -> list[Job]:
     """Trials of the costs from the first so many training games; `prices` are those from all of them."""
-    jobs = []
+    jobs, methods = [], list(dict.fromkeys(settings.curve_methods))
     for size in sorted({size for size in settings.sizes if size < len(games)} | {len(games)}):
-        fitted = prices if size == len(games) else price_list(fit_costs(games[:size], list(prices), settings.unplayed))
+        fitted = (
+            prices[methods] if size == len(games) else price_list(fit_costs(games[:size], methods, settings.unplayed))
+        )
         for job in trials(series(settings), fitted, settings.test_games, settings.seed):
-            jobs.append(replace(job, labels={**job.labels, "training_games": size}))
+            jobs.append(_labelled(job, training_games=size))
     return jobs
 
 

@@ -14,6 +14,7 @@ from combatlab.point_costs import budget_lists, random_lists
 from combatlab.wizard_wars.board import Army, Piece, deploy
 from combatlab.wizard_wars.players import HEURISTICS, PAPER_CALLS, Outcome, Player, Table
 from combatlab.wizard_wars.rules import FACTIONS, Rules, get_rules
+from combatlab.wizard_wars.state import MAX_ARMY
 
 BUDGET = 60
 MOST_AT_RANDOM, MOST_BOUGHT = 3, 5  # of one type
@@ -72,6 +73,8 @@ class Series:
             (counts,) = random_lists(seeds, len(roster), 0, MOST_AT_RANDOM)
         else:
             (counts,) = budget_lists(seeds, [self.costs[name] for name in roster], self.budget, MOST_BOUGHT)
+        if counts.sum() >= MAX_ARMY:  # only added types of unit can make a list too long for the board
+            counts = np.random.default_rng(seed).multivariate_hypergeometric(counts, MAX_ARMY - 1)
         return dict(zip(roster, counts.tolist(), strict=True))
 
     def _seed(self, seed: int, index: int, purpose: str) -> int:

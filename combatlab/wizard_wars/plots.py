@@ -27,8 +27,7 @@ def strength(summary: pd.DataFrame, ax: Axes) -> Axes:
     return ax
 
 
-def learning_curve(summary: pd.DataFrame, uncosted: Estimate, ax: Axes) -> Axes:
-    losses = select(summary, measure="BL")
+def learning_curve(losses: pd.DataFrame, uncosted: Estimate, ax: Axes) -> Axes:
     for place, (method, rows) in enumerate(losses.groupby("costs", sort=False)):
         index = ESTIMATORS.index(method)
         colour = _METHOD_COLOURS.get(method, COLOURS[(index + 2) % len(COLOURS)])

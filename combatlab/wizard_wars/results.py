@@ -78,10 +78,18 @@ def found(summary: pd.DataFrame, **labels: object) -> Estimate:
     return estimate_at(summary, **labels) if len(select(summary, **labels)) else UNKNOWN
 
 
-def strength_summary(games: pd.DataFrame) -> pd.DataFrame:
-    """MCTS's win rate in per cent, over both seats, for each opponent and budget."""
+def duel_summary(games: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The win rate in per cent of the side that sat in `seat`, for each group."""
     scored = games.assign(score=games["result"].where(games["seat"] == 0, 1 - games["result"]))
-    return summarise(scored, ["opponent", "budget"], "score", lambda scores: win_ratio(scores).percent())
+    return summarise(scored, by, "score", lambda scores: win_ratio(scores).percent())
+
+
+def curve_summary(games: pd.DataFrame) -> pd.DataFrame:
+    """Balance Loss for each method and number of `training_games`; games without that label are left out."""
+    if "training_games" not in games:
+        return pd.DataFrame(columns=["costs", "training_games", "measure", *Estimate._fields])
+    tried = games.dropna(subset="training_games").astype({"training_games": int})
+    return select(score_summary(tried, ["costs", "training_games"]), measure="BL")
 
 
 def game_lengths(games: pd.DataFrame, by: str) -> pd.DataFrame:

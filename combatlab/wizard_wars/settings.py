@@ -16,6 +16,7 @@ from combatlab.wizard_wars.rules import RULE_SETS, get_rules
 STRONGER = 10  # times the calls
 
 Calls = Annotated[int, whole(1, MAX_CALLS)]
+Estimator = Annotated[str, one_of("estimator", ESTIMATORS)]
 
 
 def _unit_changes(value: Any) -> Any:
@@ -54,7 +55,7 @@ class Strength(WizardWars):
     notebook = "26_wizard_wars_player"
     scales: ClassVar = {
         "quick": {"games": 12, "calls": 300, "budgets": (100, 300, 3000)},
-        "standard": {"games": 180},
+        "standard": {"games": 120},
         "paper": {"games": 2400},
     }
 
@@ -72,7 +73,7 @@ class Costing(WizardWars):
 
 
 _QUICK = {"games": 324, "test_games": 36, "calls": 300}
-_STANDARD = {"games": 14_400, "test_games": 2160}
+_STANDARD = {"games": 14_400, "test_games": 1728}
 _PAPER = {"games": TRAINING_GAMES, "test_games": 14_400}
 
 
@@ -80,7 +81,7 @@ class Costs(Costing):
     notebook = "27_wizard_wars_costs"
     scales: ClassVar = {
         "quick": _QUICK | {"mirror_games": 18, "expert_games": 36},
-        "standard": _STANDARD | {"mirror_games": 1080, "expert_games": 2160},
+        "standard": _STANDARD | {"mirror_games": 540, "expert_games": 1728},
         "paper": _PAPER | {"mirror_games": 14_400, "expert_games": 100_000},
     }
 
@@ -94,12 +95,13 @@ class Costs(Costing):
 class Variations(Costing):
     notebook = "28_wizard_wars_variations"
     scales: ClassVar = {
-        "quick": _QUICK | {"biased_games": 216},
-        "standard": _STANDARD | {"biased_games": 7200},
-        "paper": _PAPER | {"biased_games": 7200},
+        "quick": _QUICK | {"biased_games": 216, "biased_test_games": 18},
+        "standard": _STANDARD | {"biased_games": 3600, "biased_test_games": 900},
+        "paper": _PAPER | {"biased_games": 7200, "biased_test_games": 3600},
     }
 
     biased_games: Games
+    biased_test_games: Games
     # The paper does not print its changes. It describes one unit as the strongest in the game, and the other as
     # weaker than a support unit but playable.
     biased_units: Units = {
@@ -117,7 +119,7 @@ class Variations(Costing):
         return {name: own.get(name, {}) | biased.get(name, {}) for name in own | biased}
 
     def workload(self) -> float:
-        return 4 * self.games + self.biased_games + 17 * self.test_games
+        return 4 * self.games + 10 * self.test_games + self.biased_games + 6 * self.biased_test_games
 
 
 class Beyond(Costing):
@@ -125,7 +127,7 @@ class Beyond(Costing):
     scales: ClassVar = {
         "quick": _QUICK | {"sizes": (108,), "search_games": 16, "tuning_games": 18, "stronger_games": 48},
         "standard": _STANDARD
-        | {"sizes": (108, 540, 2700), "search_games": 800, "tuning_games": 432, "stronger_games": 1296},
+        | {"sizes": (108, 540, 2700), "search_games": 640, "tuning_games": 324, "stronger_games": 1080},
         "paper": _PAPER
         | {
             "sizes": (108, 540, 2700, 14_400, 43_200),
@@ -135,13 +137,14 @@ class Beyond(Costing):
         },
     }
 
-    methods: tuple[Annotated[str, one_of("estimator", ESTIMATORS)], ...] = ("LS", "ELS", "ML")
+    curve_methods: tuple[Estimator, ...] = ("LS", "ML")
+    search_methods: tuple[Estimator, ...] = ("LS", "ELS", "ML")
     sizes: tuple[Games, ...]
     search_games: Annotated[int, whole(8, MAX_GAMES // 100)]
     tuning_games: Games
     stronger_games: Games
 
     def workload(self) -> float:
-        tests = (len(self.methods) * (len(self.sizes) + 1) + 1) * self.test_games
-        searches = 3 * len(self.methods) * 1.25 * self.search_games
+        tests = (len(self.curve_methods) * len(self.sizes) + 8) * self.test_games
+        searches = 3 * len(self.search_methods) * 1.25 * self.search_games
         return self.games + tests + searches + 5 * self.tuning_games + STRONGER * self.stronger_games

@@ -17,6 +17,10 @@ def in_words(estimate: Estimate) -> str:
     return "none" if math.isnan(estimate.value) or not estimate.n else f"{estimate:.1f}"
 
 
+def _all_in_words(summary: pd.DataFrame) -> list[str]:
+    return [in_words(Estimate(*row)) for row in summary[list(Estimate._fields)].itertuples(index=False)]
+
+
 def heuristics() -> pd.DataFrame:
     """Table II."""
     return pd.DataFrame(HEURISTICS, pd.Index(FACTORS, name="factor"))
@@ -24,8 +28,9 @@ def heuristics() -> pd.DataFrame:
 
 def grid(summary: pd.DataFrame, rows: str, columns: str) -> pd.DataFrame:
     """Any summary, with one label down the side and another along the top."""
-    words = [in_words(Estimate(*row)) for row in summary[list(Estimate._fields)].itertuples(index=False)]
-    table = summary.assign(words=words).pivot_table("words", rows, columns, aggfunc="first", sort=False)
+    table = summary.assign(words=_all_in_words(summary)).pivot_table(
+        "words", rows, columns, aggfunc="first", sort=False
+    )
     return table.fillna("none").rename_axis(columns=None)
 
 
@@ -55,7 +60,14 @@ def scores(
     return pd.DataFrame(rows).set_index("costs")
 
 
-def changes(before: pd.DataFrame, after: pd.DataFrame, by: Sequence[str], names: tuple[str, str]) -> pd.DataFrame:
+def best_lists(best: pd.DataFrame) -> pd.DataFrame:
+    table = best.drop(columns=list(Estimate._fields)).assign(
+        **{"test games": best["n"], "win rate, %": _all_in_words(best)}
+    )
+    return table.set_index(["costs", "faction"])
+
+
+def changes(before: pd.DataFrame, after: pd.DataFrame, by: Sequence[str], names: Sequence[str]) -> pd.DataFrame:
     """The estimates that two summaries share, their difference, and whether its interval leaves out 0."""
     rows = []
     for labels in after[after["n"] > 0][list(by)].to_dict("records"):

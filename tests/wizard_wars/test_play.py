@@ -93,6 +93,12 @@ def test_an_added_unit_overflows_into_other_rows_and_fights():
     assert (games["result"] == 1).all()
 
 
+def test_a_bought_list_is_cut_to_fit_the_board():
+    costs = dict.fromkeys([*paper.UNITS, "troll"], 1)
+    games = wizard_wars.play_games("script", "script", games=2, units={"troll": TROLL}, costs=costs)
+    assert games.filter(like="second_").sum(axis="columns").tolist() == [20, 23]
+
+
 def test_a_changed_statistic_changes_the_game():
     armies = {"dwarf_ranged": 3}, {}
     blunt, sharp = (
