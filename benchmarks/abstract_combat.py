@@ -16,9 +16,10 @@ import numpy as np
 
 from combatlab.abstract_combat import Player, play_games
 from combatlab.abstract_combat.evaluation import worth_table
-from combatlab.abstract_combat.games import Scenario
-from combatlab.abstract_combat.players import MAX_NODES, Mind, complete, decide
+from combatlab.abstract_combat.players import MAX_NODES
 from combatlab.abstract_combat.rules import DEFENCE_LEVELS, TENTHS
+from combatlab.abstract_combat.scenario import Scenario
+from combatlab.abstract_combat.turns import Turn
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.abstract_combat import twin
@@ -51,15 +52,19 @@ def compare(baseline, team, defence, depth):
     """Nodes a second of each implementation, on the same opening searches."""
     scenario = Scenario.checked(team, None, defence, "weapon")
     size, worth = scenario.size, worth_table("sqrt")
-    starts = list(zip(*scenario.starts(0, range(STARTS)), strict=True))
+    battles, positions = scenario.starts(0, range(STARTS))
     teams = [
         np.stack([p["hp"][0] // TENTHS, b["attack"][0] // TENTHS, b["cooldown"][0]], 1)[:size].astype(np.int64)
-        for b, p in starts
+        for b, p in zip(battles, positions, strict=True)
     ]
-    player = complete(Player("AB", depth=depth), MAX_NODES, size, defence != "none")
+    player = scenario.complete(Player("AB", depth=depth), MAX_NODES)
 
-    def ours(mind, starts=starts):
-        return [(decide(mind, battle, position, 0), int(mind.search["value"])) for battle, position in starts]
+    def ours(mind):
+        turn, results = Turn.first(0, battles, positions, np.zeros(STARTS, np.uint64)), []
+        for game in range(STARTS):
+            mind.take(turn._replace(games=turn.games[game : game + 1]))
+            results.append((int(turn.nodes[game]), int(mind.search["value"])))
+        return results
 
     def in_c(depth=depth, teams=teams):
         nodes, results = ctypes.c_int64(), []
@@ -77,7 +82,7 @@ def compare(baseline, team, defence, depth):
     def speed(runs):
         return max(sum(nodes for nodes, _ in results) / seconds for results, seconds in runs)
 
-    mind = Mind.of(player, size)
+    mind = scenario.mind(player, MAX_NODES)
     assert ours(mind) == in_c(), "the baseline searches another tree"
     pairs = [(timed(lambda: ours(mind)), timed(in_c)) for _ in range(REPEATS)]  # in turns, so that noise hits both
     speeds = {"AB": speed(pair[0] for pair in pairs), "C": speed(pair[1] for pair in pairs)}
@@ -86,7 +91,7 @@ def compare(baseline, team, defence, depth):
     assert python[0] == in_c(shallow, teams[:1]), "the twin searches another tree"
     speeds["twin"] = speed([python])
     for name in ("RAB", "MC"):
-        other = Mind.of(complete(name, 200_000, size, defence != "none"), size)
+        other = scenario.mind(name, 200_000)
         speeds[name] = speed(timed(lambda other=other: ours(other)) for _ in range(REPEATS))
     return speeds
 

@@ -4,6 +4,8 @@ or times their square root (function 2), and the enemy's units count against.
 Values are whole numbers, so that equal positions tie exactly on every machine.
 """
 
+import functools
+
 import numpy as np
 
 from combatlab.abstract_combat.rules import MAX_POINTS, TENTHS, WEIGHT_SCALE, Battle, Position
@@ -15,6 +17,7 @@ _PRECISION = 10_000
 VALUE_SCALE = WEIGHT_SCALE * _PRECISION  # our value for 1 in the paper's terms
 
 
+@functools.cache
 def worth_table(evaluation: str) -> np.ndarray:
     """The hit-point factor of a unit's value, for each number of tenths. Below one hit point a unit is destroyed."""
     hp = np.arange(TABLE_SIZE) / TENTHS
@@ -23,10 +26,13 @@ def worth_table(evaluation: str) -> np.ndarray:
 
 
 @kernel(forceinline=True)
-def evaluate(battle: Battle, position: Position, side: int, worth: np.ndarray) -> int:
-    value = 0
+def strength(battle: Battle, position: Position, side: int, worth: np.ndarray) -> int:
+    total = 0
     for unit in range(battle.size[side]):
-        value += battle.weight[side, unit] * worth[position.hp[side, unit]]
-    for unit in range(battle.size[1 - side]):
-        value -= battle.weight[1 - side, unit] * worth[position.hp[1 - side, unit]]
-    return value
+        total += battle.weight[side, unit] * worth[position.hp[side, unit]]
+    return total
+
+
+@kernel(forceinline=True)
+def evaluate(battle: Battle, position: Position, side: int, worth: np.ndarray) -> int:
+    return strength(battle, position, side, worth) - strength(battle, position, 1 - side, worth)

@@ -1,7 +1,7 @@
 """The player that solves the next round as a matrix game."""
 
 from combatlab.abstract_combat.evaluation import evaluate
-from combatlab.abstract_combat.matrix_game import MatrixGame, draw, solve_matrix_game
+from combatlab.abstract_combat.matrix_game import MatrixGame, solve_matrix_game
 from combatlab.abstract_combat.moves import count_moves, give_orders, list_orders, nth_move
 from combatlab.abstract_combat.rules import Battle, resolve
 from combatlab.abstract_combat.search import Search
@@ -9,10 +9,10 @@ from combatlab.lab.jit import kernel
 
 
 @kernel
-def linear_program(battle: Battle, search: Search, game: MatrixGame) -> int:
-    """A move drawn from the optimal mix. It looks at every pair of distinct moves once, whatever the budget."""
+def linear_program(battle: Battle, search: Search, game: MatrixGame) -> None:
+    """Set `search.mix` to the optimal one. It looks at every pair of distinct moves once, whatever the budget."""
     position, after, side = search.positions[0], search.positions[1], search.side
-    own, theirs = search.plies[0].ranking, search.plies[1].ranking
+    own, theirs = search.mix, search.plies[1].ranking
     own.count = _distinct_moves(battle, search, side, own.moves)
     theirs.count = _distinct_moves(battle, search, 1 - side, theirs.moves)
     for row in range(own.count):
@@ -23,7 +23,8 @@ def linear_program(battle: Battle, search: Search, game: MatrixGame) -> int:
             game.payoffs[row, column] = evaluate(battle, after, side, search.scorer.worth)
     search.nodes += own.count * (1 + theirs.count)
     search.depth, search.value = 1, solve_matrix_game(game, own.count, theirs.count)
-    return own.moves[draw(game.row_strategy, own.count, search.random)]
+    for row in range(own.count):
+        own.chances[row] = game.row_strategy[row]
 
 
 @kernel

@@ -114,11 +114,27 @@ def give_orders(battle: Battle, position: Position, side: int, move: int) -> Non
         move >>= 8
 
 
+@kernel
+def pack_orders(battle: Battle, position: Position, side: int) -> int:
+    """The present orders as a move. A destroyed unit's order is 0, here as in the listed moves."""
+    move = 0
+    for unit in range(int64(battle.size[side])):
+        move |= position.orders[side, unit] * (position.hp[side, unit] > 0) << 8 * unit
+    return move
+
+
 @kernel(forceinline=True)
 def carry_on(battle: Battle, position: Position, side: int) -> None:
     """Order each unit to keep to its target. These stand in for orders that are not known yet."""
     for unit in range(battle.size[side]):
         position.orders[side, unit] = max(position.target[side, unit], 0)
+
+
+def all_moves(battle: Battle, position: Position, side: int) -> list[int]:
+    """Every legal move of up to four units."""
+    ranking = np.zeros(1, RANKING)[0]
+    rank_moves(battle, position, side, np.zeros(1, SCORER)[0], MAX_TOP_N, ranking)
+    return ranking["moves"][: ranking["count"]].tolist()
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Charts of the experiments' summaries."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,6 +11,8 @@ from combatlab.abstract_combat.rules import DEFENCE_LEVELS
 from combatlab.lab import style
 
 DEFENCE_COLOURS = dict(zip(DEFENCE_LEVELS, (style.BLUE, style.GREEN, style.VERMILION, style.PURPLE), strict=True))
+_NAMES = ("RAB", "AB", "MC", "LP", "RAND", "WEAKEST", "EQ", "VALUE", "NOK", "PGS")
+_LOOKS = dict(zip(_NAMES, zip(itertools.cycle(style.COLOURS[:7]), itertools.cycle(style.MARKERS)), strict=False))
 
 
 def estimates(summary: pd.DataFrame, ax: Axes, rows: str, label: str = "win ratio (%)") -> Axes:
@@ -32,12 +36,12 @@ def against_budget(summary: pd.DataFrame, ax: Axes, xlabel: str, ylabel: str) ->
         style.plot_estimates(
             rows, ax, "budget", color=DEFENCE_COLOURS[defence], marker=marker, label=f"defence: {defence}"
         )
-    budget_axis(summary, ax, xlabel)
+    _log_axis(summary["budget"], ax, xlabel)
     return _percent_axis(ax, ylabel)
 
 
-def budget_axis(summary: pd.DataFrame, ax: Axes, label: str) -> None:
-    ax.set(xscale="log", xlabel=label, xticks=sorted(set(summary["budget"])))
+def _log_axis(ticks: pd.Series, ax: Axes, label: str) -> None:
+    ax.set(xscale="log", xlabel=label, xticks=sorted(set(ticks)))
     ax.xaxis.set(major_formatter=EngFormatter(sep=""), minor_locator=NullLocator())
 
 
@@ -61,4 +65,45 @@ def game_lengths(games: pd.DataFrame, ax: Axes) -> Axes:
 def _percent_axis(ax: Axes, label: str) -> Axes:
     ax.axhline(50, color=style.GREY, linewidth=0.8)
     ax.set(ylabel=label, ylim=(-2, 102))
+    return ax
+
+
+def solver_effort(solved: pd.DataFrame, ax: Axes) -> Axes:
+    """Time against states, a point for each start; hollow where the solver reached its memory limit."""
+    looks = zip(itertools.cycle(style.COLOURS[:7]), itertools.cycle(style.MARKERS))
+    for (battle, rows), (colour, marker) in zip(solved.groupby("battle", sort=False), looks, strict=False):
+        faces = np.where(rows["value"].isna(), "none", colour).tolist()
+        seconds = rows["seconds"].clip(lower=1e-4)
+        ax.scatter(rows["states"], seconds, facecolors=faces, edgecolors=colour, marker=marker, label=battle)
+    ax.set(xscale="log", yscale="log", xlabel="states in the table", ylabel="seconds")
+    ax.grid(visible=True)
+    return ax
+
+
+def by_player(summary: pd.DataFrame, ax: Axes, x: str, player: str, xlabel: str, ylabel: str) -> Axes:
+    """A line for each player against a logarithmic `x`, nudged apart so that equal values all show."""
+    groups = summary.groupby(player, sort=False)
+    for index, (name, rows) in enumerate(groups):
+        colour, marker = _LOOKS[name]
+        nudged = rows.assign(
+            place=rows[x] * (summary[x].max() / summary[x].min()) ** (0.012 * (index - len(groups) / 2))
+        )
+        style.plot_estimates(nudged, ax, "place", color=colour, marker=marker, label=name)
+    _log_axis(summary[x], ax, xlabel)
+    ax.set_ylabel(ylabel)
+    return ax
+
+
+def against_true_value(positions: pd.DataFrame, ax: Axes, function: str, label: str) -> Axes:
+    ax.scatter(positions[function], 100 * positions["value"], s=12, alpha=0.35)
+    ax.set(xlabel=label, ylabel="true value (win ratio, %)")
+    return ax
+
+
+def ratings(table: pd.DataFrame, ax: Axes) -> Axes:
+    summary = table.rename(columns={"rating": "value"})
+    ax.errorbar(summary["value"], summary.index, xerr=style.error_bars(summary), fmt="o", capsize=2)
+    ax.set_xlabel("Elo rating")
+    ax.invert_yaxis()
+    ax.grid(visible=True)
     return ax

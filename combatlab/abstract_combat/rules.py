@@ -18,6 +18,10 @@ MAX_POINTS = 10_000  # hit points, or attack
 MAX_COOLDOWN = 7
 TENTHS = 10
 
+# The paper's games end only when a team is destroyed, but two players can defend or re-aim for ever.
+# This many rounds in a row without damage are a draw.
+PATIENCE = 10
+
 NO_TARGET = -1
 DEFEND = MAX_UNITS
 
@@ -66,6 +70,10 @@ Position = Any
 int64: Any = np.int64
 uint64: Any = np.uint64
 boolean: Any = np.bool_
+
+
+def new_position() -> Position:
+    return np.zeros(1, POSITION)[0]
 
 
 @kernel
@@ -152,3 +160,28 @@ def total_hp(battle: Battle, position: Position, side: int) -> int:
     for unit in range(battle.size[side]):
         total += position.hp[side, unit]
     return total
+
+
+@kernel
+def quiet_after(battle: Battle, position: Position, after: Position, quiet: int) -> int:
+    """The count of rounds in a row without damage, one round on."""
+    for side in range(2):
+        if total_hp(battle, position, side) != total_hp(battle, after, side):
+            return 0
+    return quiet + 1
+
+
+@kernel
+def advance(battle: Battle, position: Position, spare: Position, quiet: int, patience: int) -> int:
+    """Play a round in place. Returns the new count of quiet rounds, which is `patience` once the game is over."""
+    quiet = quiet_after(battle, position, spare, quiet) if resolve(battle, position, spare) else patience
+    copy_position(battle, spare, position)
+    return quiet
+
+
+@kernel(forceinline=True)
+def unit_code(battle: Battle, position: Position, side: int, unit: int) -> int:
+    """24 bits that hold all of a unit's state that can still matter."""
+    defended = position.defended[side, unit] * (battle.defend_rule == ALTERNATE)
+    code = position.hp[side, unit] << 7 | position.wait[side, unit] << 4 | (position.target[side, unit] & 7) << 1
+    return (code | defended) * (position.hp[side, unit] > 0)

@@ -21,7 +21,8 @@ from combatlab.abstract_combat.moves import (
     rank_distinct_moves,
     rank_moves,
 )
-from combatlab.abstract_combat.rules import MAX_UNITS, POSITION, Battle, boolean, int64, resolve, uint64
+from combatlab.abstract_combat.rules import MAX_UNITS, POSITION, Battle, int64, resolve, uint64
+from combatlab.abstract_combat.scripts import PLAN
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import below
 
@@ -31,6 +32,9 @@ MAX_DEPTH = 32  # rounds
 _PLY = np.dtype(
     [("side", "i8"), ("alpha", "i8"), ("beta", "i8"), ("best", "i8"), ("next", "i8"), ("ranking", RANKING)], align=True
 )
+
+# The chances with which a player draws its move, for those that know them.
+_MIX = np.dtype([("count", "i8"), ("moves", "i8", (MAX_TOP_N,)), ("chances", "f8", (MAX_TOP_N,))], align=True)
 
 # A searching player's settings and memory. `positions[0]` is the root, and `plies[0].ranking` its candidate moves.
 SEARCH = np.dtype(
@@ -52,6 +56,9 @@ SEARCH = np.dtype(
         ("positions", POSITION, (MAX_DEPTH + 1,)),
         ("plies", _PLY, (2 * MAX_DEPTH,)),
         ("scorer", SCORER),
+        ("mix", _MIX),
+        ("scale", "f8"),  # the strength of the stronger side at the root
+        ("plan", PLAN),
     ],
     align=True,
 )
@@ -60,48 +67,35 @@ Search = Any
 
 
 @kernel
-def select_candidates(battle: Battle, search: Search) -> None:
+def select_candidates(battle: Battle, search: Search) -> int:
+    """Rank the root's moves, and return how many are kept."""
     position, root = search.positions[0], search.plies[0].ranking
     carry_on(battle, position, 1 - search.side)
     rank_moves(battle, position, search.side, search.scorer, search.top_n, root)
     search.depth, search.value = 0, root.scores[0]
+    return root.count
 
 
 @kernel
-def alpha_beta(battle: Battle, search: Search) -> int:
-    """AB's choice among the candidates: that of the deepest search that the budget completes."""
-    root, choice = search.plies[0].ranking, 0
-    for depth in range(1, search.max_depth + 1):
-        search.reached_horizon = False
-        best, best_value = 0, -INFINITY
-        for candidate in range(root.count):
-            value = candidate_value(battle, search, root.moves[candidate], depth, best_value, boolean(False))
-            if search.nodes > search.budget:
-                return choice
-            if value > best_value:
-                best, best_value = candidate, value
-        choice, search.depth, search.value = best, depth, best_value
-        if not search.reached_horizon:
-            break
-    return choice
+def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
+    """The choice among the candidates of AB, or if `randomised` of RAB, by iterative deepening.
 
-
-@kernel
-def randomised_alpha_beta(battle: Battle, search: Search) -> int:
-    """RAB's choice: every candidate is searched `samples` times for each round of depth, with a full window.
-
-    The deepest level at which all candidates were sampled decides. Depth 1 tosses no coin, so one sample does.
+    RAB searches every candidate with a full window, `samples` times for each round of depth; depth 1 tosses no coin, so
+    once does there. For both, the deepest level at which every candidate was searched decides.
     """
     root, choice = search.plies[0].ranking, 0
     for depth in range(1, search.max_depth + 1):
         search.reached_horizon = False
         clear_samples(search)
-        for _ in range(1 if depth == 1 else search.samples * depth):
+        for _ in range(search.samples * depth if randomised and depth > 1 else 1):
+            alpha = int64(-INFINITY)
             for candidate in range(root.count):
-                value = candidate_value(battle, search, root.moves[candidate], depth, -INFINITY, boolean(True))
+                value = candidate_value(battle, search, root.moves[candidate], depth, alpha, randomised)
                 if search.nodes > search.budget:
                     return choice
                 add_sample(search, candidate, value)
+                if not randomised:  # a later candidate that is no better gets only a bound, which cannot win a tie
+                    alpha = max(alpha, value)
             choice, search.depth = safest_candidate(search), depth
         if not search.reached_horizon:
             break

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from combatlab.abstract_combat.players import MAX_NODES, PAPER_PLAYERS, PLAYERS
-from combatlab.abstract_combat.rules import DEFENCE_LEVELS, DEFEND_RULES
+from combatlab.abstract_combat.rules import DEFENCE_LEVELS, DEFEND_RULES, MAX_UNITS
 from combatlab.lab.errors import InputError
 from combatlab.lab.settings import Games, Settings, one_of, whole
 
@@ -59,3 +59,24 @@ class Budgets(_WithDefence):
     def model_post_init(self, _: Any) -> None:
         if len(set(self.strict_nodes)) < 2:
             raise InputError("strict_nodes must hold two or more different budgets, such as 1000,10000")
+
+
+class Solved(Settings):
+    paper = "abstract-combat"
+    notebook = "13_abstract_combat_extra_solved"
+    scales = {
+        "quick": {"games": 10, "starts": 2, "memory": 10, "budgets": (100, 300)},
+        "standard": {"games": 200, "starts": 20},
+        "paper": {"games": 1000, "starts": 100},
+    }
+    games: Games
+    starts: Games
+    budgets: tuple[Nodes, ...] = (100, 1000, 10_000)
+    memory: Annotated[int, whole(1, 1_000_000)] = 200
+
+
+class Stronger(_Study):
+    notebook = "14_abstract_combat_extra_players"
+    scales = {"quick": {"games": 40}, "standard": {"games": 2000}, "paper": {"games": 10_000}}
+    nodes: Nodes = 10_000
+    sizes: tuple[Annotated[int, whole(1, MAX_UNITS)], ...] = (8, 16, 32, 50)

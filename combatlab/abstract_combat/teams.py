@@ -59,10 +59,11 @@ def _check_unit(unit: Any) -> str | list[int]:
 
 
 def unit_ranges(team: PlainTeam) -> np.ndarray:
-    """A row for each unit, like those of UNIT_TYPES."""
+    """A row for each unit, like those of UNIT_TYPES; the experiments also give such rows themselves."""
     if isinstance(team, str):
         team = [_SERIES[index % len(_SERIES)] for index in range(int(team.partition("v")[0]))]
-    return np.array([UNIT_TYPES[u] if isinstance(u, str) else (u[0], u[0], u[1], u[1], u[2]) for u in team], np.int64)
+    rows = [UNIT_TYPES[unit] if isinstance(unit, str) else unit for unit in team]
+    return np.array([row if len(row) == 5 else (row[0], row[0], row[1], row[1], row[2]) for row in rows], np.int64)
 
 
 @kernel

@@ -7,22 +7,35 @@ import numpy as np
 import pandas as pd
 
 from combatlab.abstract_combat.evaluation import VALUE_SCALE, evaluate, worth_table
-from combatlab.abstract_combat.games import PATIENCE, Scenario, advance, player_seeds
+from combatlab.abstract_combat.games import first_turns, play_rounds
 from combatlab.abstract_combat.moves import INFINITY, carry_on, give_orders, rank_moves
-from combatlab.abstract_combat.players import MAX_NODES, Mind, Player, complete, decide
-from combatlab.abstract_combat.rules import DEFEND, NO_TARGET, POSITION, TENTHS, Battle, Position, fires, resolve
-from combatlab.abstract_combat.search import candidate_value
+from combatlab.abstract_combat.players import MAX_NODES, complete
+from combatlab.abstract_combat.rules import (
+    DEFEND,
+    NO_TARGET,
+    PATIENCE,
+    TENTHS,
+    Battle,
+    Position,
+    advance,
+    fires,
+    new_position,
+    resolve,
+)
+from combatlab.abstract_combat.scenario import AnyPlayer, Scenario
+from combatlab.abstract_combat.search import candidate_value, select_candidates
 from combatlab.abstract_combat.teams import Team
+from combatlab.abstract_combat.turns import Mind
 from combatlab.lab.errors import check_integer
 from combatlab.lab.jobs import MAX_GAMES
-from combatlab.lab.seeds import MAX_SEED
+from combatlab.lab.seeds import MAX_SEED, game_seeds
 
 Script = Sequence[tuple[Sequence[int], Sequence[int]]]  # both sides' orders, round by round
 
 
 def transcript(
-    first: Player | str,
-    second: Player | str,
+    first: AnyPlayer,
+    second: AnyPlayer,
     game: int = 0,
     nodes: int = 200_000,
     team: Team = "3v3",
@@ -38,18 +51,11 @@ def transcript(
     The last round shows how the game ended, and has no actions.
     """
     scenario = Scenario.checked(team, second_team, defence, defend_rule)
-    games = range(game := check_integer("game", game, 0, MAX_GAMES), game + 1)
-    (battle,), (position,) = scenario.starts(seed := check_integer("seed", seed, 0, MAX_SEED), games)
-    minds = [Mind.of(scenario.complete(player, nodes), scenario.size) for player in (first, second)]
-    for mind, own_seed in zip(minds, player_seeds(seed, games)[0], strict=True):
-        mind.search["random"] = own_seed
-    rounds, quiet = [], 0
-    while quiet < PATIENCE:
-        for side, mind in enumerate(minds):
-            decide(mind, battle, position, side)
-        rounds.append(_describe(battle, position))
-        quiet = advance(battle, position, _blank(), quiet)
-    return _frame(rounds, battle, position)
+    game, seed = check_integer("game", game, 0, MAX_GAMES), check_integer("seed", seed, 0, MAX_SEED)
+    turns = first_turns(scenario, range(game, game + 1), seed)
+    (battle,), (position,) = turns[0].battles, turns[0].positions
+    minds = [scenario.mind(player, nodes) for player in (first, second)]
+    return _frame([_describe(battle, position) for _ in play_rounds(minds, turns)], battle, position)
 
 
 def scripted(first: Team, second: Team, defence: str, script: Script) -> pd.DataFrame:
@@ -60,7 +66,7 @@ def scripted(first: Team, second: Team, defence: str, script: Script) -> pd.Data
         for side, orders in enumerate(both_orders):
             position["orders"][side, : len(orders)] = orders
         rounds.append(_describe(battle, position))
-        advance(battle, position, _blank(), 0)
+        advance(battle, position, new_position(), 0, PATIENCE)
     return _frame(rounds, battle, position)
 
 
@@ -80,7 +86,7 @@ class Node(NamedTuple):
 def search_tree(team: Team, defence: str, rounds: int, seed: int | None) -> Node:
     """The whole tree of the two best moves, once all units aim at the first enemy: AB's, or with a `seed` RAB's."""
     battle, root = _aimed_start(team, defence)
-    search = Mind.of(complete("AB", 1, int(battle["size"][0]), True), 0).search
+    search = Mind(complete("AB", 1, int(battle["size"][0]), True), 0).search
     coin = np.random.default_rng(seed)
 
     def grow(position: Position, side: int, plies: int) -> Node:
@@ -93,7 +99,7 @@ def search_tree(team: Team, defence: str, rounds: int, seed: int | None) -> Node
             give_orders(battle, position, side, move)
             if plies % 2 == 0:
                 children.append(grow(position, 1 - side, plies - 1))
-            elif resolve(battle, position, after := _blank()) and plies > 1:
+            elif resolve(battle, position, after := new_position()) and plies > 1:
                 children.append(grow(after, 0 if seed is None else int(coin.integers(2)), plies - 1))
             else:
                 children.append(Node(None, evaluate(battle, after, 0, search["scorer"]["worth"]) / VALUE_SCALE, []))
@@ -105,10 +111,9 @@ def search_tree(team: Team, defence: str, rounds: int, seed: int | None) -> Node
 def candidate_values(team: Team, defence: str, rounds: int, samples: int, seed: int) -> pd.DataFrame:
     """What AB and RAB make of each root move in the position of `search_tree`."""
     battle, position = _aimed_start(team, defence)
-    mind = Mind.of(complete(Player("AB", depth=1), MAX_NODES, int(battle["size"][0]), True), 0)
-    search = mind.search
-    decide(mind, battle, position, 0)
-    search["random"] = player_seeds(seed, range(1))[0, 0]
+    search = Mind(complete("AB", MAX_NODES, int(battle["size"][0]), True), 0).search
+    search["positions"][0], search["random"] = position, game_seeds(seed, range(1))
+    select_candidates(battle, search)
     ranking, rows = search["plies"][0]["ranking"], []
     for move in ranking["moves"][: ranking["count"]].tolist():
         ab, *rab = (
@@ -122,18 +127,13 @@ def candidate_values(team: Team, defence: str, rounds: int, samples: int, seed: 
 
 
 def _start(first: Team, second: Team, defence: str) -> tuple[Battle, Position]:
-    (battle,), (position,) = Scenario.checked(first, second, defence, "weapon").starts(0, range(1))
-    return battle, position
+    return Scenario.checked(first, second, defence, "weapon").start(0, 0)
 
 
 def _aimed_start(team: Team, defence: str) -> tuple[Battle, Position]:
     battle, position = _start(team, team, defence)
-    advance(battle, position, _blank(), 0)  # every order is still 0
+    advance(battle, position, new_position(), 0, PATIENCE)  # every order is still 0
     return battle, position
-
-
-def _blank() -> Position:
-    return np.zeros(1, POSITION)[0]
 
 
 def _describe(battle: Battle, position: Position) -> list[dict[str, Any]]:

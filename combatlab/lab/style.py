@@ -22,7 +22,7 @@ COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW = (
     "#F0E442",
 )
 GREY = "#777777"
-MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
 
 # How a paper's own value is marked wherever it is drawn beside ours.
 PAPER_MARK: dict[str, Any] = {"marker": "x", "color": BLACK, "linestyle": "none", "label": "paper", "zorder": 5}

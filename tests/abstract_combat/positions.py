@@ -5,8 +5,9 @@ import random
 import numpy as np
 from hypothesis import strategies as st
 
-from combatlab.abstract_combat.games import Scenario
 from combatlab.abstract_combat.rules import DEFENCE_LEVELS, DEFEND_RULES, NO_TARGET, POSITION, copy_position, resolve
+from combatlab.abstract_combat.scenario import Scenario
+from combatlab.abstract_combat.turns import Turn
 from tests.abstract_combat import twin
 
 rule_sets = st.builds(
@@ -25,7 +26,9 @@ class Both:
         draw = self.random.randint
         teams = [[(draw(1, 90), draw(1, 60), draw(0, 2)) for _ in range(draw(1, largest))] for _ in range(2)]
         self.scenario = Scenario.checked(*teams, rules.defence, rules.defend_rule)
-        (self.battle,), (self.position,) = self.scenario.starts(0, range(1))
+        battles, positions = self.scenario.starts(0, range(1))
+        (self.battle,), (self.position,) = battles, positions
+        self.turns = [Turn.first(side, battles, positions, np.zeros(1, np.uint64)) for side in (0, 1)]
         self.state = twin.start(*teams)
 
     def random_moves(self):

@@ -2,21 +2,23 @@ import pandas as pd
 import pytest
 
 from combatlab.abstract_combat import Player, Unit, play_games, transcript
-from combatlab.abstract_combat.games import PATIENCE
+from combatlab.abstract_combat.players import PLAYERS
+from combatlab.abstract_combat.rules import PATIENCE
 from combatlab.abstract_combat.settings import Budgets, Tournament
 from combatlab.lab import InputError
 
 
-def test_the_same_seed_gives_the_same_games_on_any_number_of_workers():
+@pytest.mark.parametrize("pairing", [("RAB", "MC"), ("EQ", "MCTS"), ("PGS", "LP")])
+def test_the_same_seed_gives_the_same_games_on_any_number_of_workers(pairing):
     one, three, other = (
-        play_games("RAB", "MC", games=12, nodes=2000, defence="high", seed=seed, workers=workers)
+        play_games(*pairing, games=12, nodes=2000, defence="high", seed=seed, workers=workers)
         for seed, workers in [(0, 1), (0, 3), (1, 1)]
     )
     pd.testing.assert_frame_equal(one, three)
     assert not one.equals(other)
 
 
-@pytest.mark.parametrize("name", ["RAB", "AB", "MC", "LP"])
+@pytest.mark.parametrize("name", [name for name in PLAYERS if name != "RAND"])
 def test_every_player_beats_rand_from_either_side(name):
     assert play_games(name, "RAND", games=60, nodes=5000)["result"].mean() > 0.75
     assert play_games("RAND", name, games=60, nodes=5000)["result"].mean() < 0.25
@@ -27,7 +29,7 @@ def test_a_deterministic_player_draws_with_itself(defence):
     assert set(play_games("AB", "AB", games=20, nodes=3000, team="4v4", defence=defence)["result"]) == {0.5}
 
 
-@pytest.mark.parametrize("name", ["RAB", "AB", "MC"])
+@pytest.mark.parametrize("name", ["RAB", "AB", "MC", "EQ", "MCTS"])
 def test_the_budget_holds_and_is_used(name):
     games = play_games(name, "RAND", games=10, nodes=1000, team="4v4")
     assert games["nodes"].between(2000, 1000 * games["rounds"]).all()

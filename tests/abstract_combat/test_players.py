@@ -9,7 +9,7 @@ from scipy import optimize, stats
 from combatlab.abstract_combat import Player
 from combatlab.abstract_combat.matrix_game import MatrixGame, draw, solve_matrix_game
 from combatlab.abstract_combat.moves import INFINITY, MAX_TOP_N
-from combatlab.abstract_combat.players import MAX_NODES, Mind, decide
+from combatlab.abstract_combat.players import MAX_NODES, PAPER_PLAYERS, PLAYERS
 from combatlab.abstract_combat.rules import DEFEND
 from combatlab.abstract_combat.search import alpha_beta, candidate_value
 from combatlab.lab.seeds import below, game_seeds
@@ -21,8 +21,9 @@ sides = st.integers(0, 1)
 
 def think(game, side, name, nodes=MAX_NODES, **options):
     player = Player(name, stick=game.rules.stick, evaluation=game.rules.evaluation, **options)
-    mind = Mind.of(game.scenario.complete(player, nodes), game.scenario.size)
-    decide(mind, game.battle, game.position, side)
+    mind = game.scenario.mind(player, nodes)
+    game.turns[side].random[0] = 0
+    mind.take(game.turns[side])
     return mind
 
 
@@ -52,7 +53,7 @@ def test_alpha_beta_gives_the_minimax_value(rules, seed, side, shape):
     depth, top_n = shape
     game = Both(rules, seed, largest=3).wander()
     search = think(game, side, "AB", top_n=top_n, depth=depth).search
-    alpha_beta(game.battle, search)  # `decide` does not search a forced move
+    alpha_beta(game.battle, search, False)  # a turn does not search a forced move
     assert search["value"] == twin.minimax(game.state, side, rules, top_n, depth)
 
 
@@ -85,8 +86,9 @@ def test_rab_takes_the_best_mean_less_one_deviation():
     assert game.orders(0) == moves[scores.argmax()]
 
 
-@given(rule_sets, seeds, sides, st.sampled_from(["RAB", "AB", "MC", "LP", "RAND"]), st.sampled_from([1, 50, 3000]))
+@given(rule_sets, seeds, sides, st.sampled_from(PLAYERS), st.sampled_from([1, 50, 3000]))
 def test_orders_are_legal_and_blind_to_the_enemys(rules, seed, side, name, nodes):
+    rules = rules if name in PAPER_PLAYERS else rules._replace(stick=False)
     game = Both(rules, seed).wander()
     chosen = set()
     for _ in range(2):
@@ -101,7 +103,7 @@ def test_rand_plays_every_move_equally_often():
     game = Both(twin.Rules("small"), 5, largest=3)
     mind, counts = think(game, 0, "RAND"), collections.Counter()
     for _ in range(3000):
-        decide(mind, game.battle, game.position, 0)
+        mind.take(game.turns[0])
         counts[game.orders(0)] += 1
     assert set(counts) == set(twin.legal_moves(game.state, 0, game.rules))
     assert any(DEFEND in move for move in counts)

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 
 from combatlab.abstract_combat.evaluation import evaluate, worth_table
-from combatlab.abstract_combat.games import Scenario
 from combatlab.abstract_combat.rules import DEFEND
+from combatlab.abstract_combat.scenario import Scenario
 from combatlab.abstract_combat.walkthrough import evaluation, scripted
 from tests.abstract_combat import twin
 from tests.abstract_combat.positions import Both, rule_sets, seeds
