@@ -59,7 +59,7 @@ def about_moves(counted: pd.DataFrame) -> list[Claim]:
 
 
 def about_complexity(sizes: pd.DataFrame) -> list[Claim]:
-    """Branching factors are judged on random play, and lengths and trees on AGENT1's, since random TANK never ends."""
+    """Options are judged on random play, and lengths and trees on AGENT1's, as random TANK hits the turn limit."""
     theirs = paper.COMPLEXITY
 
     def ours(game: str, measure: str) -> stats.Estimate:
