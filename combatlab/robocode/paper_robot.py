@@ -61,6 +61,9 @@ class TestRobot:
             raise InputError(f"radius must be 'tree', 'random' or a number from 1 to 10,000, not {self.radius!r}")
         if self.power is not None and not _within(self.power, MIN_POWER, MAX_POWER):
             raise InputError(f"power must be None or a number from {MIN_POWER} to {MAX_POWER:g}, not {self.power!r}")
+        for name in ("radius", "power"):  # 30 and 30.0 are one robot, and must find the same stored games
+            if isinstance(value := getattr(self, name), Real):
+                object.__setattr__(self, name, float(value))
 
     def style(self) -> tuple[float, float, int]:
         """The settings as the fields of a STYLE record."""

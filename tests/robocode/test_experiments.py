@@ -44,6 +44,13 @@ def test_an_ablations_baseline_is_the_papers_battles():
     np.testing.assert_allclose(brief[rates], full.loc[full["robot"] == "TestRobot", rates], atol=0.03)
 
 
+def test_whole_numbers_and_floats_name_the_same_games():
+    def keys(values):
+        return [job.key for job in experiments.paper_battles(Battles.parse(values))]
+
+    assert keys({"radius": 30, "power": 2}) == keys({"radius": 30.0, "power": 2.0}) != keys({"radius": 31, "power": 2})
+
+
 @pytest.mark.parametrize(
     ("settings", "values", "message"),
     [
