@@ -105,7 +105,7 @@ def _write_matches(path: Path, matches: int, units: int, form: str) -> None:
 def large(units: int = 100) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "matches"
-        for matches, form in ((250_000, "counts"), *((1_000_000, form) for form in ("counts", "text", "JSON"))):
+        for matches, form in ((1_000_000, "counts"), *((250_000, form) for form in ("counts", "text", "JSON"))):
             _write_matches(path, matches, units, form)
             command = [sys.executable, "-c", "from combatlab.cli import main; main()", "costs", str(path), "--json"]
             process = subprocess.Popen(command, stdout=subprocess.PIPE)

@@ -112,6 +112,20 @@ def judge_costs(box: BlackBox, costs: pd.Series | None, games: int, seed: int) -
     return {"red_score": round(score, 4), "balance_loss": round(balance_loss([score]), 4), "mse": round(mse, 7)}
 
 
+def budget_edge(box: BlackBox, test_games: int, seed: int, runs: int = 20) -> pd.DataFrame:
+    """Nearly true costs at the usual budget, and at one that is half a point of strength larger."""
+    usual = box.strengths.sum()
+    rows = [
+        {
+            "method": f"budget {budget:g}",
+            **judge_costs(box, _off_by(box, 0.005, each) * usual / budget, test_games, each),
+        }
+        for budget in (usual, usual + 0.5)
+        for _, each in _runs(range(runs), seed)
+    ]
+    return pd.DataFrame(rows)
+
+
 def _runs(runs: range, seed: int) -> Iterator[tuple[int, int]]:
     return zip(runs, (game_seeds(seed, runs, "runs") >> np.uint64(1)).tolist(), strict=True)
 

@@ -12,6 +12,15 @@ from combatlab.point_costs.balance import balance_loss
 from combatlab.point_costs.estimators import PAPER_ESTIMATORS
 from combatlab.point_costs.matches import Floats
 
+_WORST_LOSS = balance_loss([100])
+_CEILINGS = {
+    "balance_loss": _WORST_LOSS,
+    "best_against_best": _WORST_LOSS,
+    "red_score": 100,
+    "best_list": 100,
+    "mse": 1,
+}
+
 
 def printed_losses() -> pd.DataFrame:
     """The paper's win rates and Balance Losses, beside what our formula and the text's own make of those rates."""
@@ -25,10 +34,10 @@ def means(runs: pd.DataFrame, by: str, column: str = "balance_loss") -> pd.DataF
     return summary.assign(low=summary["low"].clip(lower=0))
 
 
-def _text(estimate: Estimate, runs: int, digits: int) -> str:
+def _text(estimate: Estimate, runs: int, digits: int, ceiling: float = np.inf) -> str:
     if estimate.n == 0:
         return "all failed"
-    bounded = estimate._replace(low=max(0.0, estimate.low))
+    bounded = estimate._replace(low=max(0.0, estimate.low), high=min(ceiling, estimate.high))
     text = f"{bounded:.{digits}f}" if estimate.n > 1 else f"{estimate.value:.{digits}f}"
     return text if estimate.n == runs else f"{text}, {runs - estimate.n} failed"
 
@@ -38,7 +47,7 @@ def grid(
 ) -> pd.DataFrame:
     """A row for each value of `by` and a column per method, with the mean and its interval as text."""
     groups = runs.groupby([by, "method"], sort=False)[column]
-    cells = groups.agg(lambda values: _text(stats.mean(values.dropna()), len(values), digits))
+    cells = groups.agg(lambda values: _text(stats.mean(values.dropna()), len(values), digits, _CEILINGS[column]))
     return cells.unstack().loc[runs[by].unique(), list(methods)]
 
 
@@ -48,7 +57,7 @@ def comparison(runs: pd.DataFrame, columns: dict[str, int]) -> pd.DataFrame:
     table = pd.DataFrame({"runs": methods.size(), "failed": methods.size() - methods["balance_loss"].count()})
     for column, digits in columns.items():
         estimates = [stats.mean(values.dropna()) for _, values in methods[column]]
-        table[column] = [_text(each, each.n, digits) if each.n else "-" for each in estimates]
+        table[column] = [_text(each, each.n, digits, _CEILINGS[column]) if each.n else "-" for each in estimates]
     return table
 
 
@@ -113,7 +122,7 @@ def games_needed(runs: pd.DataFrame, methods: Sequence[str], losses: Sequence[fl
         return f"under {sizes[0]:,}" if games < sizes[0] else f"over {sizes[-1]:,}"
 
     def cell(method: str, loss: float) -> str:
-        curves = by_run(runs, method, "games").fillna(balance_loss([100])).to_numpy()
+        curves = by_run(runs, method, "games").fillna(_WORST_LOSS).to_numpy()
         value, low, high = map(shown, stats.bootstrap(lambda sample: crossing(sample, loss), curves)[:3])
         return value if low == high else f"{value} ({low} to {high})"
 
