@@ -9,7 +9,9 @@ from typing import NoReturn
 
 from combatlab import __version__
 from combatlab.catalogue import all_notebooks, find_notebooks
-from combatlab.lab.errors import InputError
+from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.files import prepare_output, write_atomically
+from combatlab.lab.seeds import MAX_SEED
 from combatlab.lab.settings import SCALES, Settings, read_value
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -59,6 +61,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     run.add_argument("--out", default="results", metavar="DIR", help="where to write (default: results)")
     run.add_argument("--seed", type=read_value, default=0, metavar="N", help="decides every game (default: 0)")
     run.add_argument("--workers", type=read_value, metavar="N", help="threads (default: one for each core)")
+    run.add_argument("--scheduler", metavar="ADDRESS", help="play on this Dask cluster, such as tcp://host:8786")
     run.add_argument(
         "-p",
         dest="parameters",
@@ -68,6 +71,16 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
         metavar=("NAME", "VALUE"),
         help="set a parameter in each chosen notebook that has it; write a list as a,b,c",
     )
+
+    init = commands.add_parser("init", help="copy the notebooks into a folder, to edit them")
+    init.set_defaults(action=_init)
+    init.add_argument("folder", type=Path, metavar="DIR")
+
+    verify = commands.add_parser("verify", help="check a checkout's published games, tables and claims")
+    verify.set_defaults(action=_verify)
+    verify.add_argument("names", nargs="*", metavar="NAME", help="as for run")
+    verify.add_argument("--sample", type=read_value, default=5, metavar="N", help="games to replay for each notebook")
+    verify.add_argument("--seed", type=read_value, metavar="N", help="chooses them (default: at random)")
 
     costs = commands.add_parser("costs", help="price the units of your own game from its match results")
     if "costs" in words[:1]:  # its libraries take a second to load
@@ -95,10 +108,30 @@ def _run(options: argparse.Namespace) -> int:
     parameters = {"scale": options.scale, "seed": options.seed, "workers": options.workers, "out": options.out}
     parameters |= {name: text if name == "out" else read_value(text) for name, text in options.parameters}
     out, workers = Path(parameters.pop("out")), parameters.pop("workers")
-    failed = run_notebooks(notebooks, out, parameters, workers=workers)
+    failed = run_notebooks(notebooks, out, parameters, workers=workers, scheduler=options.scheduler)
     if failed:
         names = ", ".join(notebook.name for notebook in failed)
         print(f"combatlab: {len(failed)} of {len(notebooks)} notebooks failed: {names}", file=sys.stderr)
         return FAILED
-    print(f"The notebooks, figures, tables and claims are in {out}")
+    print(f"The report is {out / 'index.html'}")
     return 0
+
+
+def _init(options: argparse.Namespace) -> None:
+    folder = prepare_output(options.folder)
+    copies = {folder / notebook.path.name: notebook.path.read_bytes() for notebook in all_notebooks()}
+    for copy, content in copies.items():
+        if copy.exists() and copy.read_bytes() != content:
+            raise InputError(f"{copy} exists and has been changed: move it away, or choose another folder")
+    for copy, content in copies.items():
+        write_atomically(copy, content)
+    print(f"Copied {len(copies)} notebooks to {options.folder}; start with 00_tour.ipynb")
+
+
+def _verify(options: argparse.Namespace) -> int:
+    from combatlab.verify import verify
+
+    seed = None if options.seed is None else check_integer("seed", options.seed, 0, MAX_SEED)
+    problems = verify(find_notebooks(options.names), check_integer("sample", options.sample, 0, 10_000), seed)
+    print(*problems or ["No difference found"], sep="\n")
+    return FAILED if problems else 0

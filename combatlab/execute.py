@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import nbformat
 import papermill
@@ -19,11 +19,13 @@ from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
 from combatlab.catalogue import Notebook
+from combatlab.lab.cluster import connect
 from combatlab.lab.errors import InputError, unknown
 from combatlab.lab.files import UNFINISHED, prepare_output, write_atomically
 from combatlab.lab.runner import count_workers
 from combatlab.lab.settings import Settings
 from combatlab.lab.study import check_folder
+from combatlab.report import note_run, write_index, write_page
 
 
 def run_notebooks(
@@ -32,7 +34,8 @@ def run_notebooks(
     parameters: Mapping[str, Any],
     *,
     workers: int | None = None,
-    use_published: bool = False,
+    scheduler: str | None = None,
+    published: Literal["ignore", "use", "require"] = "ignore",
 ) -> list[Notebook]:
     """Run each notebook with those `parameters` that it has, and return the ones that failed.
 
@@ -40,21 +43,29 @@ def run_notebooks(
     """
     plans = _share_parameters(notebooks, parameters)
     environment = {"COMBATLAB_WORKERS": str(count_workers(workers))}
+    if scheduler:
+        with connect(scheduler):
+            environment["COMBATLAB_SCHEDULER"] = scheduler
     out = prepare_output(out)
-    environment |= {"COMBATLAB_OUT": str(out), "COMBATLAB_PUBLISHED": "" if use_published else "ignore"}
+    environment |= {"COMBATLAB_OUT": str(out), "COMBATLAB_PUBLISHED": published}
     failed = []
     with _sole_use(out):
-        for paper in {notebook.paper for notebook in notebooks}:
-            check_folder(out / "figures" / paper)
+        for folder in out.glob("figures/*/"):
+            check_folder(folder)
         for position, (notebook, values) in enumerate(plans.items(), 1):
             print(f"[{position}/{len(plans)}] {notebook.name}", flush=True)
             started = time.monotonic()
-            problem = _execute(notebook, out / "notebooks" / notebook.path.name, values, environment)
+            target, settings = out / "notebooks" / notebook.path.name, notebook.settings.parse(values)
+            problem = _execute(notebook, target, values, environment)
+            seconds = time.monotonic() - started
+            write_page(target)
+            note_run(out, notebook, scale=settings.scale, seed=settings.seed, seconds=seconds, problem=problem)
+            write_index(out)
             if problem:
                 print(f"combatlab: {notebook.name} failed: {problem}", file=sys.stderr)
                 failed.append(notebook)
             else:
-                print(f"      done in {time.monotonic() - started:.0f} s", flush=True)
+                print(f"      done in {seconds:.0f} s", flush=True)
     return failed
 
 

@@ -22,7 +22,7 @@ def publish(names: Sequence[str]) -> int:
         raise InputError("publishing needs a checkout of combatlab, not an installed copy")
     for notebook in find_notebooks(names):
         out = CHECKOUT / "results" / "publish" / notebook.name
-        if run_notebooks([notebook], out, {}, use_published=True):
+        if run_notebooks([notebook], out, {}, published="use"):
             return 1
         copy_results(notebook, out, CHECKOUT)
     return 0
@@ -31,12 +31,12 @@ def publish(names: Sequence[str]) -> int:
 def copy_results(notebook: Notebook, out: Path, checkout: Path) -> None:
     source, target = (root / "figures" / notebook.paper for root in (out, checkout))
     before = _files_in_use(target)
-    (record,) = read_records(source)
-    for name in record.files:
-        if (source / name).exists():  # else these games were read from the published ones
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source / name, target / name)
-    record.save(target)
+    for record in read_records(source):  # one, or none if the notebook saves nothing
+        for name in record.files:
+            if (source / name).exists():  # else these games were read from the published ones
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source / name, target / name)
+        record.save(target)
     for name in before - _files_in_use(target):
         (target / name).unlink(missing_ok=True)
     shutil.copyfile(out / "notebooks" / notebook.path.name, checkout / "notebooks" / notebook.path.name)

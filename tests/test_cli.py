@@ -117,3 +117,13 @@ def test_a_stopped_run_leaves_no_kernel_and_resumes_to_the_same_games(how, tmp_p
     run_jobs([job(1000)], store=Store(tmp_path / "unbroken"))
     (resumed,), (unbroken,) = data.iterdir(), (tmp_path / "unbroken").iterdir()
     assert resumed.read_bytes() == unbroken.read_bytes()
+
+
+def test_init_copies_the_notebooks_and_spares_edited_ones(tmp_path, capsys):
+    assert main(["init", "mine"]) == main(["init", "mine"]) == 0
+    copy = tmp_path / "mine/01_dice.ipynb"
+    assert copy.read_bytes() == (tmp_path / "01_dice.ipynb").read_bytes()
+    copy.write_text("my work")
+    assert main(["init", "mine"]) == 2
+    assert "has been changed" in capsys.readouterr().err
+    assert copy.read_text() == "my work"

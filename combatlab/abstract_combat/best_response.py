@@ -112,11 +112,11 @@ class _Response:
         _play_all_pairs(self.battle, position, quiet, self.patience, moves, replies, afters, keys, results)
 
         best = -2.0, 0
-        for row, cells in enumerate(zip(results.tolist(), keys.view(_KEY)[..., 0].tolist(), strict=True)):
+        for row, cells in enumerate(zip(results.astype(float).tolist(), keys.view(_KEY)[..., 0].tolist(), strict=True)):
             hope = 1.0
             for column, (value, next_key) in enumerate(zip(*cells, strict=True)):
                 if value == _GOING:
-                    value = (self.known.get(next_key) or self.best(afters[row, column], int(keys[row, column, -1])))[0]
+                    value, _ = self.known.get(next_key) or self.best(afters[row, column], int(keys[row, column, -1]))
                 hope -= chances[column] * (1 - value)
                 if hope <= best[0] + 1e-12:
                     break

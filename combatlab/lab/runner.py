@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from combatlab.lab.errors import check_integer
+from combatlab import __version__
+from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import Job
 from combatlab.lab.store import Store, plain
 
@@ -36,7 +37,7 @@ def run_jobs(
     title: str = "playing",
 ) -> pd.DataFrame:
     """The rows of all jobs, in order, each with its job's labels. Games that `store` holds are not played again."""
-    workers = count_workers(workers)
+    workers = workers if executor and workers else count_workers(workers)
     tallies = {job.key: _Tally(job, store) for job in jobs}
     unfinished = [tally for tally in tallies.values() if tally.rows is None]
     if unfinished:
@@ -103,7 +104,7 @@ def _play(tallies: list[_Tally], executor: Executor, workers: int, title: str) -
             while True:
                 # A short queue keeps the workers busy and the memory flat.
                 for _, tally, games in itertools.islice(batches, 2 * workers - len(running)):
-                    running[executor.submit(_play_batch, tally.job, games)] = tally, games
+                    running[executor.submit(_play_batch, tally.job, games, __version__)] = tally, games
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -115,5 +116,7 @@ def _play(tallies: list[_Tally], executor: Executor, workers: int, title: str) -
                 future.cancel()
 
 
-def _play_batch(job: Job, games: range) -> pd.DataFrame:
+def _play_batch(job: Job, games: range, version: str) -> pd.DataFrame:
+    if version != __version__:  # a cluster's worker can join at any time
+        raise InputError(f"a worker has combatlab {__version__}: install combatlab {version} there")
     return plain(job.play(games))

@@ -1,13 +1,14 @@
 """A notebook's link to the disk: its games, figures, tables and claims.
 
 The command steers a notebook through the environment, so that no machine's details enter the notebook itself:
-COMBATLAB_OUT and COMBATLAB_WORKERS stand in for `out` and `workers`, and COMBATLAB_PUBLISHED is `ignore` (never read
-the published games) or `require` (play nothing that is not published).
+COMBATLAB_OUT and COMBATLAB_WORKERS stand in for `out` and `workers`, COMBATLAB_SCHEDULER is a Dask scheduler's address,
+and COMBATLAB_PUBLISHED is `ignore` (never read the published games) or `require` (play nothing that is not published).
 """
 
 import io
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -16,6 +17,7 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from combatlab.lab.claims import Claim, claims_table
+from combatlab.lab.cluster import connect
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import CHECKOUT, prepare_output, write_atomically, write_table
 from combatlab.lab.jobs import Job
@@ -52,7 +54,9 @@ class Study:
         for job in jobs:
             if self._published == "require" and self._store.find(job) is None:
                 raise InputError(f"the games {job.key} are not published: run make publish")
-        games = run_jobs(jobs, workers=self.workers, store=self._store, title=title)
+        scheduler = os.environ.get("COMBATLAB_SCHEDULER")
+        with connect(scheduler) if scheduler else nullcontext((None, self.workers)) as (executor, workers):
+            games = run_jobs(jobs, workers=workers, store=self._store, executor=executor, title=title)
         self._note(f"data/{job.key}{SUFFIX}" for job in jobs)
         return games
 

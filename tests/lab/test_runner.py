@@ -21,11 +21,11 @@ class Recorder(ThreadPoolExecutor):
         super().__init__(1)
         self.games, self.limit = [], limit
 
-    def submit(self, function, job, games):
+    def submit(self, function, job, games, version):
         if len(self.games) == self.limit:
             raise KeyboardInterrupt
         self.games.append(games)
-        return super().submit(function, job, games)
+        return super().submit(function, job, games, version)
 
 
 def test_generator_is_splitmix64():

@@ -1,0 +1,93 @@
+"""A real Dask scheduler and two workers, on loopback."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+import pandas as pd
+import pytest
+
+from combatlab.abstract_combat.games import match
+from combatlab.lab import InputError, Study, cluster, runner
+from combatlab.lab.files import CHECKOUT
+from combatlab.lab.runner import run_jobs
+from tests.toy import Toy, job
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    """The scheduler's address, and its workers."""
+    folder = tmp_path_factory.mktemp("dask")
+    environment = {**os.environ, "PYTHONPATH": str(CHECKOUT), "TOY_SECONDS_A_BATCH": "0.1"}
+    shared = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "s.json",
+    ]
+    with contextlib.ExitStack() as stack:
+
+        def start(*words):
+            command = [sys.executable, "-m", "dask", *words, *shared]
+            process = stack.enter_context(
+                subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0")
+        workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        for _ in range(600):
+            time.sleep(0.1)
+            with contextlib.suppress(FileNotFoundError, ValueError):
+                address = json.loads((folder / "s.json").read_text())["address"]
+                with cluster.connect(address) as (_, threads):
+                    if threads == 2:
+                        break
+        yield address, workers
+
+
+def test_a_cluster_plays_the_same_games_as_threads(dask):
+    jobs = [match("RAB", "MC", 20, 1000, "3v3", "small", 0)]
+    with cluster.connect(dask[0]) as (executor, threads):
+        pd.testing.assert_frame_equal(run_jobs(jobs, workers=threads, executor=executor), run_jobs(jobs))
+
+
+def test_a_worker_with_another_version_is_refused(dask, monkeypatch):
+    monkeypatch.setattr(runner, "__version__", "9.9")
+    with cluster.connect(dask[0]) as (executor, _), pytest.raises(InputError, match=r"install combatlab 9\.9 there"):
+        run_jobs([job()], executor=executor)
+    monkeypatch.setattr(cluster, "__version__", "9.9")
+    with pytest.raises(InputError, match=r"the worker tcp://.* install combatlab 9\.9 there"), cluster.connect(dask[0]):
+        pass
+
+
+def test_a_worker_killed_half_way_changes_nothing(dask, monkeypatch):
+    monkeypatch.setenv("COMBATLAB_SCHEDULER", dask[0])
+    study, victim = Study(Toy.parse({})), dask[1][0]
+
+    def kill_half_way():
+        while len(list(study.folder.glob("data/*.batches/*.gz"))) < 20:
+            time.sleep(0.01)
+        victim.kill()
+
+    threading.Thread(target=kill_half_way, daemon=True).start()
+    games = study.play([job(200)])
+    assert victim.poll() is not None
+    pd.testing.assert_frame_equal(games, run_jobs([job(200)]))
+
+
+def test_a_scheduler_that_does_not_answer(monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(InputError, match="no Dask scheduler answers"), cluster.connect(address):
+            pass

@@ -1,0 +1,76 @@
+"""The committed notebooks and figures. nbval reruns the notebooks; these tests cover what it cannot see."""
+
+import gzip
+import re
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import numpy as np
+import pandas as pd
+import papermill
+import pytest
+
+from combatlab.catalogue import all_notebooks, find_notebooks
+from combatlab.lab.claims import VERDICTS, claims_table
+from combatlab.lab.files import CHECKOUT
+from combatlab.lab.records import read_records
+from combatlab.verify import compare_tables, replay_sample
+
+FIGURES = CHECKOUT / "figures"
+each_notebook = pytest.mark.parametrize("notebook", all_notebooks(), ids=lambda notebook: notebook.name)
+
+
+@each_notebook
+def test_a_notebook_is_committed_executed_with_its_default_parameters(notebook):
+    cells = [cell for cell in nbformat.read(notebook.path, 4).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert not any(output.get("name") == "stderr" or "ename" in output for cell in cells for output in cell.outputs)
+
+    (parameters,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))
+    values = {}
+    exec(parameters.source, {}, values)
+    assert set(values) == set(notebook.settings.model_fields) == set(papermill.inspect_notebook(notebook.path))
+    assert notebook.settings.parse(values) == notebook.settings.parse({})
+    assert (notebook.settings.notebook, notebook.settings.paper) == (notebook.name, notebook.paper)
+
+
+@each_notebook
+def test_published_games_are_what_the_code_plays_today(notebook):
+    assert list(replay_sample(FIGURES, notebook, 3, np.random.default_rng(0))) == []
+
+
+@pytest.mark.parametrize("folder", sorted(FIGURES.iterdir()), ids=lambda folder: folder.name)
+def test_a_papers_folder_holds_what_its_notebooks_made(folder):
+    records = read_records(folder)
+    assert [record.notebook for record in records] == [notebook.name for notebook in find_notebooks([folder.name])]
+    assert {record.settings["scale"] for record in records} == {"standard"}
+    made = {name for record in records for name in (*record.files, f"runs/{record.notebook}.json", "claims.csv")}
+    assert {file.relative_to(folder).as_posix() for file in folder.rglob("[!.]*") if file.is_file()} == made
+    claims, recorded = pd.read_csv(folder / "claims.csv"), claims_table(c for record in records for c in record.claims)
+    assert list(claims["verdict"]) == list(recorded["verdict"])
+    assert set(claims["verdict"]) <= set(VERDICTS)
+
+
+def test_verification_notices_altered_games_and_tables(tmp_path):
+    (notebook,) = find_notebooks(["10"])
+    folder = shutil.copytree(FIGURES / notebook.paper, tmp_path / notebook.paper)
+    assert list(compare_tables(tmp_path, FIGURES, notebook)) == []
+
+    for name in ("table_1_unit_types.csv", "claims.csv"):
+        (folder / name).write_text(
+            (folder / name).read_text().replace("60", "61").replace("replicated", "inconclusive")
+        )
+    for file in folder.glob("data/lp_lp_*"):
+        file.write_bytes(gzip.compress(re.sub(rb"(?m)^(\d+),[\d.]+,", rb"\1,7,", gzip.decompress(file.read_bytes()))))
+    assert len(list(compare_tables(tmp_path, FIGURES, notebook))) == 2
+    assert len(list(replay_sample(tmp_path, notebook, 100, np.random.default_rng(0)))) == 2
+
+
+def test_plain_papermill_plays_into_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.delenv("COMBATLAB_OUT")
+    (notebook,) = find_notebooks(["11"])
+    command = [sys.executable, "-m", "papermill", notebook.path, "out.ipynb", "-p", "games", "3", "-p", "nodes", "500"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert set(pd.read_csv(tmp_path / "results/figures/abstract-combat/table_3_round_robin.csv")["n"]) == {3}
