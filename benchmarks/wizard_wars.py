@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from combatlab.wizard_wars import play_games
 from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.players import HEURISTICS
 from combatlab.wizard_wars.rules import RULE_SETS, get_rules
@@ -18,6 +19,7 @@ from tests.wizard_wars import twin
 
 GAMES = 108  # every matchup with every pairing of heuristics
 TWIN_GAMES, TWIN_ACTIONS = 6, 2
+WORKERS = 8
 
 
 def kernel_speed(rules: str) -> tuple[float, float]:
@@ -40,13 +42,19 @@ def twin_speed(rules: str) -> float:
     return calls / (time.process_time() - started)
 
 
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 def main() -> None:
     print(f"{'rules':8}{'calls a second':>16}{'Python twin':>14}{'ratio':>9}{'ms a game':>11}")
     for rules in RULE_SETS:
         (fast, seconds), plain = kernel_speed(rules), twin_speed(rules)
         print(f"{rules:8}{fast:16,.0f}{plain:14,.0f}{fast / plain:9,.0f}{1000 * seconds:11.1f}")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"peak memory of the whole process: {peak:.0f} MB")
+    alone = peak_megabytes()
+    play_games(games=2 * WORKERS, workers=WORKERS)
+    each = (peak_megabytes() - alone) / (WORKERS - 1)
+    print(f"memory: {alone:.0f} MB for the process with its libraries, and {each:.1f} MB for each further worker")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What the paper says of Wizard Wars, judged against our games."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from combatlab.wizard_wars.results import MIRROR_MATCHES, UNKNOWN, found
 from combatlab.wizard_wars.rules import FACTIONS, ROLES
 
 _PLAIN = ("LS", "E", "BE")
+_MANY_DRAWS = 40  # per cent
 _OUR_BIAS = "the paper does not print its changed statistics, so ours differ"
 
 
@@ -41,7 +42,7 @@ def score_numbers(
             found(summary, costs=row.costs, measure=row.measure),
             margin=Z * row.error + row.rounding,
             neutral=None if row.measure == "BL" else 50,
-            note=note,
+            note="; ".join(filter(None, [note, _draws(summary, row.costs)])),
         )
         for row in rows.itertuples()
     ]
@@ -49,7 +50,8 @@ def score_numbers(
 
 def cost_patterns(fitted: pd.DataFrame, prices: pd.DataFrame) -> list[Claim]:
     def say(claim: str, ours: Estimate, **bounds: float) -> Claim:
-        return _say(claim, "Section VI-A", ours, **bounds)
+        # Two costs come from the same games, which `difference` would count twice.
+        return _say(claim, "Section VI-A", ours._replace(n=min(ours.n, fitted["n"].max())), **bounds)
 
     def least_squares(faction: str, roles: Iterable[str]) -> list[Estimate]:
         return [_cost(fitted, "LS", f"{faction}_{role}") for role in roles]
@@ -90,6 +92,7 @@ def balance_findings(summary: pd.DataFrame, source: str = "Section VI-B") -> lis
         _say("ELS balances better than LS (gap)", source, difference(equilibrated, _loss(summary, "LS")), below=0),
         _say("under LS the Elves lose to the Orcs (win rate, %)", source, elves, below=50),
     ]
+    claims = [claim._replace(note=_draws(summary, "LS", "ELS")) for claim in claims]
     for measure in MIRROR_MATCHES:
         first = found(summary, costs=UNCOSTED, measure=measure)
         claims.append(_say(f"the first player has the advantage in {measure} (win rate, %)", source, first, above=50))
@@ -99,15 +102,16 @@ def balance_findings(summary: pd.DataFrame, source: str = "Section VI-B") -> lis
 def method_findings(summary: pd.DataFrame) -> list[Claim]:
     source, claims = "Section VI-B", []
     for method in PAPER_ESTIMATORS:
-        if method != "ELS":
-            change = difference(_loss(summary, method), _loss(summary, UNCOSTED))
-            claims.append(_say(f"{method} does not beat the uncosted game (change in loss)", source, change, above=0))
+        change = difference(_loss(summary, method), _loss(summary, UNCOSTED))
         first = found(summary, costs=method, measure="mirrors")
-        claims.append(_say(f"the first player's advantage survives {method} (win rate, %)", source, first, above=50))
+        said = [_say(f"the first player's advantage survives {method} (win rate, %)", source, first, above=50)]
+        if method != "ELS":
+            said.append(_say(f"{method} does not beat the uncosted game (change in loss)", source, change, above=0))
+        claims += [claim._replace(note=_draws(summary, method)) for claim in said]
     return claims
 
 
-def expert_findings(summary: pd.DataFrame, methods: Iterable[str], source: str = "Section VI-D") -> list[Claim]:
+def expert_findings(summary: pd.DataFrame, methods: Collection[str], source: str = "Section VI-D") -> list[Claim]:
     claims = []
     for expert in paper.TABLE_VIII:
         change = difference(_loss(summary, expert), _loss(summary, UNCOSTED))
@@ -115,7 +119,8 @@ def expert_findings(summary: pd.DataFrame, methods: Iterable[str], source: str =
     if played := [loss for method in methods if (loss := _loss(summary, method)).n]:
         second_worst = sorted(_loss(summary, expert) for expert in paper.TABLE_VIII)[1]
         gap = difference(second_worst, max(played))
-        claims.append(_say("two experts do worse than every method (the smaller gap in loss)", source, gap, above=0))
+        claim = _say("two experts do worse than every method (the smaller gap in loss)", source, gap, above=0)
+        claims.append(claim._replace(note=_draws(summary, *methods)))
     return claims
 
 
@@ -169,6 +174,12 @@ def findings_under(rules: str, summary: pd.DataFrame) -> list[Claim]:
 
 def _say(claim: str, source: str, ours: Estimate, above: float = -math.inf, below: float = math.inf) -> Claim:
     return statement(f"Wizard Wars: {claim}", source, ours, above=above, below=below)
+
+
+def _draws(summary: pd.DataFrame, *costs: str) -> str:
+    """A warning for claims that rest on games which were mostly drawn, since those look balanced at any prices."""
+    shares = {name: found(summary, costs=name, measure="draws").value for name in costs}
+    return "; ".join(f"{share:.0f}% draws at {name}'s costs" for name, share in shares.items() if share > _MANY_DRAWS)
 
 
 def _known_first(estimate: Estimate) -> float:

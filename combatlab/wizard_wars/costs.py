@@ -51,6 +51,22 @@ def price_list(fitted: pd.DataFrame) -> pd.DataFrame:
     return table.fillna(0).round().astype(int).rename_axis(columns=None)
 
 
+def budget_prices(games: pd.DataFrame, methods: Sequence[str], unplayed: float = 0.5) -> pd.DataFrame:
+    """Each method's costs in whole points, scaled so that the average list in `games` costs the budget.
+
+    The paper's raw weights buy larger armies the noisier the fit is. On one scale, only the prices differ.
+    """
+    matches, columns = as_matches(games), {}
+    for method in dict.fromkeys(methods):
+        try:
+            raw = estimate_costs(matches, method, unplayed)[method]
+        except InputError:  # too few games: a failed fit, which is not played
+            raw = pd.Series(0.0, pd.Index(matches.units, name="unit"))
+        average = raw @ matches.average_list()
+        columns[method] = (raw * (BUDGET / average if average else 0)).round().astype(int)
+    return pd.DataFrame(columns)
+
+
 def spread_by_size(games: pd.DataFrame, sizes: Sequence[int]) -> pd.DataFrame:
     """How much a least squares cost varies between separate blocks of so many games, in points."""
     matches, rows = as_matches(games), []

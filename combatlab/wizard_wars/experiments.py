@@ -11,7 +11,7 @@ import pandas as pd
 from combatlab.lab.jobs import Job
 from combatlab.lab.runner import count_workers
 from combatlab.point_costs import PAPER_ESTIMATORS, Matches, best_list, can_field, tune_factions
-from combatlab.wizard_wars.costs import fit_costs, price_list
+from combatlab.wizard_wars.costs import budget_prices, fit_costs, price_list
 from combatlab.wizard_wars.games import BUDGET, MIRRORS, MOST_BOUGHT, PAIRS_OF_LISTS, RIVALS, Series, unit_names
 from combatlab.wizard_wars.paper import TABLE_VIII, UNCOSTED
 from combatlab.wizard_wars.players import PAPER_CALLS
@@ -79,12 +79,13 @@ class Priced(NamedTuple):
     summary: pd.DataFrame
 
 
-def price_and_try(settings: Costing, methods: Sequence[str], play: Play, **changes: Any) -> Priced:
-    """Train, fit `methods`, and try their costs and the experts'."""
+def price_and_try(settings: Costing, play: Play, experts: bool = True, **changes: Any) -> Priced:
+    """Train, fit LS and ELS, and try their costs and the experts'."""
     base, first = series(settings, **changes), training(settings, **changes)
-    fitted = fit_costs(play([first], "training"), methods, settings.unplayed)
-    jobs = [trials(base, prices, settings.test_games, settings.seed) for prices in (price_list(fitted), TABLE_VIII)]
-    return Priced(fitted, score_summary(play([first, *jobs[0], *jobs[1]], "testing")))
+    fitted = fit_costs(play([first], "training"), ("LS", "ELS"), settings.unplayed)
+    jobs = trials(base, price_list(fitted), settings.test_games, settings.seed)
+    jobs += trials(base, TABLE_VIII, settings.test_games, settings.seed) if experts else []
+    return Priced(fitted, score_summary(play([first, *jobs], "testing")))
 
 
 def biased(settings: Variations) -> Series:
@@ -155,9 +156,7 @@ def learning_curve(settings: Beyond, games: pd.DataFrame, prices: pd.DataFrame) 
     """Trials of the costs from the first so many training games; `prices` are those from all of them."""
     jobs, methods = [], list(dict.fromkeys(settings.curve_methods))
     for size in sorted({size for size in settings.sizes if size < len(games)} | {len(games)}):
-        fitted = (
-            prices[methods] if size == len(games) else price_list(fit_costs(games[:size], methods, settings.unplayed))
-        )
+        fitted = prices[methods] if size == len(games) else budget_prices(games[:size], methods, settings.unplayed)
         for job in trials(series(settings), fitted, settings.test_games, settings.seed):
             jobs.append(_labelled(job, training_games=size))
     return jobs

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from combatlab.lab.stats import Estimate, estimate_at, select, summarise, win_ratio
+from combatlab.lab.stats import Estimate, estimate_at, proportion, select, summarise, win_ratio
 from combatlab.point_costs import Matches, balance_loss
 
 # The paper's names for its matchups. The score is the first-named faction's, or in a mirror the first player's.
@@ -26,15 +26,29 @@ def _results(games: pd.DataFrame, first: str, second: str) -> pd.Series:
     return games["result"][(games["faction_1"] == first) & (games["faction_2"] == second)]
 
 
-def matchup_scores(games: pd.DataFrame) -> dict[str, Estimate]:
-    """Each matchup's win rate in per cent (a draw is half a win), `BL`, and the first player's in all `mirrors`."""
-    scores = {
+def _rivalries(games: pd.DataFrame) -> dict[str, Estimate]:
+    return {
         name: win_ratio([*_results(games, one, other), *(1 - _results(games, other, one))]).percent()
         for name, (one, other) in RIVALRIES.items()
     }
-    scores["BL"] = loss_estimate(list(scores.values()))
-    scores |= {name: win_ratio(_results(games, one, one)).percent() for name, one in MIRROR_MATCHES.items()}
-    return scores | {"mirrors": win_ratio(games["result"][games["faction_1"] == games["faction_2"]]).percent()}
+
+
+def matchup_scores(games: pd.DataFrame) -> dict[str, Estimate]:
+    """Each matchup's win rate in per cent, with a draw as half a win, and what sums them up.
+
+    `BL` is Balance Loss. Draws pull it towards 0, so `draws` gives their share between different factions, and
+    `BL, no draws` the loss over the other games. `mirrors` is the first player's win rate within a faction.
+    """
+    mirror, drawn = games["faction_1"] == games["faction_2"], games["result"] == 0.5
+    rivalries = _rivalries(games)
+    return {
+        **rivalries,
+        "BL": loss_estimate(list(rivalries.values())),
+        "draws": proportion(drawn[~mirror]).percent(),
+        "BL, no draws": loss_estimate(list(_rivalries(games[~drawn]).values())),
+        **{name: win_ratio(_results(games, one, one)).percent() for name, one in MIRROR_MATCHES.items()},
+        "mirrors": win_ratio(games["result"][mirror]).percent(),
+    }
 
 
 def loss_estimate(rates: list[Estimate]) -> Estimate:
@@ -92,6 +106,14 @@ def curve_summary(games: pd.DataFrame) -> pd.DataFrame:
     return select(score_summary(tried, ["costs", "training_games"]), measure="BL")
 
 
+def by_army_size(games: pd.DataFrame) -> pd.DataFrame:
+    """`game_lengths` by the number of units in the smaller army."""
+    size = np.minimum(*(games.filter(regex=f"^{side}_").sum(axis="columns") for side in ("first", "second")))
+    bands = pd.cut(size, [-1, 3, 5, 7, 9, np.inf], labels=["0 to 3", "4 or 5", "6 or 7", "8 or 9", "10 or more"])
+    banded = games.assign(**{"smaller army": bands}).sort_values("smaller army")
+    return game_lengths(banded.astype({"smaller army": str}), "smaller army")
+
+
 def game_lengths(games: pd.DataFrame, by: str) -> pd.DataFrame:
     """How the games of each group went."""
     table = games.assign(draw=100 * (games["result"] == 0.5), millions=games["calls"] / 1e6).groupby(by, sort=False)
@@ -100,6 +122,7 @@ def game_lengths(games: pd.DataFrame, by: str) -> pd.DataFrame:
         "draws, %": table["draw"].mean(),
         "median rounds": table["rounds"].median(),
         "median actions": table["actions"].median(),
+        "actions a turn": table["actions"].sum() / (2 * table["rounds"].sum()),
         "mean calls, millions": table["millions"].mean(),
     }
     return pd.DataFrame(columns).round(1)

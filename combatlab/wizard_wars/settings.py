@@ -119,7 +119,7 @@ class Variations(Costing):
         return {name: own.get(name, {}) | biased.get(name, {}) for name in own | biased}
 
     def workload(self) -> float:
-        return 4 * self.games + 10 * self.test_games + self.biased_games + 6 * self.biased_test_games
+        return 4 * self.games + 14 * self.test_games + self.biased_games + 6 * self.biased_test_games
 
 
 class Beyond(Costing):
@@ -127,7 +127,7 @@ class Beyond(Costing):
     scales: ClassVar = {
         "quick": _QUICK | {"sizes": (108,), "search_games": 16, "tuning_games": 18, "stronger_games": 48},
         "standard": _STANDARD
-        | {"sizes": (108, 540, 2700), "search_games": 640, "tuning_games": 324, "stronger_games": 1080},
+        | {"sizes": (108, 540, 2700), "search_games": 480, "tuning_games": 324, "stronger_games": 1080},
         "paper": _PAPER
         | {
             "sizes": (108, 540, 2700, 14_400, 43_200),

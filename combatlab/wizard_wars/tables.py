@@ -9,7 +9,7 @@ from combatlab.lab.stats import Estimate, difference
 from combatlab.wizard_wars.players import FACTORS, HEURISTICS
 from combatlab.wizard_wars.results import found
 
-BALANCE = ("EvD", "EvO", "OvD", "BL")
+BALANCE = ("EvD", "EvO", "OvD", "BL", "draws", "BL, no draws")
 MIRRORS = ("DvD", "EvE", "OvO", "mirrors")
 
 
@@ -51,7 +51,8 @@ def scores(
     printed = {} if papers is None else papers.set_index(["costs", "measure"])["value"].to_dict()
     rows = []
     for name in names:
-        row: dict[str, str | int] = {"costs": name, "games": found(summary, costs=name, measure=measures[-1]).n}
+        games = sum(found(summary, costs=name, measure=measure).n for measure in measures[:3])  # the three matchups
+        row: dict[str, str | int] = {"costs": name, "games": games}
         for measure in measures:
             row[measure] = in_words(found(summary, costs=name, measure=measure))
             if any(measure == each for _, each in printed):
