@@ -46,8 +46,8 @@ def real_speeds() -> list[float]:
 
     The 150 ticks that the engine plays after each round count in its favour.
     """
-    jobs = [(robots, 10 // len(robots) + 3, None) for robots in LINEUPS for _ in range(REPEATS)]
-    speeds = [battle["ticks"] / battle["seconds"] for battle in driver.run([(SAMPLES, 10, None), *jobs])[1:]]
+    jobs = [(robots, 8 // len(robots), None) for robots in LINEUPS for _ in range(REPEATS)]
+    speeds = [battle["ticks"] / battle["seconds"] for battle in driver.run([(SAMPLES, 4, None), *jobs])[1:]]
     return [max(speeds[first : first + REPEATS]) for first in range(0, len(speeds), REPEATS)]
 
 

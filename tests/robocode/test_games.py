@@ -1,0 +1,153 @@
+"""The public functions: their tables, their seeds, users' robots, and bad input."""
+
+import io
+import math
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from combatlab import robocode
+from combatlab.lab.errors import InputError
+from combatlab.robocode import Orders, RobotError, TestRobot, recordings
+
+DUEL = ["TestRobot", "SpinBot"]
+
+
+def test_a_battle_has_the_real_engines_columns_in_the_order_given():
+    scores = robocode.battle(["walls", "sample.Crazy", TestRobot], rounds=4)
+    assert scores.columns.tolist() == [*recordings.real_scores().loc[:, "robot":].columns, "ticks"]
+    assert scores["robot"].tolist() == ["Walls", "Crazy", "TestRobot"]
+    assert scores["survival"].sum() == 4 * 150
+    assert scores["total"].tolist() == pytest.approx(scores.loc[:, "survival":"ram_bonus"].sum(axis="columns").tolist())
+
+
+def test_the_seed_alone_decides_the_battles():
+    one, three = (robocode.play_battles(DUEL, 7, rounds=3, seed=5, workers=workers) for workers in (1, 3))
+    pd.testing.assert_frame_equal(one, three)
+    first = robocode.battle(DUEL, rounds=3, seed=5)
+    pd.testing.assert_frame_equal(one[first.columns].head(2), first, check_dtype=False)
+    assert one["ticks"].nunique() > 4
+    assert not first.equals(robocode.battle(DUEL, rounds=3, seed=6))
+
+
+def test_a_second_process_gets_the_same_battle_from_the_cache():
+    code = f"from combatlab import robocode; print(robocode.battle({DUEL}, 2).to_csv())"
+    expected = robocode.battle(DUEL, 2).to_csv()
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == expected.split()
+
+
+def test_a_full_field_of_one_robot_is_numbered_and_scored():
+    scores = robocode.battle([TestRobot(power=0.1)] * 16, rounds=2)
+    assert scores["robot"].tolist() == [f"TestRobot ({number})" for number in range(1, 17)]
+    assert scores["last_survivor_bonus"].sum() == 2 * 150
+
+
+class Idle:
+    def act(self, me):
+        return None
+
+
+def test_an_idle_python_robot_is_a_sitting_duck():
+    ours, duck = (robocode.play_battles(["SpinBot", idle], 2, rounds=2) for idle in (Idle, "SittingDuck"))
+    pd.testing.assert_frame_equal(ours.drop(columns="robot"), duck.drop(columns="robot"), check_dtype=False)
+
+
+def test_a_class_starts_afresh_each_round_and_an_object_remembers():
+    class Counter:
+        made = rounds = 0
+
+        def __init__(self):
+            Counter.made += 1
+
+        def act(self, me):
+            self.rounds += me.tick == 0
+
+    kept = Counter()
+    robocode.battle([Counter, kept, "TestRobot"], rounds=3)
+    assert (Counter.made, kept.rounds) == (4, 3)
+
+
+def test_the_documented_robot_beats_fire():
+    page = (Path(__file__).parents[2] / "docs" / "robocode.md").read_text(encoding="utf-8")
+    (example,) = [code for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "class Orbiter" in code]
+    exec(example, names := {})
+    assert names["scores"]["total"].idxmax() == 0
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: 1 / 0, r"raised ZeroDivisionError at tick 7: division by zero \(line \d+, in act\)"),
+        (lambda: sys.exit(3), "raised SystemExit at tick 7"),
+        (lambda: Orders(turn=math.nan), "returned NaN for turn at tick 7"),
+        (lambda: Orders(fire=math.nan), "returned NaN for fire at tick 7"),
+        (lambda: Orders(ahead="far"), "returned 'far' for ahead at tick 7"),
+        (lambda: Orders(speed_limit=-1), "returned -1 for speed_limit at tick 7"),
+        (lambda: Orders(spin=1), "raised TypeError at tick 7"),
+        (lambda: math.nan, "returned nan at tick 7: act must return robocode.Orders"),
+    ],
+)
+def test_a_mistake_names_the_robot_and_the_tick(mistake, message):
+    class Clumsy:
+        def act(self, me):
+            return mistake() if me.tick == 7 else None
+
+    with pytest.raises(RobotError, match=f"^robot Clumsy {message}"):
+        robocode.battle(["Walls", Clumsy])
+
+
+def test_a_robot_that_cannot_be_made_is_named():
+    class Needy(Idle):
+        def __init__(self, colour):
+            self.colour = colour
+
+    with pytest.raises(RobotError, match=r"robot Needy raised TypeError at tick 0.*colour"):
+        robocode.trace([Needy, "Walls"])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: robocode.battle(["Spinbott", "Walls"]), "did you mean 'SpinBot'"),
+        (lambda: robocode.battle("Walls"), "must be a list"),
+        (lambda: robocode.battle(["Walls"]), "from 2 to 16 robots"),
+        (lambda: robocode.battle(["Walls"] * 17), "from 2 to 16 robots"),
+        (lambda: robocode.battle(["Walls", 3]), "3 is not a robot"),
+        (lambda: robocode.battle(DUEL, rounds=0), "rounds must be"),
+        (lambda: robocode.battle(DUEL, seed=-1), "seed must be"),
+        (lambda: robocode.play_battles([Idle, "Walls"], games=0), "games must be"),
+        (lambda: robocode.trace(DUEL, [(100, 100, 0)]), "for each of the 2 robots"),
+        (lambda: robocode.trace(DUEL, [(100, 100), (200, 200, 0)]), "for each of the 2 robots"),
+        (lambda: robocode.trace(DUEL, [(100, 100, 0), (783, 100, 0)]), r"SpinBot starts outside the field at \(783"),
+        (lambda: robocode.trace(DUEL, [(100, math.nan, 0), (700, 100, 0)]), "TestRobot starts outside"),
+        (lambda: robocode.trace(DUEL, [(100, 100, math.inf), (700, 100, 0)]), "heading inf"),
+        (lambda: robocode.trace(DUEL, [(100, 100, 0), (135, 135, 0)]), "TestRobot and SpinBot overlap"),
+        (lambda: TestRobot(aim="circular"), "unknown aim"),
+        (lambda: TestRobot(radius=0), "radius must be"),
+        (lambda: TestRobot(power=4), "power must be"),
+    ],
+)
+def test_bad_input_is_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_robots_may_start_touching_each_other_and_the_wall():
+    start = robocode.trace(DUEL, [(18, 18, -90), (54, 18, 360)]).head(2)
+    assert start[["x", "heading"]].to_numpy().tolist() == [[18, 1.5 * math.pi], [54, 0]]
+
+
+def test_a_round_can_be_watched(tmp_path):
+    animation = robocode.watch(["TestRobot", Idle], [(100, 100, 0), (300, 200, 0)])
+    animation.save(tmp_path / "round.gif")
+    for file in (tmp_path / "round.gif", io.BytesIO(animation._repr_png_())):
+        with Image.open(file) as movie:
+            assert 50 < movie.n_frames <= 200
+    assert (tmp_path / "round.gif").stat().st_size < 500_000
+    with pytest.raises(InputError, match=r"\.gif"):
+        animation.save(tmp_path / "round.mp4")
