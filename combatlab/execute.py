@@ -91,12 +91,12 @@ def _sole_use(out: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"another run is writing to {out}: wait for it, or choose another --out") from None
     with lock:
-        # Drafts that a killed run left behind. A recent one may belong to a notebook that is open elsewhere.
-        for draft in (out / "figures").rglob(f".*{UNFINISHED}"):
-            with contextlib.suppress(FileNotFoundError):
-                if time.time() - draft.stat().st_mtime > 5:
-                    draft.unlink()
+        started = time.time()
         yield
+        for draft in (out / "figures").rglob(f".*{UNFINISHED}"):  # left by a run that was killed
+            with contextlib.suppress(FileNotFoundError):
+                if draft.stat().st_mtime < started:
+                    draft.unlink()
 
 
 def _execute(notebook: Notebook, target: Path, values: dict[str, Any], environment: dict[str, str]) -> str | None:

@@ -82,7 +82,7 @@ def _same_table(old: Path, new: Path) -> bool:
 
 def _same(stored: pd.DataFrame, fresh: pd.DataFrame) -> bool:
     """Equal but for the last digits of floats, which differ between machines, and for measured times."""
-    tables = (table.filter(regex=r"(?<!seconds)$").reset_index(drop=True) for table in (stored, fresh))
+    tables = (table.filter(regex=r"(?<!_seconds)$").reset_index(drop=True) for table in (stored, fresh))
     try:
         pd.testing.assert_frame_equal(*tables, check_dtype=False, check_exact=False, rtol=1e-6, atol=1e-9)
     except AssertionError:

@@ -38,7 +38,16 @@ def evaluation_duel(settings: Game) -> list[Job]:
 def round_robin(settings: Tournament) -> list[Job]:
     """Tables 2 and 3, at every level of defence."""
     return [
-        _job(settings, first, second, "3v3", defence, first_player=first, second_player=second)
+        _job(
+            settings,
+            first,
+            second,
+            "3v3",
+            defence,
+            more=defence == settings.defence,
+            first_player=first,
+            second_player=second,
+        )
         for defence in DEFENCE_LEVELS
         for first, second in itertools.combinations(settings.players, 2)
     ]
@@ -51,16 +60,14 @@ def varying_rab_budget(settings: Budgets) -> list[Job]:
         fixed = settings.nodes // (1 if team == "4v4" else 2 if defence == "none" else 4)
         for budget in (settings.nodes * sixteenths // 16 for sixteenths in (1, 4, 16, 64)):
             players = Player("RAB", budget), Player("AB", fixed)
-            jobs.append(_job(settings, *players, team, defence, budget=budget, ab_budget=fixed))
+            jobs.append(_job(settings, *players, team, defence, more=team == "3v3", budget=budget, ab_budget=fixed))
     return jobs
 
 
 def strict_constraints(settings: Budgets) -> list[Job]:
     """Fig. 4 C and D: both players on the same small budget."""
     return [
-        _job(
-            settings, Player("RAB", budget), Player("AB", budget), team, defence, cheap=budget <= 10_000, budget=budget
-        )
+        _job(settings, Player("RAB", budget), Player("AB", budget), team, defence, more=True, budget=budget)
         for team, defence in _scenarios(settings)
         for budget in sorted(set(settings.strict_nodes))
     ]
@@ -68,7 +75,11 @@ def strict_constraints(settings: Budgets) -> list[Job]:
 
 def interdependence(settings: Budgets) -> list[Job]:
     """Fig. 4 E and F."""
-    return [_job(settings, "RAB", "AB", team, defence) for team in TEAMS for defence in DEFENCE_LEVELS]
+    return [
+        _job(settings, "RAB", "AB", team, defence, more=(team, defence) == ("3v3", settings.defence))
+        for team in TEAMS
+        for defence in DEFENCE_LEVELS
+    ]
 
 
 def sticking(settings: Budgets) -> list[Job]:
@@ -93,7 +104,7 @@ def readings(settings: Budgets) -> list[Job]:
             Player("AB", **limit),
             "3v3",
             defence,
-            cheap=terms == "equal depth",
+            more=terms == "equal depth",
             terms=terms,
             defend_rule=rule,
         )
@@ -114,10 +125,10 @@ def _job(
     team: str,
     defence: str,
     *,
-    cheap: bool = False,
+    more: bool = False,
     **labels: Any,
 ) -> Job:
-    games = settings.cheap_games if cheap or defence == "none" else settings.games
+    games = settings.more_games if more or defence == "none" else settings.games
     nodes = settings.nodes if defence == "none" else settings.nodes * 3 // 2  # the paper's 200k and 300k
     labels = {"team": team, "defence": defence, **labels}
     return match(

@@ -159,7 +159,7 @@ def solve_starts(games: range, seed: int, patience: int, memory: int, **rules: A
         except TooLargeError:
             value = np.nan
         rows.append((game, value, solver.states, round(time.thread_time() - started, 4)))
-    return pd.DataFrame(rows, columns=["game", "value", "states", "seconds"])
+    return pd.DataFrame(rows, columns=["game", "value", "states", "cpu_seconds"])
 
 
 @simulation(version=1)
@@ -218,7 +218,7 @@ def time_games(games: range, seed: int, players: list[dict[str, Any]], **rules: 
 
 
 def effort_table(solved: pd.DataFrame) -> pd.DataFrame:
-    groups = solved.groupby("battle", sort=False)
+    groups = solved.rename(columns={"cpu_seconds": "seconds"}).groupby("battle", sort=False)
     table = groups.agg(starts=("game", "size"), solved=("value", "count"))
     for column in ("states", "seconds"):
         table[f"median {column}"], table[f"most {column}"] = groups[column].median(), groups[column].max()

@@ -73,7 +73,7 @@ def solver_effort(solved: pd.DataFrame, ax: Axes) -> Axes:
     looks = zip(itertools.cycle(style.COLOURS[:7]), itertools.cycle(style.MARKERS))
     for (battle, rows), (colour, marker) in zip(solved.groupby("battle", sort=False), looks, strict=False):
         faces = np.where(rows["value"].isna(), "none", colour).tolist()
-        seconds = rows["seconds"].clip(lower=1e-4)
+        seconds = rows["cpu_seconds"].clip(lower=1e-4)
         ax.scatter(rows["states"], seconds, facecolors=faces, edgecolors=colour, marker=marker, label=battle)
     ax.set(xscale="log", yscale="log", xlabel="states in the table", ylabel="seconds")
     ax.grid(visible=True)

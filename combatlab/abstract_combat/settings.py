@@ -25,21 +25,21 @@ class Game(_Study):
 
 
 class _WithDefence(_Study):
-    """Games with defence take ten times as long, so the others get more of them: `cheap_games`."""
+    """Matches that are quick to play, or on which a close claim rests, get `more_games`."""
 
     scales = {
-        "quick": {"games": 10, "cheap_games": 20},
-        "standard": {"games": 200, "cheap_games": 600},
-        "paper": {"games": 1000, "cheap_games": 3000},
+        "quick": {"games": 8, "more_games": 12},
+        "standard": {"games": 200, "more_games": 600},
+        "paper": {"games": 1000, "more_games": 3000},
     }
-    cheap_games: Games
+    more_games: Games
     defence: Annotated[str, one_of("defence", DEFENSIVE)] = "medium"
     defend_rule: Annotated[str, one_of("defend_rule", DEFEND_RULES)] = "weapon"
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
-        if values.get("cheap_games") is None:
-            values = {**values, "cheap_games": values.get("games")}
+        if values.get("more_games") is None:
+            values = {**values, "more_games": values.get("games")}
         return super().parse(values)
 
 

@@ -38,7 +38,11 @@ class Store:
 
     def load(self, job: Job) -> pd.DataFrame | None:
         file = self.find(job)
-        return None if file is None else _read_job(file, job)[1]
+        if file is None:
+            return None
+        rows = _read_job(file, job)[1]
+        shutil.rmtree(self._batches(job), ignore_errors=True)  # a run may have been killed before it cleared them
+        return rows
 
     def load_batches(self, job: Job) -> Iterator[tuple[range, pd.DataFrame]]:
         for file in sorted(self._batches(job).glob(f"*{SUFFIX}")):

@@ -85,7 +85,7 @@ def test_bad_players_and_settings():
         Budgets.parse({"strict_nodes": 1000})
 
 
-def test_games_sets_every_match_unless_cheap_games_is_given():
-    assert Tournament.parse({"games": 50}).cheap_games == 50
-    assert Tournament.parse({"games": 50, "cheap_games": 70}).cheap_games == 70
-    assert Tournament.parse({}).cheap_games > Tournament.parse({}).games
+def test_games_sets_every_match_unless_more_games_is_given():
+    assert Tournament.parse({"games": 50}).more_games == 50
+    assert Tournament.parse({"games": 50, "more_games": 70}).more_games == 70
+    assert Tournament.parse({}).more_games > Tournament.parse({}).games
