@@ -127,8 +127,8 @@ def expert_findings(summary: pd.DataFrame, methods: Collection[str], source: str
 def biased_findings(fitted: pd.DataFrame, ordinary: pd.DataFrame, summary: pd.DataFrame) -> list[Claim]:
     """`ordinary` holds the costs fitted to the unchanged game."""
 
-    def say(claim: str, ours: Estimate, **bounds: float) -> Claim:
-        return _say(f"biased, {claim}", "Section VI-C", ours, **bounds)._replace(note=_OUR_BIAS)
+    def say(claim: str, ours: Estimate, note: str = _OUR_BIAS, **bounds: float) -> Claim:
+        return _say(f"biased, {claim}", "Section VI-C", ours, **bounds)._replace(note=note)
 
     strong, weak = _cost(fitted, "LS", "dwarf_melee"), _cost(fitted, "LS", "elf_ranged")
     dearest_elite = max(_cost(fitted, "LS", f"{faction}_elite") for faction in FACTIONS)
@@ -136,15 +136,17 @@ def biased_findings(fitted: pd.DataFrame, ordinary: pd.DataFrame, summary: pd.Da
     fall = difference(weak, _cost(ordinary, "LS", "elf_ranged"))
     like_support = difference(weak, _cost(fitted, "LS", "elf_support"))
     equilibrated = _loss(summary, "ELS")
+    warning = "; ".join(filter(None, [_OUR_BIAS, _draws(summary, *PAPER_ESTIMATORS)]))
     rivals = [loss for method in PAPER_ESTIMATORS if method != "ELS" and (loss := _loss(summary, method)).n]
+    best_rival, lowest = min(rivals, default=UNKNOWN), min([*rivals, equilibrated], key=_known_first)
     return [
         say("the overpowered unit's cost rises (LS; change)", rise, above=0),
         say("it costs more than any elite (LS; gap)", difference(strong, dearest_elite), above=0),
         say("the underpowered unit's cost falls (LS; change)", fall, below=0),
         say("it costs about as much as a support (LS; gap)", like_support, above=-2, below=2),
         say("ELS lowers Balance Loss (change)", difference(equilibrated, _loss(summary, UNCOSTED)), below=0),
-        say("ELS is the best method (gap in loss)", difference(equilibrated, min(rivals, default=UNKNOWN)), below=0),
-        say("the game stays unbalanced (the lowest loss)", min([*rivals, equilibrated], key=_known_first), above=10),
+        say("ELS is the best method (gap in loss)", difference(equilibrated, best_rival), warning, below=0),
+        say("the game stays unbalanced (the lowest loss)", lowest, warning, above=10),
     ]
 
 
