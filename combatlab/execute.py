@@ -101,7 +101,9 @@ def _sole_use(out: Path) -> Iterator[None]:
 
 def _execute(notebook: Notebook, target: Path, values: dict[str, Any], environment: dict[str, str]) -> str | None:
     """Run one notebook into `target`; returns what went wrong, if anything did."""
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+    # We report failures ourselves. These two would add tracebacks of their own, even to a Ctrl-C.
+    for library in ("papermill", "asyncio"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
 
     class OwnKernel(AsyncKernelManager):
         """A kernel of this very interpreter, whatever kernels the user has registered."""
