@@ -23,21 +23,20 @@ _settings = cast(Any, config)  # numba adds its settings to the module at run ti
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, signature: Any = None, allocates: bool = False, **options: Any) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, *, signature: Any = None, allocates: bool = False, **options: Any) -> Any:
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
     """Compile a function with numba; `options` go to `numba.njit`.
 
-    Unless `allocates` is set, numba's runtime is left out: arrays are then passed without reference counting, and
-    code that would allocate fails to compile. A recursive kernel needs a `signature`, and no literal arguments in the
-    call to itself, or loading it from the cache crashes (numba issue 6061).
+    numba's runtime is left out: arrays are passed without reference counting, and code that would allocate fails to
+    compile. Avoid recursion, which can crash a process that loads it from the cache (numba issue 6061).
     """
 
     def compile_(function: Any) -> Any:
         previous = _settings.CACHE_DIR
         _settings.CACHE_DIR = str(_cache_folder(function.__module__))
         try:
-            flags = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": allocates, **options}
-            return numba.njit(*([signature] if signature else []), **flags)(function)
+            flags = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False, **options}
+            return numba.njit(**flags)(function)
         finally:
             _settings.CACHE_DIR = previous
 
