@@ -98,7 +98,7 @@ def compare(baseline, team, defence, depth):
 
 def wall_time(workers):
     started = time.perf_counter()
-    play_games("RAB", "AB", games=96, workers=workers)
+    play_games("RAB", "AB", games=300, workers=workers)
     return time.perf_counter() - started
 
 

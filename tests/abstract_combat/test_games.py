@@ -2,8 +2,10 @@ import pandas as pd
 import pytest
 
 from combatlab.abstract_combat import Player, Unit, play_games, transcript
+from combatlab.abstract_combat.games import first_turns
 from combatlab.abstract_combat.players import PLAYERS
 from combatlab.abstract_combat.rules import PATIENCE
+from combatlab.abstract_combat.scenario import Scenario
 from combatlab.abstract_combat.settings import Budgets, Tournament
 from combatlab.lab import InputError
 
@@ -31,8 +33,12 @@ def test_a_deterministic_player_draws_with_itself(defence):
 
 @pytest.mark.parametrize("name", ["RAB", "AB", "MC", "EQ", "MCTS"])
 def test_the_budget_holds_and_is_used(name):
-    games = play_games(name, "RAND", games=10, nodes=1000, team="4v4")
-    assert games["nodes"].between(2000, 1000 * games["rounds"]).all()
+    scenario = Scenario.checked("4v4", None, "none", "weapon")
+    mind, (turn, _) = scenario.mind(name, 1000), first_turns(scenario, range(1), 0)
+    mind.take(turn)
+    # MCTS stops a playout short. Alpha-beta notices one step late, and a step at the horizon counts up to 41 nodes.
+    assert 950 <= turn.nodes[0] <= 1000
+    assert turn.nodes[0] <= mind.search["nodes"] <= 1050
 
 
 def test_own_teams():
