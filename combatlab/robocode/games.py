@@ -13,8 +13,8 @@ from combatlab.lab.jobs import MAX_GAMES, Job, simulation
 from combatlab.lab.runner import count_workers, run_jobs
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.robocode.arena import play, start_round
-from combatlab.robocode.custom import Driver
 from combatlab.robocode.lineup import Entrant, Lineup
+from combatlab.robocode.own_players import Driver
 from combatlab.robocode.paper_robot import TestRobot
 from combatlab.robocode.state import POINT_COLUMNS, RULES_VERSION, SCORE, SCORE_COLUMNS, STATE_COLUMNS, Record
 

@@ -10,8 +10,8 @@ from combatlab.wargames import champions, paper
 from combatlab.wargames.complexity import options
 from combatlab.wargames.definition import GAMES
 from combatlab.wargames.experiments import CAVALRY_GAMES, CHARGE, ONE_TYPE, OVERWHELMING, USUAL
-from combatlab.wargames.positions import Position
 from combatlab.wargames.settings import THESIS
+from combatlab.wargames.walkthrough import Position
 
 _OUR_DESIGN = "our game, designed towards the thesis's size, so this is no independent check"
 

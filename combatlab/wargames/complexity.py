@@ -12,8 +12,8 @@ from combatlab.lab.seeds import RandomState
 from combatlab.wargames.definition import parse_game
 from combatlab.wargames.games import VERSION, seeds_of_pairing
 from combatlab.wargames.players import Table, choose, new_table
-from combatlab.wargames.positions import Position
 from combatlab.wargames.rules import ONGOING, Record, act, can_attack, find_moves, set_up, signed, tabulate
+from combatlab.wargames.walkthrough import Position
 
 # Three ways to count a turn's options, each summed over a game's plies, and then three maxima.
 COLUMNS = ("at_outset", "in_turn", "with_attacks", "most_options", "most_destinations", "most_targets")

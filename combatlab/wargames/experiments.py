@@ -16,8 +16,8 @@ from combatlab.wargames.definition import GAMES, Game, Piece, load_game, parse_g
 from combatlab.wargames.evolution import RUNS, Play, Training, train
 from combatlab.wargames.games import VERSION, match_job, seeds_of_pairing
 from combatlab.wargames.players import Player, PlayerLike, Search, encode, load_player
-from combatlab.wargames.positions import Position, record
 from combatlab.wargames.settings import GameClass, Players, YourGame
+from combatlab.wargames.walkthrough import Position, record
 from combatlab.wargames.weights import Agent, load_agent
 
 CAVALRY_GAMES = ("SIMPLE", "KING")  # those with horses and infantry

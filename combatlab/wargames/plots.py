@@ -1,4 +1,4 @@
-"""Figures of results. Boards are drawn in `boards.py`."""
+"""Figures of results. Boards are drawn in `diagrams.py`."""
 
 from collections.abc import Sequence
 

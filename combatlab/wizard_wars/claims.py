@@ -10,8 +10,8 @@ from combatlab.lab.stats import Estimate, Z, difference, exact
 from combatlab.point_costs import PAPER_ESTIMATORS
 from combatlab.wizard_wars import paper
 from combatlab.wizard_wars.paper import UNCOSTED
-from combatlab.wizard_wars.results import MIRROR_MATCHES, UNKNOWN, found
 from combatlab.wizard_wars.rules import FACTIONS, ROLES
+from combatlab.wizard_wars.summaries import MIRROR_MATCHES, UNKNOWN, found
 
 _PLAIN = ("LS", "E", "BE")
 _MANY_DRAWS = 40  # per cent

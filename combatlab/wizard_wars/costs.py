@@ -10,8 +10,8 @@ from combatlab.lab.stats import Z
 from combatlab.point_costs import PAPER_ESTIMATORS, Matches, estimate_costs
 from combatlab.point_costs.equilibration import equilibrate
 from combatlab.point_costs.selection import fit_model
-from combatlab.wizard_wars.games import BUDGET
-from combatlab.wizard_wars.results import as_matches
+from combatlab.wizard_wars.rules import BUDGET
+from combatlab.wizard_wars.summaries import as_matches
 
 _POINTS = 100  # the paper's tables give its regressions' weights times this
 _RESAMPLES = 60

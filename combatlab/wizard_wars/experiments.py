@@ -12,12 +12,21 @@ from combatlab.lab.jobs import Job
 from combatlab.lab.runner import count_workers
 from combatlab.point_costs import PAPER_ESTIMATORS, Matches, best_list, can_field, tune_factions
 from combatlab.wizard_wars.costs import budget_prices, fit_costs, price_list
-from combatlab.wizard_wars.games import BUDGET, MIRRORS, MOST_BOUGHT, PAIRS_OF_LISTS, RIVALS, Series, unit_names
+from combatlab.wizard_wars.games import PAIRS_OF_LISTS, Series
 from combatlab.wizard_wars.paper import TABLE_VIII, UNCOSTED
 from combatlab.wizard_wars.players import PAPER_CALLS
-from combatlab.wizard_wars.results import as_matches, score_summary
-from combatlab.wizard_wars.rules import FACTIONS, UnitChanges, get_rules
+from combatlab.wizard_wars.rules import (
+    BUDGET,
+    FACTIONS,
+    MIRRORS,
+    MOST_BOUGHT,
+    RIVALS,
+    UnitChanges,
+    get_rules,
+    unit_names,
+)
 from combatlab.wizard_wars.settings import STRONGER, Beyond, Costing, Strength, Variations, WizardWars
+from combatlab.wizard_wars.summaries import as_matches, score_summary
 
 Play = Callable[[Sequence[Job], str], pd.DataFrame]
 

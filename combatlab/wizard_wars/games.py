@@ -9,19 +9,15 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import budget_lists, random_lists
 from combatlab.wizard_wars.board import Army, Piece, deploy
+from combatlab.wizard_wars.options import checked_options
 from combatlab.wizard_wars.players import HEURISTICS, PAPER_CALLS, Outcome, Player, Table
-from combatlab.wizard_wars.rules import FACTIONS, Rules, get_rules
+from combatlab.wizard_wars.rules import ALL_MATCHUPS, BUDGET, MOST_AT_RANDOM, MOST_BOUGHT, Rules, get_rules, unit_names
 from combatlab.wizard_wars.state import MAX_ARMY
 
-BUDGET = 60
-MOST_AT_RANDOM, MOST_BOUGHT = 3, 5  # of one type
-
-RIVALS = tuple(itertools.permutations(FACTIONS, 2))
-MIRRORS = tuple(zip(FACTIONS, FACTIONS, strict=True))
-ALL_MATCHUPS = (*RIVALS, *MIRRORS, *MIRRORS)  # the paper plays each mirror twice as often as each seat order
 ALL_PAIRINGS = tuple(itertools.product(HEURISTICS, repeat=2))
 PAIRS_OF_LISTS = 1200  # in each of the paper's twelve matchups
 
@@ -50,6 +46,11 @@ class Series:
     budget: float = BUDGET
     pairs_of_lists: int | None = None
     armies: Sequence[Sequence[Army | None]] = ((None, None),)
+
+    @classmethod
+    def chosen(cls, first: str, second: str, options: Mapping[str, Any]) -> "Series":
+        """The series that a user asks `play_games` for."""
+        return cls("games", **checked_options(first, second, options))
 
     def job(self, games: int, seed: int, **labels: Any) -> Job:
         batch = min(200, max(1, 2 * _CALLS_IN_A_BATCH // sum(self.calls)))
@@ -110,6 +111,26 @@ def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     )
 
 
-def unit_names(rules: Rules) -> list[str]:
-    """Every unit that a list can hold."""
-    return [name for faction in FACTIONS for name in rules.roster(faction)]
+def play_games(
+    first: str = "balanced",
+    second: str = "balanced",
+    *,
+    games: int = 120,
+    seed: int = 0,
+    workers: int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """A row per game; `result` is 1, 0.5 or 0 for the first player.
+
+    A player is MCTS with the heuristic `defensive`, `balanced` or `aggressive`, or else `greedy`, `script` or `random`.
+    The options are:
+
+    - `calls`: MCTS's forward-model calls for a decision, 4,000 by default; or a pair, one for each player.
+    - `opponent_model`: `weakest`, the default, or `opportunist`, which attacks others if the weakest is out of range.
+    - `factions`: a pair, such as `("elf", "orc")`. By default the games go through all matchups in turn.
+    - `costs` and `budget`: buy each list at these costs for 60 points. By default lists have 0 to 3 of each type.
+    - `armies`: a pair of fixed lists, such as `({"elf_elite": 2}, None)`; None leaves that side's list to be drawn.
+    - `rules`: `paper`, the default, or `author`.
+    - `units`: units to change or add, such as `{"elf_ranged": {"damage": 1}}`.
+    """
+    return run_jobs([Series.chosen(first, second, options).job(games, seed)], workers=workers)

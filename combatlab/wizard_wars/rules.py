@@ -1,5 +1,6 @@
 """The rules as data: the units of Table I, and the two rule sets."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
@@ -14,6 +15,13 @@ ROLES = ("melee", "ranged", "support", "elite")
 SPELLS = ("reinforce", "war_cry", "disarm", "curse", "heal")  # in the engine's order
 ABILITIES = (*SPELLS, "armour_piercing", "none")
 MAX_TYPES = 8  # in one faction
+
+BUDGET = 60
+MOST_AT_RANDOM, MOST_BOUGHT = 3, 5  # of one type
+
+RIVALS = tuple(itertools.permutations(FACTIONS, 2))
+MIRRORS = tuple(zip(FACTIONS, FACTIONS, strict=True))
+ALL_MATCHUPS = (*RIVALS, *MIRRORS, *MIRRORS)  # the paper plays each mirror twice as often as each seat order
 
 LIMITS = {
     "health": (1, 100),
@@ -136,6 +144,11 @@ def _changed(name: str, change: Mapping[str, Any], types: dict[str, Unit]) -> Un
     if (unit.role == "king") != (name == "king"):
         raise InputError("only the unit named 'king' has the role of king, and it keeps it")
     return unit
+
+
+def unit_names(rules: Rules) -> list[str]:
+    """Every unit that a list can hold."""
+    return [name for faction in FACTIONS for name in rules.roster(faction)]
 
 
 def unit_table(rules: str = "paper", units: UnitChanges | None = None) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from combatlab.lab.stats import Estimate, difference
 from combatlab.wizard_wars.players import FACTORS, HEURISTICS
-from combatlab.wizard_wars.results import found
+from combatlab.wizard_wars.summaries import found
 
 BALANCE = ("EvD", "EvO", "OvD", "BL", "draws", "BL, no draws")
 MIRRORS = ("DvD", "EvE", "OvO", "mirrors")

@@ -7,8 +7,8 @@ from combatlab.wargames import ADVISORS, GAMES, Agent, Position, load_agent, loa
 from combatlab.wargames.complexity import census, distinct_turns, options
 from combatlab.wargames.definition import Game, Piece, PieceType, Terrain
 from combatlab.wargames.players import Random, encode
-from combatlab.wargames.positions import record
 from combatlab.wargames.rules import ENDINGS
+from combatlab.wargames.walkthrough import record
 from tests.wargames.sketch import sketch
 from tests.wargames.twin import Battle, Board, War, random_player
 

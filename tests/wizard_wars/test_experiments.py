@@ -8,7 +8,7 @@ from combatlab.lab import InputError
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.stats import win_ratio
 from combatlab.point_costs import balance_loss
-from combatlab.wizard_wars import experiments, paper, results
+from combatlab.wizard_wars import experiments, paper, summaries
 from combatlab.wizard_wars.costs import fit_costs, price_list
 from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.settings import Beyond, Costs, Strength, Variations
@@ -25,7 +25,7 @@ def test_the_papers_tables_are_copied_consistently(table):
 
 def test_scores_pool_both_seats_and_count_a_draw_as_half():
     rows = [("elf", "dwarf", 1), ("dwarf", "elf", 0.5), ("orc", "elf", 1), ("dwarf", "orc", 0), ("orc", "orc", 0.5)]
-    scores = results.matchup_scores(pd.DataFrame(rows, columns=["faction_1", "faction_2", "result"]))
+    scores = summaries.matchup_scores(pd.DataFrame(rows, columns=["faction_1", "faction_2", "result"]))
     assert [scores[name].value for name in ("EvD", "EvO", "OvD", "OvO", "mirrors")] == [75, 0, 100, 50, 50]
     assert scores["BL"].value == balance_loss([75, 0, 100])
 
@@ -34,7 +34,8 @@ def test_scores_pool_both_seats_and_count_a_draw_as_half():
 def test_the_interval_of_balance_loss_covers_the_truth_and_is_narrow(rates):
     rng, truth = np.random.default_rng(0), balance_loss(rates)
     estimates = [
-        results.loss_estimate([win_ratio(rng.random(720) < rate / 100).percent() for rate in rates]) for _ in range(400)
+        summaries.loss_estimate([win_ratio(rng.random(720) < rate / 100).percent() for rate in rates])
+        for _ in range(400)
     ]
     assert 0.92 < np.mean([each.low <= truth <= each.high for each in estimates]) < 0.99
     assert np.median([each.high - each.low for each in estimates]) < 5
@@ -52,7 +53,7 @@ def test_equal_prices_share_their_games_and_a_failed_fit_gets_none():
     jobs = experiments.trials(SCRIPTED, prices, games=6, seed=0)
     assert [job.labels["costs"] for job in jobs] == ["LS", "E", "BE"]
     assert jobs[0].key != jobs[1].key == jobs[2].key
-    assert results.found(results.score_summary(run_jobs(jobs)), costs="failed", measure="BL").n == 0
+    assert summaries.found(summaries.score_summary(run_jobs(jobs)), costs="failed", measure="BL").n == 0
 
 
 def test_stronger_players_get_the_training_lists():

@@ -11,8 +11,8 @@ import pytest
 
 from combatlab import wizard_wars
 from combatlab.lab import InputError
-from combatlab.wizard_wars.records import starting_position
 from combatlab.wizard_wars.rules import get_rules
+from combatlab.wizard_wars.walkthrough import starting_position
 
 RECORDINGS = [
     json.loads(line)

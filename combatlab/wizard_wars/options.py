@@ -1,4 +1,4 @@
-"""The public ways to play: many games as a table, or one as a recording."""
+"""Checking the players and options that a user gives to `play_games` and `record_game`."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,51 +8,11 @@ from typing import Any
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
-from combatlab.lab.runner import run_jobs
-from combatlab.lab.seeds import MAX_SEED
 from combatlab.point_costs import can_field
 from combatlab.wizard_wars.board import Army
-from combatlab.wizard_wars.games import ALL_MATCHUPS, BUDGET, Series, unit_names
 from combatlab.wizard_wars.players import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS, PLAYERS
-from combatlab.wizard_wars.records import record_fixture
-from combatlab.wizard_wars.rules import FACTIONS, Rules, UnitChanges, get_rules
+from combatlab.wizard_wars.rules import ALL_MATCHUPS, BUDGET, FACTIONS, Rules, UnitChanges, get_rules, unit_names
 from combatlab.wizard_wars.state import MAX_ARMY
-
-
-def play_games(
-    first: str = "balanced",
-    second: str = "balanced",
-    *,
-    games: int = 120,
-    seed: int = 0,
-    workers: int | None = None,
-    **options: Any,
-) -> pd.DataFrame:
-    """A row per game; `result` is 1, 0.5 or 0 for the first player.
-
-    A player is MCTS with the heuristic `defensive`, `balanced` or `aggressive`, or else `greedy`, `script` or `random`.
-    The options are:
-
-    - `calls`: MCTS's forward-model calls for a decision, 4,000 by default; or a pair, one for each player.
-    - `opponent_model`: `weakest`, the default, or `opportunist`, which attacks others if the weakest is out of range.
-    - `factions`: a pair, such as `("elf", "orc")`. By default the games go through all matchups in turn.
-    - `costs` and `budget`: buy each list at these costs for 60 points. By default lists have 0 to 3 of each type.
-    - `armies`: a pair of fixed lists, such as `({"elf_elite": 2}, None)`; None leaves that side's list to be drawn.
-    - `rules`: `paper`, the default, or `author`.
-    - `units`: units to change or add, such as `{"elf_ranged": {"damage": 1}}`.
-    """
-    return run_jobs([_series(first, second, options).job(games, seed)], workers=workers)
-
-
-def record_game(
-    first: str = "balanced", second: str = "balanced", *, game: int = 0, seed: int = 0, **options: Any
-) -> dict[str, Any]:
-    """The recording of game number `game` of `play_games` with the same players, seed and options."""
-    series = _series(first, second, options)
-    game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
-    fixture = series.draw_up(get_rules(series.rules, series.units), game, seed)
-    return record_fixture(fixture, series.rules, series.units)
-
 
 _OPTIONS = {
     "calls": PAPER_CALLS,
@@ -66,7 +26,8 @@ _OPTIONS = {
 }
 
 
-def _series(first: str, second: str, options: Mapping[str, Any]) -> Series:
+def checked_options(first: str, second: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a `Series`."""
     chosen: dict[str, Any] = _OPTIONS | {check_choice("option", name, _OPTIONS): options[name] for name in options}
     units: UnitChanges | None = chosen["units"]
     rules = get_rules(chosen["rules"], units)
@@ -78,18 +39,17 @@ def _series(first: str, second: str, options: Mapping[str, Any]) -> Series:
     matchups = _matchups(chosen["factions"], armies, rules)
     buyers = {faction for pair in matchups for faction, army in zip(pair, armies, strict=True) if army is None}
     budget = _number("budget", chosen["budget"])
-    return Series(
-        "games",
-        rules.name,
-        units,
-        matchups,
-        pairings=[[check_choice("player", name, PLAYERS) for name in (first, second)]],
-        calls=[check_integer("calls", each, 1, MAX_CALLS) for each in _pair("calls", calls)],
-        opponent_model=check_choice("opponent model", chosen["opponent_model"], OPPONENT_MODELS),
-        costs=None if chosen["costs"] is None else _checked_costs(chosen["costs"], budget, sorted(buyers), rules),
-        budget=budget,
-        armies=[armies],
-    )
+    return {
+        "rules": rules.name,
+        "units": units,
+        "matchups": matchups,
+        "pairings": [[check_choice("player", name, PLAYERS) for name in (first, second)]],
+        "calls": [check_integer("calls", each, 1, MAX_CALLS) for each in _pair("calls", calls)],
+        "opponent_model": check_choice("opponent model", chosen["opponent_model"], OPPONENT_MODELS),
+        "costs": None if chosen["costs"] is None else _checked_costs(chosen["costs"], budget, sorted(buyers), rules),
+        "budget": budget,
+        "armies": [armies],
+    }
 
 
 def _pair(name: str, value: Any) -> Sequence[Any]:

@@ -6,8 +6,8 @@ from importlib import resources
 from typing import TYPE_CHECKING, Any
 
 from combatlab.lab.errors import check_integer
-from combatlab.wizard_wars.records import Record, replayed_steps, starting_position
 from combatlab.wizard_wars.state import HEIGHT, WIDTH
+from combatlab.wizard_wars.walkthrough import Record, replayed_steps, starting_position
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

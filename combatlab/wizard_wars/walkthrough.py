@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
+from combatlab.lab.seeds import MAX_SEED
 from combatlab.wizard_wars.board import STATISTICS, Piece
-from combatlab.wizard_wars.games import Fixture
+from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.players import Table
 from combatlab.wizard_wars.position import Action, IllegalAction, Position
-from combatlab.wizard_wars.rules import FACTIONS, LIMITS, Rules, UnitChanges, get_rules
+from combatlab.wizard_wars.rules import FACTIONS, LIMITS, Rules, get_rules
 from combatlab.wizard_wars.state import HEIGHT, MAX_ARMY, MAX_RANGE, ROUNDS_OF_CURSE, ROUNDS_OF_EFFECT, WIDTH
 
 Record = Mapping[str, Any]
@@ -80,9 +81,14 @@ def starting_position(record: Record) -> Position:
     return position
 
 
-def record_fixture(fixture: Fixture, rules: str, unit_changes: UnitChanges | None) -> dict[str, Any]:
-    """Play a game, and write it down."""
-    played = get_rules(rules, unit_changes)
+def record_game(
+    first: str = "balanced", second: str = "balanced", *, game: int = 0, seed: int = 0, **options: Any
+) -> dict[str, Any]:
+    """The recording of game number `game` of `play_games` with the same players, seed and options."""
+    series = Series.chosen(first, second, options)
+    game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
+    played = get_rules(series.rules, series.units)
+    fixture = series.draw_up(played, game, seed)
     # In a turn a unit takes its steps, attacks and casts, at the most.
     table = Table(logged_actions=2 * played.last_round * (MAX_ARMY * (LIMITS["movement"][1] + 8) + 1))
     outcome = table.play(played, fixture.pieces, fixture.players, fixture.seed)
@@ -90,7 +96,7 @@ def record_fixture(fixture: Fixture, rules: str, unit_changes: UnitChanges | Non
     record = {
         "format": FORMAT,
         "rules": played.name,
-        **({"unit_changes": unit_changes} if unit_changes else {}),
+        **({"unit_changes": series.units} if series.units else {}),
         "factions": list(fixture.factions),
         "policy": " against ".join(player.name for player in fixture.players),
         "roster": [[number, piece.player, piece.type] for number, piece in enumerate(fixture.pieces)],

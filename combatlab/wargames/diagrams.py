@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from combatlab.lab.errors import check_integer
 from combatlab.lab.style import BLACK, BLUE, GREY, VERMILION, YELLOW
 from combatlab.wargames.definition import SIDES, Game, GameLike, Terrain
-from combatlab.wargames.positions import Cell, Explanation, Position, Replay, Step
+from combatlab.wargames.walkthrough import Cell, Explanation, Position, Replay, Step
 
 SIDE_COLOURS = (BLUE, VERMILION)
 MAX_FRAMES = 300
