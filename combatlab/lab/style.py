@@ -1,6 +1,6 @@
 """One look for every figure, with the colour-blind-safe palette of Okabe and Ito."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -10,6 +10,7 @@ from cycler import cycler
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW = (
     "#0072B2",
@@ -58,6 +59,21 @@ def plot_estimates(summary: pd.DataFrame, ax: Axes, x: str, **line: Any) -> Axes
     """Draw a summary's values against its column `x`, with their intervals."""
     ax.errorbar(summary[x], summary["value"], error_bars(summary), **{"marker": "o", "capsize": 2, **line})
     ax.grid(axis="y", visible=True)
+    return ax
+
+
+def log_axis(ax: Axes, values: Iterable[float]) -> None:
+    """A logarithmic x axis with a tick at each of the values that were tried, and no others."""
+    ticks = sorted(set(values))
+    ax.set_xscale("log")
+    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
+
+
+def legend_beside(ax: Axes, *, top: bool = False, **options: Any) -> Axes:
+    """A legend to the right of the axes, where it covers nothing; none if there is nothing to name."""
+    if options.get("handles") or ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="upper left" if top else "center left", bbox_to_anchor=(1, 1 if top else 0.5), **options)
     return ax
 
 

@@ -1,11 +1,20 @@
 """Point costs from match results: STEP's estimators and ours, its black box, and designers' own tables."""
 
 from combatlab.point_costs.balance import balance_loss, tune_factions, win_rates
-from combatlab.point_costs.estimators import ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
+from combatlab.point_costs.equilibration import equilibrate
+from combatlab.point_costs.estimators import (
+    EQUILIBRATED_ESTIMATORS,
+    ESTIMATORS,
+    PAPER_ESTIMATORS,
+    PLAIN_ESTIMATORS,
+    cost_intervals,
+    estimate_costs,
+)
 from combatlab.point_costs.games import play_games, play_match
 from combatlab.point_costs.list_search import BestList, best_list
 from combatlab.point_costs.lists import budget_lists, can_field, random_lists
 from combatlab.point_costs.matches import Matches
+from combatlab.point_costs.plots import ESTIMATOR_LOOKS
 from combatlab.point_costs.price_list import PriceList
 from combatlab.point_costs.pricing import EXAMPLE, price_units
 from combatlab.point_costs.reading.reader import Reading, read_matches
@@ -13,9 +22,12 @@ from combatlab.point_costs.rules import BlackBox
 from combatlab.point_costs.synergy import synergies
 
 __all__ = [
+    "EQUILIBRATED_ESTIMATORS",
     "ESTIMATORS",
+    "ESTIMATOR_LOOKS",
     "EXAMPLE",
     "PAPER_ESTIMATORS",
+    "PLAIN_ESTIMATORS",
     "BestList",
     "BlackBox",
     "Matches",
@@ -25,6 +37,8 @@ __all__ = [
     "best_list",
     "budget_lists",
     "can_field",
+    "cost_intervals",
+    "equilibrate",
     "estimate_costs",
     "play_games",
     "play_match",

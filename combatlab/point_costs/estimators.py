@@ -21,6 +21,7 @@ _RECIPES: dict[str, tuple[bool, Solver, bool]] = {
     "EBE": (True, elastic_net, True),
 }
 PAPER_ESTIMATORS = tuple(_RECIPES)
+PLAIN_ESTIMATORS, EQUILIBRATED_ESTIMATORS = PAPER_ESTIMATORS[:3], PAPER_ESTIMATORS[3:]
 ESTIMATORS = (*PAPER_ESTIMATORS, "ML")
 
 
@@ -58,3 +59,9 @@ def estimate_costs(matches: Matches, methods: str | Iterable[str] = "ML", unplay
         return average_weights(weights(equilibrated, solver), clip_first)
 
     return pd.DataFrame({name: costs(name) for name in names}, index=pd.Index(matches.units, name="unit"))
+
+
+def cost_intervals(matches: Matches, budget: float = 1.0) -> pd.DataFrame:
+    """A row per unit: ML's cost as `value`, and its 95% interval `low` to `high`. The average list costs `budget`."""
+    value, low, high = fit_model(matches).scaled_costs(matches.average_list(), budget)
+    return pd.DataFrame({"value": value, "low": low, "high": high}, pd.Index(matches.units, name="unit"))

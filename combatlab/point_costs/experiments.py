@@ -1,6 +1,6 @@
 """The black-box experiments. Their unit of work is a run: play training games, fit costs, test them on fresh games."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,13 @@ import pandas as pd
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs.balance import balance_loss, tune_factions
-from combatlab.point_costs.estimators import ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
+from combatlab.point_costs.estimators import (
+    EQUILIBRATED_ESTIMATORS,
+    ESTIMATORS,
+    PAPER_ESTIMATORS,
+    PLAIN_ESTIMATORS,
+    estimate_costs,
+)
 from combatlab.point_costs.games import faction_columns, play_games
 from combatlab.point_costs.list_search import best_list
 from combatlab.point_costs.lists import Lists, budget_lists, can_field
@@ -18,7 +24,7 @@ from combatlab.point_costs.rules import OUTCOMES, BlackBox, red_and_blue
 from combatlab.point_costs.settings import BetterCosts, BlackBoxSettings, Stochastic, Variance
 
 BUDGET = 1.0  # the paper's 100 points, divided by 100 to suit the raw weights
-PLAIN, EQUILIBRATED = PAPER_ESTIMATORS[:3], PAPER_ESTIMATORS[3:]
+PLAIN, EQUILIBRATED = PLAIN_ESTIMATORS, EQUILIBRATED_ESTIMATORS
 # The equilibrated estimators when a pair of lists that never met counts as a loss for the first side, not as a draw.
 AS_LOSSES = tuple(f"{name}0" for name in EQUILIBRATED)
 UNCOSTED, TRUE, NEARLY_TRUE, TUNED = "uncosted", "true", "true ±0.5%", "ML tuned"
@@ -207,9 +213,14 @@ def best_list_runs(
 
 
 def _job(
-    name: str, settings: BlackBoxSettings, runs: int, rules: dict[str, Any], labels: dict[str, Any], **parameters: Any
+    name: str,
+    settings: BlackBoxSettings,
+    runs: int,
+    rules: dict[str, Any],
+    labels: dict[str, Any],
+    function: Callable[..., pd.DataFrame] = estimator_runs,
+    **parameters: Any,
 ) -> Job:
-    function = parameters.pop("function", estimator_runs)
     parameters = {
         "rules": {"red": settings.red, "blue": settings.blue, "draw_range": settings.draw_range, **rules},
         "training_games": settings.games,

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_integer, unknown
+from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.point_costs.lists import budget_lists, random_lists
 from combatlab.point_costs.matches import Floats, Matches
 from combatlab.point_costs.rules import BlackBox
-
-MAX_GAMES = 10_000_000
 
 PerUnit: TypeAlias = Mapping[str, float] | pd.Series
 

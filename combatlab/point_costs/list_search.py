@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
 from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.seeds import game_seeds
+from combatlab.lab.stats import Z
 from combatlab.point_costs.lists import MAX_COUNT, ROUNDING, Lists, budget_lists, checked_costs
 from combatlab.point_costs.matches import Floats
 
-MAX_GAMES = 10_000_000
 _MAX_PARTIAL_LISTS = 200_000
 _TASTES, _LISTS_PER_TASTE = 500, 4
 
@@ -89,7 +89,7 @@ def best_list(
         lists, points = lists[kept], points[kept]
     scores = results(lists, test_games + test_games % 2, stages)[0]
     # One win and one loss more keep the interval open when every game ended alike.
-    margin = ndtri(0.975) * np.std([*scores, 0, 1]) / math.sqrt(len(scores))
+    margin = Z * np.std([*scores, 0, 1]) / math.sqrt(len(scores))
     rate, low, high = (100 * np.clip(scores.mean() + np.array([0, -margin, margin]), 0, 1)).tolist()
     cost = float(lists[0] @ np.asarray(costs, np.float64))
     return BestList(tuple(lists[0].tolist()), cost, rate, low, high, len(scores), candidates)

@@ -245,6 +245,12 @@ class Model:
         parameters[:, self.objective.free] += np.vstack([noise, -noise])
         return self._costs(parameters)
 
+    def scaled_costs(self, basket: Floats, total: float) -> Floats:
+        """Three rows: the costs at which `basket` comes to `total`, and the two ends of their 95% intervals."""
+        costs = np.vstack([self.costs(), self.cost_draws()])
+        costs *= total / (costs @ basket)[:, None]
+        return np.vstack([costs[0], np.quantile(costs[1:], [0.025, 0.975], axis=0)])
+
     def _costs(self, parameters: Floats) -> Floats:
         design, worth = self.objective.design, self.objective.worth(parameters)
         if not self.form.positive:

@@ -1,6 +1,7 @@
 """Figures of the black-box experiments. Each estimator keeps its colour throughout."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from combatlab.lab import style
 from combatlab.point_costs.experiments import AS_LOSSES, EQUILIBRATED, NEARLY_TRUE, PLAIN, TRUE, TUNED, UNCOSTED
 from combatlab.point_costs.summaries import means
 
-_LOOKS: dict[str, dict[str, Any]] = {
+ESTIMATOR_LOOKS: dict[str, dict[str, Any]] = {
     "LS": {"color": style.BLUE, "marker": "o"},
     "E": {"color": style.SKY, "marker": "s"},
     "BE": {"color": style.GREEN, "marker": "^", "linestyle": ":"},
@@ -33,12 +34,14 @@ _LABELS = {
     "best_list": "score of the best list against random lists (%)",
 }
 
+legend_beside = partial(style.legend_beside, top=True)
+
 
 def curves(runs: pd.DataFrame, ax: Axes, x: str, y: str, methods: Sequence[str]) -> Axes:
     """Each method's mean of `y` against `x`, with a 95% band wherever three fits or more were usable."""
     summary = means(runs, x, y)
     for method in methods:
-        line, look = summary[summary["method"] == method], _LOOKS[method.removesuffix("0")]
+        line, look = summary[summary["method"] == method], ESTIMATOR_LOOKS[method.removesuffix("0")]
         if line["n"].any():
             ax.plot(line[x], line["value"], label=method.removesuffix("0"), markersize=4, **look)
             low, high = (line[end].where(line["n"] > 2) for end in ("low", "high"))
@@ -61,15 +64,9 @@ def both_readings(runs: pd.DataFrame, axes: Sequence[Axes], x: str, y: str) -> N
 
 def learning_curves(runs: pd.DataFrame, ax: Axes) -> Axes:
     curves(runs, ax, "games", "balance_loss", runs["method"].unique().tolist())
-    ax.set(
-        xscale="log",
-        yscale="log",
-        ylim=(0.2, 80),
-        xticks=runs["games"].unique(),
-        yticks=[0.2, 0.5, 1, 2, 5, 10, 20, 50],
-    )
-    for axis, pattern in ((ax.xaxis, "{x:,.0f}"), (ax.yaxis, "{x:g}")):
-        axis.set(major_formatter=StrMethodFormatter(pattern), minor_locator=NullLocator())
+    style.log_axis(ax, runs["games"])
+    ax.set(yscale="log", ylim=(0.2, 80), yticks=[0.2, 0.5, 1, 2, 5, 10, 20, 50])
+    ax.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator())
     return legend_beside(ax)
 
 
@@ -93,12 +90,6 @@ def costs_against_strengths(costs: pd.DataFrame, strengths: pd.Series, ax: Axes)
     ax.bar(places, strengths, color="#DDDDDD", label="true strength")
     for offset, (method, column) in zip(np.linspace(-0.3, 0.3, costs.shape[1]), costs.items(), strict=True):
         scaled = column * strengths.sum() / (column.sum() or 1)
-        ax.plot(places + offset, scaled, label=method, **{**_LOOKS[method], "linestyle": "none"})
+        ax.plot(places + offset, scaled, label=method, **{**ESTIMATOR_LOOKS[method], "linestyle": "none"})
     ax.set(xticks=places, xticklabels=strengths.index, xlabel="unit", ylabel="cost, on the scale of the strengths")
     return legend_beside(ax)
-
-
-def legend_beside(ax: Axes) -> Axes:
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return ax

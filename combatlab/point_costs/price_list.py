@@ -8,16 +8,17 @@ import math
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from combatlab.lab.files import prepare_output, write_atomically, write_table
 from combatlab.lab.stats import Estimate
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from combatlab.lab.style import BLUE, VERMILION
 
 FORMAT_VERSION = 1
 FILES = "costs.csv", "costs.json", "costs.png", "costs.html"
@@ -171,12 +172,8 @@ class PriceList:
         # The classes keep Jupyter from reading dollar signs in names as mathematics.
         return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
 
-    def plot(self, ax: "Axes") -> "Axes":
+    def plot(self, ax: Axes) -> Axes:
         """Each cost with its interval, dearest first, beside the old price if there is one."""
-        from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-
-        from combatlab.lab.style import BLUE, VERMILION
-
         priced = self.table.dropna(subset="estimate")
         shown = priced.head(_MOST_PLOTTED)
         places = np.arange(len(shown))
@@ -203,8 +200,6 @@ class PriceList:
 
     def save(self, folder: str | Path) -> list[Path]:
         """Write costs.csv, costs.json, costs.png, and costs.html to print."""
-        from matplotlib.figure import Figure
-
         figure, image = (
             Figure((7, 1.5 + 0.18 * min(len(self.costs), _MOST_PLOTTED)), layout="constrained"),
             io.BytesIO(),

@@ -74,19 +74,18 @@ def price_units(
     fixed = _fixed_prices(matches, old, new) if new else None
 
     model = fit_model(matches, fixed=fixed)
-    costs = np.vstack([model.costs(), model.cost_draws()])
-    weights, total, scale = _scale(matches, old, budget, anchored, fixed)
-    costs *= total / (costs @ weights)[:, None]
+    basket, total, scale = _scale(matches, old, budget, anchored, fixed)
+    costs = model.scaled_costs(basket, total)
     costs[:, lists == 0] = np.nan
     if fixed is not None:
         kept = ~np.isnan(fixed) & ~np.isnan(old)
         costs[:, kept] = old[kept]
-    low, high = np.quantile(costs[1:], [0.025, 0.975], axis=0)
+    estimate, low, high = costs
     columns = {
-        "cost": rounded(costs[0], step),
-        "estimate": costs[0],
-        "low": np.minimum(low, costs[0]),
-        "high": np.maximum(high, costs[0]),
+        "cost": rounded(estimate, step),
+        "estimate": estimate,
+        "low": np.minimum(low, estimate),
+        "high": np.maximum(high, estimate),
     }
     if fixed is not None:
         columns["cost"] = np.where(kept, old, columns["cost"])

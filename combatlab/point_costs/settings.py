@@ -1,13 +1,12 @@
 """The parameters of the point-cost notebooks."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated
 
 from pydantic import Field
 
 from combatlab.lab.settings import Settings, one_of, whole
 from combatlab.point_costs.rules import BLUE, OUTCOMES, RED
 
-Scales = dict[str, dict[str, Any]]
 TrainingGames = Annotated[int, whole(1, 1_000_000)]
 Runs = Annotated[int, whole(1, 10_000)]
 Noise = Annotated[float, Field(ge=0, le=1000)]
@@ -36,7 +35,7 @@ class Method(BlackBoxSettings):
 
 class Variance(BlackBoxSettings):
     notebook = "21_step_variance"
-    scales: ClassVar[Scales] = {"quick": {"sizes": 4, "runs": 3, "games": 3100, "test_games": 2000}}
+    scales = {"quick": {"sizes": 4, "runs": 3, "games": 3100, "test_games": 2000}}
 
     games: TrainingGames = 10_100
     sizes: Annotated[int, whole(1, 100)] = 11
@@ -47,7 +46,7 @@ class Variance(BlackBoxSettings):
 
 class Stochastic(BlackBoxSettings):
     notebook = "22_step_stochastic"
-    scales: ClassVar[Scales] = {"quick": {"levels": 4, "runs": 3, "test_games": 2000}}
+    scales = {"quick": {"levels": 4, "runs": 3, "test_games": 2000}}
 
     games: TrainingGames = 1000
     most_noise: Annotated[float, Field(gt=0, le=1000)] = 10.0
@@ -58,7 +57,7 @@ class Stochastic(BlackBoxSettings):
 
 class BetterCosts(BlackBoxSettings):
     notebook = "23_step_better_costs"
-    scales: ClassVar[Scales] = {"quick": {"runs": 2, "variant_runs": 2, "games": 1000, "test_games": 2000}}
+    scales = {"quick": {"runs": 2, "variant_runs": 2, "games": 1000, "test_games": 2000}}
 
     games: TrainingGames = 2100
     runs: Runs = 40

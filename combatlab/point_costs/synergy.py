@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
+from combatlab.lab.stats import Z
 from combatlab.point_costs.likelihood import LOG_SHARPNESS
 from combatlab.point_costs.matches import Counts, Floats, Matches
 from combatlab.point_costs.model import Model, solve
@@ -53,7 +54,7 @@ def missed_pairs(model: Model) -> pd.DataFrame:
     bonus = -slope @ effect / curvature
     error = np.sqrt(np.maximum(slope**2 @ effect**2, curvature)) / curvature
 
-    units, margin = np.array(matches.units, object), ndtri(0.975) * error
+    units, margin = np.array(matches.units, object), Z * error
     table = pd.DataFrame(
         {
             "unit": units[one],

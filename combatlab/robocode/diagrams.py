@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Arc, Circle, Rectangle, Wedge
 
-from combatlab.lab.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, SKY, VERMILION
+from combatlab.lab.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, SKY, VERMILION, legend_beside
 from combatlab.robocode.geometry import along_arc, radar_offset
 from combatlab.robocode.measures import Point, Tangents
 from combatlab.robocode.state import HALF_SIZE, HEIGHT, ROBOT_SIZE, WIDTH
@@ -79,7 +79,7 @@ def confrontation(field: Axes, close_up: Axes) -> None:
     field.axhline(red[1], color=_FAINT, zorder=0)
     field.axvline(red[0], color=_FAINT, zorder=0)
     _field(field).set(xlim=(0, WIDTH), ylim=(0, HEIGHT), title="The field")
-    field.legend(loc="lower right")
+    legend_beside(field)
     for radius, colour in zip(RADII, [*COLOURS, GREY], strict=True):
         half_angle = math.asin(chord / 2 / radius)
         lengths = np.linspace(0, 2 * half_angle * radius, 50)
@@ -88,7 +88,7 @@ def confrontation(field: Axes, close_up: Axes) -> None:
     close_up.plot(*red, "s", color=VERMILION, markersize=9)
     close_up.plot(*goal, "o", color=BLACK, markerfacecolor="white", markersize=9)
     _field(close_up).set(title="The nine paths")
-    close_up.legend(title="radius", loc="center left", bbox_to_anchor=(1, 0.5))
+    legend_beside(close_up, title="radius")
 
 
 def game_circles(trace: pd.DataFrame, circles: pd.DataFrame, ax: Axes) -> Axes:
@@ -101,8 +101,7 @@ def game_circles(trace: pd.DataFrame, circles: pd.DataFrame, ax: Axes) -> Axes:
         label = f"game circle {number}: radius {circle.radius:.0f}"
         ax.add_patch(Circle((circle.x, circle.y), circle.radius, fill=False, color=colour, linestyle="--", label=label))
     _field(ax).set(xlim=(0, WIDTH), ylim=(0, HEIGHT))
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    return legend_beside(ax)
 
 
 def _angle_mark(ax: Axes, at: Point, start: float, turn: float, radius: float, colour: str, label: str = "") -> None:
@@ -126,9 +125,8 @@ def radar_angles(heading: float, bearing: float, radar_heading: float, ax: Axes)
     _angle_mark(ax, origin, radar, offset, 140, GREEN, f"turn back {math.degrees(offset):.0f}°")
     edges = sorted(90 - np.degrees([radar, radar + 2 * offset]))
     ax.add_patch(Wedge(origin, 190, *edges, color=GREEN, alpha=0.15, linewidth=0, label="next sweep, twice that"))
-    _field(ax).set(xlim=(-260, 200), ylim=(-220, 240))
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    _field(ax).set(xlim=(-250, 250), ylim=(-250, 250))
+    return legend_beside(ax)
 
 
 def radar_lock(lock: pd.DataFrame, ax: Axes) -> Axes:
@@ -136,8 +134,7 @@ def radar_lock(lock: pd.DataFrame, ax: Axes) -> Axes:
     ax.plot(lock["tick"], lock["radar"], color=BLUE, linewidth=1, marker=".", label="radar")
     ax.plot(lock["tick"], lock["target"], color=VERMILION, label="target")
     ax.set(xlabel="tick", ylabel="direction (degrees)")
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    return legend_beside(ax)
 
 
 def tangent_proof(figure: Tangents, ax: Axes) -> Axes:
@@ -154,5 +151,5 @@ def tangent_proof(figure: Tangents, ax: Axes) -> Axes:
     for name, point in points.items():
         ax.plot(*point, "o", color=BLACK, markersize=3)
         ax.annotate(name, point, (-11, -11) if name in "AB" else (-9, 5), textcoords="offset points")
-    _field(ax).legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    ax.margins(0.1)  # room for the letters
+    return legend_beside(_field(ax))

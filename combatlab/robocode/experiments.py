@@ -1,12 +1,12 @@
 """The battles that the notebooks play, and the summaries that are made of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.jobs import Job
-from combatlab.lab.stats import Estimate, difference, estimate_at, mean, select, summarise
+from combatlab.lab.stats import Estimate, difference, estimate_at, grid, mean, select, summarise
 from combatlab.robocode import paper, recordings
 from combatlab.robocode.games import battles_job
 from combatlab.robocode.paper_robot import AIMS, TestRobot
@@ -99,7 +99,7 @@ def side_by_side(compared: pd.DataFrame) -> pd.DataFrame:
         f"{row.paper:g} | {row.value:.{int(row.value < 100)}f} ({row.battle_low:.0f} to {row.battle_high:.0f})"
         for row in compared.itertuples()
     ]
-    return _wide(compared.assign(cell=cells), ["opponent", "robot"], "column")
+    return grid(compared, cells, ["opponent", "robot"], "column")
 
 
 def rate_summary(played: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -120,7 +120,7 @@ def lead_over_others(summary: pd.DataFrame, variant: str) -> pd.DataFrame:
 def estimates_table(summary: pd.DataFrame) -> pd.DataFrame:
     """A row per variant and a column per opponent; each cell is a mean and the half-width of its 95% interval."""
     cells = [f"{row.value:.1f} ± {(row.high - row.low) / 2:.1f}" for row in summary.itertuples()]
-    return _wide(summary.assign(cell=cells), ["variant"], "opponent")
+    return grid(summary, cells, "variant", "opponent")
 
 
 def radius_shares(orders: pd.DataFrame) -> pd.DataFrame:
@@ -128,8 +128,3 @@ def radius_shares(orders: pd.DataFrame) -> pd.DataFrame:
     counts = orders["alpha_beta"].value_counts().reindex(RADII, fill_value=0).to_numpy()
     shares = {"orders": counts, "per_cent": np.round(100 * counts / len(orders), 1)}
     return pd.DataFrame(shares, pd.Index(np.array(RADII, dtype=int), name="radius"))
-
-
-def _wide(cells: pd.DataFrame, rows: Sequence[str], across: str) -> pd.DataFrame:
-    table = cells.pivot_table("cell", list(rows), across, aggfunc="first", sort=False)
-    return table.rename_axis(columns=None)

@@ -9,7 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.projections.polar import PolarAxes
 
 from combatlab.lab.stats import select
-from combatlab.lab.style import BLACK, BLUE, COLOURS, GREY, MARKERS, PAPER_MARK, SKY, VERMILION, error_bars
+from combatlab.lab.style import (
+    BLACK,
+    BLUE,
+    COLOURS,
+    GREY,
+    MARKERS,
+    PAPER_MARK,
+    SKY,
+    VERMILION,
+    error_bars,
+    legend_beside,
+)
 from combatlab.robocode.animation import colours_of, draw_frame
 from combatlab.robocode.games import Recording
 from combatlab.robocode.state import HEIGHT, WIDTH
@@ -33,8 +44,7 @@ def paths(real: pd.DataFrame, ours: pd.DataFrame, ax: Axes) -> Axes:
     for slot, (_, path) in enumerate(ours.groupby("robot")):
         ax.plot(path["x"], path["y"], color=BLACK, linewidth=0.7, label="" if slot else "the arena")
     ax.set(xlim=(0, WIDTH), ylim=(0, HEIGHT), xlabel="x (pixels)", ylabel="y (pixels)", aspect="equal")
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    return legend_beside(ax)
 
 
 def score_gaps(compared: pd.DataFrame, ax: Axes) -> Axes:
@@ -75,8 +85,7 @@ def score_spread(played: pd.DataFrame, reported: pd.DataFrame, ax: Axes) -> Axes
     ax.set_yticks(range(len(shares)), shares.index)
     ax.set(xlabel="TestRobot's share of the score (%)", ylabel="opponent", xlim=(0, 100), ylim=(len(shares) - 0.8, -1))
     ax.grid(axis="y")
-    ax.legend(loc="upper left", frameon=True)
-    return ax
+    return legend_beside(ax)
 
 
 def snapshot(recording: Recording, tick: int, ax: Axes) -> Axes:
@@ -120,5 +129,4 @@ def variants(summary: pd.DataFrame, label: str, title: str, ax: Axes) -> Axes:
     ax.grid(axis="x", which="minor")
     ax.grid(axis="y")
     ax.set(xlabel="opponent", ylabel=label)
-    ax.legend(title=title, loc="center left", bbox_to_anchor=(1, 0.5))
-    return ax
+    return legend_beside(ax, title=title)

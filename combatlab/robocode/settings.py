@@ -1,6 +1,6 @@
 """The parameters of the Robocode notebooks."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import pydantic
 
@@ -26,7 +26,7 @@ class _Robocode(Settings):
 
 class Arena(_Robocode):
     notebook = "30_robocode_arena"
-    scales: ClassVar = _sizes(20, 400)
+    scales = _sizes(20, 400)
     games: Games
 
 
@@ -47,7 +47,7 @@ class Geometry(_Robocode):
 
 class Battles(_Robocode):
     notebook = "33_robocode_battles"
-    scales: ClassVar = _sizes(20, 1000)
+    scales = _sizes(20, 1000)
     games: Games
     aim: Any = "arc"
     radius: Any = "tree"
@@ -65,7 +65,7 @@ class Battles(_Robocode):
 
 class Ablations(_Robocode):
     notebook = "34_robocode_ablations"
-    scales: ClassVar = _sizes(3, 200)
+    scales = _sizes(3, 200)
     games: Games
     rounds: Rounds = published.ROUNDS
     radii: tuple[float, ...] = (20, 30, 70, 100, 120, 160)

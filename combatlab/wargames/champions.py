@@ -20,7 +20,8 @@ from combatlab.wargames.players import Player, Search
 from combatlab.wargames.settings import THESIS, VARIANTS, Evolution
 from combatlab.wargames.weights import ADVISORS, Agent, load_agent
 
-STARTS = SETUP, OPENINGS = ("the setup", "random openings")
+SETUP = "the setup"
+STARTS = SETUP, "random openings"
 CURVE_GAMES = 10  # for each run, checkpoint and opponent
 
 Champions = Mapping[tuple[str, str], list[Agent]]  # by variant and game, a champion for each repeat

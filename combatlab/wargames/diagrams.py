@@ -21,7 +21,7 @@ from matplotlib.patches import Circle, Patch
 from numpy.typing import NDArray
 
 from combatlab.lab.errors import check_integer
-from combatlab.lab.style import BLACK, BLUE, GREY, VERMILION, YELLOW
+from combatlab.lab.style import BLACK, BLUE, GREY, VERMILION, YELLOW, legend_beside
 from combatlab.wargames.definition import SIDES, Game, GameLike, Terrain
 from combatlab.wargames.walkthrough import Cell, Explanation, Position, Replay, Step
 
@@ -58,7 +58,7 @@ def draw_board(position: Position | GameLike, ax: Axes | None = None, legend: bo
     ax.set_yticks([_centre(game, (row, 0))[1] for row in range(game.rows)], map(str, range(game.rows)))
     ax.tick_params(length=0, labelsize=8)
     if legend:
-        ax.legend(handles=_key(game), loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+        legend_beside(ax, top=True, handles=_key(game), fontsize=8)
     return ax
 
 
@@ -73,7 +73,7 @@ def draw_moves(position: Position, row: int, column: int, ax: Axes | None = None
     mark = Line2D(
         [], [], marker="o", color=YELLOW, markeredgecolor=BLACK, linestyle="", label="legal move, and its cost"
     )
-    ax.legend(handles=[mark, *_key(position.game)], loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    legend_beside(ax, top=True, handles=[mark, *_key(position.game)], fontsize=8)
     return ax
 
 
@@ -120,7 +120,8 @@ def draw_explanation(explanation: Explanation) -> Figure:
         _fill(ax, game, dict(zip(gains.index, scale.to_rgba(gains[advisor].to_numpy()), strict=True)), BLACK, 2)
         ax.add_patch(Circle(tuple(_centre(game, here)), 0.4, fill=False, color=BLACK, linewidth=1.5, zorder=4))
         _frame(ax, game, [*gains.index, *explanation.targets[["row", "column"]].itertuples(index=False)], margin=1)
-        ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
+        ax.tick_params(labelsize=7)
+        ax.label_outer()
         ax.set_title(advisor.replace(".", ": ").replace("_", " "), fontsize=9)
         panels.append(ax)
     _draw_action(panels[0], game, here, explanation.destination, explanation.target)
@@ -143,8 +144,8 @@ def _draw_priorities(explanation: Explanation, ax: Axes) -> None:
         above, below = above + part.clip(lower=0), below + part.clip(upper=0)
     names = [_literal(f"{row.piece} {row.row}/{row.column}") for row in targets.itertuples()]
     ax.set_yticks(targets.index, names, fontsize=8)
-    ax.set_xlabel("each advisor's part of the priority", fontsize=9)
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    ax.set(xlabel="each advisor's part of the priority", ylabel="target")
+    legend_beside(ax, top=True, fontsize=8)
 
 
 def _draw_steps(ax: Axes, game: Game, steps: Sequence[Step]) -> None:

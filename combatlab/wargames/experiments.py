@@ -229,11 +229,9 @@ def charge_shares(played: pd.DataFrame) -> pd.DataFrame:
 def tabulated(summary: pd.DataFrame, rows: str | Sequence[str], columns: str, spec: str = ".2f") -> pd.DataFrame:
     """A summary as a table of `value (low to high)`, in its own order, with each row's smallest sample as `n`."""
     keys = [rows] if isinstance(rows, str) else list(rows)
-    estimates = summary[list(stats.Estimate._fields)].itertuples(index=False)
-    cells = summary.assign(text=[format(stats.Estimate(*estimate), spec) for estimate in estimates])
-    table = cells.pivot_table("text", keys, columns, "first", sort=False, fill_value="")
+    table = stats.grid(summary, [format(estimate, spec) for estimate in stats.estimates(summary)], keys, columns)
     table["n"] = summary.groupby(keys, sort=False)["n"].min()
-    return table.rename_axis(index=["game" if key == "war_game" else key for key in keys], columns=None)
+    return table.rename_axis(index=["game" if key == "war_game" else key for key in keys])
 
 
 def champion_for(game: Game, settings: YourGame, play: Play) -> Agent:

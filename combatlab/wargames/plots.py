@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
 
 from combatlab.lab import stats, style
 from combatlab.wargames import paper
@@ -32,6 +31,8 @@ def complexity(sizes: pd.DataFrame, measure: str, ax: Axes) -> Axes:
     ax.plot(theirs, [games.index(game) for game in theirs.index], **style.PAPER_MARK)
     ax.set_yticks(range(len(games)), games)
     ax.set_ylim(len(games) - 0.5, -0.5)
+    ax.set_ylabel("game")
+    ax.label_outer()
     ax.grid(axis="x")
     if measure == "log10_tree":
         ax.set_xlabel("game tree (powers of ten)")
@@ -46,10 +47,8 @@ def lines(summary: pd.DataFrame, x: str, series: str, ax: Axes) -> Axes:
         colour = _SERIES[name]
         ax.plot(rows[x], rows["value"], marker=marker, markersize=4, color=colour, label=name)
         ax.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.15, linewidth=0)
-    ax.set(xscale="log", xlabel=x)
-    ticks = sorted(set(summary[x]))
-    ax.set_xticks(ticks, map(str, ticks))
-    ax.xaxis.set_minor_locator(NullLocator())
+    style.log_axis(ax, summary[x])
+    ax.set_xlabel(x)
     return _result_axis(ax)
 
 

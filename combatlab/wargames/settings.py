@@ -1,6 +1,6 @@
 """The parameters of the Simple War Games notebooks."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import pydantic
 
@@ -34,7 +34,7 @@ class _WarGames(Settings):
 
 class GameClass(_WarGames):
     notebook = "40_wargames_games"
-    scales: ClassVar[dict[str, dict[str, Any]]] = {
+    scales = {
         "quick": {"games": 100},
         "standard": {"games": 2000},
         "paper": {"games": 20_000},
@@ -44,7 +44,7 @@ class GameClass(_WarGames):
 
 class Players(_WarGames):
     notebook = "41_wargames_players"
-    scales: ClassVar[dict[str, dict[str, Any]]] = {
+    scales = {
         "quick": {"games": 60, "search_games": 4, "playouts": (3, 10, 30)},
         "standard": {"games": 1000, "search_games": 100},
         "paper": {"games": 4000, "search_games": 1000},
@@ -56,7 +56,7 @@ class Players(_WarGames):
 
 class Evolution(_WarGames):
     notebook = "42_wargames_evolution"
-    scales: ClassVar[dict[str, dict[str, Any]]] = {
+    scales = {
         "quick": {"repeats": 3, "runs": 2, "generations": 10, "games": 10, "search_games": 2, "playouts": (10, 30)},
         "standard": {"repeats": 20, "games": 50, "search_games": 6},
         "paper": {"repeats": 100, "games": 200, "search_games": 20},
@@ -84,7 +84,7 @@ class Evolution(_WarGames):
 
 class YourGame(_WarGames):
     notebook = "43_wargames_your_game"
-    scales: ClassVar[dict[str, dict[str, Any]]] = {
+    scales = {
         "quick": {"games": 20, "generations": 10, "playouts": 10},
         "standard": {"games": 200},
         "paper": {"games": 2000},

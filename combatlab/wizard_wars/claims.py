@@ -7,13 +7,12 @@ import pandas as pd
 
 from combatlab.lab.claims import Claim, number, statement
 from combatlab.lab.stats import Estimate, Z, difference, exact
-from combatlab.point_costs import PAPER_ESTIMATORS
+from combatlab.point_costs import PAPER_ESTIMATORS, PLAIN_ESTIMATORS
 from combatlab.wizard_wars import paper
 from combatlab.wizard_wars.paper import UNCOSTED
 from combatlab.wizard_wars.rules import FACTIONS, ROLES
 from combatlab.wizard_wars.summaries import MIRROR_MATCHES, UNKNOWN, found
 
-_PLAIN = ("LS", "E", "BE")
 _MANY_DRAWS = 40  # per cent
 _OUR_BIAS = "the paper does not print its changed statistics, so ours differ"
 
@@ -75,7 +74,7 @@ def cost_patterns(fitted: pd.DataFrame, prices: pd.DataFrame) -> list[Claim]:
     return [
         *claims,
         say("Elves' and Orcs' costs differ by a few points at most (LS; widest gap)", widest, above=-4, below=4),
-        say("LS, E and BE give similar costs (widest gap)", widest_gap(*_PLAIN), below=2),
+        say("LS, E and BE give similar costs (widest gap)", widest_gap(*PLAIN_ESTIMATORS), below=2),
         say("E and BE give the same costs (widest gap)", widest_gap("E", "BE"), below=1),
         say("EE and EBE give the same costs (widest gap)", widest_gap("EE", "EBE"), below=1),
     ]

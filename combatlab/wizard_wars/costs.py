@@ -7,15 +7,19 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.stats import Z
-from combatlab.point_costs import PAPER_ESTIMATORS, Matches, estimate_costs
-from combatlab.point_costs.equilibration import equilibrate
-from combatlab.point_costs.selection import fit_model
+from combatlab.point_costs import (
+    EQUILIBRATED_ESTIMATORS,
+    PAPER_ESTIMATORS,
+    Matches,
+    cost_intervals,
+    equilibrate,
+    estimate_costs,
+)
 from combatlab.wizard_wars.rules import BUDGET
 from combatlab.wizard_wars.summaries import as_matches
 
 _POINTS = 100  # the paper's tables give its regressions' weights times this
 _RESAMPLES = 60
-_EQUILIBRATED = ("ELS", "EE", "EBE")
 
 
 def fit_costs(games: pd.DataFrame, methods: Sequence[str], unplayed: float = 0.5) -> pd.DataFrame:
@@ -29,15 +33,16 @@ def fit_costs(games: pd.DataFrame, methods: Sequence[str], unplayed: float = 0.5
     papers = [method for method in methods if method in PAPER_ESTIMATORS]
     values = _POINTS * estimate_costs(matches, papers, unplayed) if papers else None
     used = {False: matches}
-    if set(papers) & set(_EQUILIBRATED):
+    if set(papers) & set(EQUILIBRATED_ESTIMATORS):
         used[True] = Matches.join([equilibrate(matchup, unplayed) for matchup in matches.matchups()])
     margins = {equilibrated: Z * _bootstrap_error(each) for equilibrated, each in used.items() if papers}
 
     parts = []
     for method in dict.fromkeys(methods):
         if values is not None and method in papers:
-            value, margin = values[method].to_numpy(), margins[method in _EQUILIBRATED]
-            columns, n = (value, np.maximum(value - margin, 0), value + margin), len(used[method in _EQUILIBRATED])
+            equilibrated = method in EQUILIBRATED_ESTIMATORS
+            value, margin = values[method].to_numpy(), margins[equilibrated]
+            columns, n = np.array([value, np.maximum(value - margin, 0), value + margin]), len(used[equilibrated])
         else:
             columns, n = _likelihood_costs(matches), len(matches)
         estimates = dict(zip(("value", "low", "high"), columns, strict=True))
@@ -83,13 +88,8 @@ def _bootstrap_error(matches: Matches) -> np.ndarray:
     return _POINTS * np.std([estimate_costs(matches[each], "LS")["LS"] for each in rows], axis=0, ddof=1)
 
 
-def _likelihood_costs(matches: Matches) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _likelihood_costs(matches: Matches) -> np.ndarray:
     try:
-        model = fit_model(matches)
+        return cost_intervals(matches, BUDGET).to_numpy().T
     except InputError:  # a handful of games, all drawn: the fit has failed, and its costs will not be played
-        unknown = np.full(len(matches.units), np.nan)
-        return unknown, unknown, unknown
-    draws = np.vstack([model.costs(), model.cost_draws()])
-    draws *= BUDGET / (draws @ matches.average_list())[:, None]
-    low, high = np.quantile(draws[1:], [0.025, 0.975], axis=0)
-    return draws[0], low, high
+        return np.full((3, len(matches.units)), np.nan)

@@ -3,26 +3,22 @@
 import html
 import json
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
 
 from combatlab.lab.errors import check_integer
+from combatlab.lab.style import BLUE, GREY, VERMILION, legend_beside
 from combatlab.wizard_wars.state import HEIGHT, WIDTH
 from combatlab.wizard_wars.walkthrough import Record, replayed_steps, starting_position
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _EFFECTS = ("Rf", "WC", "Da", "Cs")  # as in Table I
 _MARKERS = {"king": "*", "melee": "s", "ranged": "^", "support": "o", "elite": "D"}
 
 
-def draw_board(record: Record, step: int = 0, ax: "Axes | None" = None) -> "Axes":
+def draw_board(record: Record, step: int = 0, ax: Axes | None = None) -> Axes:
     """The position after `step` actions, with the first player on the left. Under each unit: health and effects."""
-    # pyplot takes half a second to import, which players of games should not wait for.
-    import matplotlib.pyplot as plt
-
-    from combatlab.lab.style import BLUE, GREY, VERMILION
-
     position, steps = starting_position(record), list(replayed_steps(record))
     step = check_integer("step", step, 0, len(steps))
     pieces = dict(zip(position.ids, position.pieces, strict=True))
@@ -34,7 +30,7 @@ def draw_board(record: Record, step: int = 0, ax: "Axes | None" = None) -> "Axes
         ax.text(y, x + 0.32, " ".join([str(health), *effects]), ha="center", va="center", fontsize=8)
     for role, marker in _MARKERS.items():
         ax.plot([], [], marker=marker, color=GREY, linestyle="none", markersize=8, label=role)
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    legend_beside(ax)
     ax.hlines([x - 0.5 for x in range(WIDTH + 1)], -0.5, HEIGHT - 0.5, color="#CCCCCC", linewidth=0.8, clip_on=False)
     ax.vlines([y - 0.5 for y in range(HEIGHT + 1)], -0.5, WIDTH - 0.5, color="#CCCCCC", linewidth=0.8, clip_on=False)
     ax.spines[:].set_visible(False)

@@ -5,14 +5,20 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
 
 from combatlab.lab.stats import Estimate, select
-from combatlab.lab.style import BLUE, COLOURS, GREEN, GREY, MARKERS, PAPER_MARK, VERMILION, error_bars, plot_estimates
-from combatlab.point_costs import ESTIMATORS
+from combatlab.lab.style import (
+    GREY,
+    MARKERS,
+    PAPER_MARK,
+    error_bars,
+    legend_beside,
+    log_axis,
+    plot_estimates,
+)
+from combatlab.point_costs import ESTIMATOR_LOOKS
 
 _OPPONENTS = {"balanced": "itself, at the usual budget"}
-_METHOD_COLOURS = {"LS": BLUE, "ELS": VERMILION, "ML": GREEN}
 
 
 def strength(summary: pd.DataFrame, ax: Axes) -> Axes:
@@ -21,24 +27,20 @@ def strength(summary: pd.DataFrame, ax: Axes) -> Axes:
             rows.sort_values("budget"), ax, "budget", marker=marker, label=_OPPONENTS.get(opponent, opponent)
         )
     ax.axhline(50, color=GREY, linewidth=0.8)
-    _log_axis(ax, summary["budget"])
+    log_axis(ax, summary["budget"])
     ax.set(xlabel="forward-model calls for a decision", ylabel="MCTS's win rate, %", ylim=(-2, 102))
-    _legend(ax, "opponent")
-    return ax
+    return legend_beside(ax, title="opponent")
 
 
 def learning_curve(losses: pd.DataFrame, uncosted: Estimate, ax: Axes) -> Axes:
     for place, (method, rows) in enumerate(losses.groupby("costs", sort=False)):
-        index = ESTIMATORS.index(method)
-        colour = _METHOD_COLOURS.get(method, COLOURS[(index + 2) % len(COLOURS)])
         apart = rows.assign(training_games=rows["training_games"] * 1.05 ** (place - 1))
-        plot_estimates(apart, ax, "training_games", color=colour, marker=MARKERS[index], label=method)
+        plot_estimates(apart, ax, "training_games", label=method, **ESTIMATOR_LOOKS[method])
     ax.axhline(uncosted.value, color=GREY, linestyle="--", label="uncosted")
     if len(losses):
-        _log_axis(ax, losses["training_games"])
+        log_axis(ax, losses["training_games"])
     ax.set(xlabel="training games", ylabel="Balance Loss on fresh games", ylim=(0, None))
-    _legend(ax, "costs")
-    return ax
+    return legend_beside(ax, title="costs")
 
 
 def compare(summaries: Mapping[str, pd.DataFrame], by: str, ax: Axes, papers: pd.Series | None = None) -> Axes:
@@ -53,8 +55,7 @@ def compare(summaries: Mapping[str, pd.DataFrame], by: str, ax: Axes, papers: pd
     ax.set_yticks(range(len(names)), [str(name).replace("_", " ") for name in names])
     ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
     ax.grid(axis="x", visible=True)
-    _legend(ax)
-    return ax
+    return legend_beside(ax)
 
 
 def costs(fits: Mapping[str, pd.DataFrame], method: str, ax: Axes, papers: pd.DataFrame | None = None) -> Axes:
@@ -76,15 +77,3 @@ def best_lists(found: pd.DataFrame, ax: Axes) -> Axes:
     ax.axvline(50, color=GREY, linewidth=0.8)
     ax.set(xlabel="the best list's win rate against its faction's random lists, %", ylabel="costs", xlim=(None, 100))
     return ax
-
-
-def _log_axis(ax: Axes, values: pd.Series) -> None:
-    ax.set_xscale("log")
-    ticks = sorted(set(values))
-    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
-    ax.xaxis.set_minor_locator(NullLocator())
-
-
-def _legend(ax: Axes, title: str | None = None) -> None:
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(title=title, loc="center left", bbox_to_anchor=(1, 0.5))

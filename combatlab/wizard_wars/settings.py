@@ -1,6 +1,6 @@
 """The parameters of the Wizard Wars notebooks."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import pydantic
 import yaml
@@ -48,12 +48,12 @@ class WizardWars(Settings):
 
 class Game(WizardWars):
     notebook = "25_wizard_wars_game"
-    scales: ClassVar = {"quick": {"games": 24, "calls": 300}, "standard": {"games": 240}, "paper": {"games": 240}}
+    scales = {"quick": {"games": 24, "calls": 300}, "standard": {"games": 240}, "paper": {"games": 240}}
 
 
 class Strength(WizardWars):
     notebook = "26_wizard_wars_player"
-    scales: ClassVar = {
+    scales = {
         "quick": {"games": 12, "calls": 300, "budgets": (100, 300, 3000)},
         "standard": {"games": 120},
         "paper": {"games": 2400},
@@ -79,7 +79,7 @@ _PAPER = {"games": TRAINING_GAMES, "test_games": 14_400}
 
 class Costs(Costing):
     notebook = "27_wizard_wars_costs"
-    scales: ClassVar = {
+    scales = {
         "quick": _QUICK | {"mirror_games": 18, "expert_games": 36},
         "standard": _STANDARD | {"mirror_games": 540, "expert_games": 1728},
         "paper": _PAPER | {"mirror_games": 14_400, "expert_games": 100_000},
@@ -94,7 +94,7 @@ class Costs(Costing):
 
 class Variations(Costing):
     notebook = "28_wizard_wars_variations"
-    scales: ClassVar = {
+    scales = {
         "quick": _QUICK | {"biased_games": 216, "biased_test_games": 18},
         "standard": _STANDARD | {"biased_games": 3600, "biased_test_games": 900},
         "paper": _PAPER | {"biased_games": 7200, "biased_test_games": 3600},
@@ -124,7 +124,7 @@ class Variations(Costing):
 
 class Beyond(Costing):
     notebook = "29_wizard_wars_beyond"
-    scales: ClassVar = {
+    scales = {
         "quick": _QUICK | {"sizes": (108,), "search_games": 16, "tuning_games": 18, "stronger_games": 48},
         "standard": _STANDARD
         | {"sizes": (108, 540, 2700), "search_games": 480, "tuning_games": 324, "stronger_games": 1080},

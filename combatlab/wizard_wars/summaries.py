@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from combatlab.lab.stats import Estimate, estimate_at, proportion, select, summarise, win_ratio
+from combatlab.lab.stats import Estimate, Z, estimate_at, proportion, select, summarise, win_ratio
 from combatlab.point_costs import Matches, balance_loss
 
 # The paper's names for its matchups. The score is the first-named faction's, or in a mirror the first player's.
@@ -72,7 +72,7 @@ def loss_estimate(rates: list[Estimate]) -> Estimate:
 
 def _loss_error(rates: list[Estimate]) -> float:
     """A matchup's standard error, on the scale of Balance Loss."""
-    errors = np.array([(rate.high - rate.low) / 2 for rate in rates]) / special.ndtri(0.975)
+    errors = np.array([(rate.high - rate.low) / 2 for rate in rates]) / Z
     return math.sqrt(np.mean(errors**2) * 2 / (2 * len(rates) - 1))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from combatlab.lab import stats
 from combatlab.lab.stats import Estimate, difference
 from combatlab.wizard_wars.players import FACTORS, HEURISTICS
 from combatlab.wizard_wars.summaries import found
@@ -18,7 +19,7 @@ def in_words(estimate: Estimate) -> str:
 
 
 def _all_in_words(summary: pd.DataFrame) -> list[str]:
-    return [in_words(Estimate(*row)) for row in summary[list(Estimate._fields)].itertuples(index=False)]
+    return [in_words(estimate) for estimate in stats.estimates(summary)]
 
 
 def heuristics() -> pd.DataFrame:
@@ -28,10 +29,7 @@ def heuristics() -> pd.DataFrame:
 
 def grid(summary: pd.DataFrame, rows: str, columns: str) -> pd.DataFrame:
     """Any summary, with one label down the side and another along the top."""
-    table = summary.assign(words=_all_in_words(summary)).pivot_table(
-        "words", rows, columns, aggfunc="first", sort=False
-    )
-    return table.fillna("none").rename_axis(columns=None)
+    return stats.grid(summary, _all_in_words(summary), rows, columns, missing="none")
 
 
 def costs(fitted: pd.DataFrame, papers: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import lsq_linear
 
 from combatlab.lab import InputError
-from combatlab.point_costs import ESTIMATORS, BlackBox, Matches, estimate_costs, play_games
+from combatlab.point_costs import ESTIMATORS, BlackBox, Matches, cost_intervals, estimate_costs, play_games
 from combatlab.point_costs.equilibration import equilibrate, solve_zero_sum
 from combatlab.point_costs.regression import average_weights
 
@@ -68,3 +68,11 @@ def test_a_handful_of_games_gives_finite_costs(games):
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_cost_intervals_are_mls_costs_on_the_budget_and_narrow_with_more_matches():
+    matches = play_games(BOX, 3200)
+    few, many = cost_intervals(matches[:200], 60), cost_intervals(matches, 60)
+    assert many["value"].to_numpy() == pytest.approx(60 * estimate_costs(matches)["ML"])
+    assert ((many["low"] < many["value"]) & (many["value"] < many["high"])).all()
+    assert (many["high"] - many["low"] < (few["high"] - few["low"]) / 2).all()

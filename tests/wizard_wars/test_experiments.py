@@ -1,9 +1,13 @@
 """The experiments' plumbing and statistics."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from combatlab import point_costs
 from combatlab.lab import InputError
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.stats import win_ratio
@@ -93,3 +97,10 @@ def test_units_can_be_given_as_text_and_are_checked():
     assert settings.all_biased_units()["elf_ranged"] == {"range": 3, "health": 2, "movement": 2, "damage": 1}
     with pytest.raises(InputError, match="range must be a whole number"):
         Costs.parse({"units": "{elf_ranged: {range: 30}}"})
+
+
+def test_only_the_public_names_of_point_costs_are_used():
+    source = "".join(file.read_text() for file in Path(experiments.__file__).parent.glob("*.py"))
+    imports = re.findall(r"from combatlab\.point_costs(\S*) import (\([^)]*|.*)", source)
+    assert {module for module, _ in imports} == {""}
+    assert {name for _, names in imports for name in re.findall(r"\w+", names)} <= set(point_costs.__all__)
