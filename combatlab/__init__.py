@@ -1,3 +1,3 @@
 """Four papers on game combat, replicated by really playing the games."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -8,10 +8,11 @@ import numpy as np
 from combatlab.abstract_combat import solver
 from combatlab.abstract_combat.matrix_game import MatrixGame
 from combatlab.abstract_combat.moves import all_moves, give_orders
+from combatlab.abstract_combat.ordering import equip
 from combatlab.abstract_combat.own_players import Move, readable_move
 from combatlab.abstract_combat.rules import PATIENCE, Battle, Position, advance, new_position
 from combatlab.abstract_combat.scenario import Scenario
-from combatlab.abstract_combat.scripts import equip
+from combatlab.abstract_combat.state_table import MAX_SOLVER_UNITS, doubled
 from combatlab.abstract_combat.teams import Team
 from combatlab.lab.errors import InputError, check_integer
 
@@ -58,8 +59,8 @@ class Solver:
     """Exact values of the positions of one battle; what it learns from one helps with the next."""
 
     def __init__(self, battle: Battle, patience: int = PATIENCE, memory: int = 1000) -> None:
-        if (size := int(battle["size"].max())) > solver.MAX_SOLVER_UNITS:
-            raise TooLargeError(f"the solver takes at most {solver.MAX_SOLVER_UNITS} units a side, not {size}")
+        if (size := int(battle["size"].max())) > MAX_SOLVER_UNITS:
+            raise TooLargeError(f"the solver takes at most {MAX_SOLVER_UNITS} units a side, not {size}")
         self.battle, self.memory = battle, check_integer("memory (in MB)", memory, 1, 1_000_000)
         self._table = np.zeros(1 << 12, solver.ENTRY)
         self._game = MatrixGame.empty((size + 1) ** size)
@@ -135,6 +136,4 @@ class Solver:
                 f"the solver reached its memory limit of {self.memory:,} MB after {self.states:,} states: "
                 "raise memory, or solve a smaller battle"
             )
-        larger = np.zeros(2 * len(self._table), solver.ENTRY)
-        solver.move_entries(self._table, larger)
-        self._table = larger
+        self._table = doubled(self._table)

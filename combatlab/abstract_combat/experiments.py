@@ -188,9 +188,8 @@ def beside_paper(summary: pd.DataFrame, rows: str) -> pd.DataFrame:
 
 def as_table(summary: pd.DataFrame, rows: str | list[str], columns: str, digits: int = 1) -> pd.DataFrame:
     """A summary laid out to be read: each cell is a value, its interval and its number of games."""
-    estimates = map(Estimate._make, summary[list(Estimate._fields)].itertuples(index=False))
-    cells = summary.assign(cell=[f"{estimate:.{digits}f}, n={estimate.n}" for estimate in estimates])
-    return cells.pivot_table("cell", rows, columns, aggfunc="first", sort=False, fill_value="")
+    cells = [f"{estimate:.{digits}f}, n={estimate.n}" for estimate in stats.estimates(summary)]
+    return stats.grid(summary, cells, rows, columns).rename_axis(columns=columns)
 
 
 def stack(summaries: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -1,8 +1,7 @@
-"""The experiments that go beyond the paper."""
+"""The experiments that go beyond the paper, as jobs, and their summaries."""
 
 import itertools
-import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -11,19 +10,17 @@ import pandas as pd
 import scipy.stats
 
 from combatlab.abstract_combat import experiments
-from combatlab.abstract_combat.best_response import exploit
-from combatlab.abstract_combat.evaluation import EVALUATIONS, VALUE_SCALE, evaluate, worth_table
-from combatlab.abstract_combat.exact import Solver, TooLargeError
-from combatlab.abstract_combat.games import first_turns, match, play_rounds
-from combatlab.abstract_combat.players import NO_BUDGET, PAPER_PLAYERS, PLAYERS, Player
-from combatlab.abstract_combat.rules import DEFENCE_LEVELS, PATIENCE, Battle, Position, advance, new_position
+from combatlab.abstract_combat.best_response import STATES
+from combatlab.abstract_combat.evaluation import EVALUATIONS
+from combatlab.abstract_combat.games import match
+from combatlab.abstract_combat.measures import exploit_starts, solve_positions, solve_starts, time_games
+from combatlab.abstract_combat.players import MAX_NODES, NO_BUDGET, PAPER_PLAYERS, PLAYERS, Player
+from combatlab.abstract_combat.rules import DEFENCE_LEVELS, PATIENCE
 from combatlab.abstract_combat.scenario import Scenario
 from combatlab.abstract_combat.settings import DEFENSIVE, Budgets, Solved, Stronger
 from combatlab.abstract_combat.teams import PlainTeam
-from combatlab.abstract_combat.turns import Mind, Turn
 from combatlab.lab import stats
-from combatlab.lab.jobs import Job, simulation
-from combatlab.lab.seeds import game_seeds
+from combatlab.lab.jobs import Job
 
 # Hitting back chips away hit points in many small steps, which multiplies the states. Two light units with equal
 # attack keep them few enough to solve at every level of defence, and so does a shorter patience.
@@ -31,22 +28,30 @@ SKIRMISH: PlainTeam = [[11, 20, 20, 20, 0]] * 2
 SHORT_PATIENCE = 3
 SAMPLES = 4
 
+EXPLOITED_CASES = (("3v3", "none"), ("skirmish", "medium"))
 STRENGTH_CASES = (("4v4", "none"), *(("3v3", level) for level in DEFENSIVE), ("4v4", "medium"))
 RATING_CASES = (("4v4", "none"), ("3v3", "medium"))
 BASELINES = ("WEAKEST", "VALUE", "NOK")
+SEARCHERS = ("RAB", "AB", "MC")
+
+# What NET's budget is divided by, without defence and with it. Without, alpha-beta often sees the end and stops early.
+_NET_DIVISORS = {"skirmish": (2, 2), "3v3": (6, 3), "4v4": (12, 5)}
 
 
 def solver_effort(settings: Solved) -> list[Job]:
-    """Where the solver may run out of memory, it gets a quarter of the starts."""
+    """Where the solver may run out of memory, it gets an eighth of the starts."""
     easy = [("2v2", "none"), ("3v3", "none"), *(("skirmish", level) for level in DEFENSIVE), ("2v2", "small")]
     hard = [("4v4", "none"), ("2v2", "medium"), ("3v3", "small")]
-    sizes = dict.fromkeys(easy, settings.starts) | dict.fromkeys(hard, -(-settings.starts // 4))
-    return [_job(solve_starts, *case, games, settings.seed, 1, memory=settings.memory) for case, games in sizes.items()]
+    sizes = dict.fromkeys(easy, settings.starts) | dict.fromkeys(hard, -(-settings.starts // 8))
+    return [
+        _job(solve_starts, *case, games, settings.seed, 1, patience=_patience(*case), memory=settings.memory)
+        for case, games in sizes.items()
+    ]
 
 
 def sampled_positions(settings: Solved) -> list[Job]:
     cases = [*(("skirmish", level) for level in DEFENCE_LEVELS), ("3v3", "none")]
-    return [_job(solve_positions, *case, settings.games, settings.seed, 4) for case in cases]
+    return [_job(solve_positions, *case, settings.games, settings.seed, 4, patience=_patience(*case)) for case in cases]
 
 
 def paper_interdependence(settings: Solved) -> list[Job]:
@@ -56,33 +61,58 @@ def paper_interdependence(settings: Solved) -> list[Job]:
 
 
 def exploitabilities(settings: Solved) -> list[Job]:
-    """A response costs most against a player that scatters its moves, so those and the skirmish get fewer starts."""
+    """The skirmish has far more states, so it gets a fifth of the starts."""
     jobs = []
-    budgets, few = sorted(set(settings.budgets)), -(-settings.starts // 2)
-    for (team, defence), name in itertools.product([("3v3", "none"), ("skirmish", "medium")], (*PAPER_PLAYERS, "EQ")):
-        dear = team == "skirmish" or name in ("MC", "RAND")
-        for budget in budgets[: 2 if dear else None]:
-            scenario = _scenario(team, defence)
-            player = asdict(scenario.complete(name, 1 if name in NO_BUDGET else _share(name, budget, team)))
-            games, labels = few if dear else settings.starts, {"player": name, "budget": budget}
-            jobs.append(_job(exploit_starts, team, defence, games, settings.seed, 1, labels, player=player))
+    for case, name in itertools.product(EXPLOITED_CASES, (*PAPER_PLAYERS, "EQ", "NET")):
+        games = settings.starts if case[0] == "3v3" else -(-settings.starts // 5)
+        for budget in _budgets(settings, case, name):
+            nodes = 1 if name in NO_BUDGET else _share(name, budget, *case)
+            # Each new position costs a sampled player several decisions, so its limit falls as its budget grows.
+            states = max(1, min(50_000, 50_000_000 // nodes)) if name in ("RAB", "MC", "RAND") else STATES
+            limits: dict[str, Any] = {"samples": SAMPLES, "patience": _patience(*case), "states": states}
+            labels = {"player": name, "budget": budget, "limit": states}
+            player = asdict(_scenario(*case).complete(name, nodes))
+            jobs.append(_job(exploit_starts, *case, games, settings.seed, 1, labels, player=player, **limits))
     return jobs
 
 
-def challenges(settings: Stronger) -> list[Job]:
-    """EQ against the paper's players, on the next seed: EQ's constants were chosen on games of seeds 0 and 77."""
-    jobs = []
-    for team, defence in STRENGTH_CASES:
-        challenger = Player("EQ", _share("EQ", settings.nodes, team))
-        jobs += [
-            _match(challenger, name, settings.games, settings, team, defence, opponent=name) for name in PAPER_PLAYERS
-        ]
-        if team == "3v3":  # the close contests are also played without EQ's handicap
-            jobs += [
-                _match("EQ", name, settings.games, settings, team, defence, opponent=f"{name}, equal nodes")
-                for name in ("RAB", "AB")
-            ]
-    return jobs
+def exploited_times(settings: Solved) -> list[Job]:
+    """NET's time for a decision beside each searching player's, in the battles and on the budgets above."""
+    return [
+        _timing("NET", name, case, budget, -(-settings.games // 2), settings.seed)
+        for case, name in itertools.product(EXPLOITED_CASES, SEARCHERS)
+        for budget in _budgets(settings, case, name)
+    ]
+
+
+def challenges(settings: Stronger, challenger: str = "EQ") -> list[Job]:
+    """One of our players against each of the paper's."""
+    return [
+        _match(
+            Player(challenger, _share(challenger, settings.nodes, *case)),
+            name,
+            settings.games,
+            settings,
+            *case,
+            opponent=name,
+        )
+        for case, name in itertools.product(STRENGTH_CASES, PAPER_PLAYERS)
+    ]
+
+
+def uneven_challenges(settings: Stronger) -> list[Job]:
+    """NET on its usual budget against RAB and AB on twenty times theirs, which by default is the paper's 200k."""
+    return [
+        _match(
+            Player("NET", _share("NET", settings.nodes, *case)),
+            Player(name, min(20 * settings.nodes, MAX_NODES)),
+            -(-settings.games // 10),
+            settings,
+            *case,
+            opponent=f"{name}, 20 times the nodes",
+        )
+        for case, name in itertools.product(STRENGTH_CASES, ("RAB", "AB"))
+    ]
 
 
 def league(settings: Stronger) -> list[Job]:
@@ -101,23 +131,28 @@ def large_battles(settings: Stronger) -> list[Job]:
     ]
 
 
-def decision_times(settings: Stronger) -> list[Job]:
+def decision_times(settings: Stronger, challenger: str = "EQ") -> list[Job]:
     """Each challenge of a searching player, and each large battle, timed on both sides."""
-    small = [("EQ", name, *case) for case in STRENGTH_CASES for name in ("RAB", "AB", "MC")]
-    large = [("PGS", "NOK", f"{size}v{size}", "none") for size in sorted(set(settings.sizes))]
-    jobs = []
-    for first, second, team, defence in small + large:
-        scenario = _scenario(team, defence)
-        players = [asdict(scenario.complete(name, _share(name, settings.nodes, team))) for name in (first, second)]
-        labels = {"size": scenario.size, "player": first, "opponent": second}
-        games = -(-settings.games // 50)
-        jobs.append(_job(time_games, team, defence, games, settings.seed, 10, labels, players=players))
-    return jobs
+    small = [(challenger, name, case) for case in STRENGTH_CASES for name in SEARCHERS]
+    large = [("PGS", "NOK", (f"{size}v{size}", "none")) for size in sorted(set(settings.sizes))]
+    return [_timing(*pair, settings.nodes, -(-settings.games // 20), settings.seed) for pair in small + large]
 
 
-def _share(name: str, nodes: int, team: str) -> int:
-    """A node of EQ's takes longer than the others', so it gets fewer, to use no more time than they do."""
+def _share(name: str, nodes: int, team: str, defence: str) -> int:
+    """A node of EQ's or NET's takes longer than the others', so they get fewer, to use no more time than those do."""
+    if name == "NET":
+        return max(1, nodes // _NET_DIVISORS[team][defence != "none"])
     return nodes // (4 if team == "4v4" else 2) if name == "EQ" else nodes
+
+
+def _budgets(settings: Solved, case: tuple[str, str], name: str) -> list[int]:
+    """Where it is cheap, the two best players whose figures are exact also get ten times the largest budget."""
+    budgets = sorted(set(settings.budgets))
+    return budgets + [min(10 * budgets[-1], MAX_NODES)] * (case[0] == "3v3" and name in ("AB", "NET"))
+
+
+def _patience(team: str, defence: str) -> int:
+    return PATIENCE if defence == "none" and team != "skirmish" else SHORT_PATIENCE
 
 
 def _scenario(team: str, defence: str) -> Scenario:
@@ -125,14 +160,21 @@ def _scenario(team: str, defence: str) -> Scenario:
 
 
 def _match(
-    first: Player | str, second: str, games: int, settings: Stronger, team: str, defence: str, **labels: Any
+    first: Player | str, second: Player | str, games: int, settings: Stronger, team: str, defence: str, **labels: Any
 ) -> Job:
     labels = {"battle": f"{team}, defence: {defence}", **labels}
     return match(first, second, games, settings.nodes, team, defence, settings.seed + 1, labels=labels)
 
 
+def _timing(first: str, second: str, case: tuple[str, str], nodes: int, games: int, seed: int) -> Job:
+    scenario = _scenario(*case)
+    players = [asdict(scenario.complete(name, _share(name, nodes, *case))) for name in (first, second)]
+    labels = {"size": scenario.size, "player": first, "opponent": second, "budget": nodes}
+    return _job(time_games, *case, games, seed, 25, labels, players=players)
+
+
 def _job(
-    function: Any,
+    function: Callable[..., pd.DataFrame],
     team: str,
     defence: str,
     games: int,
@@ -143,78 +185,7 @@ def _job(
 ) -> Job:
     labels = {"battle": f"{team}, defence: {defence}", "team": team, "defence": defence, **(labels or {})}
     parameters |= _scenario(team, defence)._asdict()
-    if function is not time_games:
-        parameters["patience"] = PATIENCE if defence == "none" and team != "skirmish" else SHORT_PATIENCE
     return Job(f"{function.__name__} {team} {defence}", function, parameters, games, seed, batch, labels)
-
-
-@simulation(version=1)
-def solve_starts(games: range, seed: int, patience: int, memory: int, **rules: Any) -> pd.DataFrame:
-    Solver((start := Scenario("1v1", None, "none", "weapon").start(0, 0))[0]).solution(start[1])  # compile, untimed
-    rows = []
-    for game, battle, position in zip(games, *Scenario(**rules).starts(seed, games), strict=True):
-        solver, started = Solver(battle, patience, memory), time.thread_time()
-        try:
-            value = round(solver.solution(position).value, 9)
-        except TooLargeError:
-            value = np.nan
-        rows.append((game, value, solver.states, round(time.thread_time() - started, 4)))
-    return pd.DataFrame(rows, columns=["game", "value", "states", "cpu_seconds"])
-
-
-@simulation(version=1)
-def solve_positions(games: range, seed: int, patience: int, **rules: Any) -> pd.DataFrame:
-    """One position from each game, solved and evaluated. Values are win ratios."""
-    scenario, rows = Scenario(**rules), []
-    minds = [Mind(scenario.complete(name, 1), scenario.size) for name in ("RAND", "GUARD")]
-    for game, own_seed in zip(games, game_seeds(seed, games, "positions"), strict=True):
-        random = np.random.default_rng(own_seed)
-        visited = list(_wander(minds, first_turns(scenario, range(game, game + 1), seed), random, patience))
-        battle, position, quiet = visited[random.integers(len(visited))]
-        solver = Solver(battle, patience)
-        values = (1 + np.array([*solver.bounds(position, quiet), solver.value(position, quiet)])) / 2
-        scores = [evaluate(battle, position, 0, worth_table(name)) / VALUE_SCALE for name in EVALUATIONS]
-        rows.append((game, solver.needs_mixing(position, quiet), *np.round([*values, *scores], 6)))
-    return pd.DataFrame(rows, columns=["game", "mixed", "least", "most", "value", *EVALUATIONS])
-
-
-def _wander(
-    minds: list[Mind], turns: list[Turn], random: np.random.Generator, patience: int
-) -> Iterator[tuple[Battle, Position, int]]:
-    """The states of a game in which a coin gives each move to one of two players."""
-    (battle,), (position,), quiet = turns[0].battles, turns[0].positions, 0
-    while quiet < patience:
-        yield battle, position.copy(), quiet
-        for turn in turns:
-            minds[random.integers(2)].take(turn)
-        quiet = advance(battle, position, new_position(), quiet, patience)
-
-
-@simulation(version=1)
-def exploit_starts(games: range, seed: int, player: dict[str, Any], patience: int, **rules: Any) -> pd.DataFrame:
-    scenario = Scenario(**rules)
-    return exploit(scenario, Mind(Player(**player), scenario.size), games, seed, SAMPLES, patience)
-
-
-class _TimedMind(Mind):
-    seconds = 0.0
-
-    def take(self, turn: Turn) -> None:
-        started = time.thread_time()
-        super().take(turn)
-        self.seconds += time.thread_time() - started
-
-
-@simulation(version=1)
-def time_games(games: range, seed: int, players: list[dict[str, Any]], **rules: Any) -> pd.DataFrame:
-    """Processor time for a decision, averaged over each game."""
-    scenario, rows = Scenario(**rules), []
-    minds = [_TimedMind(Player(**player), scenario.size) for player in players]
-    for game in (games[0], *games):  # the first time round compiles
-        minds[0].seconds = minds[1].seconds = 0
-        rounds = sum(1 for _ in play_rounds(minds, first_turns(scenario, range(game, game + 1), seed)))
-        rows.append((game, rounds, *(round(mind.seconds / rounds, 6) for mind in minds)))
-    return pd.DataFrame(rows[1:], columns=["game", "rounds", "first_seconds", "second_seconds"])
 
 
 def effort_table(solved: pd.DataFrame) -> pd.DataFrame:
@@ -257,10 +228,47 @@ def exploitability_summary(responses: pd.DataFrame, column: str) -> pd.DataFrame
     """In points of win ratio, from 0 to 50. Often every start gives 50, where only Wilson's interval keeps a width."""
 
     def points(values: pd.Series) -> stats.Estimate:
-        value, low, high, n = experiments.percent(values + 0.5)
-        return stats.Estimate(value - 50, min(value - 50, max(0, low - 50)), high - 50, n)
+        value, low, high, n = stats.win_ratio(2 * values.clip(lower=0)).scaled(50)
+        luck = 100 * values.clip(upper=0).mean()  # a few fresh games can end below an even score
+        return stats.Estimate(value + luck, low + luck, high + luck, n)
 
     return stats.summarise(responses, ["battle", "player", "budget"], column, points)
+
+
+def exploitability_table(responses: pd.DataFrame) -> pd.DataFrame:
+    """Both estimates, and the number of starts on which the response reached its limit of states."""
+    keys = ["battle", "player", "budget"]
+    bounds = experiments.stack({column: exploitability_summary(responses, column) for column in ("lower", "upper")})
+    cut_short = (responses["states"] >= responses["limit"]).groupby([responses[key] for key in keys]).sum()
+    return experiments.as_table(bounds, keys, "measure").assign(**{"starts cut short": cut_short})
+
+
+def exploitability_lead(responses: pd.DataFrame) -> pd.DataFrame:
+    """NET beside the paper's least exploitable player, whose lower estimate is taken. The target is met where half of
+    that, less NET's, is 0 or more; the starts are the same, so this margin is a mean of differences.
+    """
+    rows = []
+    for (battle, budget), group in responses.groupby(["battle", "budget"], sort=False):
+        points = 100 * group.pivot(index="game", columns="player", values="lower")
+        points["NET"] = 100 * stats.select(group, player="NET").set_index("game")["upper"]
+        rival = points.filter(PAPER_PLAYERS).mean().idxmin()
+        margin = stats.mean(points[rival] / 2 - points["NET"])
+        rows.append((battle, budget, rival, points[rival].mean(), points["NET"].mean(), f"{margin:.1f}, n={margin.n}"))
+    columns = ["battle", "budget", "safest of the paper's", "its points", "NET's points", "half of its, less NET's"]
+    return pd.DataFrame(rows, columns=columns).set_index(["battle", "budget"]).sort_index().round(1)
+
+
+def time_shares(times: pd.DataFrame, *by: str) -> pd.DataFrame:
+    """The first player's time for a decision as a share of the second's, in the same games."""
+
+    def share(rows: np.ndarray) -> float:
+        return rows[:, 0].sum() / rows[:, 1].sum()
+
+    rows = [
+        (*key, *stats.bootstrap(share, group[["first_seconds", "second_seconds"]], resamples=200))
+        for key, group in times.groupby(list(by), sort=False)
+    ]
+    return pd.DataFrame(rows, columns=[*by, *stats.Estimate._fields])
 
 
 def milliseconds(times: pd.DataFrame, *by: str) -> pd.DataFrame:

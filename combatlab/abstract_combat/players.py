@@ -11,7 +11,7 @@ from combatlab.abstract_combat.search import MAX_DEPTH
 from combatlab.lab.errors import InputError, check_choice, check_integer
 
 PAPER_PLAYERS = ("RAB", "AB", "MC", "LP", "RAND")
-PLAYERS = (*PAPER_PLAYERS, "EQ", "MCTS", "PGS", *SCRIPTS)
+PLAYERS = (*PAPER_PLAYERS, "NET", "EQ", "MCTS", "PGS", *SCRIPTS)
 ANY_SIZE = ("RAND", "PGS", *SCRIPTS)
 NO_BUDGET = ("LP", "RAND", *SCRIPTS)
 
@@ -27,7 +27,7 @@ class Player:
     evaluation: "sqrt" (the paper's function 2) or "linear" (function 1).
     stick: never to re-aim while the target lives, and to search as if the enemy did the same.
     samples: RAB searches each move this many times for each round of depth.
-    depth: the most rounds that AB, RAB and EQ look ahead, however large the budget.
+    depth: the most rounds that AB, RAB, EQ and NET look ahead, however large the budget.
     """
 
     name: str

@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, NullLocator
+from matplotlib.ticker import EngFormatter
 
 from combatlab.abstract_combat.rules import DEFENCE_LEVELS
 from combatlab.lab import style
 
 DEFENCE_COLOURS = dict(zip(DEFENCE_LEVELS, (style.BLUE, style.GREEN, style.VERMILION, style.PURPLE), strict=True))
-_NAMES = ("RAB", "AB", "MC", "LP", "RAND", "WEAKEST", "EQ", "VALUE", "NOK", "PGS")
+_NAMES = ("RAB", "AB", "MC", "LP", "RAND", "EQ", "NET", "WEAKEST", "VALUE", "NOK", "PGS")
 _LOOKS = dict(zip(_NAMES, zip(itertools.cycle(style.COLOURS[:7]), itertools.cycle(style.MARKERS)), strict=False))
 
 
@@ -26,6 +26,8 @@ def estimates(summary: pd.DataFrame, ax: Axes, rows: str, label: str = "win rati
     ax.axvline(50, color=style.GREY, linewidth=0.8)
     ax.set_yticks(places, summary[rows])
     ax.set(xlim=(-3, 103), ylim=(len(summary) - 0.5, -0.5), xlabel=label)
+    if (cell := ax.get_subplotspec()) is None or cell.is_first_col():
+        ax.set_ylabel(rows)
     ax.grid(visible=True)
     return ax
 
@@ -41,8 +43,8 @@ def against_budget(summary: pd.DataFrame, ax: Axes, xlabel: str, ylabel: str) ->
 
 
 def _log_axis(ticks: pd.Series, ax: Axes, label: str) -> None:
-    ax.set(xscale="log", xlabel=label, xticks=sorted(set(ticks)))
-    ax.xaxis.set(major_formatter=EngFormatter(sep=""), minor_locator=NullLocator())
+    style.log_axis(ax, ticks)
+    ax.xaxis.set(major_formatter=EngFormatter(sep=""), label_text=label)
 
 
 def against_defence(summaries: dict[str, pd.DataFrame], ax: Axes, ylabel: str) -> Axes:
@@ -97,13 +99,14 @@ def by_player(summary: pd.DataFrame, ax: Axes, x: str, player: str, xlabel: str,
 def against_true_value(positions: pd.DataFrame, ax: Axes, function: str, label: str) -> Axes:
     ax.scatter(positions[function], 100 * positions["value"], s=12, alpha=0.35)
     ax.set(xlabel=label, ylabel="true value (win ratio, %)")
+    ax.locator_params("x", nbins=5)
     return ax
 
 
 def ratings(table: pd.DataFrame, ax: Axes) -> Axes:
     summary = table.rename(columns={"rating": "value"})
     ax.errorbar(summary["value"], summary.index, xerr=style.error_bars(summary), fmt="o", capsize=2)
-    ax.set_xlabel("Elo rating")
+    ax.set(xlabel="Elo rating", ylabel="player")
     ax.invert_yaxis()
     ax.grid(visible=True)
     return ax

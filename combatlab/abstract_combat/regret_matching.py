@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.equilibrium import outcome, playout_value, position_hash, prepare_playouts
+from combatlab.abstract_combat.double_oracle import position_hash
+from combatlab.abstract_combat.leaves import outcome, playout_value, prepare_playouts
 from combatlab.abstract_combat.matrix_game import draw
 from combatlab.abstract_combat.moves import carry_on, give_orders, pack_orders, rank_moves
 from combatlab.abstract_combat.rules import Battle, Position, boolean, int64, resolve, uint64
@@ -18,9 +19,8 @@ from combatlab.lab.jit import kernel
 
 WIDTH = 64
 EXPLORATION = 0.2
-_RARE = (
-    0.5  # after a few hundred iterations, a move with under this share of the likeliest one's chance is mostly noise
-)
+# After a few hundred iterations, a move with under this share of the likeliest one's chance is mostly noise.
+_RARE = 0.5
 MOST_POSITIONS = 1 << 14
 
 TREE_NODE = np.dtype(

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.evaluation import evaluate, worth_table
-from combatlab.abstract_combat.moves import MAX_TOP_N, Ranking, Scorer, give_orders, rank_moves
+from combatlab.abstract_combat.evaluation import evaluate
 from combatlab.abstract_combat.rules import (
     DEFEND,
     MAX_UNITS,
@@ -131,25 +130,3 @@ def play_out(battle: Battle, start: Position, side: int, plan: Plan, worth: np.n
         plan.rounds += 1
         position = after
     return evaluate(battle, position, side, worth)
-
-
-@kernel
-def rank_by_playout(battle: Battle, position: Position, side: int, plan: Plan, scorer: Scorer, moves: Ranking) -> None:
-    """All moves of up to four units, best first by how they play out after the enemy's present orders."""
-    rank_moves(battle, position, side, scorer, int64(MAX_TOP_N), moves)
-    for index in range(moves.count if moves.count > 1 else 0):
-        move, score = moves.moves[index], moves.scores[index]
-        give_orders(battle, position, side, move)
-        if resolve(battle, position, plan.positions[1]):
-            score = play_out(battle, plan.positions[1], side, plan, scorer.worth)
-        place = index
-        while place and moves.scores[place - 1] < score:
-            moves.moves[place], moves.scores[place] = moves.moves[place - 1], moves.scores[place - 1]
-            place -= 1
-        moves.moves[place], moves.scores[place] = move, score
-
-
-def equip(battle: Battle, plan: Plan, scorer: Scorer) -> None:
-    """Ready blank records for `rank_by_playout`."""
-    plan["scripts"], plan["limit"] = NOK if battle["defend_rule"] == NEVER else GUARD, PLAYOUT_ROUNDS
-    scorer["worth"] = worth_table("sqrt")

@@ -66,8 +66,8 @@ class Solved(Settings):
     notebook = "13_abstract_combat_extra_solved"
     scales = {
         "quick": {"games": 10, "starts": 2, "memory": 10, "budgets": (100, 300)},
-        "standard": {"games": 200, "starts": 10},
-        "paper": {"games": 1000, "starts": 10},
+        "standard": {"games": 200, "starts": 40},
+        "paper": {"games": 1000, "starts": 200},
     }
     games: Games
     starts: Games

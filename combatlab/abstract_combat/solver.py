@@ -13,20 +13,12 @@ import numpy as np
 
 from combatlab.abstract_combat.matrix_game import MatrixGame, solve_matrix_game
 from combatlab.abstract_combat.moves import RANKING, SCORER, give_orders
-from combatlab.abstract_combat.rules import (
-    POSITION,
-    Battle,
-    int64,
-    quiet_after,
-    resolve,
-    total_hp,
-    uint64,
-    unit_code,
-)
-from combatlab.abstract_combat.scripts import PLAN, rank_by_playout, script_orders
+from combatlab.abstract_combat.ordering import rank_by_playout
+from combatlab.abstract_combat.rules import POSITION, Battle, int64, quiet_after, resolve, total_hp
+from combatlab.abstract_combat.scripts import PLAN, script_orders
+from combatlab.abstract_combat.state_table import KEY, MAX_SOLVER_UNITS, find_slot, write_key
 from combatlab.lab.jit import kernel
 
-MAX_SOLVER_UNITS = 4
 MOST_MOVES = (MAX_SOLVER_UNITS + 1) ** MAX_SOLVER_UNITS
 MOST_ROUNDS = 1000
 RUNNING, OUT_OF_FUEL, TABLE_FULL, TOO_LONG = range(4)
@@ -34,7 +26,7 @@ _UNKNOWN = -1
 _GAIN = 1e-9
 
 # A state as one side sees it, with the least and the most that this side may yet be shown to secure.
-ENTRY = np.dtype([("key", "u8", (4,)), ("value", "f8"), ("least", "i1"), ("most", "i1")], align=True)
+ENTRY = np.dtype([KEY, ("value", "f8"), ("least", "i1"), ("most", "i1")], align=True)
 
 _FRAME = np.dtype(
     [("quiet", "i8"), ("move", "i8"), ("reply", "i8"), ("position", POSITION), ("lists", RANKING, (2,))], align=True
@@ -47,7 +39,7 @@ WORK = np.dtype(
         ("fuel", "i8"),
         ("entries", "i8"),
         ("matrix_games", "i8"),
-        ("key", "u8", (4,)),
+        KEY,
         ("count", "i8", (2,)),  # the moves of the last restricted game
         ("moves", "i8", (2, MOST_MOVES)),
         ("plan", PLAN),
@@ -235,15 +227,9 @@ def _entry(battle: Battle, work: Work, table: np.ndarray, level: int, side: int)
 
 @kernel
 def _slot(battle: Battle, work: Work, table: np.ndarray, level: int, side: int) -> int:
-    """Where the table keeps a state as `side` sees it; a new state is entered. Keys are whole, not hashes."""
+    """Where the table keeps a state as `side` sees it; a new state is entered."""
     frame, key = work.frames[level], work.key
-    for word in range(4):
-        key[word] = 0
-    for half in range(2):
-        for unit in range(int64(battle.size[side ^ half])):
-            code = unit_code(battle, frame.position, side ^ half, unit)
-            key[2 * half + (unit >> 1)] |= uint64(code << 24 * (unit & 1))
-    key[0] |= uint64((1 + 2 * frame.quiet) << 49 | (0 if work.symmetric else side) << 48)  # never 0, as a free slot is
+    write_key(battle, frame.position, side, (1 + 2 * frame.quiet) << 1 | (0 if work.symmetric else side), key)
     slot = find_slot(table, key)
     entry = table[slot]
     if entry.key[0] == 0:
@@ -254,23 +240,3 @@ def _slot(battle: Battle, work: Work, table: np.ndarray, level: int, side: int) 
         if 4 * work.entries > 3 * len(table):
             work.status = TABLE_FULL
     return slot
-
-
-@kernel
-def find_slot(table: np.ndarray, key: np.ndarray) -> int:
-    mixed, mask = uint64(0), uint64(len(table) - 1)
-    for word in range(4):
-        mixed = (mixed ^ key[word]) * uint64(0x9E3779B97F4A7C15)
-        mixed ^= mixed >> uint64(32)
-    while True:
-        held = table[mixed & mask].key
-        if held[0] == 0 or (held[0] == key[0] and held[1] == key[1] and held[2] == key[2] and held[3] == key[3]):
-            return int64(mixed & mask)
-        mixed += uint64(1)
-
-
-@kernel
-def move_entries(table: np.ndarray, larger: np.ndarray) -> None:
-    for slot in range(len(table)):
-        if table[slot].key[0]:
-            larger[find_slot(larger, table[slot].key)] = table[slot]

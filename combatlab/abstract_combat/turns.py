@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from combatlab.abstract_combat.equilibrium import MOST_MOVES, ORACLE, Oracle, equilibrium_search
+from combatlab.abstract_combat.double_oracle import MOST_MOVES, ORACLE, Oracle
+from combatlab.abstract_combat.equilibrium import equilibrium_search, network_search
 from combatlab.abstract_combat.evaluation import worth_table
 from combatlab.abstract_combat.linear_program import linear_program
 from combatlab.abstract_combat.matrix_game import MatrixGame, draw
 from combatlab.abstract_combat.monte_carlo import monte_carlo, random_orders
 from combatlab.abstract_combat.moves import give_orders
+from combatlab.abstract_combat.network import set_weights, trained_weights
 from combatlab.abstract_combat.players import Player
 from combatlab.abstract_combat.portfolio import portfolio_greedy_search
 from combatlab.abstract_combat.regret_matching import TREE, Tree, regret_matching
@@ -65,6 +67,11 @@ class Mind:
                 return (_random_turn,)
             case "EQ":
                 return _equilibrium_turn, np.zeros(1, ORACLE)[0], MatrixGame.empty(MOST_MOVES)
+            case "NET":
+                oracle = np.zeros(1, ORACLE)[0]
+                oracle["learned"] = True
+                set_weights(oracle["network"], trained_weights())
+                return _network_turn, oracle, MatrixGame.empty(MOST_MOVES)
             case "MCTS":
                 return _regret_matching_turn, np.zeros(1, TREE)[0]
             case "PGS":
@@ -121,6 +128,16 @@ def _equilibrium_turn(turn: Turn, search: Search, oracle: Oracle, matrix: Matrix
         battle, position = turn.battles[game], turn.positions[game]
         _begin(turn, game, search)
         equilibrium_search(battle, search, oracle, matrix)
+        _draw_orders(battle, position, search)
+        _end(turn, game, search, search.budget)
+
+
+@kernel
+def _network_turn(turn: Turn, search: Search, oracle: Oracle, matrix: MatrixGame) -> None:
+    for game in turn.games:
+        battle, position = turn.battles[game], turn.positions[game]
+        _begin(turn, game, search)
+        network_search(battle, search, oracle, matrix)
         _draw_orders(battle, position, search)
         _end(turn, game, search, search.budget)
 

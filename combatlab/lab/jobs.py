@@ -4,7 +4,7 @@ import hashlib
 import importlib
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -18,24 +18,23 @@ MAX_GAMES = 10_000_000
 
 Simulation = TypeVar("Simulation", bound=Callable[..., pd.DataFrame])
 _versions: dict[str, tuple[Callable[..., pd.DataFrame], int]] = {}
+_paths: dict[Callable[..., pd.DataFrame], str] = {}
 
 
-def simulation(*, version: int) -> Callable[[Simulation], Simulation]:
+def simulation(*, version: int, moved_from: str | None = None) -> Callable[[Simulation], Simulation]:
     """Mark a module-level `function(games: range, seed: int, **parameters)` as one whose games can be stored.
 
     It returns one or more rows for each game, with the game's index in the column `game`, and a game's rows must not
     depend on which other games are in the range. Raise `version` with any change that alters a game.
+    Stored games are keyed by the function's module, so a function that moves names its first one in `moved_from`.
     """
 
     def register(function: Simulation) -> Simulation:
-        _versions[_path(function)] = function, version
+        _paths[function] = f"{moved_from or function.__module__}:{function.__qualname__}"
+        _versions[_paths[function]] = function, version
         return function
 
     return register
-
-
-def _path(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}:{function.__qualname__}"
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class Job:
     @cached_property
     def description(self) -> dict[str, Any]:
         """Everything that decides the games."""
-        path = _path(self.function)
+        path = _paths[self.function]
         return {
             "function": path,
             "version": _versions[path][1],
@@ -91,3 +90,6 @@ class Job:
         if function is None or version != description["version"]:
             raise InputError(f"{name} was played by another version of the rules or players: run its notebook again")
         return cls(name, function, description["parameters"], description["games"], description["seed"])
+
+
+Play = Callable[[Sequence[Job], str], pd.DataFrame]  # plays jobs under a title, as `Study.play` does

@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from combatlab.lab import stats
-from combatlab.lab.jobs import Job
+from combatlab.lab.jobs import Job, Play
 from combatlab.wargames.definition import GAMES, load_game
-from combatlab.wargames.evolution import FOUNDERS, Play, Training, agents_in, evolution_job, play_off
+from combatlab.wargames.evolution import FOUNDERS, Training, agents_in, evolution_job, play_off
 from combatlab.wargames.games import match_job
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
 from combatlab.wargames.players import Player, Search

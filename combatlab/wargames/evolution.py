@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from combatlab.lab.errors import check_choice, check_integer
 from combatlab.lab.jit import kernel
-from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.jobs import Job, Play, simulation
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import RandomState, below, game_seeds, next_bits
 from combatlab.wargames.definition import Game, GameLike, load_game, parse_game
@@ -33,7 +33,6 @@ MAX_RUNS = 100
 
 Genes = NDArray[np.int64]
 Tournament = Callable[[Genes], NDArray[np.intp]]  # ranks a population, the best first
-Play = Callable[[Sequence[Job], str], pd.DataFrame]  # plays jobs under a title, as `Study.play` does
 
 
 @dataclass(frozen=True)

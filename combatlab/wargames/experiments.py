@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from combatlab.lab import stats
-from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.jobs import Job, Play, simulation
 from combatlab.wargames.complexity import census
 from combatlab.wargames.definition import GAMES, Game, Piece, load_game, parse_game
-from combatlab.wargames.evolution import RUNS, Play, Training, train
+from combatlab.wargames.evolution import RUNS, Training, train
 from combatlab.wargames.games import VERSION, match_job, seeds_of_pairing
 from combatlab.wargames.players import Player, PlayerLike, Search, encode, load_player
 from combatlab.wargames.settings import GameClass, Players, YourGame

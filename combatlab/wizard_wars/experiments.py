@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from combatlab.lab.jobs import Job
+from combatlab.lab.jobs import Job, Play
 from combatlab.lab.runner import count_workers
 from combatlab.point_costs import PAPER_ESTIMATORS, Matches, best_list, can_field, tune_factions
 from combatlab.wizard_wars.costs import budget_prices, fit_costs, price_list
@@ -27,8 +27,6 @@ from combatlab.wizard_wars.rules import (
 )
 from combatlab.wizard_wars.settings import STRONGER, Beyond, Costing, Strength, Variations, WizardWars
 from combatlab.wizard_wars.summaries import as_matches, score_summary
-
-Play = Callable[[Sequence[Job], str], pd.DataFrame]
 
 OPPONENTS = ("random", "greedy", "script", "balanced")
 _SECONDS_A_GAME = 0.025  # at the paper's budget, on the machine of docs/wizard-wars.md
