@@ -6,7 +6,8 @@ import pytest
 
 from combatlab.abstract_combat import Unit, exploitability, solve
 from combatlab.abstract_combat.exact import Solver
-from combatlab.abstract_combat.rules import DEFEND
+from combatlab.abstract_combat.games import first_turns
+from combatlab.abstract_combat.rules import DEFEND, NO_TARGET, POSITION
 from combatlab.abstract_combat.scenario import Scenario
 from combatlab.lab import InputError
 from tests.abstract_combat import twin
@@ -117,6 +118,45 @@ def test_a_best_response_matches_brute_force(team, defence):
 
     (row,) = exploitability(aim_at_the_last, 1, team=team, defence=defence, patience=PATIENCE).itertuples()
     assert row.upper == row.lower == best(twin.start(team, team), 0) / 2
+
+
+@pytest.mark.parametrize(("name", "defence"), [("EQ", "high"), ("NET", "small"), ("NET", "medium")])
+def test_a_best_response_to_known_chances_matches_brute_force(name, defence):
+    team, rules, sizes = [(5, 20, 0), (4, 20, 0)], twin.Rules(defence), []
+    brute, scenario = BruteForce(rules), Scenario.checked(team, None, defence, "weapon")
+    mind, (_, turn) = scenario.mind(name, 60), first_turns(scenario, range(1), 0)
+
+    def mix(state):
+        for side, index in itertools.product((0, 1), (0, 1)):
+            hp, _, _, wait, target, defended = state[side][index]
+            values = hp, wait, NO_TARGET if target is None else target, defended
+            for field, value in zip(POSITION.names, values, strict=False):
+                turn.positions[field][0, side, index] = value
+        mind.take(turn)
+        found = mind.search["mix"]
+        pairs = zip(found["moves"][: found["count"]].tolist(), found["chances"].tolist(), strict=False)
+        return [((move & 0xFF, move >> 8 & 0xFF), chance) for move, chance in pairs if chance > 0]
+
+    @functools.cache
+    def best(state, quiet):
+        sizes.append(len(replies := mix(state)))
+        return max(
+            sum(chance * brute.after(state, quiet, (move, reply), best) for reply, chance in replies)
+            for move in twin.legal_moves(state, 0, rules)
+        )
+
+    (row,) = exploitability(name, 1, 60, team, defence, patience=PATIENCE).itertuples()
+    assert row.upper == row.lower == pytest.approx(best(twin.start(team, team), 0) / 2, abs=1e-7)
+    assert max(sizes) > 1
+
+
+def test_past_its_limit_of_states_a_response_gives_bounds():
+    exact, cut = (exploitability("AB", 6, nodes=3000, team="3v3", states=states) for states in (10**6, 1))
+    assert exact["upper"].min() == 0 < exact["upper"].max()
+    assert set(cut["states"]) == {1}
+    assert all(cut["lower"] <= exact["lower"])
+    assert all(cut["upper"] >= exact["upper"])
+    assert cut["lower"].mean() > 0
 
 
 def test_sampling_brackets_the_exploitability_of_rand():

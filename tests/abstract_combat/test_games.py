@@ -10,7 +10,7 @@ from combatlab.abstract_combat.settings import Budgets, Tournament
 from combatlab.lab import InputError
 
 
-@pytest.mark.parametrize("pairing", [("RAB", "MC"), ("EQ", "MCTS"), ("PGS", "LP")])
+@pytest.mark.parametrize("pairing", [("RAB", "MC"), ("EQ", "MCTS"), ("PGS", "LP"), ("NET", "AB")])
 def test_the_same_seed_gives_the_same_games_on_any_number_of_workers(pairing):
     one, three, other = (
         play_games(*pairing, games=12, nodes=2000, defence="high", seed=seed, workers=workers)
@@ -39,6 +39,15 @@ def test_the_budget_holds_and_is_used(name):
     # MCTS stops a playout short. Alpha-beta notices one step late, and a step at the horizon counts up to 41 nodes.
     assert 950 <= turn.nodes[0] <= 1000
     assert turn.nodes[0] <= mind.search["nodes"] <= 1050
+
+
+@pytest.mark.parametrize("nodes", [1, 30, 1000])
+def test_net_keeps_to_its_budget(nodes):
+    scenario = Scenario.checked("4v4", None, "medium", "weapon")
+    mind, (turn, _) = scenario.mind("NET", nodes), first_turns(scenario, range(1), 0)
+    mind.take(turn)
+    assert nodes / 4 < turn.nodes[0] <= nodes
+    assert mind.search["nodes"] <= nodes + 2  # the round that would pass the budget is counted, but not played
 
 
 def test_own_teams():

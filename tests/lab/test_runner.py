@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from combatlab.lab import InputError, read_games
-from combatlab.lab.jobs import Job
+from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import below, game_seeds, next_bits, uniform
 from combatlab.lab.store import Store, check_stored
@@ -112,3 +112,14 @@ def test_a_file_describes_the_job_that_replays_it(tmp_path):
     assert list(Job.from_description("dice", header["job"]).play(range(3, 5))["roll"]) == list(rows["roll"][3:5])
     with pytest.raises(InputError, match="another version"):
         Job.from_description("dice", header["job"] | {"version": 0})
+
+
+@simulation(version=1, moved_from="tests.toy")
+def coins(games, seed):
+    return pd.DataFrame({"game": games})
+
+
+def test_a_simulation_that_moved_keeps_the_key_of_its_stored_games():
+    description = Job("coins", coins, {}, 5, 0).description
+    assert description["function"] == "tests.toy:coins"
+    assert Job.from_description("coins", description).function is coins
