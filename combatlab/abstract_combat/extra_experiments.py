@@ -61,11 +61,14 @@ def paper_interdependence(settings: Solved) -> list[Job]:
 
 
 def exploitabilities(settings: Solved) -> list[Job]:
-    """The skirmish has far more states, so it gets a fifth of the starts."""
+    """The skirmish has far more states, so it gets a fifth of the starts. Beyond the largest budget few starts can be
+    exploited, so there it takes five times as many to tell the players apart.
+    """
     jobs = []
     for case, name in itertools.product(EXPLOITED_CASES, (*PAPER_PLAYERS, "EQ", "NET")):
-        games = settings.starts if case[0] == "3v3" else -(-settings.starts // 5)
+        starts = settings.starts if case[0] == "3v3" else -(-settings.starts // 5)
         for budget in _budgets(settings, case, name):
+            games = starts if budget in settings.budgets else 5 * starts
             nodes = 1 if name in NO_BUDGET else _share(name, budget, *case)
             # Each new position costs a sampled player several decisions, so its limit falls as its budget grows.
             states = max(1, min(50_000, 50_000_000 // nodes)) if name in ("RAB", "MC", "RAND") else STATES
