@@ -12,11 +12,13 @@ import time
 import pandas as pd
 import pytest
 
+from combatlab import catalogue
 from combatlab.abstract_combat.games import match
+from combatlab.cli import main
 from combatlab.lab import InputError, Study, cluster, runner
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.runner import run_jobs
-from tests.toy import Toy, job
+from tests.toy import Toy, job, write_notebook
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +61,17 @@ def test_a_cluster_plays_the_same_games_as_threads(dask):
     jobs = [match("RAB", "MC", 20, 1000, "3v3", "small", 0)]
     with cluster.connect(dask[0]) as (executor, threads):
         pd.testing.assert_frame_equal(run_jobs(jobs, workers=threads, executor=executor), run_jobs(jobs))
+
+
+def test_the_command_sends_a_notebooks_games_to_the_cluster(dask, tmp_path, monkeypatch):
+    write_notebook(tmp_path / "01_dice.ipynb")
+    monkeypatch.setattr(catalogue, "NOTEBOOKS", tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(CHECKOUT))
+    assert main(["run", "--out", str(tmp_path / "threads")]) == 0
+    monkeypatch.setenv("TOY_SECONDS_A_BATCH", "no number")  # so a batch fails anywhere but on the workers
+    assert main(["run", "--out", str(tmp_path / "cluster"), "--scheduler", dask[0]]) == 0
+    (threaded,), (sent,) = (tmp_path.glob(f"{out}/figures/toy/data/*") for out in ("threads", "cluster"))
+    assert sent.read_bytes() == threaded.read_bytes()
 
 
 def test_a_worker_with_another_version_is_refused(dask, monkeypatch):
