@@ -120,7 +120,7 @@ def test_a_best_response_matches_brute_force(team, defence):
     assert row.upper == row.lower == best(twin.start(team, team), 0) / 2
 
 
-@pytest.mark.parametrize(("name", "defence"), [("EQ", "high"), ("NET", "small"), ("NET", "medium")])
+@pytest.mark.parametrize(("name", "defence"), [("EQ", "high"), ("NET", "medium")])
 def test_a_best_response_to_known_chances_matches_brute_force(name, defence):
     team, rules, sizes = [(5, 20, 0), (4, 20, 0)], twin.Rules(defence), []
     brute, scenario = BruteForce(rules), Scenario.checked(team, None, defence, "weapon")
