@@ -136,7 +136,7 @@ def _runs(runs: range, seed: int) -> Iterator[tuple[int, int]]:
     return zip(runs, (game_seeds(seed, runs, "runs") >> np.uint64(1)).tolist(), strict=True)
 
 
-@simulation(version=1)
+@simulation(version=2)
 def estimator_runs(
     runs: range,
     seed: int,
@@ -191,7 +191,7 @@ def _best_against_random(box: BlackBox, costs: pd.Series, side: int, games: int,
     return _in_all_columns(box, np.array([best.counts]), own), best.win_rate
 
 
-@simulation(version=1)
+@simulation(version=2)
 def best_list_runs(
     runs: range, seed: int, rules: Mapping[str, Any], training_games: int, test_games: int, methods: Sequence[str]
 ) -> pd.DataFrame:

@@ -19,12 +19,22 @@ Solver = Callable[[Floats, Floats], Floats]
 _FOLDS = 5
 _L1_RATIOS = (0.1, 0.5, 0.9, 1.0)
 _ALPHAS = 30
+_RIDGE = 1e-4
+_DIGITS = 12  # beyond these lie rounding errors, and a cost of 1e-17 would buy other lists than a cost of 0
 _warning_filters = threading.Lock()  # they belong to the whole process, and fits run in threads
 
 
 def least_squares(design: Floats, result: Floats) -> Floats:
-    """Least squares with no negative weight."""
-    return nnls(design, result, maxiter=30 * design.shape[1])[0]
+    """Least squares with no negative weight. Where few matches allow many equal fits, the one of smallest norm.
+
+    Left to itself, `nnls` would choose among those by rounding errors, which differ between processors. A faint ridge
+    decides which weights are positive, and a plain fit of these takes its bias out again.
+    """
+    weights = np.zeros(units := design.shape[1])
+    ridged = np.vstack([design, _RIDGE * np.eye(units)]), np.append(result, weights)
+    positive = nnls(*ridged, maxiter=30 * units)[0] > 0
+    weights[positive] = np.linalg.lstsq(design[:, positive], result, rcond=1e-10)[0]
+    return np.maximum(weights, 0)
 
 
 def elastic_net(design: Floats, result: Floats) -> Floats:
@@ -32,7 +42,7 @@ def elastic_net(design: Floats, result: Floats) -> Floats:
     # scikit-learn takes a second to import, which `combatlab costs` should not wait for.
     from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import ElasticNetCV
+    from sklearn.linear_model import ElasticNet, ElasticNetCV
 
     if len(result) < 2 or not result.any():
         return np.zeros(design.shape[1])
@@ -44,7 +54,11 @@ def elastic_net(design: Floats, result: Floats) -> Floats:
     ):
         # The weakest penalties converge slowly on the handful of matches that equilibration can leave.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return model.fit(design, result).coef_
+        errors = model.fit(design, result).mse_path_.mean(axis=2)
+        # On few matches several penalties tie. Take the first, and not the one that rounding errors favour.
+        ratio, alpha = np.argwhere(np.isclose(errors, errors.min(), rtol=1e-9, atol=1e-15))[0]
+        chosen = ElasticNet(model.alphas_[ratio, alpha], l1_ratio=_L1_RATIOS[ratio], fit_intercept=False)
+        return chosen.fit(design, result).coef_
 
 
 def seat_weights(matchups: Sequence[Matches], solver: Solver) -> Floats:
@@ -57,7 +71,7 @@ def seat_weights(matchups: Sequence[Matches], solver: Solver) -> Floats:
         if fielded.any():
             weights[fielded] = solver(design[:, fielded], matchup.result)
         rows += np.split(weights, 2)
-    return np.array(rows)
+    return np.round(rows, _DIGITS)
 
 
 def average_weights(weights: Floats, clip_first: bool) -> Floats:

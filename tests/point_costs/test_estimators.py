@@ -5,7 +5,7 @@ from scipy.optimize import lsq_linear
 from combatlab.lab import InputError
 from combatlab.point_costs import ESTIMATORS, BlackBox, Matches, cost_intervals, estimate_costs, play_games
 from combatlab.point_costs.equilibration import equilibrate, solve_zero_sum
-from combatlab.point_costs.regression import average_weights
+from combatlab.point_costs.regression import average_weights, elastic_net, least_squares, seat_weights
 
 BOX = BlackBox()
 
@@ -18,6 +18,25 @@ def test_least_squares_is_the_papers_bounded_problem_averaged_over_seats():
         bounds = [0] * 4 + [-np.inf] * 4, [np.inf] * 4 + [0] * 4
         expected[order] += np.abs(lsq_linear(design, games.result, bounds, method="bvls").x) / 2
     assert estimate_costs(matches, "LS")["LS"].to_numpy() == pytest.approx(expected)
+
+
+def test_least_squares_takes_the_smallest_of_equal_fits():
+    assert least_squares(np.array([[1.0, 1, 2, -1]]), np.array([6.0])) == pytest.approx([1, 1, 2, 0], abs=1e-12)
+    assert list(least_squares(np.array([[-1.0, -2]]), np.array([1.0]))) == [0, 0]
+
+
+@pytest.mark.parametrize("solver", [least_squares, elastic_net])
+@pytest.mark.parametrize(("games", "seed", "unplayed"), [(20, 14, 0.5), (131, 49, 0.5), (131, 58, 0), (600, 8, 0)])
+def test_rounding_errors_do_not_choose_among_equal_fits(solver, games, seed, unplayed):
+    """They differ between processors. Equilibration leaves so few of these matches that several fits tie."""
+    matchups = [equilibrate(each, unplayed) for each in play_games(BOX, games, seed=seed).matchups()]
+    random = np.random.default_rng(0)
+
+    def shaken(design, result):
+        return solver(design * (1 + 4e-16 * random.normal(size=design.shape)), result)
+
+    for _ in range(3):
+        assert seat_weights(matchups, shaken) == pytest.approx(seat_weights(matchups, solver), abs=1e-9, nan_ok=True)
 
 
 def test_every_estimator_finds_the_true_strengths_from_enough_games():
