@@ -2,9 +2,10 @@
 
 import importlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from combatlab.lab.errors import InputError, unknown
 from combatlab.lab.files import NOTEBOOKS
@@ -60,6 +61,22 @@ def find_notebooks(names: Sequence[str]) -> list[Notebook]:
             raise unknown("notebook", name, [word for n in notebooks for word in (n.paper, n.name)])
         chosen.update(meanings[_plain(name)])
     return [notebook for notebook in notebooks if notebook in chosen or not names]
+
+
+def share_parameters(notebooks: Sequence[Notebook], parameters: Mapping[str, Any]) -> dict[Notebook, dict[str, Any]]:
+    """For each notebook, those of `parameters` that it has, checked."""
+    known = {name for notebook in notebooks for name in notebook.settings.model_fields}
+    for name in parameters:
+        if name not in known:
+            raise unknown("parameter", name, sorted(known))
+    defaults = {name: field.default for name, field in Settings.model_fields.items()}
+    plans = {}
+    for notebook in notebooks:
+        values = {name: value for name, value in parameters.items() if name in notebook.settings.model_fields}
+        checked = notebook.settings.parse(values).model_dump(mode="json")
+        # With nothing to change, papermill adds no cell, and the notebook comes out as it is published.
+        plans[notebook] = {name: checked[name] for name in values if checked[name] != defaults.get(name)}
+    return plans
 
 
 def _plain(name: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from combatlab import __version__
-from combatlab.catalogue import all_notebooks, find_notebooks
+from combatlab.catalogue import all_notebooks, find_notebooks, share_parameters
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.files import prepare_output, write_atomically
 from combatlab.lab.seeds import MAX_SEED
@@ -102,12 +102,13 @@ def _list(_: argparse.Namespace) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from combatlab.execute import run_notebooks  # papermill is slow to load
-
     notebooks = find_notebooks(options.names)
     parameters = {"scale": options.scale, "seed": options.seed, "workers": options.workers, "out": options.out}
     parameters |= {name: text if name == "out" else read_value(text) for name, text in options.parameters}
     out, workers = Path(parameters.pop("out")), parameters.pop("workers")
+    share_parameters(notebooks, parameters)  # refuse bad ones before loading papermill, which takes seconds
+    from combatlab.execute import run_notebooks
+
     failed = run_notebooks(notebooks, out, parameters, workers=workers, scheduler=options.scheduler)
     if failed:
         names = ", ".join(notebook.name for notebook in failed)

@@ -18,12 +18,11 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
-from combatlab.catalogue import Notebook
+from combatlab.catalogue import Notebook, share_parameters
 from combatlab.lab.cluster import connect
-from combatlab.lab.errors import InputError, unknown
+from combatlab.lab.errors import InputError
 from combatlab.lab.files import UNFINISHED, prepare_output, write_atomically
 from combatlab.lab.runner import count_workers
-from combatlab.lab.settings import Settings
 from combatlab.lab.study import check_folder
 from combatlab.report import note_run, write_index, write_page
 
@@ -41,7 +40,7 @@ def run_notebooks(
 
     Everything that can be checked is checked before the first one starts.
     """
-    plans = _share_parameters(notebooks, parameters)
+    plans = share_parameters(notebooks, parameters)
     environment = {"COMBATLAB_WORKERS": str(count_workers(workers))}
     if scheduler:
         with connect(scheduler):
@@ -67,21 +66,6 @@ def run_notebooks(
             else:
                 print(f"      done in {seconds:.0f} s", flush=True)
     return failed
-
-
-def _share_parameters(notebooks: Sequence[Notebook], parameters: Mapping[str, Any]) -> dict[Notebook, dict[str, Any]]:
-    known = {name for notebook in notebooks for name in notebook.settings.model_fields}
-    for name in parameters:
-        if name not in known:
-            raise unknown("parameter", name, sorted(known))
-    defaults = {name: field.default for name, field in Settings.model_fields.items()}
-    plans = {}
-    for notebook in notebooks:
-        values = {name: value for name, value in parameters.items() if name in notebook.settings.model_fields}
-        checked = notebook.settings.parse(values).model_dump(mode="json")
-        # With nothing to change, papermill adds no cell, and the notebook comes out as it is published.
-        plans[notebook] = {name: checked[name] for name in values if checked[name] != defaults.get(name)}
-    return plans
 
 
 @contextlib.contextmanager

@@ -119,6 +119,18 @@ def test_a_stopped_run_leaves_no_kernel_and_resumes_to_the_same_games(how, tmp_p
     assert resumed.read_bytes() == unbroken.read_bytes()
 
 
+def test_ctrl_c_while_the_libraries_load_is_quiet():
+    program = (
+        "import runpy, sys, types\n"
+        "def find_spec(name, *_):\n"
+        "    if name == 'pandas': raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, types.SimpleNamespace(find_spec=find_spec))\n"
+        "runpy.run_module('combatlab', run_name='__main__')"
+    )
+    run = subprocess.run([sys.executable, "-c", program, "list"], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (130, "")
+
+
 def test_init_copies_the_notebooks_and_spares_edited_ones(tmp_path, capsys):
     assert main(["init", "mine"]) == main(["init", "mine"]) == 0
     copy = tmp_path / "mine/01_dice.ipynb"
