@@ -71,7 +71,7 @@ class Mind:
                 oracle = np.zeros(1, ORACLE)[0]
                 oracle["learned"] = True
                 set_weights(oracle["network"], trained_weights())
-                return _network_turn, oracle, MatrixGame.empty(MOST_MOVES)
+                return _equilibrium_turn, oracle, MatrixGame.empty(MOST_MOVES)
             case "MCTS":
                 return _regret_matching_turn, np.zeros(1, TREE)[0]
             case "PGS":
@@ -127,17 +127,10 @@ def _equilibrium_turn(turn: Turn, search: Search, oracle: Oracle, matrix: Matrix
     for game in turn.games:
         battle, position = turn.battles[game], turn.positions[game]
         _begin(turn, game, search)
-        equilibrium_search(battle, search, oracle, matrix)
-        _draw_orders(battle, position, search)
-        _end(turn, game, search, search.budget)
-
-
-@kernel
-def _network_turn(turn: Turn, search: Search, oracle: Oracle, matrix: MatrixGame) -> None:
-    for game in turn.games:
-        battle, position = turn.battles[game], turn.positions[game]
-        _begin(turn, game, search)
-        network_search(battle, search, oracle, matrix)
+        if oracle.learned:
+            network_search(battle, search, oracle, matrix)
+        else:
+            equilibrium_search(battle, search, oracle, matrix)
         _draw_orders(battle, position, search)
         _end(turn, game, search, search.budget)
 
