@@ -6,10 +6,20 @@ import pandas as pd
 from combatlab.abstract_combat import expectimax
 from combatlab.abstract_combat.exact import TooLargeError
 from combatlab.abstract_combat.moves import MAX_TOP_N, all_moves, give_orders, pack_orders
-from combatlab.abstract_combat.network import NETWORK, Network, final_value, network_value, set_weights, trained_weights
+from combatlab.abstract_combat.network import NETWORK, Network, network_value, set_weights, trained_weights
 from combatlab.abstract_combat.ordering import equip
 from combatlab.abstract_combat.own_players import OwnMind
-from combatlab.abstract_combat.rules import PATIENCE, POSITION, Battle, Position, advance, int64, new_position, resolve
+from combatlab.abstract_combat.rules import (
+    PATIENCE,
+    POSITION,
+    Battle,
+    Position,
+    advance,
+    final_value,
+    int64,
+    new_position,
+    resolve,
+)
 from combatlab.abstract_combat.scenario import AnyPlayer, Scenario
 from combatlab.abstract_combat.scripts import SCRIPTS
 from combatlab.abstract_combat.state_table import MAX_SOLVER_UNITS, doubled

@@ -12,13 +12,14 @@ import numpy as np
 from combatlab.abstract_combat.leaves import outcome, playout_value
 from combatlab.abstract_combat.matrix_game import MatrixGame, solve_matrix_game
 from combatlab.abstract_combat.moves import MAX_TOP_N, give_orders, pack_orders, rank_moves
-from combatlab.abstract_combat.network import NETWORK, final_value, network_value
+from combatlab.abstract_combat.network import NETWORK, network_value
 from combatlab.abstract_combat.rules import (
     DEFEND,
     Battle,
     Position,
     boolean,
     can_defend,
+    final_value,
     int64,
     resolve,
     uint64,

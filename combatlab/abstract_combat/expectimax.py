@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from combatlab.abstract_combat.moves import RANKING, SCORER, give_orders
-from combatlab.abstract_combat.network import final_value
 from combatlab.abstract_combat.ordering import rank_by_playout
-from combatlab.abstract_combat.rules import POSITION, Battle, int64, quiet_after, resolve
+from combatlab.abstract_combat.rules import POSITION, Battle, final_value, int64, quiet_after, resolve
 from combatlab.abstract_combat.scripts import PLAN
 from combatlab.abstract_combat.state_table import KEY, find_slot, hash_key, write_key
 from combatlab.lab.jit import kernel

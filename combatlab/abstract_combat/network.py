@@ -18,7 +18,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from combatlab.abstract_combat.moves import MAX_SEARCH_UNITS
-from combatlab.abstract_combat.rules import NO_TARGET, TENTHS, Battle, Position, can_defend, int64, total_hp
+from combatlab.abstract_combat.rules import NO_TARGET, TENTHS, Battle, Position, can_defend
 from combatlab.lab.jit import kernel
 
 FEATURES, HIDDEN = 32, 32
@@ -78,12 +78,6 @@ def network_value(battle: Battle, position: Position, network: Network) -> float
     for node in range(HIDDEN):
         total += network.output[node] * (max(first[node] + second[node], zero) - max(first[node] - second[node], zero))
     return DISCOUNT * total / np.sqrt(1.0 + total * total)
-
-
-@kernel
-def final_value(battle: Battle, position: Position) -> float:
-    """What the network learns to foresee: 1 if only side 0 has units left, -1 if only side 1 has, and else 0."""
-    return np.sign(total_hp(battle, position, int64(0))) - np.sign(total_hp(battle, position, int64(1)))
 
 
 def _multiply_rows(_: Any, inputs: Any, weights: Any, outputs: Any, pooled: Any) -> Any:

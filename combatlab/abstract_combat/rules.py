@@ -163,6 +163,12 @@ def total_hp(battle: Battle, position: Position, side: int) -> int:
 
 
 @kernel
+def final_value(battle: Battle, position: Position) -> int:
+    """A game's result: 1 if only side 0 has units left, -1 if only side 1 has, and else 0."""
+    return np.sign(total_hp(battle, position, int64(0))) - np.sign(total_hp(battle, position, int64(1)))
+
+
+@kernel
 def quiet_after(battle: Battle, position: Position, after: Position, quiet: int) -> int:
     """The count of rounds in a row without damage, one round on."""
     for side in range(2):

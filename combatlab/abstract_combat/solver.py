@@ -14,7 +14,7 @@ import numpy as np
 from combatlab.abstract_combat.matrix_game import MatrixGame, solve_matrix_game
 from combatlab.abstract_combat.moves import RANKING, SCORER, give_orders
 from combatlab.abstract_combat.ordering import rank_by_playout
-from combatlab.abstract_combat.rules import POSITION, Battle, int64, quiet_after, resolve, total_hp
+from combatlab.abstract_combat.rules import POSITION, Battle, final_value, int64, quiet_after, resolve
 from combatlab.abstract_combat.scripts import PLAN, script_orders
 from combatlab.abstract_combat.state_table import KEY, MAX_SOLVER_UNITS, find_slot, write_key
 from combatlab.lab.jit import kernel
@@ -190,7 +190,7 @@ def _secures(battle: Battle, work: Work, table: np.ndarray, root: int, side: int
 def _look_up(battle: Battle, work: Work, table: np.ndarray, level: int, side: int, goal: int) -> int:
     frame = work.frames[level]
     if frame.quiet >= work.patience:
-        result = np.sign(total_hp(battle, frame.position, side)) - np.sign(total_hp(battle, frame.position, 1 - side))
+        result = (1 - 2 * side) * final_value(battle, frame.position)
         return int64(result >= goal)
     entry = _entry(battle, work, table, level, side)
     return 1 if entry.least >= goal else 0 if entry.most < goal else _UNKNOWN
