@@ -1,3 +1,9 @@
 """Four papers on game combat, replicated by really playing the games."""
 
+import sys
+
+from combatlab import _aliases
+
 __version__ = "0.2.0"
+
+sys.meta_path.insert(0, _aliases.Finder())

@@ -1,8 +1,9 @@
 """A job: a number of seeded games of one kind. Its description decides the games completely."""
 
+import contextlib
 import hashlib
-import importlib
 import json
+import pkgutil
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -85,7 +86,8 @@ class Job:
         """The job that stored games came from, if today's code still plays the same games."""
         path = description["function"]
         if path.startswith("combatlab."):
-            importlib.import_module(path.partition(":")[0])
+            with contextlib.suppress(ImportError, AttributeError):
+                pkgutil.resolve_name(path)  # loads its module, wherever it has moved
         function, version = _versions.get(path, (None, None))
         if function is None or version != description["version"]:
             raise InputError(f"{name} was played by another version of the rules or players: run its notebook again")
