@@ -23,7 +23,7 @@ from sklearn.metrics import log_loss
 
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import EXAMPLE, BlackBox, play_games, read_matches
-from combatlab.point_costs.selection import fit_model
+from combatlab.point_costs.estimators.extra.selection import fit_model
 from tests.point_costs import invented, twin
 
 BLOCK = 50_000

@@ -84,7 +84,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
     costs = commands.add_parser("costs", help="price the units of your own game from its match results")
     if "costs" in words[:1]:  # its libraries take a second to load
-        from combatlab.point_costs import command
+        from combatlab.point_costs.pricing import command
 
         command.add_arguments(costs)
         costs.set_defaults(action=command.run)

@@ -11,11 +11,11 @@ import pandas as pd
 from combatlab.lab import stats
 from combatlab.lab.claims import Claim, number, statement
 from combatlab.point_costs import paper
-from combatlab.point_costs.balance import balance_loss
-from combatlab.point_costs.experiments import AS_LOSSES, EQUILIBRATED, PLAIN, UNCOSTED
+from combatlab.point_costs.experiments.runs import AS_LOSSES, EQUILIBRATED, PLAIN, UNCOSTED
+from combatlab.point_costs.experiments.summaries import by_run, nearest, printed_losses, trend
 from combatlab.point_costs.games import play_match
-from combatlab.point_costs.rules import BlackBox
-from combatlab.point_costs.summaries import by_run, nearest, printed_losses, trend
+from combatlab.point_costs.loss import balance_loss
+from combatlab.point_costs.rules.black_box import BlackBox
 
 _CHOSEN_RULES = "the paper gives no rule set, and ours was chosen to have this property: it is no independent test"
 _READINGS = {

@@ -10,9 +10,9 @@ import pandas as pd
 from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.seeds import MAX_SEED, game_seeds
-from combatlab.point_costs.lists import budget_lists, random_lists
 from combatlab.point_costs.matches import Floats, Matches
-from combatlab.point_costs.rules import BlackBox
+from combatlab.point_costs.rules.black_box import BlackBox
+from combatlab.point_costs.rules.lists import budget_lists, random_lists
 
 PerUnit: TypeAlias = Mapping[str, float] | pd.Series
 

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from combatlab.lab import style
-from combatlab.point_costs.experiments import AS_LOSSES, EQUILIBRATED, NEARLY_TRUE, PLAIN, TRUE, TUNED, UNCOSTED
-from combatlab.point_costs.summaries import means
+from combatlab.point_costs.experiments.runs import AS_LOSSES, EQUILIBRATED, NEARLY_TRUE, PLAIN, TRUE, TUNED, UNCOSTED
+from combatlab.point_costs.experiments.summaries import means
 
 ESTIMATOR_LOOKS: dict[str, dict[str, Any]] = {
     "LS": {"color": style.BLUE, "marker": "o"},

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from combatlab.lab.settings import Settings, one_of, whole
-from combatlab.point_costs.rules import BLUE, OUTCOMES, RED
+from combatlab.point_costs.rules.black_box import BLUE, OUTCOMES, RED
 
 TrainingGames = Annotated[int, whole(1, 1_000_000)]
 Runs = Annotated[int, whole(1, 10_000)]

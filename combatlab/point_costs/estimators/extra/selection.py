@@ -1,0 +1,166 @@
+"""Choose the model's form and regularisation by cross-validation, then fit it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from combatlab.lab.errors import InputError
+from combatlab.point_costs.estimators.extra.model import (
+    Design,
+    Forecasts,
+    Form,
+    Model,
+    Objective,
+    equal_sizes,
+    tempered,
+)
+from combatlab.point_costs.matches import DRAW, Floats, Matches, Rows
+
+_LADDERS = {
+    "spread": tuple(2.0**step for step in range(-7, 6)),
+    "curve": (0.0, 0.5, 1.0),
+    "power": (0.25, 0.5, 0.75, 1.0, 1.25, 1.5),
+    "dice": (0.0, 4.0, 12.0),
+}
+_MAX_POSITIVE_SPREAD = 4.0  # a factor of 55 either way
+_NEW_UNIT_SPREAD = 2.0
+_MATCHES_TO_RULE_OUT_UPSETS = 500
+_CONFIDENCES = (0.9, 0.75, 0.6, 0.4, 0.2)
+_CLEAR_GAIN = 3.0  # in log likelihood: held-out results 20 times as likely
+# The form is chosen on a sample of about this many counts, so that only the last fit grows with the table.
+_SEARCH_CELLS = 2_000_000
+_SEARCH_TOLERANCE, _FINAL_TOLERANCE = 0.02, 1e-6
+
+
+@dataclass(frozen=True)
+class _Trial:
+    form: Form
+    losses: Floats  # of each match, when it was held out
+    fits: list[Floats]  # the parameters for each fold
+
+    def gain(self, other: "_Trial") -> float:
+        return float(other.losses.sum() - self.losses.sum())
+
+    def clearly_beats(self, plainer: "_Trial") -> bool:
+        """A plainer form gives steadier costs, so another must win by more than chance."""
+        standard_error = (plainer.losses - self.losses).std() * np.sqrt(len(self.losses))
+        return self.gain(plainer) > max(_CLEAR_GAIN, 1.5 * standard_error)
+
+
+class _Search:
+    """Coordinate descent over forms. Each fit starts from its neighbour's on the same fold."""
+
+    def __init__(self, matches: Matches, fixed: Floats | None):
+        self.matches, self.fixed = matches, fixed
+        fold = folds(matches)
+        self.splits = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in np.unique(fold)]
+        self.designs: dict[float, Design] = {}
+        self.trials: dict[Form, _Trial] = {}
+
+    def trial(self, form: Form, near: _Trial | None = None) -> _Trial:
+        if form not in self.trials:
+            if form.power not in self.designs:
+                self.designs[form.power] = Design(self.matches, form.power, self.fixed)
+            objective = Objective(self.designs[form.power], form)
+            starts = near.fits if near else [objective.start()] * len(self.splits)
+            fits = [
+                objective.minimise(training, start, _SEARCH_TOLERANCE)[0]
+                for (training, _), start in zip(self.splits, starts, strict=True)
+            ]
+            self.trials[form] = _Trial(form, self._held_out_losses(objective, fits, 1.0), fits)
+        return self.trials[form]
+
+    def _held_out_losses(self, objective: Objective, fits: list[Floats], confidence: float) -> Floats:
+        pairs = zip(fits, self.splits, strict=True)
+        return np.concatenate([objective.per_row(tempered(fit, confidence), rows)[:, 0] for fit, (_, rows) in pairs])
+
+    def confidence(self, trial: _Trial) -> float:
+        """A fit to few matches is too sure of itself; the held-out matches say by how much."""
+        objective = Objective(self.designs[trial.form.power], trial.form)
+        cooler = {
+            each: replace(trial, losses=self._held_out_losses(objective, trial.fits, each)) for each in _CONFIDENCES
+        }
+        best = max(cooler, key=lambda each: cooler[each].gain(trial))
+        return best if cooler[best].gain(trial) > _CLEAR_GAIN else 1.0
+
+    def forecasts(self, trial: _Trial, confidence: float) -> Forecasts:
+        objective = Objective(self.designs[trial.form.power], trial.form)
+        chances = np.empty((len(self.matches), 3))
+        for fit, (_, rows) in zip(trial.fits, self.splits, strict=True):
+            chances[rows] = objective.chances(tempered(fit, confidence), rows)
+        return Forecasts(self.matches.result, chances)
+
+    def walk(self, start: _Trial, choice: str) -> _Trial:
+        """Move along one choice's ladder while the held-out loss falls."""
+        ladder = _LADDERS[choice]
+        if choice == "spread" and start.form.positive:
+            ladder = ladder[: ladder.index(_MAX_POSITIVE_SPREAD) + 1]
+        here, best = ladder.index(getattr(start.form, choice)), start
+        for rungs in (ladder[here + 1 :], ladder[:here][::-1]):
+            for rung in rungs:
+                change: dict[str, Any] = {choice: rung}
+                trial = self.trial(replace(start.form, **change), best)
+                if trial.gain(best) < _SEARCH_TOLERANCE:
+                    break
+                best = trial
+            if best is not start:
+                break
+        if choice == "spread":
+            return best if best.gain(start) > _CLEAR_GAIN or not start.form.positive else start
+        return best if best.clearly_beats(start) else start
+
+    def descend(self, form: Form, choices: list[str]) -> _Trial:
+        best = self.trial(form)
+        for _ in range(2):
+            for choice in choices:
+                best = self.walk(best, choice)
+        return best
+
+    def best(self) -> _Trial:
+        luck = ["dice"] if len(self.matches) >= _MATCHES_TO_RULE_OUT_UPSETS else []
+        if self.fixed is not None:  # a fixed price is per copy and positive
+            return self.descend(Form(spread=_NEW_UNIT_SPREAD), ["curve", *luck])
+        stacks = ["power"] if max(self.matches.first.max(), self.matches.second.max()) > 1 else []
+        positive = self.descend(Form(), ["spread", "curve", *stacks, *luck])
+        signed = self.descend(Form(curve=1.0, positive=False), ["spread", *stacks])
+        # In a draft the level of the costs hardly shows, and the signed form sets it by a stated convention.
+        preferred, other = (signed, positive) if equal_sizes(self.matches) else (positive, signed)
+        return other if other.gain(preferred) > _CLEAR_GAIN else preferred
+
+
+def fit_model(matches: Matches, form: Form | None = None, fixed: Floats | None = None) -> Model:
+    """Fit `form`, or the form that best predicts held-out matches. `fixed` has a price to keep, or NaN, per unit."""
+    if len(matches) < 2 or (matches.result == DRAW).all() or not matches.lists_with().any():
+        raise InputError("costs need at least two matches, some units, and a match that was not a draw")
+    sample = matches.sample(max(5_000, _SEARCH_CELLS // max(len(matches.units), 40)))
+    confidence, held_out = 1.0, None
+    if form is None:
+        search = _Search(sample, fixed)
+        best = search.best()
+        # Overconfidence falls with the number of matches, and the last fit sees more than any fold's did.
+        seen = len(search.splits[0][0]) / len(matches)
+        form, confidence = best.form, 1 - (1 - search.confidence(best)) * seen
+        held_out = search.forecasts(best, confidence)
+    objective = Objective(Design(matches, form.power, fixed), form)
+    rows, start = np.arange(len(matches)), objective.start()
+    if len(sample) < len(matches):
+        start = objective.minimise(rows[:: len(matches) // len(sample)].copy(), start, _SEARCH_TOLERANCE)[0]
+    # A large table has narrow intervals, and a gain of 0.001 is a twentieth of a standard error.
+    return Model(
+        objective,
+        *objective.minimise(rows, start, _FINAL_TOLERANCE if sample is matches else 1e-3),
+        confidence,
+        held_out,
+    )
+
+
+def folds(matches: Matches) -> Rows:
+    """A fold for each match. Rematches share one, in either seat order, or a fit would be tested on what it saw."""
+    generator = np.random.default_rng(0)
+    key = generator.integers(1, 2**20, len(matches.units)).astype(np.float64)
+    pairs = np.sort([(side * key).sum(axis=1) for side in (matches.first, matches.second)], axis=0)
+    _, first_seen, pairing = np.unique(pairs[0] + 1j * pairs[1], return_index=True, return_inverse=True)
+    # Numbering by first appearance makes the folds the same in any order of the columns.
+    group = np.argsort(np.argsort(first_seen))[pairing] if len(first_seen) >= 50 else np.arange(len(matches))
+    return generator.permutation(group.max() + 1)[group] % (10 if len(matches) < 1000 else 5)

@@ -1,0 +1,1 @@
+"""The black-box experiments: their runs, their jobs and their summaries."""

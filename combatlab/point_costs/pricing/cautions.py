@@ -1,0 +1,124 @@
+"""What a table of matches cannot tell, in words for its owner."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from combatlab.point_costs.estimators.extra.model import Model, equal_sizes, solve
+from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches
+from combatlab.point_costs.pricing.reading.columns import listing
+
+_FEW_LISTS = 10
+_SAMPLE_CELLS = 5_000_000
+
+
+def cautions(model: Model) -> list[str]:
+    matches = model.matches
+    sample = matches.sample(_SAMPLE_CELLS // len(matches.units))
+    return [*_about_units(matches), *_about_pairs(sample), *_about_lists(sample), *_about_the_fit(model)]
+
+
+def _names(matches: Matches, chosen: Sequence[bool] | np.ndarray) -> str:
+    return listing([matches.units[unit] for unit in np.flatnonzero(chosen)], 12)
+
+
+def _about_units(matches: Matches) -> Iterator[str]:
+    lists = matches.lists_with()
+    ahead, behind = matches.first > matches.second, matches.first < matches.second
+    won, lost = (matches.result == WIN)[:, None], (matches.result == LOSS)[:, None]
+
+    def lists_where(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.count_nonzero(first & ahead, axis=0) + np.count_nonzero(second & behind, axis=0)
+
+    # A record counts the matches in which a side had more of the unit than its opponent.
+    wins, losses = lists_where(won, lost), lists_where(lost, won)
+    differs = (ahead | behind).any(axis=0)
+    decides = (wins >= 0.9 * np.count_nonzero(won | lost)) & (losses <= 0.02 * wins) & (wins >= 30)
+    findings = {
+        "Never fielded, so not priced: {}.": lists == 0,
+        "Always fielded in equal numbers by both sides, so the results say little of the cost: {}.": (lists > 0)
+        & ~differs,
+        "Never lost when its side had more of it, so the cost could be far higher: {}.": (wins > 0) & (losses == 0),
+        "Never won when its side had more of it, so the cost could be far lower: {}.": (losses > 0) & (wins == 0),
+        f"In fewer than {_FEW_LISTS} lists, so the cost is largely a guess: {{}}.": (lists > 0) & (lists < _FEW_LISTS),
+        "The side with more of this nearly always won; if it is a score and not a unit, give --ignore: {}.": decides,
+    }
+    yield from (text.format(_names(matches, units)) for text, units in findings.items() if units.any())
+    common = [unit for unit, count in zip(matches.units, lists, strict=True) if count >= _FEW_LISTS]
+    for rare in np.flatnonzero((lists > 0) & (lists < 3))[:20]:
+        name = matches.units[rare]
+        if not any(map(str.isdigit, name)) and (near := difflib.get_close_matches(name, common, 1, 0.8)):
+            yield f"{name} may be a misspelling of {near[0]}."
+
+
+def _about_pairs(matches: Matches) -> Iterator[str]:
+    counts = np.vstack([matches.first, matches.second], dtype=np.float64)
+    present = np.sign(counts)
+    both, products = present.T @ present, counts.T @ counts
+    lists, squares = np.diag(both), np.diag(products)
+    always = np.triu((both == lists) & (both == lists[:, None]) & (both >= 3), 1)
+    in_step = products**2 >= 0.9999 * np.outer(squares, squares)
+    for chosen, text in (
+        (always & in_step, "Always fielded together in the same proportion, so only their joint cost is known"),
+        (always & ~in_step & (both < 0.9 * len(counts)), "Always fielded together, so neither was seen on its own"),
+    ):
+        if pairs := [f"{matches.units[one]} and {matches.units[other]}" for one, other in np.argwhere(chosen)]:
+            yield f"{text}: {listing(pairs)}."
+
+
+def _about_lists(matches: Matches) -> Iterator[str]:
+    if equal_sizes(matches):
+        yield (
+            "Both sides always fielded the same number of units, so the order of the costs and the gaps between them "
+            "are known better than their ratios. Matches between lists of different sizes would settle those."
+        )
+    elif equal_point_prices(matches) is not None:
+        yield (
+            "The lists seem to have been bought at equal points. Such matches show which units are bargains, but "
+            "hardly by how much, so costs and intervals lean on the model. Add matches at budgets 20% apart."
+        )
+    if empty := np.count_nonzero(~matches.first.any(axis=1) | ~matches.second.any(axis=1)):
+        yield f"A side fielded nothing in {empty:,} of {len(matches):,} matches checked; they are kept."
+
+
+def equal_point_prices(matches: Matches) -> Floats | None:
+    """Prices at which both lists cost about the same in every match, if there are any."""
+    varied = (matches.first != matches.second).any(axis=0)
+    if varied.sum() < 2 or len(matches) < 3 * varied.sum():
+        return None
+    scale = matches.average_list()[varied]
+    first, second = matches.first[:, varied] / scale, matches.second[:, varied] / scale
+    size = np.maximum((first + second).sum(axis=1, keepdims=True), 1e-12)
+    gaps, shares = (first - second) / size, ((first + second) / size).mean(axis=0)
+    moments = gaps.T @ gaps
+    prices = solve(moments + 1e-9 * np.trace(moments) * np.eye(len(shares)), shares)
+    # Had counts been chosen with no regard to price, each unit would add its own variance to the gap in points.
+    spread = np.sqrt(prices @ moments @ prices / (prices**2 @ np.diag(moments)))
+    if spread > 0.35 or np.mean(prices > 0.01 * np.mean(np.abs(prices))) < 0.8:
+        return None
+    found = np.full(len(varied), np.nan)
+    found[varied] = prices / scale
+    return found
+
+
+def _about_the_fit(model: Model) -> Iterator[str]:
+    matches, form = model.matches, model.form
+    fielded = matches.lists_with() > 0
+    if len(matches) < 5 * fielded.sum() and model.objective.design.fixed is None:
+        yield f"{len(matches):,} matches are few for {fielded.sum():,} units, so costs are pulled towards each other."
+    if len(np.unique(matches.result[matches.result != DRAW])) == 1:
+        yield "The same side won every match. If the winner is always listed first, swap the sides in half of the rows."
+    if not form.positive and not equal_sizes(matches):
+        harmful = (model.objective.worth(model.parameters) <= 0) & fielded
+        if harmful.sum() > 0.75 * fielded.sum():
+            yield "Most units seem to harm their side. If the results are read the wrong way round, give --first-wins."
+        elif harmful.any():
+            yield f"No sign of helping their side, so priced near zero: {_names(matches, harmful)}."
+    elif not form.positive:
+        yield "The level of the costs is a convention: the weakest unit costs half as much as the strongest."
+    if form.power != 1:
+        yield (
+            f"Twice as many of a unit are worth {2**form.power:.1f} times as much, not twice, so a cost holds best at "
+            "the numbers in which the unit was fielded."
+        )

@@ -1,0 +1,1 @@
+"""The black box, and the ways in which army lists are drawn."""
