@@ -13,8 +13,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from combatlab.wizard_wars import play_games
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players import HEURISTICS
-from combatlab.wizard_wars.rules import RULE_SETS, get_rules
+from combatlab.wizard_wars.players.table import HEURISTICS
+from combatlab.wizard_wars.rules.units import RULE_SETS, get_rules
 from tests.wizard_wars import twin
 
 GAMES = 108  # every matchup with every pairing of heuristics

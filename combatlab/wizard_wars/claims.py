@@ -9,9 +9,9 @@ from combatlab.lab.claims import Claim, number, statement
 from combatlab.lab.stats import Estimate, Z, difference, exact
 from combatlab.point_costs import PAPER_ESTIMATORS, PLAIN_ESTIMATORS
 from combatlab.wizard_wars import paper
+from combatlab.wizard_wars.experiments.summaries import MIRROR_MATCHES, UNKNOWN, found
 from combatlab.wizard_wars.paper import UNCOSTED
-from combatlab.wizard_wars.rules import FACTIONS, ROLES
-from combatlab.wizard_wars.summaries import MIRROR_MATCHES, UNKNOWN, found
+from combatlab.wizard_wars.rules.units import FACTIONS, ROLES
 
 _MANY_DRAWS = 40  # per cent
 _OUR_BIAS = "the paper does not print its changed statistics, so ours differ"

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from combatlab.lab.errors import check_integer
 from combatlab.lab.style import BLUE, GREY, VERMILION, legend_beside
-from combatlab.wizard_wars.state import HEIGHT, WIDTH
+from combatlab.wizard_wars.rules.state import HEIGHT, WIDTH
 from combatlab.wizard_wars.walkthrough import Record, replayed_steps, starting_position
 
 _EFFECTS = ("Rf", "WC", "Da", "Cs")  # as in Table I

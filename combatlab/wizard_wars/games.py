@@ -12,11 +12,19 @@ from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import budget_lists, random_lists
-from combatlab.wizard_wars.board import Army, Piece, deploy
 from combatlab.wizard_wars.options import checked_options
-from combatlab.wizard_wars.players import HEURISTICS, PAPER_CALLS, Outcome, Player, Table
-from combatlab.wizard_wars.rules import ALL_MATCHUPS, BUDGET, MOST_AT_RANDOM, MOST_BOUGHT, Rules, get_rules, unit_names
-from combatlab.wizard_wars.state import MAX_ARMY
+from combatlab.wizard_wars.players.table import HEURISTICS, PAPER_CALLS, Outcome, Player, Table
+from combatlab.wizard_wars.rules.board import Army, Piece, deploy
+from combatlab.wizard_wars.rules.state import MAX_ARMY
+from combatlab.wizard_wars.rules.units import (
+    ALL_MATCHUPS,
+    BUDGET,
+    MOST_AT_RANDOM,
+    MOST_BOUGHT,
+    Rules,
+    get_rules,
+    unit_names,
+)
 
 ALL_PAIRINGS = tuple(itertools.product(HEURISTICS, repeat=2))
 PAIRS_OF_LISTS = 1200  # in each of the paper's twelve matchups

@@ -9,10 +9,10 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.point_costs import can_field
-from combatlab.wizard_wars.board import Army
-from combatlab.wizard_wars.players import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS, PLAYERS
-from combatlab.wizard_wars.rules import ALL_MATCHUPS, BUDGET, FACTIONS, Rules, UnitChanges, get_rules, unit_names
-from combatlab.wizard_wars.state import MAX_ARMY
+from combatlab.wizard_wars.players.table import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS, PLAYERS
+from combatlab.wizard_wars.rules.board import Army
+from combatlab.wizard_wars.rules.state import MAX_ARMY
+from combatlab.wizard_wars.rules.units import ALL_MATCHUPS, BUDGET, FACTIONS, Rules, UnitChanges, get_rules, unit_names
 
 _OPTIONS = {
     "calls": PAPER_CALLS,

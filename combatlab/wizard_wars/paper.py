@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from combatlab.wizard_wars.rules import FACTIONS, ROLES
+from combatlab.wizard_wars.rules.units import FACTIONS, ROLES
 
 UNITS = pd.Index([f"{faction}_{role}" for faction in FACTIONS for role in ROLES], name="unit")
 TRAINING_GAMES = 172_800

@@ -10,8 +10,8 @@ from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.settings import Games, Settings, one_of, whole
 from combatlab.point_costs import ESTIMATORS
 from combatlab.wizard_wars.paper import TRAINING_GAMES
-from combatlab.wizard_wars.players import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS
-from combatlab.wizard_wars.rules import RULE_SETS, get_rules
+from combatlab.wizard_wars.players.table import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS
+from combatlab.wizard_wars.rules.units import RULE_SETS, get_rules
 
 STRONGER = 10  # times the calls
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.seeds import MAX_SEED
-from combatlab.wizard_wars.board import STATISTICS, Piece
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players import Table
-from combatlab.wizard_wars.position import Action, IllegalAction, Position
-from combatlab.wizard_wars.rules import FACTIONS, LIMITS, Rules, get_rules
-from combatlab.wizard_wars.state import HEIGHT, MAX_ARMY, MAX_RANGE, ROUNDS_OF_CURSE, ROUNDS_OF_EFFECT, WIDTH
+from combatlab.wizard_wars.players.table import Table
+from combatlab.wizard_wars.rules.board import STATISTICS, Piece
+from combatlab.wizard_wars.rules.position import Action, IllegalAction, Position
+from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, ROUNDS_OF_CURSE, ROUNDS_OF_EFFECT, WIDTH
+from combatlab.wizard_wars.rules.units import FACTIONS, LIMITS, Rules, get_rules
 
 Record = Mapping[str, Any]
 

@@ -11,11 +11,11 @@ import pytest
 from combatlab import wizard_wars
 from combatlab.lab import InputError
 from combatlab.wizard_wars import paper
-from combatlab.wizard_wars.board import Piece, deploy
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players import Player, Table
-from combatlab.wizard_wars.rules import get_rules
-from combatlab.wizard_wars.state import ATTACK
+from combatlab.wizard_wars.players.table import Player, Table
+from combatlab.wizard_wars.rules.board import Piece, deploy
+from combatlab.wizard_wars.rules.state import ATTACK
+from combatlab.wizard_wars.rules.units import get_rules
 
 TROLL = {"faction": "orc", "role": "elite", "health": 30, "action_points": 2, "movement": 2}
 TROLL |= {"damage": 9, "range": 1, "armour": 3}

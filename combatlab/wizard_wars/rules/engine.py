@@ -7,7 +7,7 @@ unit's attacks and spells (by the target's square), then `end`.
 
 import numpy as np
 
-from combatlab.wizard_wars.bits import (
+from combatlab.wizard_wars.rules.bits import (
     contains,
     copy_row,
     count_bits,
@@ -21,7 +21,7 @@ from combatlab.wizard_wars.bits import (
     nth_bit,
     nth_common,
 )
-from combatlab.wizard_wars.state import (
+from combatlab.wizard_wars.rules.state import (
     ATTACK,
     CURSE,
     DISARM,
@@ -371,3 +371,12 @@ def play_nth(state: State, setup: Setup, n: int) -> bool:
         pass_turn(state, setup)
         return True
     return False
+
+
+@internal
+def advance(state: State, setup: Setup, n: int) -> bool:
+    """Play the n-th legal action, and count those that follow. True if it was `end`."""
+    ended = play_nth(state, setup, n)
+    if ended:
+        count_legal(state, setup)
+    return ended

@@ -8,9 +8,18 @@ from numpy.typing import NDArray
 
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below, next_bits
-from combatlab.wizard_wars.bits import contains, copy_record, count_bits, inlined, internal, lowest_bit, natural
-from combatlab.wizard_wars.engine import attack_range, count_legal, nth_action, pass_turn, play_nth, strike, walk
-from combatlab.wizard_wars.state import ATTACK, END, MOVE, NOBODY, UNDECIDED, Setup, State
+from combatlab.wizard_wars.rules.bits import contains, copy_record, count_bits, inlined, internal, lowest_bit, natural
+from combatlab.wizard_wars.rules.engine import (
+    advance,
+    attack_range,
+    count_legal,
+    nth_action,
+    pass_turn,
+    play_nth,
+    strike,
+    walk,
+)
+from combatlab.wizard_wars.rules.state import ATTACK, END, MOVE, NOBODY, UNDECIDED, Setup, State
 
 MCTS, GREEDY, SCRIPT, RANDOM = range(4)
 
@@ -229,21 +238,13 @@ def _best_child(tree: Any, root: Any) -> int:
 
 
 @internal
-def _play(state: State, setup: Setup, n: int) -> bool:
-    ended = play_nth(state, setup, n)
-    if ended:
-        count_legal(state, setup)
-    return ended
-
-
-@internal
 def _greedy_action(states: Records, setup: Setup, player: Player, rng: RandomState) -> int:
     """The action after which the heuristic is highest. Ties are broken at random."""
     position: State = states[0]
     best, best_score, ties = 0, -np.inf, 0
     for action in range(position.n_legal):
         copy_record(states[1], position)
-        _play(states[1], setup, action)
+        advance(states[1], setup, action)
         score = evaluate(states[1], setup, position.player, player.weights)
         if score > best_score:
             best, best_score, ties = action, score, 1
@@ -290,27 +291,6 @@ def play_game(
         kind, unit, square = nth_action(state, setup, action)
         _note(log, actions, kind, unit, square)
         actions += 1
-        if _play(state, setup, action):
+        if advance(state, setup, action):
             size = 0  # the tree is kept only within a turn
     return actions
-
-
-@internal
-def _list_actions(state: State, setup: Setup, actions: NDArray[np.int64]) -> int:
-    for n in range(state.n_legal):
-        actions[n, 0], actions[n, 1], actions[n, 2] = nth_action(state, setup, n)
-    return state.n_legal
-
-
-@kernel
-def list_actions(states: Records, setups: Records, actions: NDArray[np.int64]) -> int:
-    """Count the legal actions from nothing, and write them to `actions` as rows of (kind, unit, square)."""
-    count_legal(states[0], setups[0])
-    return _list_actions(states[0], setups[0], actions)
-
-
-@kernel
-def play_action(states: Records, setups: Records, n: int, actions: NDArray[np.int64]) -> int:
-    """Play the n-th legal action, then list those that follow."""
-    _play(states[0], setups[0], n)
-    return _list_actions(states[0], setups[0], actions)

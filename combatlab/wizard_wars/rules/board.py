@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import shortest_path
 
 from combatlab.lab.errors import InputError
-from combatlab.wizard_wars import state as layout
-from combatlab.wizard_wars.rules import SPELLS, Rules
-from combatlab.wizard_wars.state import HEIGHT, MAX_ARMY, MAX_RANGE, SETUP, SQUARES, STATE, WIDTH
+from combatlab.wizard_wars.rules import state as layout
+from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, SETUP, SQUARES, STATE, WIDTH
+from combatlab.wizard_wars.rules.units import SPELLS, Rules
 
 Army = Mapping[str, int]  # how many of each unit, king aside
 Records = NDArray[np.void]

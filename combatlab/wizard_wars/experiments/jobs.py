@@ -11,11 +11,12 @@ import pandas as pd
 from combatlab.lab.jobs import Job, Play
 from combatlab.lab.runner import count_workers
 from combatlab.point_costs import PAPER_ESTIMATORS, Matches, best_list, can_field, tune_factions
-from combatlab.wizard_wars.costs import budget_prices, fit_costs, price_list
+from combatlab.wizard_wars.experiments.costs import budget_prices, fit_costs, price_list
+from combatlab.wizard_wars.experiments.summaries import as_matches, score_summary
 from combatlab.wizard_wars.games import PAIRS_OF_LISTS, Series
 from combatlab.wizard_wars.paper import TABLE_VIII, UNCOSTED
-from combatlab.wizard_wars.players import PAPER_CALLS
-from combatlab.wizard_wars.rules import (
+from combatlab.wizard_wars.players.table import PAPER_CALLS
+from combatlab.wizard_wars.rules.units import (
     BUDGET,
     FACTIONS,
     MIRRORS,
@@ -26,7 +27,6 @@ from combatlab.wizard_wars.rules import (
     unit_names,
 )
 from combatlab.wizard_wars.settings import STRONGER, Beyond, Costing, Strength, Variations, WizardWars
-from combatlab.wizard_wars.summaries import as_matches, score_summary
 
 OPPONENTS = ("random", "greedy", "script", "balanced")
 _SECONDS_A_GAME = 0.025  # at the paper's budget, on the machine of docs/wizard-wars.md

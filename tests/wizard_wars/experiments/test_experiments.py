@@ -12,8 +12,10 @@ from combatlab.lab import InputError
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.stats import win_ratio
 from combatlab.point_costs import balance_loss
-from combatlab.wizard_wars import experiments, paper, summaries
-from combatlab.wizard_wars.costs import fit_costs, price_list
+from combatlab.wizard_wars import paper
+from combatlab.wizard_wars.experiments import jobs as experiments
+from combatlab.wizard_wars.experiments import summaries
+from combatlab.wizard_wars.experiments.costs import fit_costs, price_list
 from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.settings import Beyond, Costs, Strength, Variations
 
@@ -100,7 +102,7 @@ def test_units_can_be_given_as_text_and_are_checked():
 
 
 def test_only_the_public_names_of_point_costs_are_used():
-    source = "".join(file.read_text() for file in Path(experiments.__file__).parent.glob("*.py"))
+    source = "".join(file.read_text() for file in Path(paper.__file__).parent.rglob("*.py"))
     imports = re.findall(r"from combatlab\.point_costs(\S*) import (\([^)]*|.*)", source)
     assert {module for module, _ in imports} == {""}
     assert {name for _, names in imports for name in re.findall(r"\w+", names)} <= set(point_costs.__all__)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
-from combatlab.wizard_wars.state import MAX_RANGE
+from combatlab.wizard_wars.rules.state import MAX_RANGE
 
 FACTIONS = ("dwarf", "elf", "orc")
 ROLES = ("melee", "ranged", "support", "elite")

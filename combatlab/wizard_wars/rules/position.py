@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.wizard_wars import search
-from combatlab.wizard_wars import state as layout
-from combatlab.wizard_wars.board import STATISTICS, Piece, set_up
-from combatlab.wizard_wars.rules import SPELLS, Rules
-from combatlab.wizard_wars.state import MAX_ARMY, WIDTH
+from combatlab.wizard_wars.rules import state as layout
+from combatlab.wizard_wars.rules.actions import list_actions, play_action
+from combatlab.wizard_wars.rules.board import STATISTICS, Piece, set_up
+from combatlab.wizard_wars.rules.state import MAX_ARMY, WIDTH
+from combatlab.wizard_wars.rules.units import SPELLS, Rules
 
 Action = list[Any]
 
@@ -26,7 +26,7 @@ class Position:
         self._states, self._setups = set_up(rules, pieces)
         self._state = self._states[0]
         self._actions = np.empty((_MOST_ACTIONS, 3), np.int64)
-        self.n_legal = search.list_actions(self._states, self._setups, self._actions)
+        self.n_legal = list_actions(self._states, self._setups, self._actions)
 
     @property
     def round(self) -> int:
@@ -62,7 +62,7 @@ class Position:
                 self._state["timers"][:left, effect] |= 1 << unit
                 if effect == layout.WAR_CRY and left:  # its caster is the unit itself, which must still be resting
                     self._state["timers"][: left + 1, layout.RESTING] |= 1 << unit
-        self.n_legal = search.list_actions(self._states, self._setups, self._actions)
+        self.n_legal = list_actions(self._states, self._setups, self._actions)
 
     def legal_actions(self) -> list[Action]:
         return [] if self.over else [self.in_words(*action) for action in self._actions[: self.n_legal].tolist()]
@@ -83,7 +83,7 @@ class Position:
         legal = self.legal_actions()
         if action not in legal:
             raise IllegalAction(self._objection(action))
-        self.n_legal = search.play_action(self._states, self._setups, legal.index(action), self._actions)
+        self.n_legal = play_action(self._states, self._setups, legal.index(action), self._actions)
 
     def _objection(self, action: Action) -> str:
         """Why a well-formed action is not among the legal ones."""

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from combatlab.wizard_wars import search
-from combatlab.wizard_wars.board import Piece, set_up
-from combatlab.wizard_wars.rules import Rules
-from combatlab.wizard_wars.state import DRAW
+from combatlab.wizard_wars.players import search
+from combatlab.wizard_wars.rules.board import Piece, set_up
+from combatlab.wizard_wars.rules.state import DRAW
+from combatlab.wizard_wars.rules.units import Rules
 
 PAPER_CALLS = 4000  # about what 300 ms bought in the paper's framework
 MAX_CALLS = 1_000_000

@@ -11,7 +11,7 @@ import pytest
 
 from combatlab import wizard_wars
 from combatlab.lab import InputError
-from combatlab.wizard_wars.rules import get_rules
+from combatlab.wizard_wars.rules.units import get_rules
 from combatlab.wizard_wars.walkthrough import starting_position
 
 RECORDINGS = [

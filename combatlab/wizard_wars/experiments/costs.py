@@ -15,8 +15,8 @@ from combatlab.point_costs import (
     equilibrate,
     estimate_costs,
 )
-from combatlab.wizard_wars.rules import BUDGET
-from combatlab.wizard_wars.summaries import as_matches
+from combatlab.wizard_wars.experiments.summaries import as_matches
+from combatlab.wizard_wars.rules.units import BUDGET
 
 _POINTS = 100  # the paper's tables give its regressions' weights times this
 _RESAMPLES = 60

@@ -1,0 +1,1 @@
+"""The experiments as jobs, and their summaries."""

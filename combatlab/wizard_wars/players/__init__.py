@@ -1,0 +1,1 @@
+"""The paper's players. Ours are in `extra`."""
