@@ -4,14 +4,13 @@ import math
 
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import uniform
-from combatlab.robocode import players
-from combatlab.robocode.commands import NEXT_TICK, RESCAN, RETURNED, RUNNING, TURN_CONDITION, is_over
-from combatlab.robocode.events import drop_first
-from combatlab.robocode.motion import place_box
-from combatlab.robocode.paper_robot import paper_robot
-from combatlab.robocode.plane import FULL_TURN, absolute, boxes_overlap
-from combatlab.robocode.rules import advance
-from combatlab.robocode.state import (
+from combatlab.robocode.players import samples
+from combatlab.robocode.players.paper_robot import paper_robot
+from combatlab.robocode.rules.commands import NEXT_TICK, RESCAN, RETURNED, RUNNING, TURN_CONDITION, is_over
+from combatlab.robocode.rules.events import drop_first
+from combatlab.robocode.rules.motion import place_box
+from combatlab.robocode.rules.plane import FULL_TURN, absolute, boxes_overlap
+from combatlab.robocode.rules.state import (
     CRAZY,
     FIRE,
     HEIGHT,
@@ -29,6 +28,7 @@ from combatlab.robocode.state import (
     Record,
     inlined,
 )
+from combatlab.robocode.rules.tick import advance
 
 
 @kernel
@@ -149,17 +149,17 @@ def _run(arena: Record, robot: Record, event: Record, line: int) -> int:
     if robot.program == TEST_ROBOT:
         return paper_robot(arena, robot, event)
     if robot.program == SPIN_BOT:
-        return players.spin_bot(robot, event, line)
+        return samples.spin_bot(robot, event, line)
     if robot.program == CRAZY:
-        return players.crazy(robot, event, line)
+        return samples.crazy(robot, event, line)
     if robot.program == WALLS:
-        return players.walls(robot, event, line)
+        return samples.walls(robot, event, line)
     if robot.program == FIRE:
-        return players.fire_robot(robot, event, line)
+        return samples.fire_robot(robot, event, line)
     if robot.program == MY_FIRST_ROBOT:
-        return players.my_first_robot(robot, event, line)
+        return samples.my_first_robot(robot, event, line)
     if robot.program == VELOCI_ROBOT:
-        return players.veloci_robot(robot, event, line)
+        return samples.veloci_robot(robot, event, line)
     return NEXT_TICK if event.kind == MAIN else RETURNED  # SittingDuck
 
 

@@ -8,10 +8,11 @@ import pandas as pd
 from combatlab.lab.claims import Claim, number, statement
 from combatlab.lab.stats import Estimate, Z, difference, exact, mean, select
 from combatlab.robocode import paper
-from combatlab.robocode.experiments import APPENDIX_LEAVES, MELEE
-from combatlab.robocode.geometry import radar_offset
-from combatlab.robocode.measures import tangents
-from combatlab.robocode.tree import node_at, search_tree
+from combatlab.robocode.experiments.battles import MELEE
+from combatlab.robocode.experiments.measures import tangents
+from combatlab.robocode.experiments.trees import APPENDIX_LEAVES
+from combatlab.robocode.players.geometry import radar_offset
+from combatlab.robocode.players.tree import node_at, search_tree
 
 _TREE_NOTES = {
     (3, 4): "a max node with the children 100 and 140",

@@ -9,10 +9,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Arc, Circle, Rectangle, Wedge
 
 from combatlab.lab.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, SKY, VERMILION, legend_beside
-from combatlab.robocode.geometry import along_arc, radar_offset
-from combatlab.robocode.measures import Point, Tangents
-from combatlab.robocode.state import HALF_SIZE, HEIGHT, ROBOT_SIZE, WIDTH
-from combatlab.robocode.tree import FIRST_LEAF, RADII
+from combatlab.robocode.experiments.measures import Point, Tangents
+from combatlab.robocode.players.geometry import along_arc, radar_offset
+from combatlab.robocode.players.tree import FIRST_LEAF, RADII
+from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, ROBOT_SIZE, WIDTH
 
 _FAINT = "#D0D0D0"
 

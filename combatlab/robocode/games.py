@@ -14,9 +14,9 @@ from combatlab.lab.runner import count_workers, run_jobs
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.robocode.arena import play, start_round
 from combatlab.robocode.lineup import Entrant, Lineup
-from combatlab.robocode.own_players import Driver
-from combatlab.robocode.paper_robot import TestRobot
-from combatlab.robocode.state import POINT_COLUMNS, RULES_VERSION, SCORE, SCORE_COLUMNS, STATE_COLUMNS, Record
+from combatlab.robocode.players.own import Driver
+from combatlab.robocode.players.paper_robot import TestRobot
+from combatlab.robocode.rules.state import POINT_COLUMNS, RULES_VERSION, SCORE, SCORE_COLUMNS, STATE_COLUMNS, Record
 
 MAX_ROUNDS = 100_000
 COUNT_COLUMNS = ("wall_hits", "rams", "shots", "bullet_hits", "bullet_collisions", "forecasts", "forecast_error")

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from combatlab.lab.errors import InputError, check_choice
-from combatlab.robocode import state
-from combatlab.robocode.paper_robot import TestRobot
-from combatlab.robocode.state import ARENA, HALF_SIZE, HEIGHT, MAX_ROBOTS, ROBOT_SIZE, WIDTH, Record
+from combatlab.robocode.players.paper_robot import TestRobot
+from combatlab.robocode.rules import state
+from combatlab.robocode.rules.state import ARENA, HALF_SIZE, HEIGHT, MAX_ROBOTS, ROBOT_SIZE, WIDTH, Record
 
 PROGRAMS = {
     "TestRobot": state.TEST_ROBOT,

@@ -21,9 +21,9 @@ from combatlab.lab.style import (
     error_bars,
     legend_beside,
 )
-from combatlab.robocode.animation import colours_of, draw_frame
 from combatlab.robocode.games import Recording
-from combatlab.robocode.state import HEIGHT, WIDTH
+from combatlab.robocode.rules.state import HEIGHT, WIDTH
+from combatlab.robocode.walkthrough import colours_of, draw_frame
 
 TITLES = {
     "total": "Total score",

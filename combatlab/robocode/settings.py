@@ -9,8 +9,8 @@ from combatlab.lab.settings import Games, Settings, one_of, whole
 from combatlab.robocode import paper as published
 from combatlab.robocode.games import MAX_ROUNDS
 from combatlab.robocode.lineup import ROBOTS
-from combatlab.robocode.paper_robot import TestRobot
-from combatlab.robocode.tree import checked_leaves
+from combatlab.robocode.players.paper_robot import TestRobot
+from combatlab.robocode.players.tree import checked_leaves
 
 Rounds = Annotated[int, whole(1, MAX_ROUNDS)]
 

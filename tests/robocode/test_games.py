@@ -13,7 +13,8 @@ from PIL import Image
 
 from combatlab import robocode
 from combatlab.lab.errors import InputError
-from combatlab.robocode import Orders, RobotError, TestRobot, recordings
+from combatlab.robocode import Orders, RobotError, TestRobot
+from combatlab.robocode.experiments import recordings
 
 DUEL = ["TestRobot", "SpinBot"]
 

@@ -87,7 +87,7 @@ def grid_round(seed):
 def first_difference(job, real):
     """What first differs between a round of the real engine and the arena's, or None."""
     from combatlab import robocode
-    from combatlab.robocode.state import SCORE_COLUMNS
+    from combatlab.robocode.rules.state import SCORE_COLUMNS
     from tests.robocode.probe import Probe
 
     ours = robocode.record([Probe if name == "Probe" else name for name in job[0]], job[2])

@@ -13,10 +13,10 @@ from combatlab.lab.errors import InputError
 from combatlab.lab.files import write_atomically
 from combatlab.lab.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 from combatlab.robocode.games import Recording, record
-from combatlab.robocode.geometry import predict
 from combatlab.robocode.lineup import ROBOTS, Entrant
-from combatlab.robocode.plane import relative
-from combatlab.robocode.state import HALF_SIZE, HEIGHT, RADAR_RANGE, SIGHTING, WIDTH
+from combatlab.robocode.players.geometry import predict
+from combatlab.robocode.rules.plane import relative
+from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, RADAR_RANGE, SIGHTING, WIDTH
 
 ROBOT_COLOURS = dict(zip(ROBOTS, (BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, GREY, BLACK), strict=True))
 MAX_FRAMES = 200

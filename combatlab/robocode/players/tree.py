@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.jit import kernel
-from combatlab.robocode.state import ROOT, SEARCH, TREE_LEAVES, TREE_NODES, Record, inlined
+from combatlab.robocode.rules.state import ROOT, SEARCH, TREE_LEAVES, TREE_NODES, Record, inlined
 
 RADII = (20.0, 30.0, 40.0, 70.0, 80.0, 100.0, 120.0, 140.0, 160.0)
 

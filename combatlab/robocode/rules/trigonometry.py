@@ -10,7 +10,7 @@ touches the wall that it left. Java specifies the method and the coefficients of
 
 import math
 
-from combatlab.robocode.state import inlined
+from combatlab.robocode.rules.state import inlined
 
 _PI_LOW = 1.2246467991473531772e-16  # what pi loses as a double
 _EVEN = (

@@ -12,9 +12,9 @@ from combatlab import robocode
 from combatlab.robocode import Orders
 from combatlab.robocode.arena import play, start_round
 from combatlab.robocode.lineup import Lineup
-from combatlab.robocode.motion import next_velocity
-from combatlab.robocode.state import STATE_COLUMNS
-from combatlab.robocode.trigonometry import heading_of, unit_vector
+from combatlab.robocode.rules.motion import next_velocity
+from combatlab.robocode.rules.state import STATE_COLUMNS
+from combatlab.robocode.rules.trigonometry import heading_of, unit_vector
 from tests.robocode import twin
 
 quick = settings(deadline=None, derandomize=True, database=None, max_examples=200)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from combatlab.robocode.geometry import along_arc, arc_centre, arc_radius, radar_offset
+from combatlab.robocode.players.geometry import along_arc, arc_centre, arc_radius, radar_offset
 
 Point = tuple[float, float]
 

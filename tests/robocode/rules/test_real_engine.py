@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from combatlab import robocode
-from combatlab.robocode import recordings
-from combatlab.robocode.state import SCORE_COLUMNS, STATE_COLUMNS
+from combatlab.robocode.experiments import recordings
+from combatlab.robocode.rules.state import SCORE_COLUMNS, STATE_COLUMNS
 from tests.robocode.probe import Probe
 
 # More rounds from real_engine/driver.py, chosen for what the packaged ones lack. Every 25th tick is kept, and the last.

@@ -6,7 +6,8 @@ import pytest
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.runner import run_jobs
-from combatlab.robocode import claims, experiments, paper
+from combatlab.robocode import claims, paper
+from combatlab.robocode.experiments import ablations, battles
 from combatlab.robocode.settings import Ablations, Battles, GameTree
 
 
@@ -22,7 +23,7 @@ def test_a_number_replicates_if_one_of_our_battles_could_have_given_it():
     totals = np.random.default_rng(0).normal(1000, 50, 2000)
     played = pd.DataFrame({"opponent": "Fire", "robot": "TestRobot", "total": totals, "survival": totals, "firsts": 30})
     table = pd.DataFrame([{"opponent": "Fire", "robot": "TestRobot", "total": 1080, "survival": 880, "firsts": 10}])
-    compared = experiments.beside_paper(played, table)
+    compared = battles.beside_paper(played, table)
     assert compared["percentile"].tolist() == pytest.approx([94.5, 0.8, 0], abs=1)
     verdicts = [claim.verdict for claim in claims.table_claims(compared, "Table I")]
     assert verdicts == ["replicated", "same direction", "not replicated"]
@@ -30,23 +31,23 @@ def test_a_number_replicates_if_one_of_our_battles_could_have_given_it():
 
 @pytest.mark.filterwarnings("error")
 def test_one_battle_settles_no_claim():
-    played = experiments.with_rates(run_jobs(experiments.paper_battles(Battles.parse({"games": 1})), workers=1))
-    tables = claims.table_claims(experiments.beside_paper(played, paper.TABLE_2), "Table II")
+    played = battles.with_rates(run_jobs(battles.paper_battles(Battles.parse({"games": 1})), workers=1))
+    tables = claims.table_claims(battles.beside_paper(played, paper.TABLE_2), "Table II")
     assert {claim.verdict for claim in [*tables, *claims.duel_claims(played), *claims.melee_claims(played)]} == {
         "inconclusive"
     }
 
 
 def test_an_ablations_baseline_is_the_papers_battles():
-    full = experiments.with_rates(run_jobs(experiments.paper_battles(Battles.parse({"games": 2})), workers=1))
-    jobs = experiments.ablation({"arc": experiments.aim_variants()["arc"]}, Ablations.parse({"games": 2}))
-    brief, rates = experiments.with_rates(run_jobs(jobs, workers=1)), ["share", "hit_rate", "error"]
+    full = battles.with_rates(run_jobs(battles.paper_battles(Battles.parse({"games": 2})), workers=1))
+    jobs = ablations.ablation({"arc": ablations.aim_variants()["arc"]}, Ablations.parse({"games": 2}))
+    brief, rates = battles.with_rates(run_jobs(jobs, workers=1)), ["share", "hit_rate", "error"]
     np.testing.assert_allclose(brief[rates], full.loc[full["robot"] == "TestRobot", rates], atol=0.03)
 
 
 def test_whole_numbers_and_floats_name_the_same_games():
     def keys(values):
-        return [job.key for job in experiments.paper_battles(Battles.parse(values))]
+        return [job.key for job in battles.paper_battles(Battles.parse(values))]
 
     assert keys({"radius": 30, "power": 2}) == keys({"radius": 30.0, "power": 2.0}) != keys({"radius": 31, "power": 2})
 

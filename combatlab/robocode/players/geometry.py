@@ -2,9 +2,9 @@
 
 import math
 
-from combatlab.robocode.plane import clamp, relative
-from combatlab.robocode.state import HALF_SIZE, HEIGHT, MAX_SPEED, MAX_TURN, WIDTH, Record, inlined
-from combatlab.robocode.trigonometry import unit_vector
+from combatlab.robocode.rules.plane import clamp, relative
+from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, MAX_SPEED, MAX_TURN, WIDTH, Record, inlined
+from combatlab.robocode.rules.trigonometry import unit_vector
 
 STRAIGHT = 1e-7  # radians a tick; a slower turn strays less than 0.01 from a line in the longest flight
 

@@ -1,6 +1,6 @@
 """A robot's queue of events: the oldest first, and within a tick by priority."""
 
-from combatlab.robocode.state import Record, inlined
+from combatlab.robocode.rules.state import Record, inlined
 
 
 @inlined

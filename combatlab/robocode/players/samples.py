@@ -7,7 +7,7 @@ routine is running (`event.kind`: MAIN, or the event being handled) and how many
 
 import math
 
-from combatlab.robocode.commands import (
+from combatlab.robocode.rules.commands import (
     NEXT_TICK,
     RETURNED,
     ahead,
@@ -19,8 +19,17 @@ from combatlab.robocode.commands import (
     turn_gun,
     wait_for_turn,
 )
-from combatlab.robocode.plane import relative
-from combatlab.robocode.state import HIT_BY_BULLET, HIT_ROBOT, HIT_WALL, MAIN, SCANNED_ROBOT, WIDTH, Record, inlined
+from combatlab.robocode.rules.plane import relative
+from combatlab.robocode.rules.state import (
+    HIT_BY_BULLET,
+    HIT_ROBOT,
+    HIT_WALL,
+    MAIN,
+    SCANNED_ROBOT,
+    WIDTH,
+    Record,
+    inlined,
+)
 
 
 @inlined

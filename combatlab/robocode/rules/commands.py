@@ -5,8 +5,8 @@
 
 import math
 
-from combatlab.robocode.plane import clamp
-from combatlab.robocode.state import MAX_POWER, MIN_POWER, Record, inlined
+from combatlab.robocode.rules.plane import clamp
+from combatlab.robocode.rules.state import MAX_POWER, MIN_POWER, Record, inlined
 
 # What a routine waits for. Every wait lasts at least one tick.
 RUNNING, RETURNED, NEXT_TICK, MOVE_DONE, TURN_DONE, GUN_TURN_DONE, TURN_CONDITION, RESCAN = range(8)

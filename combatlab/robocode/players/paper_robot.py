@@ -6,12 +6,12 @@ from numbers import Real
 
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.seeds import below
-from combatlab.robocode.commands import NEXT_TICK, RETURNED, set_ahead, set_fire, set_turn
-from combatlab.robocode.geometry import intercept, radar_offset, speed_on_circle
-from combatlab.robocode.motion import next_velocity
-from combatlab.robocode.plane import clamp, relative
-from combatlab.robocode.rules import bullet_speed
-from combatlab.robocode.state import (
+from combatlab.robocode.players.geometry import intercept, radar_offset, speed_on_circle
+from combatlab.robocode.players.tree import RADII, alpha_beta
+from combatlab.robocode.rules.commands import NEXT_TICK, RETURNED, set_ahead, set_fire, set_turn
+from combatlab.robocode.rules.motion import next_velocity
+from combatlab.robocode.rules.plane import clamp, relative
+from combatlab.robocode.rules.state import (
     HIT_ROBOT,
     HIT_WALL,
     MAIN,
@@ -25,8 +25,8 @@ from combatlab.robocode.state import (
     Record,
     inlined,
 )
-from combatlab.robocode.tree import RADII, alpha_beta
-from combatlab.robocode.trigonometry import heading_of
+from combatlab.robocode.rules.tick import bullet_speed
+from combatlab.robocode.rules.trigonometry import heading_of
 
 AIMS = ("arc", "linear", "head-on", "tree")
 ARC, LINEAR, HEAD_ON, TREE_ARC = range(len(AIMS))

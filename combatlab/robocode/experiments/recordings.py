@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from combatlab.robocode.games import record
-from combatlab.robocode.state import SCORE_COLUMNS, STATE_COLUMNS
+from combatlab.robocode.rules.state import SCORE_COLUMNS, STATE_COLUMNS
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 ROUNDS = 30  # in each recorded battle
 COMPARED = (*SCORE_COLUMNS, "ticks")
 _COUNTS = ("wall_hits", "rams", "bullet_hits", "bullet_collisions")

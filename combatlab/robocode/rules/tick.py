@@ -3,9 +3,9 @@
 import math
 
 from combatlab.lab.seeds import below
-from combatlab.robocode.events import post
-from combatlab.robocode.motion import back_out_of_wall, drive, is_off_field, turn_parts
-from combatlab.robocode.plane import (
+from combatlab.robocode.rules.events import post
+from combatlab.robocode.rules.motion import back_out_of_wall, drive, is_off_field, turn_parts
+from combatlab.robocode.rules.plane import (
     QUARTER_TURN,
     boxes_overlap,
     path_meets_box,
@@ -13,7 +13,7 @@ from combatlab.robocode.plane import (
     relative,
     sweep_meets_box,
 )
-from combatlab.robocode.state import (
+from combatlab.robocode.rules.state import (
     BULLET_HIT,
     BULLET_HIT_BULLET,
     BULLET_MISSED,
@@ -32,7 +32,7 @@ from combatlab.robocode.state import (
     Record,
     inlined,
 )
-from combatlab.robocode.trigonometry import heading_of, unit_vector
+from combatlab.robocode.rules.trigonometry import heading_of, unit_vector
 
 CLOSE = 80.0  # robots further apart can neither ram each other in the next tick nor lie in one step of a bullet
 

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from combatlab.robocode.plane import NEAR, QUARTER_TURN, absolute, clamp, relative, snapped
-from combatlab.robocode.state import (
+from combatlab.robocode.rules.plane import NEAR, QUARTER_TURN, absolute, clamp, relative, snapped
+from combatlab.robocode.rules.state import (
     HALF_SIZE,
     HEIGHT,
     MAX_GUN_TURN,

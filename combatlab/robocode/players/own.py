@@ -8,9 +8,9 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from combatlab.lab.errors import InputError
-from combatlab.robocode import state
-from combatlab.robocode.commands import set_ahead, set_fire, set_turn
-from combatlab.robocode.state import MAX_SPEED, Record
+from combatlab.robocode.rules import state
+from combatlab.robocode.rules.commands import set_ahead, set_fire, set_turn
+from combatlab.robocode.rules.state import MAX_SPEED, Record
 
 
 class RobotError(InputError):

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from combatlab.lab.jit import kernel
-from combatlab.robocode.state import HALF_SIZE, RADAR_RANGE, Record, inlined
-from combatlab.robocode.trigonometry import heading_of
+from combatlab.robocode.rules.state import HALF_SIZE, RADAR_RANGE, Record, inlined
+from combatlab.robocode.rules.trigonometry import heading_of
 
 FULL_TURN = 2 * math.pi
 QUARTER_TURN = math.pi / 2

@@ -7,8 +7,10 @@ import pytest
 
 from combatlab import robocode
 from combatlab.lab.errors import InputError
-from combatlab.robocode import Orders, TestRobot, geometry, measures, paper, tree
-from combatlab.robocode.state import SIGHTING
+from combatlab.robocode import Orders, TestRobot, paper
+from combatlab.robocode.experiments import measures
+from combatlab.robocode.players import geometry, tree
+from combatlab.robocode.rules.state import SIGHTING
 
 
 def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):

@@ -1,0 +1,1 @@
+"""The rules of Robocode. `tick.py` is the place to start."""
