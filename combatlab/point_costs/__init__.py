@@ -11,7 +11,7 @@ from combatlab.point_costs.estimators.methods import (
     estimate_costs,
 )
 from combatlab.point_costs.games import play_games, play_match
-from combatlab.point_costs.loss import balance_loss, win_rates
+from combatlab.point_costs.loss import balance_loss, noise_floor, win_rates
 from combatlab.point_costs.matches import Matches
 from combatlab.point_costs.plots import ESTIMATOR_LOOKS
 from combatlab.point_costs.pricing.from_matches import EXAMPLE, price_units
@@ -41,6 +41,7 @@ __all__ = [
     "cost_intervals",
     "equilibrate",
     "estimate_costs",
+    "noise_floor",
     "play_games",
     "play_match",
     "price_units",

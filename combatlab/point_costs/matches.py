@@ -96,6 +96,14 @@ class Matches:
         return self[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
 
 
+def as_floats(values: object, advice: str) -> Floats:
+    """`values` as an array of numbers, or an error that gives `advice`."""
+    try:
+        return np.array(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(advice) from None
+
+
 def _checked_counts(values: ArrayLike, shape: tuple[int, int]) -> Counts:
     counts = np.ascontiguousarray(values, np.float32)
     if counts.shape != shape:

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from combatlab.lab import InputError
+from combatlab.lab import InputError, stats
 from combatlab.point_costs import BlackBox, Matches, balance_loss, paper, play_games, tune_factions, win_rates
+from combatlab.point_costs.loss import loss_interval, noise_floor
 
 
 @pytest.mark.parametrize("row", paper.WIN_RATES.index, ids=" ".join)
@@ -40,3 +41,23 @@ def test_tuning_balances_three_factions_and_keeps_the_ratios_within_each():
     assert before > 25
     assert after < 5
     assert tuned["a2"] / tuned["a1"] == pytest.approx(3.4 / 2.1)
+
+
+@pytest.mark.parametrize(("games", "draws"), [([400], 0.0), ([756] * 3, 0.0), ([100, 400, 900], 0.6)])
+def test_the_noise_floor_is_the_mean_loss_of_a_balanced_game(games, draws):
+    generator, chances = np.random.default_rng(0), [(1 - draws) / 2, draws, (1 - draws) / 2]
+    rates = np.column_stack([generator.multinomial(n, chances, 4000) @ [0, 50, 100] / n for n in games])
+    assert noise_floor(games, draws) == pytest.approx(np.mean([balance_loss(row) for row in rates]), rel=0.04)
+
+
+@pytest.mark.parametrize("arguments", [([],), ([0],), ("many",), ([10, 10], [0.1] * 3), ([10], 1.5), ([np.nan],)])
+def test_a_noise_floor_needs_games(arguments):
+    with pytest.raises(InputError):
+        noise_floor(*arguments)
+
+
+@pytest.mark.parametrize("truth", [[50, 50, 50], [52, 49, 50], [60, 35, 50], [53]])
+def test_the_interval_of_a_loss_covers_the_truth_even_at_zero(truth):
+    games = np.random.default_rng(1).random((400, len(truth), 300)) < np.array(truth)[:, None] / 100
+    found = [loss_interval([stats.win_ratio(matchup).percent() for matchup in run]) for run in games]
+    assert 0.93 <= np.mean([each.low <= balance_loss(truth) <= each.high for each in found]) < 1
