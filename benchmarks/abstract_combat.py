@@ -15,11 +15,12 @@ from pathlib import Path
 import numpy as np
 
 from combatlab.abstract_combat import Player, play_games
-from combatlab.abstract_combat.evaluation import worth_table
-from combatlab.abstract_combat.players import MAX_NODES
-from combatlab.abstract_combat.rules import DEFENCE_LEVELS, TENTHS
-from combatlab.abstract_combat.scenario import Scenario
-from combatlab.abstract_combat.turns import Turn
+from combatlab.abstract_combat.players.evaluation import worth_table
+from combatlab.abstract_combat.players.player import MAX_NODES
+from combatlab.abstract_combat.players.roster import complete_for, mind_for
+from combatlab.abstract_combat.players.turns import Turn
+from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, TENTHS
+from combatlab.abstract_combat.rules.scenario import Scenario
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.abstract_combat import twin
@@ -57,7 +58,7 @@ def compare(baseline, team, defence, depth):
         np.stack([p["hp"][0] // TENTHS, b["attack"][0] // TENTHS, b["cooldown"][0]], 1)[:size].astype(np.int64)
         for b, p in zip(battles, positions, strict=True)
     ]
-    player = scenario.complete(Player("AB", depth=depth), MAX_NODES)
+    player = complete_for(scenario, Player("AB", depth=depth), MAX_NODES)
 
     def ours(mind):
         turn, results = Turn.first(0, battles, positions, np.zeros(STARTS, np.uint64)), []
@@ -82,7 +83,7 @@ def compare(baseline, team, defence, depth):
     def speed(runs):
         return max(sum(nodes for nodes, _ in results) / seconds for results, seconds in runs)
 
-    mind = scenario.mind(player, MAX_NODES)
+    mind = mind_for(scenario, player, MAX_NODES)
     assert ours(mind) == in_c(), "the baseline searches another tree"
     pairs = [(timed(lambda: ours(mind)), timed(in_c)) for _ in range(REPEATS)]  # in turns, so that noise hits both
     speeds = {"AB": speed(pair[0] for pair in pairs), "C": speed(pair[1] for pair in pairs)}
@@ -91,7 +92,7 @@ def compare(baseline, team, defence, depth):
     assert python[0] == in_c(shallow, teams[:1]), "the twin searches another tree"
     speeds["twin"] = speed([python])
     for name in ("RAB", "MC"):
-        other = scenario.mind(name, 200_000)
+        other = mind_for(scenario, name, 200_000)
         speeds[name] = speed(timed(lambda other=other: ours(other)) for _ in range(REPEATS))
     return speeds
 

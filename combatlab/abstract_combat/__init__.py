@@ -1,12 +1,26 @@
 """Kovarsky and Buro's abstract combat: small teams that fire at each other in simultaneous rounds."""
 
-from combatlab.abstract_combat.best_response import exploitability
-from combatlab.abstract_combat.exact import solve
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from combatlab.abstract_combat.games import play_games
-from combatlab.abstract_combat.own_players import State
-from combatlab.abstract_combat.players import Player
+from combatlab.abstract_combat.players.own import State
+from combatlab.abstract_combat.players.player import Player
 from combatlab.abstract_combat.ratings import round_robin
-from combatlab.abstract_combat.teams import Unit
+from combatlab.abstract_combat.rules.teams import Unit
 from combatlab.abstract_combat.walkthrough import transcript
 
+if TYPE_CHECKING:
+    from combatlab.abstract_combat.solver.best_response import exploitability
+    from combatlab.abstract_combat.solver.exact import solve
+
 __all__ = ["Player", "State", "Unit", "exploitability", "play_games", "round_robin", "solve", "transcript"]
+
+_IN_SOLVER = {"exploitability": "best_response", "solve": "exact"}
+
+
+def __getattr__(name: str) -> Any:
+    """The solver goes beyond the paper, and is loaded only when it is asked for."""
+    if name not in _IN_SOLVER:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.solver.{_IN_SOLVER[name]}"), name)

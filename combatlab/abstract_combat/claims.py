@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from combatlab.abstract_combat import paper
-from combatlab.abstract_combat.experiments import TEAMS, both_views, percent, results_by_start
+from combatlab.abstract_combat.experiments.replication import TEAMS, both_views, percent, results_by_start
 from combatlab.abstract_combat.settings import DEFENSIVE
 from combatlab.lab import stats
 from combatlab.lab.claims import Claim, number, percent_margin, statement

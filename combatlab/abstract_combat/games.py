@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from combatlab.abstract_combat.own_players import OwnMind
-from combatlab.abstract_combat.players import NO_BUDGET, Player
-from combatlab.abstract_combat.rules import PATIENCE, TENTHS, Position, advance, new_position
-from combatlab.abstract_combat.scenario import AnyPlayer, Scenario
-from combatlab.abstract_combat.teams import Team
-from combatlab.abstract_combat.turns import Mind, Turn
+from combatlab.abstract_combat.players.player import NO_BUDGET, Player
+from combatlab.abstract_combat.players.roster import AnyPlayer, complete_for, mind_for
+from combatlab.abstract_combat.players.turns import TakesTurns, Turn
+from combatlab.abstract_combat.rules.combat import PATIENCE, TENTHS, Position, advance, new_position
+from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.abstract_combat.rules.teams import Team
 from combatlab.lab.errors import check_integer
 from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import MAX_GAMES, Job, simulation
@@ -55,7 +55,7 @@ def play_games(
         count_workers(workers)
         games, seed = check_integer("games", games, 1, MAX_GAMES), check_integer("seed", seed, 0, MAX_SEED)
         scenario = Scenario.checked(team, second_team, defence, defend_rule)
-        minds = [scenario.mind(player, nodes) for player in (first, second)]
+        minds = [mind_for(scenario, player, nodes) for player in (first, second)]
         batches = (range(games)[start : start + 20] for start in range(0, games, 20))
         return pd.concat([_play(scenario, minds, batch, seed) for batch in batches], ignore_index=True)
     job = match(first, second, games, nodes, team, defence, seed, second_team=second_team, defend_rule=defend_rule)
@@ -77,7 +77,7 @@ def match(
 ) -> Job:
     """The job that `play_games` runs."""
     scenario = Scenario.checked(team, second_team, defence, defend_rule)
-    players = [scenario.complete(player, nodes) for player in (first, second)]
+    players = [complete_for(scenario, player, nodes) for player in (first, second)]
     parameters = {"first": asdict(players[0]), "second": asdict(players[1]), **scenario._asdict()}
     name = f"{players[0].name} {players[1].name} {team if isinstance(team, str) else 'own teams'} {scenario.defence}"
     budget = sum(player.nodes or 0 for player in players if player.name not in NO_BUDGET)
@@ -88,7 +88,7 @@ def match(
 @simulation(version=1)
 def play_batch(games: range, seed: int, first: dict[str, Any], second: dict[str, Any], **rules: Any) -> pd.DataFrame:
     scenario = Scenario(**rules)
-    return _play(scenario, [Mind(Player(**player), scenario.size) for player in (first, second)], games, seed)
+    return _play(scenario, [mind_for(scenario, Player(**player), 1) for player in (first, second)], games, seed)
 
 
 def first_turns(scenario: Scenario, games: range, seed: int) -> list[Turn]:
@@ -96,7 +96,7 @@ def first_turns(scenario: Scenario, games: range, seed: int) -> list[Turn]:
     return [Turn.first(side, *starts, game_seeds(seed, games, stream)) for side, stream in enumerate(streams)]
 
 
-def play_rounds(minds: Sequence[Mind | OwnMind], turns: Sequence[Turn]) -> Iterator[np.ndarray]:
+def play_rounds(minds: Sequence[TakesTurns], turns: Sequence[Turn]) -> Iterator[np.ndarray]:
     """Play a batch of games in step. Each round, once orders are given, yields the games that are still going."""
     going, battles, positions = turns[0].games, turns[0].battles, turns[0].positions
     quiet, spare = np.zeros(len(battles), np.int64), new_position()
@@ -108,7 +108,7 @@ def play_rounds(minds: Sequence[Mind | OwnMind], turns: Sequence[Turn]) -> Itera
         going = np.flatnonzero(quiet < PATIENCE)
 
 
-def _play(scenario: Scenario, minds: Sequence[Mind | OwnMind], games: range, seed: int) -> pd.DataFrame:
+def _play(scenario: Scenario, minds: Sequence[TakesTurns], games: range, seed: int) -> pd.DataFrame:
     first, second = turns = first_turns(scenario, games, seed)
     rounds, depths = np.zeros(len(games), np.int64), np.zeros((2, len(games)), np.int64)
     for number, going in enumerate(play_rounds(minds, turns), 1):

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from combatlab.abstract_combat.rules import DEFENCE_LEVELS
+from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS
 from combatlab.lab import style
 
 DEFENCE_COLOURS = dict(zip(DEFENCE_LEVELS, (style.BLUE, style.GREEN, style.VERMILION, style.PURPLE), strict=True))

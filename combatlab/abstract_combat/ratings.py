@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import optimize, special
 
 from combatlab.abstract_combat.games import play_games
-from combatlab.abstract_combat.own_players import name_of
-from combatlab.abstract_combat.players import Player
-from combatlab.abstract_combat.scenario import AnyPlayer
+from combatlab.abstract_combat.players.own import name_of
+from combatlab.abstract_combat.players.player import Player
+from combatlab.abstract_combat.players.roster import AnyPlayer
 from combatlab.lab.errors import InputError
 
 _ELO = 400 / np.log(10)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from combatlab.abstract_combat.players import MAX_NODES, PAPER_PLAYERS, PLAYERS
-from combatlab.abstract_combat.rules import DEFENCE_LEVELS, DEFEND_RULES, MAX_UNITS
+from combatlab.abstract_combat.players.player import MAX_NODES, PAPER_PLAYERS, PLAYERS
+from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, DEFEND_RULES, MAX_UNITS
 from combatlab.lab.errors import InputError
 from combatlab.lab.settings import Games, Settings, one_of, whole
 

@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from combatlab.abstract_combat.evaluation import VALUE_SCALE, evaluate, worth_table
 from combatlab.abstract_combat.games import first_turns, play_rounds
-from combatlab.abstract_combat.moves import INFINITY, carry_on, give_orders, rank_moves
-from combatlab.abstract_combat.players import MAX_NODES, complete
-from combatlab.abstract_combat.rules import (
+from combatlab.abstract_combat.players.evaluation import VALUE_SCALE, evaluate, worth_table
+from combatlab.abstract_combat.players.moves import INFINITY, carry_on, give_orders, rank_moves
+from combatlab.abstract_combat.players.player import MAX_NODES, complete
+from combatlab.abstract_combat.players.roster import AnyPlayer, mind_for
+from combatlab.abstract_combat.players.search import candidate_value, select_candidates
+from combatlab.abstract_combat.players.turns import Mind
+from combatlab.abstract_combat.rules.combat import (
     DEFEND,
     NO_TARGET,
     PATIENCE,
@@ -22,10 +25,8 @@ from combatlab.abstract_combat.rules import (
     new_position,
     resolve,
 )
-from combatlab.abstract_combat.scenario import AnyPlayer, Scenario
-from combatlab.abstract_combat.search import candidate_value, select_candidates
-from combatlab.abstract_combat.teams import Team
-from combatlab.abstract_combat.turns import Mind
+from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.abstract_combat.rules.teams import Team
 from combatlab.lab.errors import check_integer
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.seeds import MAX_SEED, game_seeds
@@ -54,7 +55,7 @@ def transcript(
     game, seed = check_integer("game", game, 0, MAX_GAMES), check_integer("seed", seed, 0, MAX_SEED)
     turns = first_turns(scenario, range(game, game + 1), seed)
     (battle,), (position,) = turns[0].battles, turns[0].positions
-    minds = [scenario.mind(player, nodes) for player in (first, second)]
+    minds = [mind_for(scenario, player, nodes) for player in (first, second)]
     return _frame([_describe(battle, position) for _ in play_rounds(minds, turns)], battle, position)
 
 

@@ -5,9 +5,16 @@ import random
 import numpy as np
 from hypothesis import strategies as st
 
-from combatlab.abstract_combat.rules import DEFENCE_LEVELS, DEFEND_RULES, NO_TARGET, POSITION, copy_position, resolve
-from combatlab.abstract_combat.scenario import Scenario
-from combatlab.abstract_combat.turns import Turn
+from combatlab.abstract_combat.players.turns import Turn
+from combatlab.abstract_combat.rules.combat import (
+    DEFENCE_LEVELS,
+    DEFEND_RULES,
+    NO_TARGET,
+    POSITION,
+    copy_position,
+    resolve,
+)
+from combatlab.abstract_combat.rules.scenario import Scenario
 from tests.abstract_combat import twin
 
 rule_sets = st.builds(

@@ -3,9 +3,10 @@ import pytest
 
 from combatlab.abstract_combat import Player, Unit, play_games, transcript
 from combatlab.abstract_combat.games import first_turns
-from combatlab.abstract_combat.players import PLAYERS
-from combatlab.abstract_combat.rules import PATIENCE
-from combatlab.abstract_combat.scenario import Scenario
+from combatlab.abstract_combat.players.player import PLAYERS
+from combatlab.abstract_combat.players.roster import mind_for
+from combatlab.abstract_combat.rules.combat import PATIENCE
+from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.abstract_combat.settings import Budgets, Tournament
 from combatlab.lab import InputError
 
@@ -34,7 +35,7 @@ def test_a_deterministic_player_draws_with_itself(defence):
 @pytest.mark.parametrize("name", ["RAB", "AB", "MC", "EQ", "MCTS"])
 def test_the_budget_holds_and_is_used(name):
     scenario = Scenario.checked("4v4", None, "none", "weapon")
-    mind, (turn, _) = scenario.mind(name, 1000), first_turns(scenario, range(1), 0)
+    mind, (turn, _) = mind_for(scenario, name, 1000), first_turns(scenario, range(1), 0)
     mind.take(turn)
     # MCTS stops a playout short. Alpha-beta notices one step late, and a step at the horizon counts up to 41 nodes.
     assert 950 <= turn.nodes[0] <= 1000
@@ -44,7 +45,7 @@ def test_the_budget_holds_and_is_used(name):
 @pytest.mark.parametrize("nodes", [1, 30, 1000])
 def test_net_keeps_to_its_budget(nodes):
     scenario = Scenario.checked("4v4", None, "medium", "weapon")
-    mind, (turn, _) = scenario.mind("NET", nodes), first_turns(scenario, range(1), 0)
+    mind, (turn, _) = mind_for(scenario, "NET", nodes), first_turns(scenario, range(1), 0)
     mind.take(turn)
     assert nodes / 4 < turn.nodes[0] <= nodes
     assert mind.search["nodes"] <= nodes + 2  # the round that would pass the budget is counted, but not played

@@ -4,7 +4,7 @@ import itertools
 import math
 from typing import NamedTuple
 
-from combatlab.abstract_combat.rules import DEFENCE_LEVELS, DEFEND
+from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, DEFEND
 
 
 class Fighter(NamedTuple):

@@ -1,0 +1,94 @@
+"""Simulations that measure something other than who wins: exact values, exploitability and time."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from combatlab.abstract_combat.games import first_turns, play_rounds
+from combatlab.abstract_combat.players.evaluation import EVALUATIONS, VALUE_SCALE, evaluate, worth_table
+from combatlab.abstract_combat.players.player import Player
+from combatlab.abstract_combat.players.roster import mind_for
+from combatlab.abstract_combat.players.turns import TakesTurns, Turn
+from combatlab.abstract_combat.rules.combat import Battle, Position, advance, new_position
+from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.abstract_combat.solver.best_response import exploit
+from combatlab.abstract_combat.solver.exact import Solver, TooLargeError
+from combatlab.lab.jobs import simulation
+from combatlab.lab.seeds import game_seeds
+
+_STORED_AS = "combatlab.abstract_combat.extra_experiments"
+
+
+@simulation(version=1, moved_from=_STORED_AS)
+def solve_starts(games: range, seed: int, patience: int, memory: int, **rules: Any) -> pd.DataFrame:
+    Solver((start := Scenario("1v1", None, "none", "weapon").start(0, 0))[0]).solution(start[1])  # compile, untimed
+    rows = []
+    for game, battle, position in zip(games, *Scenario(**rules).starts(seed, games), strict=True):
+        solver, started = Solver(battle, patience, memory), time.thread_time()
+        try:
+            value = round(solver.solution(position).value, 9)
+        except TooLargeError:
+            value = np.nan
+        rows.append((game, value, solver.states, round(time.thread_time() - started, 4)))
+    return pd.DataFrame(rows, columns=["game", "value", "states", "cpu_seconds"])
+
+
+@simulation(version=1, moved_from=_STORED_AS)
+def solve_positions(games: range, seed: int, patience: int, **rules: Any) -> pd.DataFrame:
+    """One position from each game, solved and evaluated. Values are win ratios."""
+    scenario, rows = Scenario(**rules), []
+    minds = [mind_for(scenario, name, 1) for name in ("RAND", "GUARD")]
+    for game, own_seed in zip(games, game_seeds(seed, games, "positions"), strict=True):
+        random = np.random.default_rng(own_seed)
+        visited = list(_wander(minds, first_turns(scenario, range(game, game + 1), seed), random, patience))
+        battle, position, quiet = visited[random.integers(len(visited))]
+        solver = Solver(battle, patience)
+        values = (1 + np.array([*solver.bounds(position, quiet), solver.value(position, quiet)])) / 2
+        scores = [evaluate(battle, position, 0, worth_table(name)) / VALUE_SCALE for name in EVALUATIONS]
+        rows.append((game, solver.needs_mixing(position, quiet), *np.round([*values, *scores], 6)))
+    return pd.DataFrame(rows, columns=["game", "mixed", "least", "most", "value", *EVALUATIONS])
+
+
+def _wander(
+    minds: Sequence[TakesTurns], turns: list[Turn], random: np.random.Generator, patience: int
+) -> Iterator[tuple[Battle, Position, int]]:
+    """The states of a game in which a coin gives each move to one of two players."""
+    (battle,), (position,), quiet = turns[0].battles, turns[0].positions, 0
+    while quiet < patience:
+        yield battle, position.copy(), quiet
+        for turn in turns:
+            minds[int(random.integers(2))].take(turn)
+        quiet = advance(battle, position, new_position(), quiet, patience)
+
+
+@simulation(version=2, moved_from=_STORED_AS)
+def exploit_starts(
+    games: range, seed: int, player: dict[str, Any], samples: int, patience: int, states: int, **rules: Any
+) -> pd.DataFrame:
+    scenario = Scenario(**rules)
+    return exploit(scenario, mind_for(scenario, Player(**player), 1), games, seed, samples, patience, states)
+
+
+class _TimedMind:
+    def __init__(self, mind: TakesTurns) -> None:
+        self.mind, self.seconds = mind, 0.0
+
+    def take(self, turn: Turn) -> None:
+        started = time.thread_time()
+        self.mind.take(turn)
+        self.seconds += time.thread_time() - started
+
+
+@simulation(version=1, moved_from=_STORED_AS)
+def time_games(games: range, seed: int, players: list[dict[str, Any]], **rules: Any) -> pd.DataFrame:
+    """Processor time for a decision, averaged over each game."""
+    scenario, rows = Scenario(**rules), []
+    minds = [_TimedMind(mind_for(scenario, Player(**player), 1)) for player in players]
+    for game in (games[0], *games):  # the first time round compiles
+        minds[0].seconds = minds[1].seconds = 0
+        rounds = sum(1 for _ in play_rounds(minds, first_turns(scenario, range(game, game + 1), seed)))
+        rows.append((game, rounds, *(round(mind.seconds / rounds, 6) for mind in minds)))
+    return pd.DataFrame(rows[1:], columns=["game", "rounds", "first_seconds", "second_seconds"])

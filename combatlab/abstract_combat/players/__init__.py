@@ -1,0 +1,1 @@
+"""The paper's five players, and a user's own. Ours are in `extra`."""

@@ -1,0 +1,1 @@
+"""Players that go beyond the paper. The paper's players import nothing from here."""

@@ -1,0 +1,66 @@
+"""The built-in players and their settings."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from combatlab.abstract_combat.players.evaluation import EVALUATIONS
+from combatlab.abstract_combat.players.moves import MAX_SEARCH_UNITS, MAX_TOP_N
+from combatlab.abstract_combat.players.search import MAX_DEPTH
+from combatlab.lab.errors import InputError, check_choice, check_integer
+
+PAPER_PLAYERS = ("RAB", "AB", "MC", "LP", "RAND")
+SCRIPTS = ("WEAKEST", "VALUE", "NOK", "GUARD")
+PLAYERS = (*PAPER_PLAYERS, "NET", "EQ", "MCTS", "PGS", *SCRIPTS)
+ANY_SIZE = ("RAND", "PGS", *SCRIPTS)
+NO_BUDGET = ("LP", "RAND", *SCRIPTS)
+
+MAX_NODES = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Player:
+    """A built-in player with settings of its own. A name alone, such as "RAB", stands for the defaults.
+
+    nodes: its budget for one move; None takes that of the match. LP, RAND and the scripts have no use for it.
+    top_n: how many moves it searches in a position; None takes the paper's number for the teams and the defence.
+    evaluation: "sqrt" (the paper's function 2) or "linear" (function 1).
+    stick: never to re-aim while the target lives, and to search as if the enemy did the same.
+    samples: RAB searches each move this many times for each round of depth.
+    depth: the most rounds that AB, RAB, EQ and NET look ahead, however large the budget.
+    """
+
+    name: str
+    nodes: int | None = None
+    top_n: int | None = None
+    evaluation: str = "sqrt"
+    stick: bool = False
+    samples: int = 2
+    depth: int = MAX_DEPTH
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.stick, bool | np.bool_):
+            raise InputError(f"stick must be True or False, not {self.stick!r}")
+        if self.stick and check_choice("player", self.name, PLAYERS) not in PAPER_PLAYERS:
+            raise InputError(f"stick is for the paper's players, {', '.join(PAPER_PLAYERS)}, not for {self.name}")
+        checked = {
+            "name": check_choice("player", self.name, PLAYERS),
+            "nodes": None if self.nodes is None else check_integer("nodes", self.nodes, 1, MAX_NODES),
+            "top_n": None if self.top_n is None else check_integer("top_n", self.top_n, 1, MAX_TOP_N),
+            "evaluation": check_choice("evaluation", self.evaluation, EVALUATIONS),
+            "samples": check_integer("samples", self.samples, 1, 1000),
+            "depth": check_integer("depth", self.depth, 1, MAX_DEPTH),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
+def complete(player: Player | str, nodes: int, size: int, defensive: bool) -> Player:
+    """The player with nothing left to default, for teams of at most `size` units."""
+    player = player if isinstance(player, Player) else Player(player)
+    if size > MAX_SEARCH_UNITS and player.name not in ANY_SIZE:
+        raise InputError(
+            f"{player.name} lists every move, so it takes at most {MAX_SEARCH_UNITS} units a side, not {size}"
+        )
+    top_n = (20 if defensive else 10) if size <= 3 else (60 if defensive else 40)
+    return replace(player, nodes=player.nodes or nodes, top_n=player.top_n or top_n)

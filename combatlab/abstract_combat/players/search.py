@@ -1,0 +1,186 @@
+"""Alpha-beta on a simultaneous game: in each round one side commits to a move, and the other replies knowing it.
+
+AB always commits first. RAB commits first at the root, and tosses a coin for who does in every later position.
+
+A *node* is a position that a search enters by applying one side's move, as one call in the paper's Fig. 3 does. A
+round is thus two nodes deep, for every player. The scores that rank the moves beforehand are not nodes.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from combatlab.abstract_combat.players.moves import (
+    INFINITY,
+    MAX_TOP_N,
+    RANKING,
+    SCORER,
+    carry_on,
+    count_moves,
+    give_orders,
+    rank_distinct_moves,
+    rank_moves,
+)
+from combatlab.abstract_combat.rules.combat import MAX_UNITS, POSITION, Battle, int64, resolve, uint64
+from combatlab.lab.jit import kernel
+from combatlab.lab.seeds import below
+
+MAX_DEPTH = 32  # rounds
+
+# One side's turn in the line being searched. Values are in that side's view.
+_PLY = np.dtype(
+    [("side", "i8"), ("alpha", "i8"), ("beta", "i8"), ("best", "i8"), ("next", "i8"), ("ranking", RANKING)], align=True
+)
+
+# The chances with which a player draws its move, for those that know them.
+_MIX = np.dtype([("count", "i8"), ("moves", "i8", (MAX_TOP_N,)), ("chances", "f8", (MAX_TOP_N,))], align=True)
+
+# A searching player's settings and memory. `positions[0]` is the root, and `plies[0].ranking` its candidate moves.
+SEARCH = np.dtype(
+    [
+        ("side", "i8"),
+        ("budget", "i8"),
+        ("nodes", "i8"),
+        ("top_n", "i8"),
+        ("samples", "i8"),
+        ("max_depth", "i8"),
+        ("depth", "i8"),  # of the search that decided the last move,
+        ("value", "f8"),  # and that move's score
+        ("reached_horizon", "?"),
+        ("random", "u8", (1,)),
+        ("living", "i1", (MAX_UNITS + 1,)),
+        ("count", "i8", (MAX_TOP_N,)),  # the samples of each candidate's value so far,
+        ("mean", "f8", (MAX_TOP_N,)),
+        ("squares", "f8", (MAX_TOP_N,)),  # and their summed squared deviations
+        ("positions", POSITION, (MAX_DEPTH + 1,)),
+        ("plies", _PLY, (2 * MAX_DEPTH,)),
+        ("scorer", SCORER),
+        ("mix", _MIX),
+    ],
+    align=True,
+)
+
+Search = Any
+
+
+@kernel
+def select_candidates(battle: Battle, search: Search) -> int:
+    """Rank the root's moves, and return how many are kept."""
+    position, root = search.positions[0], search.plies[0].ranking
+    carry_on(battle, position, 1 - search.side)
+    rank_moves(battle, position, search.side, search.scorer, search.top_n, root)
+    search.depth, search.value = 0, root.scores[0]
+    return root.count
+
+
+@kernel
+def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
+    """The choice among the candidates of AB, or if `randomised` of RAB, by iterative deepening.
+
+    RAB searches every candidate with a full window, `samples` times for each round of depth; depth 1 tosses no coin, so
+    once does there. For both, the deepest level at which every candidate was searched decides.
+    """
+    root, choice = search.plies[0].ranking, 0
+    for depth in range(1, search.max_depth + 1):
+        search.reached_horizon = False
+        clear_samples(search)
+        for _ in range(search.samples * depth if randomised and depth > 1 else 1):
+            alpha = int64(-INFINITY)
+            for candidate in range(root.count):
+                value = candidate_value(battle, search, root.moves[candidate], depth, alpha, randomised)
+                if search.nodes > search.budget:
+                    return choice
+                add_sample(search, candidate, value)
+                if not randomised:  # a later candidate that is no better gets only a bound, which cannot win a tie
+                    alpha = max(alpha, value)
+            choice, search.depth = safest_candidate(search), depth
+        if not search.reached_horizon:
+            break
+    return choice
+
+
+@kernel
+def candidate_value(battle: Battle, search: Search, move: int, depth: int, alpha: int, randomised: bool) -> int:
+    """The value of committing to `move` at the root, `depth` rounds deep; at most `alpha` means no better than that.
+
+    This is negamax with a stack of its own, as numba cannot safely cache recursion. A side can move twice running,
+    replying in one round and committing first in the next; window and value are negated only when the side changes.
+    """
+    give_orders(battle, search.positions[0], search.side, move)
+    last, level = 2 * depth - 1, 1
+    side, alpha, beta = 1 - search.side, -INFINITY, -alpha
+    while True:
+        _open(battle, search, level, level == last, side, alpha, beta)
+        if search.nodes > search.budget:
+            return 0
+        while True:  # until a move leads down to a new ply
+            ply, position = search.plies[level & 63], search.positions[level >> 1 & 31]
+            if ply.next >= ply.ranking.count or ply.best >= ply.beta:
+                if level == 1:
+                    return -ply.best
+                level -= 1
+                parent = search.plies[level & 63]
+                parent.best = max(parent.best, ply.best if parent.side == ply.side else -ply.best)
+                continue
+            index = uint64(ply.next)
+            ply.next += 1
+            give_orders(battle, position, ply.side & 1, ply.ranking.moves[index])
+            if level & 1 == 0:
+                side = 1 - ply.side
+                break
+            if resolve(battle, position, search.positions[(level >> 1 & 31) + 1]):
+                side = below(search.random, int64(2)) if randomised else search.side
+                break
+            search.nodes += 1  # the game ends here
+            ply.best = max(ply.best, ply.ranking.scores[index])
+        alpha, beta = max(ply.alpha, ply.best), ply.beta
+        if side != ply.side:
+            alpha, beta = -beta, -alpha
+        level += 1
+
+
+@kernel(forceinline=True)
+def _open(battle: Battle, search: Search, level: int, is_last: bool, side: int, alpha: int, beta: int) -> None:
+    """Enter a node and rank its moves."""
+    ply, position, scorer = search.plies[level & 63], search.positions[level >> 1 & 31], search.scorer
+    side &= 1
+    ply.side, ply.alpha, ply.beta, ply.best, ply.next = side, alpha, beta, -INFINITY, 0
+    search.nodes += 1
+    if is_last:
+        # The scores are the leaves' values. Taken best first, one leaf cuts the search off, or else none does.
+        rank_distinct_moves(battle, position, side, scorer, int64(1), beta)
+        ply.best, ply.ranking.count = scorer.distinct.scores[0], 0
+        search.nodes += 1 if ply.best >= beta else min(search.top_n, count_moves(battle, side, scorer.menu, True))
+        search.reached_horizon = True
+    else:
+        if level & 1 == 0:
+            carry_on(battle, position, side ^ 1)
+        rank_moves(battle, position, side, scorer, search.top_n, ply.ranking)
+
+
+@kernel
+def clear_samples(search: Search) -> None:
+    for candidate in range(search.plies[0].ranking.count):
+        search.count[candidate], search.mean[candidate], search.squares[candidate] = 0, 0.0, 0.0
+
+
+@kernel(forceinline=True)
+def add_sample(search: Search, candidate: int, value: int) -> None:
+    """Welford's update, which leaves equal samples a deviation of exactly 0."""
+    search.count[candidate] += 1
+    step = value - search.mean[candidate]
+    search.mean[candidate] += step / search.count[candidate]
+    search.squares[candidate] += step * (value - search.mean[candidate])
+
+
+@kernel
+def safest_candidate(search: Search) -> int:
+    """The sampled candidate with the highest mean less one standard deviation, as RAB and MC choose."""
+    best, best_score = 0, -np.inf
+    for candidate in range(search.plies[0].ranking.count):
+        if search.count[candidate]:
+            score = search.mean[candidate] - np.sqrt(search.squares[candidate] / search.count[candidate])
+            if score > best_score:
+                best, best_score = candidate, score
+                search.value = score
+    return best

@@ -1,0 +1,127 @@
+"""Asking a built-in player for its orders.
+
+Each family of players has a kernel of its own, so that numba compiles only the ones that are used. A kernel decides
+for many games in one call, since the call itself holds the GIL.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from combatlab.abstract_combat.players.evaluation import worth_table
+from combatlab.abstract_combat.players.linear_program import linear_program
+from combatlab.abstract_combat.players.matrix_game import MatrixGame, draw
+from combatlab.abstract_combat.players.monte_carlo import monte_carlo, random_orders
+from combatlab.abstract_combat.players.moves import give_orders
+from combatlab.abstract_combat.players.player import Player
+from combatlab.abstract_combat.players.search import SEARCH, Search, alpha_beta, select_candidates
+from combatlab.abstract_combat.rules.combat import Battle, Position, copy_position
+from combatlab.lab.jit import kernel
+
+
+class Turn(NamedTuple):
+    """One side's turn in those of a batch of games that are listed in `games`. The other arrays cover the batch."""
+
+    side: int
+    games: np.ndarray
+    battles: np.ndarray
+    positions: np.ndarray  # receives the side's orders
+    random: np.ndarray  # the state of the player's generator
+    nodes: np.ndarray  # grows by the nodes that the player uses
+    depths: np.ndarray  # receives the rounds that it looked ahead
+
+    @classmethod
+    def first(cls, side: int, battles: np.ndarray, positions: np.ndarray, seeds: np.ndarray) -> "Turn":
+        count = len(battles)
+        return cls(side, np.arange(count), battles, positions, seeds, *np.zeros((2, count), np.int64))
+
+
+class TakesTurns(Protocol):
+    def take(self, turn: Turn) -> None: ...
+
+
+class Mind:
+    """A built-in player with its working memory. Each thread needs its own."""
+
+    record = SEARCH
+
+    def __init__(self, player: Player, size: int) -> None:
+        self.name = player.name
+        self.search = search = np.zeros(1, self.record)[0]
+        search["budget"], search["top_n"], search["samples"] = player.nodes, player.top_n, player.samples
+        search["max_depth"] = player.depth
+        search["scorer"]["stick"] = player.stick
+        search["scorer"]["worth"] = worth_table(player.evaluation)
+        self._kernel, *self._memory = self._equip(player.name, size)
+
+    def _equip(self, name: str, size: int) -> tuple:  # type: ignore[type-arg]
+        match name:
+            case "AB" | "RAB":
+                return _alpha_beta_turn, name == "RAB"
+            case "MC":
+                return (_monte_carlo_turn,)
+            case "LP":
+                return _linear_program_turn, MatrixGame.empty(3**size)
+        return (_random_turn,)
+
+    def take(self, turn: Turn) -> None:
+        """Give the orders of `turn.side`, without a look at the enemy's."""
+        self._kernel(turn, self.search, *self._memory)
+
+
+@kernel
+def _alpha_beta_turn(turn: Turn, search: Search, randomised: bool) -> None:
+    for game in turn.games:
+        battle, position = turn.battles[game], turn.positions[game]
+        begin_turn(turn, game, search)
+        choice = alpha_beta(battle, search, randomised) if select_candidates(battle, search) > 1 else 0
+        give_orders(battle, position, turn.side, search.plies[0].ranking.moves[choice])
+        end_turn(turn, game, search, search.budget)
+
+
+@kernel
+def _monte_carlo_turn(turn: Turn, search: Search) -> None:
+    for game in turn.games:
+        battle, position = turn.battles[game], turn.positions[game]
+        begin_turn(turn, game, search)
+        choice = monte_carlo(battle, search) if select_candidates(battle, search) > 1 else 0
+        give_orders(battle, position, turn.side, search.plies[0].ranking.moves[choice])
+        end_turn(turn, game, search, search.budget)
+
+
+@kernel
+def _linear_program_turn(turn: Turn, search: Search, matrix: MatrixGame) -> None:
+    for game in turn.games:
+        battle, position = turn.battles[game], turn.positions[game]
+        begin_turn(turn, game, search)
+        linear_program(battle, search, matrix)
+        draw_orders(battle, position, search)
+        end_turn(turn, game, search, search.nodes)
+
+
+@kernel
+def _random_turn(turn: Turn, search: Search) -> None:
+    for game in turn.games:
+        battle, position = turn.battles[game], turn.positions[game]
+        begin_turn(turn, game, search)
+        random_orders(battle, position, turn.side, search)
+        end_turn(turn, game, search, search.budget)
+
+
+@kernel
+def begin_turn(turn: Turn, game: int, search: Search) -> None:
+    search.side, search.depth, search.nodes, search.random[0] = turn.side, 0, 0, turn.random[game]
+    copy_position(turn.battles[game], turn.positions[game], search.positions[0])
+
+
+@kernel
+def end_turn(turn: Turn, game: int, search: Search, limit: int) -> None:
+    # A search notices that it has run out of nodes only at its next step, and that step is not used.
+    turn.nodes[game] += min(search.nodes, limit)
+    turn.random[game], turn.depths[game] = search.random[0], search.depth
+
+
+@kernel
+def draw_orders(battle: Battle, position: Position, search: Search) -> None:
+    mix = search.mix
+    give_orders(battle, position, search.side, mix.moves[draw(mix.chances, mix.count, search.random)])

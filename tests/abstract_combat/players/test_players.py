@@ -1,0 +1,156 @@
+import collections
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import optimize, stats
+
+from combatlab.abstract_combat import Player
+from combatlab.abstract_combat.players.matrix_game import MatrixGame, draw, solve_matrix_game
+from combatlab.abstract_combat.players.moves import INFINITY, MAX_TOP_N
+from combatlab.abstract_combat.players.player import MAX_NODES, PAPER_PLAYERS, PLAYERS
+from combatlab.abstract_combat.players.roster import mind_for
+from combatlab.abstract_combat.players.search import alpha_beta, candidate_value
+from combatlab.abstract_combat.rules.combat import DEFEND
+from combatlab.lab.seeds import below, game_seeds
+from tests.abstract_combat import twin
+from tests.abstract_combat.positions import Both, rule_sets, seeds
+
+sides = st.integers(0, 1)
+
+
+def think(game, side, name, nodes=MAX_NODES, **options):
+    player = Player(name, stick=game.rules.stick, evaluation=game.rules.evaluation, **options)
+    mind = mind_for(game.scenario, player, nodes)
+    game.turns[side].random[0] = 0
+    mind.take(game.turns[side])
+    return mind
+
+
+def candidates(mind):
+    ranking = mind.search["plies"][0]["ranking"]
+    return ranking["moves"][: ranking["count"]].tolist()
+
+
+def highs_value(payoffs):
+    rows, columns = payoffs.shape
+    bounds = [(0, None)] * rows + [(None, None)]
+    guarantees = np.c_[-payoffs.T, np.ones(columns)]
+    total = [[1] * rows + [0]]
+    return -optimize.linprog([0] * rows + [-1], guarantees, np.zeros(columns), total, [1], bounds, method="highs").fun
+
+
+@given(rule_sets, seeds, sides, st.sampled_from([1, 3, 10, MAX_TOP_N]))
+def test_move_selection_matches_the_twin(rules, seed, side, top_n):
+    game = Both(rules, seed).wander()
+    moves = [game.unpack(side, move) for move in candidates(think(game, side, "AB", nodes=1, top_n=top_n))]
+    assert moves == twin.top_moves(game.state, side, None, rules, top_n)
+
+
+@settings(max_examples=40)
+@given(rule_sets, seeds, sides, st.sampled_from([(1, 64), (2, 4), (3, 2)]))
+def test_alpha_beta_gives_the_minimax_value(rules, seed, side, shape):
+    depth, top_n = shape
+    game = Both(rules, seed, largest=3).wander()
+    search = think(game, side, "AB", top_n=top_n, depth=depth).search
+    alpha_beta(game.battle, search, False)  # a turn does not search a forced move
+    assert search["value"] == twin.minimax(game.state, side, rules, top_n, depth)
+
+
+@settings(max_examples=60)
+@given(rule_sets, seeds, sides, st.booleans())
+def test_a_search_has_the_twins_value_and_nodes(rules, seed, side, randomised):
+    game = Both(rules, seed, largest=3).wander()
+    mind = think(game, side, "RAB", top_n=3, depth=1)
+    mind.search["nodes"], mind.search["random"] = 0, seed
+    coins = np.array([seed], np.uint64)
+    searcher = twin.Searcher(side, rules, 3, (lambda: below(coins, 2)) if randomised else None)
+    for move in candidates(mind):
+        expected = searcher.value(game.state, 1 - side, game.unpack(side, move), 3, -np.inf, np.inf)
+        assert candidate_value(game.battle, mind.search, move, 3, -INFINITY, randomised) == expected
+        assert mind.search["nodes"] == searcher.nodes
+
+
+def test_rab_takes_the_best_mean_less_one_deviation():
+    game = Both(twin.Rules("medium"), 19, largest=3)
+    game.play([[0] * len(team) for team in game.state])
+    mind = think(game, 0, "RAB", top_n=6, depth=2, samples=5)
+    coins = np.zeros(1, np.uint64)
+    searcher = twin.Searcher(0, game.rules, 6, lambda: below(coins, 2))
+    moves = twin.top_moves(game.state, 0, None, game.rules, 6)
+    samples = np.array([[searcher.value(game.state, 1, m, 2, -np.inf, np.inf) for m in moves] for _ in range(10)])
+
+    scores = samples.mean(axis=0) - samples.std(axis=0)
+    assert scores.argmax() != samples.mean(axis=0).argmax()
+    assert mind.search["value"] == pytest.approx(scores.max())
+    assert game.orders(0) == moves[scores.argmax()]
+
+
+@given(rule_sets, seeds, sides, st.sampled_from(PLAYERS), st.sampled_from([1, 50, 3000]))
+def test_orders_are_legal_and_blind_to_the_enemys(rules, seed, side, name, nodes):
+    rules = rules if name in PAPER_PLAYERS else rules._replace(stick=False)
+    game = Both(rules, seed).wander()
+    chosen = set()
+    for _ in range(2):
+        game.position["orders"][1 - side, : len(game.state[1 - side])] = game.random_moves()[1 - side]
+        think(game, side, name, nodes)
+        chosen.add(tuple(o if unit.tenths else 0 for o, unit in zip(game.orders(side), game.state[side], strict=True)))
+    (move,) = chosen
+    assert move in twin.legal_moves(game.state, side, rules)
+
+
+def test_rand_plays_every_move_equally_often():
+    game = Both(twin.Rules("small"), 5, largest=3)
+    mind, counts = think(game, 0, "RAND"), collections.Counter()
+    for _ in range(3000):
+        mind.take(game.turns[0])
+        counts[game.orders(0)] += 1
+    assert set(counts) == set(twin.legal_moves(game.state, 0, game.rules))
+    assert any(DEFEND in move for move in counts)
+    assert stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+def test_mcs_samples_match_the_twins_playouts():
+    game = Both(twin.Rules("small"), 3, largest=2).wander()
+    mind = think(game, 0, "MC", nodes=400_000)
+    move, values = game.unpack(0, candidates(mind)[0]), []
+    for _ in range(1500):
+        state = twin.play_round(game.state, (move, game.random_moves()[1]), game.rules)
+        while not twin.is_over(state):
+            moves = [game.random.choice(twin.legal_moves(state, side, game.rules)) for side in (0, 1)]
+            state = twin.play_round(state, moves, game.rules)
+        values.append(twin.evaluate(state, 0, game.rules))
+    assert mind.search["nodes"] == 400_000
+    assert mind.search["mean"][0] == pytest.approx(np.mean(values), abs=4 * stats.sem(values))
+    assert np.sqrt(mind.search["squares"][0] / mind.search["count"][0]) == pytest.approx(np.std(values), rel=0.15)
+
+
+@settings(max_examples=40)
+@given(rule_sets, seeds, sides)
+def test_lp_has_the_value_of_the_full_matrix(rules, seed, side):
+    game = Both(rules, seed, largest=3).wander()
+    own, theirs = (twin.legal_moves(game.state, s, rules) for s in (side, 1 - side))
+    rounds = [[twin.play_round(game.state, twin.pair(side, a, b), rules) for b in theirs] for a in own]
+    payoffs = np.array([[twin.evaluate(state, side, rules) for state in row] for row in rounds]) / 1e8
+    assert think(game, side, "LP").search["value"] / 1e8 == pytest.approx(highs_value(payoffs), abs=1e-6)
+
+
+@given(seeds, st.integers(1, 40), st.integers(1, 40), st.sampled_from([2, 3, 1000]))
+def test_matrix_games_match_highs(seed, rows, columns, levels):
+    payoffs = np.random.default_rng(seed).integers(levels, size=(rows, columns)) / levels  # few levels: degenerate
+    game = MatrixGame.empty(40)
+    game.payoffs[:rows, :columns] = payoffs
+    value = solve_matrix_game(game, rows, columns)
+    mine, theirs = game.row_strategy[:rows], game.column_strategy[:columns]
+    assert value == pytest.approx(highs_value(payoffs), abs=1e-7)
+    assert (mine.sum(), theirs.sum(), (mine @ payoffs).min(), (payoffs @ theirs).max()) == pytest.approx(
+        (1, 1, value, value), abs=1e-7
+    )
+
+
+def test_a_mixed_strategy_is_drawn_with_its_probabilities():
+    state = game_seeds(0, range(1))
+    counts = np.bincount([draw(np.array([0.2, 0, 0.8, 0]), 4, state) for _ in range(4000)], minlength=4)
+    assert counts[[1, 3]].sum() == 0
+    assert stats.binomtest(counts[0], 4000, 0.2).pvalue > 0.001
