@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from combatlab.wargames import GAMES, evolve, load_agent, load_game, play_games
 from combatlab.wargames.games import seeds_of_pairing
-from combatlab.wargames.players import encode
+from combatlab.wargames.roster import encode
 from tests.wargames.twin import Battle, Board, War
 
 ENGINE_GAMES = 4000

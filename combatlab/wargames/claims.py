@@ -6,10 +6,11 @@ import pandas as pd
 
 from combatlab.lab import stats
 from combatlab.lab.claims import Claim, number, percent_margin, statement
-from combatlab.wargames import champions, paper
-from combatlab.wargames.complexity import options
-from combatlab.wargames.definition import GAMES
-from combatlab.wargames.experiments import CAVALRY_GAMES, CHARGE, ONE_TYPE, OVERWHELMING, USUAL
+from combatlab.wargames import paper
+from combatlab.wargames.experiments import champions
+from combatlab.wargames.experiments.complexity import options
+from combatlab.wargames.experiments.fixed_weights import CAVALRY_GAMES, CHARGE, ONE_TYPE, OVERWHELMING, USUAL
+from combatlab.wargames.rules.definition import GAMES
 from combatlab.wargames.settings import THESIS
 from combatlab.wargames.walkthrough import Position
 

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 
 from combatlab.lab.errors import check_integer
 from combatlab.lab.style import BLACK, BLUE, GREY, VERMILION, YELLOW, legend_beside
-from combatlab.wargames.definition import SIDES, Game, GameLike, Terrain
+from combatlab.wargames.rules.definition import SIDES, Game, GameLike, Terrain
 from combatlab.wargames.walkthrough import Cell, Explanation, Position, Replay, Step
 
 SIDE_COLOURS = (BLUE, VERMILION)

@@ -21,20 +21,11 @@ from combatlab.lab.jobs import MAX_GAMES, Job, simulation
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import MAX_SEED, game_seeds, next_bits
 from combatlab.lab.stats import Estimate, win_ratio
-from combatlab.wargames.definition import SIDES, Game, GameLike, load_game, parse_game
-from combatlab.wargames.players import (
-    Player,
-    PlayerLike,
-    Table,
-    encode,
-    load_player,
-    most_playouts,
-    new_table,
-    play,
-    random_action,
-    rolls_dice,
-)
-from combatlab.wargames.rules import ENDINGS, PIECES, Record, act, half_points, hit_points_left, set_up, tabulate
+from combatlab.wargames.players.extra.search import Tree, new_tree, search_action
+from combatlab.wargames.players.table import METHOD, Table, new_table, play_on, random_action
+from combatlab.wargames.roster import Player, PlayerLike, encode, load_player, most_playouts, rolls_dice
+from combatlab.wargames.rules.definition import SIDES, Game, GameLike, load_game, parse_game
+from combatlab.wargames.rules.engine import ENDINGS, ONGOING, PIECES, Record, act, outcome, set_up, tabulate
 
 VERSION = 1  # of the rules and the players
 
@@ -146,7 +137,8 @@ def play_pairs(
 ) -> NDArray[np.int64]:
     """The outcome of each game for the first of its pair of encoded players, who has the side given."""
     outcomes = np.zeros((len(seeds), len(_OUTCOME)), np.int64)
-    _play_all(tabulate(game), new_table(players), players, pairs, sides, opening, seeds.copy(), outcomes)
+    tree = new_tree(playouts) if (playouts := most_playouts(players)) else None
+    _play_all(tabulate(game), new_table(), tree, players, pairs, sides, opening, seeds.copy(), outcomes)
     return outcomes
 
 
@@ -194,17 +186,10 @@ def _open_all(rules: Record, state: Record, moves: Record, opening: int, seeds: 
 
 
 @kernel
-def outcome(rules: Record, state: Record, side: int) -> tuple[int, int, int]:
-    """The half points of `side` in a finished game, and its lead in score and in hit points."""
-    points = 2 - half_points(state) if side else half_points(state)
-    lead = hit_points_left(rules, state, side) - hit_points_left(rules, state, 1 - side)
-    return points, state.score[side] - state.score[1 - side], lead
-
-
-@kernel
 def _play_all(
     rules: Record,
     table: Table,
+    tree: Tree | None,
     players: NDArray[np.int64],
     pairs: NDArray[np.int64],
     sides: NDArray[np.int64],
@@ -216,6 +201,16 @@ def _play_all(
     for game in range(len(seeds)):
         side = sides[game]
         first, second = players[pairs[game, side]], players[pairs[game, 1 - side]]
-        play(rules, table, first, second, opening, seeds[game : game + 1])
+        random = seeds[game : game + 1]
+        set_up(rules, state)
+        play_on(rules, table, first, second, opening, random)
+        if tree is not None:  # numba leaves this out, and the search uncompiled, when there is no tree
+            while state.ending == ONGOING:
+                guide = second if state.ply & 1 else first
+                cell, target = search_action(
+                    rules, table.states, guide, guide[METHOD], table.moves, table.outlook, tree, random
+                )
+                act(rules, state, cell, target, random)
+                play_on(rules, table, first, second, opening, random)
         outcomes[game, 0], outcomes[game, 1], outcomes[game, 2] = outcome(rules, state, side)
         outcomes[game, 3], outcomes[game, 4] = state.ply, state.ending

@@ -9,11 +9,14 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
-from combatlab.wargames import advisors
-from combatlab.wargames.definition import SIDES, Game, GameLike, Piece, load_game
 from combatlab.wargames.games import check_opening, seeds_of_pairing
-from combatlab.wargames.players import Player, PlayerLike, choose, encode, load_player, new_table
-from combatlab.wargames.rules import (
+from combatlab.wargames.players import advisors
+from combatlab.wargames.players.extra.search import new_tree, search_action
+from combatlab.wargames.players.table import METHOD, choose, new_table
+from combatlab.wargames.players.weights import ADVISORS, GROUPS, Agent, load_agent
+from combatlab.wargames.roster import Player, PlayerLike, encode, load_player, most_playouts
+from combatlab.wargames.rules.definition import SIDES, Game, GameLike, Piece, load_game
+from combatlab.wargames.rules.engine import (
     ENDINGS,
     MOVES,
     NOBODY,
@@ -28,7 +31,6 @@ from combatlab.wargames.rules import (
     set_up,
     tabulate,
 )
-from combatlab.wargames.weights import ADVISORS, GROUPS, Agent, load_agent
 
 Cell = tuple[int, int]  # row and column, from 0
 
@@ -211,13 +213,19 @@ def replay(
 
 def record(game: Game, players: tuple[Player, Player], opening: int, seed: np.uint64) -> Replay:
     rules, rows, pieces = tabulate(game), encode(*players), acting_order(game)
-    table, random = new_table(rows), np.array([seed], dtype=np.uint64)
+    table, tree, random = new_table(), new_tree(most_playouts(rows)), np.array([seed], dtype=np.uint64)
     state = table.states[0]
     set_up(rules, state)
     now, steps, states = Position(game, state), [], [state.copy()]
     while not state["ending"]:
         ply, piece = int(state["ply"]), state["piece"]
-        cell, target = choose(rules, table, rows[ply % 2], opening, random)
+        row = rows[ply % 2]
+        if row[METHOD] > 0 and ply >= 2 * opening:
+            cell, target = search_action(
+                rules, table.states, row, row[METHOD], table.moves, table.outlook, tree, random
+            )
+        else:
+            cell, target = choose(rules, table, row, opening, random)
         move = ply + 1, SIDES[ply % 2], pieces[piece].type.name, now.cell(state["cell"][piece]), now.cell(cell)
         damage = act(rules, state, cell, target, random)
         if target == NOBODY:

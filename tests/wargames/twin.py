@@ -3,8 +3,8 @@
 import heapq
 from dataclasses import dataclass
 
-from combatlab.wargames.definition import PieceType
-from combatlab.wargames.weights import ADVISORS
+from combatlab.wargames.players.weights import ADVISORS
+from combatlab.wargames.rules.definition import PieceType
 
 MASK = 2**64 - 1
 

@@ -12,13 +12,14 @@ from numpy.typing import ArrayLike
 
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job, Play
-from combatlab.wargames.definition import GAMES, load_game
-from combatlab.wargames.evolution import FOUNDERS, Training, agents_in, evolution_job, play_off
+from combatlab.wargames.experiments.evolution import FOUNDERS, Training, agents_in, evolution_job, play_off
 from combatlab.wargames.games import match_job
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
-from combatlab.wargames.players import Player, Search
+from combatlab.wargames.players.extra.search import Search
+from combatlab.wargames.players.weights import ADVISORS, Agent, load_agent
+from combatlab.wargames.roster import Player
+from combatlab.wargames.rules.definition import GAMES, load_game
 from combatlab.wargames.settings import THESIS, VARIANTS, Evolution
-from combatlab.wargames.weights import ADVISORS, Agent, load_agent
 
 SETUP = "the setup"
 STARTS = SETUP, "random openings"

@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wargames.definition import MAX_ARMY, MAX_FACES, MAX_SIDE, Game, Piece
+from combatlab.wargames.rules.definition import MAX_ARMY, MAX_FACES, MAX_SIDE, Game, Piece
 
 Record = Any
 # numba mixes signed and unsigned integers into floats, and compiles a callee again for each narrow type or literal.
@@ -245,3 +245,11 @@ def hit_points_left(rules: Record, state: Record, side: int) -> int:
     for piece in range(rules.army[side], rules.army[side + 1]):
         total += state.hit_points[piece]
     return total
+
+
+@kernel
+def outcome(rules: Record, state: Record, side: int) -> tuple[int, int, int]:
+    """The half points of `side` in a finished game, and its lead in score and in hit points."""
+    points = 2 - half_points(state) if side else half_points(state)
+    lead = hit_points_left(rules, state, side) - hit_points_left(rules, state, 1 - side)
+    return points, state.score[side] - state.score[1 - side], lead

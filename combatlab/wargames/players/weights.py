@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from combatlab.lab.errors import InputError, check_integer, unknown
-from combatlab.wargames import documents
+from combatlab.wargames.rules import documents
 
 # A group's "weight" multiplies the sum of its advisors. Piece Priority has none: Highest Priority is its weight.
 GROUPS = {

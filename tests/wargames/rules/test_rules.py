@@ -4,10 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from combatlab.wargames import ADVISORS, GAMES, Agent, Position, load_agent, load_game, parse_game, play_games, replay
-from combatlab.wargames.complexity import census, distinct_turns, options
-from combatlab.wargames.definition import Game, Piece, PieceType, Terrain
-from combatlab.wargames.players import Random, encode
-from combatlab.wargames.rules import ENDINGS
+from combatlab.wargames.experiments.complexity import census, distinct_turns, options
+from combatlab.wargames.players.table import Random
+from combatlab.wargames.roster import encode
+from combatlab.wargames.rules.definition import Game, Piece, PieceType, Terrain
+from combatlab.wargames.rules.engine import ENDINGS
 from combatlab.wargames.walkthrough import record
 from tests.wargames.sketch import sketch
 from tests.wargames.twin import Battle, Board, War, random_player

@@ -9,17 +9,18 @@ from combatlab.lab.runner import run_jobs
 from combatlab.wargames import (
     ADVISORS,
     GAMES,
-    champions,
     claims,
-    controls,
     evolve,
     load_agent,
     load_game,
     play_games,
     win_rate,
 )
-from combatlab.wargames.evolution import Training, breed, cma_es, genetic_algorithm, knockout, play_off
+from combatlab.wargames.experiments import champions, controls
+from combatlab.wargames.experiments.evolution import play_off
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
+from combatlab.wargames.players.extra.cma_es import cma_es
+from combatlab.wargames.players.genetic import breed, genetic_algorithm, knockout
 from combatlab.wargames.settings import Evolution, YourGame
 
 GENES = len(ADVISORS)
@@ -61,7 +62,7 @@ def test_the_population_is_as_the_thesis_describes():
 
 @pytest.mark.parametrize("games_per_match", [1, 2])
 def test_the_only_fighter_wins_the_knockout(games_per_match):
-    tournament = knockout(load_game("SIMPLE"), Training(games_per_match=games_per_match), np.random.default_rng(0))
+    tournament = knockout(load_game("SIMPLE"), np.random.default_rng(0), games_per_match)
     for place in (0, 9):
         ranking = tournament(np.array([AGENT1 if n == place else COWARD for n in range(16)]))
         assert ranking[0] == place
@@ -69,7 +70,7 @@ def test_the_only_fighter_wins_the_knockout(games_per_match):
 
 
 def test_equal_players_win_by_lot():
-    tournament = knockout(load_game("SIMPLE"), Training(), np.random.default_rng(0))
+    tournament = knockout(load_game("SIMPLE"), np.random.default_rng(0))
     assert len({tournament(np.array([AGENT1] * 16))[0] for _ in range(200)}) == 16
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from combatlab.lab.jit import kernel
-from combatlab.wargames.definition import MAX_ARMY
-from combatlab.wargames.rules import CELLS, NOBODY, Record, can_attack, find_moves, harm, signed
-from combatlab.wargames.weights import ADVISORS
+from combatlab.wargames.players.weights import ADVISORS
+from combatlab.wargames.rules.definition import MAX_ARMY
+from combatlab.wargames.rules.engine import CELLS, NOBODY, Record, can_attack, find_moves, harm, signed
 
 Weights = NDArray[np.int64]
 

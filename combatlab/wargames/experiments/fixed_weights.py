@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job, Play, simulation
-from combatlab.wargames.complexity import census
-from combatlab.wargames.definition import GAMES, Game, Piece, load_game, parse_game
-from combatlab.wargames.evolution import RUNS, Training, train
+from combatlab.wargames.experiments.complexity import census
+from combatlab.wargames.experiments.evolution import RUNS, Training, train
 from combatlab.wargames.games import VERSION, match_job, seeds_of_pairing
-from combatlab.wargames.players import Player, PlayerLike, Search, encode, load_player
+from combatlab.wargames.players.extra.search import Search
+from combatlab.wargames.players.weights import Agent, load_agent
+from combatlab.wargames.roster import Player, PlayerLike, encode, load_player
+from combatlab.wargames.rules.definition import GAMES, Game, Piece, load_game, parse_game
 from combatlab.wargames.settings import GameClass, Players, YourGame
 from combatlab.wargames.walkthrough import Position, record
-from combatlab.wargames.weights import Agent, load_agent
 
 CAVALRY_GAMES = ("SIMPLE", "KING")  # those with horses and infantry
 ARMIES = USUAL, OVERWHELMING, ONE_TYPE = ("as defined", "the enemy has no horses", "infantry for all but the kings")
@@ -194,7 +195,7 @@ def charge_jobs(settings: Players) -> list[Job]:
     ]
 
 
-@simulation(version=VERSION)
+@simulation(version=VERSION, moved_from="combatlab.wargames.experiments")
 def charges(games: range, seed: int, definition: str, weights: list[list[int]]) -> pd.DataFrame:
     """How the first agent's horses fare against the second agent. Each game has its own opening; sides alternate."""
     game = parse_game(definition)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import RandomState
-from combatlab.wargames.definition import parse_game
 from combatlab.wargames.games import VERSION, seeds_of_pairing
-from combatlab.wargames.players import Table, choose, new_table
-from combatlab.wargames.rules import ONGOING, Record, act, can_attack, find_moves, set_up, signed, tabulate
+from combatlab.wargames.players.table import Table, choose, new_table
+from combatlab.wargames.rules.definition import parse_game
+from combatlab.wargames.rules.engine import ONGOING, Record, act, can_attack, find_moves, set_up, signed, tabulate
 from combatlab.wargames.walkthrough import Position
 
 # Three ways to count a turn's options, each summed over a game's plies, and then three maxima.
@@ -52,7 +52,7 @@ def _rearranged(position: Position, cells: dict[int, tuple[int, int]]) -> Positi
     return Position(position.game, state)
 
 
-@simulation(version=VERSION)
+@simulation(version=VERSION, moved_from="combatlab.wargames.complexity")
 def census(games: range, seed: int, definition: str, player: list[int], opening: int) -> pd.DataFrame:
     """The size of each game that a player has against itself. Repeats are left out.
 
@@ -61,7 +61,7 @@ def census(games: range, seed: int, definition: str, player: list[int], opening:
     `with_attacks` is `at_outset` with every choice of target, or of none, counted too.
     """
     game, row = parse_game(definition), np.array(player, dtype=np.int64)
-    rules, table = tabulate(game), new_table(row[None])
+    rules, table = tabulate(game), new_table()
     seeds = seeds_of_pairing(game, row[None], opening, seed, 0, 2 * games.stop).copy()
     fresh = [index for index in games if index < len(seeds)]
     counts, plies = np.zeros((len(fresh), len(COLUMNS))), []

@@ -7,16 +7,31 @@ The k-th playout of every root edge rolls the same dice, so that luck cancels wh
 """
 
 import math
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.errors import check_integer
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, next_bits
-from combatlab.wargames.advisors import Weights, rate, survey, war_action
-from combatlab.wargames.definition import MAX_TURNS
-from combatlab.wargames.rules import NOBODY, ONGOING, PIECES, Record, act, can_attack, find_moves, half_points, signed
+from combatlab.wargames.players.advisors import Weights, rate, survey, war_action
+from combatlab.wargames.players.weights import Agent, load_agent
+from combatlab.wargames.rules.definition import MAX_TURNS
+from combatlab.wargames.rules.engine import (
+    NOBODY,
+    ONGOING,
+    PIECES,
+    Record,
+    act,
+    can_attack,
+    find_moves,
+    half_points,
+    signed,
+)
 
+MAX_PLAYOUTS = 1_000_000
 HORIZON = 2  # plies: the rest of this turn, and the reply. Longer playouts were no stronger, and weaker with dice.
 WIDENING = 2  # a node visited n times may have WIDENING * sqrt(n) edges
 EXPLORATION = 0.2
@@ -40,6 +55,22 @@ NODE = np.dtype(
     align=True,
 )
 Tree = NDArray[np.void]
+
+
+@dataclass(frozen=True)
+class Search:
+    """Monte Carlo tree search, with `playouts` for each piece's action, which follow the agent `guide`."""
+
+    playouts: int = 100
+    guide: Agent | str | Path = "AGENT1"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "playouts", check_integer("playouts", self.playouts, 1, MAX_PLAYOUTS))
+        object.__setattr__(self, "guide", load_agent(self.guide))
+
+    @property
+    def name(self) -> str:
+        return f"MCTS({self.playouts}, {load_agent(self.guide).name})"
 
 
 def new_tree(playouts: int) -> Tree:

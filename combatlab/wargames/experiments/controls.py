@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
-from combatlab.wargames.champions import Champions, Contest, summarise
-from combatlab.wargames.definition import GAMES, Game, load_game, parse_game
-from combatlab.wargames.evolution import FOUNDERS, POPULATION, Genes, Tournament, agents_in, genetic_algorithm
+from combatlab.wargames.experiments.champions import Champions, Contest, summarise
+from combatlab.wargames.experiments.evolution import FOUNDERS, agents_in
 from combatlab.wargames.games import VERSION, play_pairs
-from combatlab.wargames.players import encode_weights
+from combatlab.wargames.players.genetic import POPULATION, Genes, Tournament, genetic_algorithm
+from combatlab.wargames.players.table import encode_weights
+from combatlab.wargames.players.weights import ADVISORS, load_agent
+from combatlab.wargames.rules.definition import GAMES, Game, load_game, parse_game
 from combatlab.wargames.settings import THESIS, Evolution
-from combatlab.wargames.weights import ADVISORS, load_agent
 
 SELF_PLAY, COACHED = "champions of self-play", "one run against the founders"
 
@@ -58,7 +59,7 @@ def coached_jobs(settings: Evolution) -> list[Job]:
     ]
 
 
-@simulation(version=VERSION)
+@simulation(version=VERSION, moved_from="combatlab.wargames.controls")
 def coached(
     games: range, seed: int, definition: str, founders: list[list[int]], generations: int, weight_range: int
 ) -> pd.DataFrame:

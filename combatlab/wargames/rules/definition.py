@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from combatlab.lab.errors import InputError, check_choice
-from combatlab.wargames import documents
-from combatlab.wargames.documents import Entry
+from combatlab.wargames.rules import documents
+from combatlab.wargames.rules.documents import Entry
 
 GAMES = ("SIMPLE", "KING", "CHESSLIKE", "TANK")
 SIDES = ("first", "second")

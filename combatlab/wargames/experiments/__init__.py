@@ -1,0 +1,1 @@
+"""The jobs that the notebooks play, and their summaries."""

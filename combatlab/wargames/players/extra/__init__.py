@@ -1,0 +1,1 @@
+"""Players and ways of training that go beyond the paper."""
