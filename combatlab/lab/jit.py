@@ -1,23 +1,29 @@
 """The one way that kernels are compiled: GIL released, no allocation, and a disk cache that cannot go stale."""
 
 import ast
+import atexit
+import contextlib
 import functools
 import hashlib
 import os
+import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
-from numba.core import config
+
+from combatlab.lab.compiler import Kernel, settings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+KEEP_DAYS = 30  # how long a cache folder outlives its last use
+
 _ROOT = Path(__file__).parents[2]
-_settings = cast(Any, config)  # numba adds its settings to the module at run time
 
 
 @overload
@@ -25,20 +31,17 @@ def kernel(function: Function, /) -> Function: ...
 @overload
 def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
-    """Compile a function with numba; `options` go to `numba.njit`.
+    """Compile a function with numba; `options` are those of `numba.njit`.
 
     numba's runtime is left out: arrays are passed without reference counting, and code that would allocate fails to
     compile. Avoid recursion, which can crash a process that loads it from the cache (numba issue 6061).
     """
 
     def compile_(function: Any) -> Any:
-        previous = _settings.CACHE_DIR
-        _settings.CACHE_DIR = str(_cache_folder(function.__module__))
-        try:
-            flags = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False, **options}
-            return numba.njit(**flags)(function)
-        finally:
-            _settings.CACHE_DIR = previous
+        flags = {"nogil": True, "error_model": "numpy", "_nrt": False, **options}
+        if settings.DISABLE_JIT:
+            return function
+        return Kernel(function, _cache_folder(function.__module__), flags)
 
     return compile_(function) if function else compile_
 
@@ -54,10 +57,13 @@ def _cache_folder(module: str) -> Path:
         if (name := waiting.pop()) not in modules and _source(name).is_file():
             modules.add(name)
             waiting += _imports(name)
-    digest = hashlib.sha256(f"{numba.__version__} {_settings.BOUNDSCHECK}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {settings.BOUNDSCHECK}".encode())
     for name in sorted(modules):
         digest.update(_source(name).read_bytes())
-    return _cache_root() / digest.hexdigest()[:16]
+    folder = _cache_root() / digest.hexdigest()[:16]
+    with contextlib.suppress(OSError):
+        os.utime(folder)  # marks it as in use
+    return folder
 
 
 @functools.cache
@@ -67,22 +73,30 @@ def _cache_root() -> Path:
         root.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=root).close()
     except OSError:
-        return Path(tempfile.mkdtemp(prefix="combatlab-"))
+        root = Path(tempfile.mkdtemp(prefix="combatlab-"))
+        atexit.register(shutil.rmtree, root, ignore_errors=True)
+    for folder in root.glob("[0-9a-f]" * 16):
+        with contextlib.suppress(OSError):
+            if time.time() - folder.stat().st_mtime > KEEP_DAYS * 86_400:
+                shutil.rmtree(folder)
     return root
 
 
 def _source(module: str) -> Path:
-    return _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    path = _ROOT.joinpath(*module.split("."))
+    return path / "__init__.py" if (path / "__init__.py").is_file() else path.with_suffix(".py")
 
 
 @functools.cache
 def _imports(module: str) -> list[str]:
-    """Every name that the module imports from this package and that could be a module."""
+    """The modules of this package from which the module takes a name."""
+    source = _source(module)
+    package = module if source.stem == "__init__" else module.rpartition(".")[0]
     names = []
-    for node in ast.parse(_source(module).read_bytes()).body:
+    for node in ast.parse(source.read_bytes()).body:
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
-            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names += [name if _source(name := f"{base}.{alias.name}").is_file() else base for alias in node.names]
     return [name for name in names if name.startswith("combatlab.")]

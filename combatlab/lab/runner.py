@@ -3,22 +3,21 @@
 import heapq
 import itertools
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from combatlab import __version__
 from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.interrupts import Brake
 from combatlab.lab.jobs import Job
+from combatlab.lab.progress import progress_line
 from combatlab.lab.store import Store, plain
 
 MAX_WORKERS = 1024
-_PROGRESS = "{desc}: {percentage:3.0f}% of {total:,} games, {elapsed} spent, {remaining} left"
 
 
 def count_workers(workers: int | None) -> int:
@@ -26,6 +25,18 @@ def count_workers(workers: int | None) -> int:
     if workers is not None:
         return check_integer("workers", workers, 1, MAX_WORKERS)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def threads(workers: int) -> Iterator[Executor]:
+    """A pool of threads whose kernels stop when the block is left, as by Ctrl-C or another batch's error."""
+    brake = Brake()
+    pool = ThreadPoolExecutor(workers, initializer=brake.fit)
+    try:
+        yield pool
+    finally:
+        brake.pull()
+        pool.shutdown(wait=False, cancel_futures=True)  # a thread that is compiling cannot be hurried
 
 
 def run_jobs(
@@ -41,9 +52,8 @@ def run_jobs(
     tallies = {job.key: _Tally(job, store) for job in jobs}
     unfinished = [tally for tally in tallies.values() if tally.rows is None]
     if unfinished:
-        with ExitStack() as stack:
-            executor = executor or stack.enter_context(ThreadPoolExecutor(workers))
-            _play(unfinished, executor, workers, title)
+        with nullcontext(executor) if executor else threads(workers) as pool:
+            _play(unfinished, pool, workers, title)
     return pd.concat([tallies[job.key].labelled(job) for job in jobs], ignore_index=True)
 
 
@@ -97,9 +107,7 @@ def _play(tallies: list[_Tally], executor: Executor, workers: int, title: str) -
     batches = heapq.merge(*(tally.batches(workers) for tally in tallies), key=lambda batch: batch[0])
     running: dict[Future[pd.DataFrame], tuple[_Tally, range]] = {}
     total = sum(tally.left for tally in tallies)
-    with tqdm(
-        total=total, desc=title, bar_format=_PROGRESS, file=sys.stderr, delay=2, mininterval=2, smoothing=0, leave=False
-    ) as progress:
+    with progress_line(title, total) as progress:
         try:
             while True:
                 # A short queue keeps the workers busy and the memory flat.

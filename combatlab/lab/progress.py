@@ -1,0 +1,32 @@
+"""Showing how far a long task is: one line that is rewritten on a screen, and a line now and then in a log."""
+
+import io
+import sys
+
+from tqdm import tqdm
+
+LOG_SECONDS = 30  # between two lines in a file or a pipe
+
+
+def progress_line(title: str, total: int, unit: str = "games") -> tqdm:
+    """Use it in a `with` block, and call its `update(done)`. It shows nothing of a task that is soon over."""
+    live = sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
+    seconds = 2 if live else LOG_SECONDS
+    return tqdm(
+        total=total,
+        desc=title,
+        bar_format="{desc}: {percentage:3.0f}% of {total:,} " + unit + ", {elapsed} spent, {remaining} left",
+        file=sys.stderr if live else _Log(),
+        delay=seconds,
+        mininterval=seconds,
+        maxinterval=2 * seconds,
+        smoothing=0,
+        leave=False,
+    )
+
+
+class _Log(io.TextIOBase):
+    def write(self, text: str) -> int:
+        if text.strip():
+            print(text.strip(), file=sys.stderr, flush=True)
+        return len(text)
