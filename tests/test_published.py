@@ -47,6 +47,7 @@ def test_a_papers_folder_holds_what_its_notebooks_made(folder):
     assert [record.notebook for record in records] == [notebook.name for notebook in find_notebooks([folder.name])]
     assert {record.settings["scale"] for record in records} == {"standard"}
     made = {name for record in records for name in (*record.files, f"runs/{record.notebook}.json", "claims.csv")}
+    made |= {"conclusions.csv" for record in records if record.conclusions}
     assert {file.relative_to(folder).as_posix() for file in folder.rglob("[!.]*") if file.is_file()} == made
     claims, recorded = pd.read_csv(folder / "claims.csv"), claims_table(c for record in records for c in record.claims)
     assert list(claims["verdict"]) == list(recorded["verdict"])

@@ -3,10 +3,13 @@
 A *number* agrees with ours if the two differ by no more than their 95% margins allow, added in quadrature.
 It is then `replicated`, unless our margin is over twice the paper's, which makes it `inconclusive`.
 A number that disagrees is `same direction` if our whole interval lies on the paper's side of a neutral value, such as
-50% of wins, and `not replicated` otherwise.
+50% of wins, and `not replicated` otherwise. A result that is not on the paper's side is never `replicated`: it is at
+best `inconclusive`, and `not replicated` if our whole interval is on the other side.
 
 A *statement* says that a quantity lies above a bound, below one, or between two. It is `replicated` if our whole
 interval does, `not replicated` if none of it does, and `inconclusive` otherwise.
+
+A *conclusion* is one of the few things that a paper set out to show. It rests on claims, under one reading or several.
 """
 
 import math
@@ -14,8 +17,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
+from scipy import special
 
-from combatlab.lab.stats import Estimate, Z
+from combatlab.lab.stats import Estimate
 
 VERDICTS = REPLICATED, SAME_DIRECTION, NOT_REPLICATED, INCONCLUSIVE = (
     "replicated",
@@ -23,6 +27,24 @@ VERDICTS = REPLICATED, SAME_DIRECTION, NOT_REPLICATED, INCONCLUSIVE = (
     "not replicated",
     "inconclusive",
 )
+OUTCOMES = HOLDS, HOLDS_IN_PART, FAILS, DEPENDS, UNDECIDED = (
+    "holds",
+    "holds in part",
+    "fails",
+    "depends on the reading",
+    "undecided",
+)
+
+
+class Conclusion(NamedTuple):
+    """A row of `conclusions.csv`, and its place there."""
+
+    conclusion: str
+    source: str
+    verdict: str
+    evidence: str
+    notebook: str = ""
+    rank: int = 0
 
 
 class Claim(NamedTuple):
@@ -39,26 +61,38 @@ class Claim(NamedTuple):
     note: str
 
 
+class Margin(NamedTuple):
+    """How far a paper's own 95% interval reaches below and above its number, rounding included."""
+
+    down: float
+    up: float
+
+
 def number(
     claim: str,
     source: str,
     paper: float,
     ours: Estimate,
     *,
-    margin: float,
+    margin: float | Margin,
     neutral: float | None = None,
     note: str = "",
 ) -> Claim:
-    """Judge a number. `margin` is the half-width of the paper's own 95% interval, its rounding included."""
-    our_margin = ours.high - ours.value if paper > ours.value else ours.value - ours.low
+    """Judge a number. A single `margin` is the half-width of the paper's own 95% interval, its rounding included."""
+    down, up = margin if isinstance(margin, Margin) else (margin, margin)
+    facing = (down, ours.high - ours.value) if paper > ours.value else (up, ours.value - ours.low)
+    # How far our value and the ends of our interval lie on the paper's side of the neutral value.
+    sided = neutral is not None and paper != neutral
+    lead, *ends = (math.copysign(1, paper - (neutral or 0)) * (x - (neutral or 0)) for x in ours[:3])
     if math.isnan(ours.value):
         verdict = INCONCLUSIVE
-    elif abs(ours.value - paper) <= math.hypot(margin, our_margin) + 1e-9:
-        verdict = REPLICATED if (ours.high - ours.low) / 2 <= 2 * margin + 1e-9 else INCONCLUSIVE
-    elif neutral is not None and (min(paper, ours.low) > neutral or max(paper, ours.high) < neutral):
-        verdict = SAME_DIRECTION
-    else:
+    elif sided and max(ends) < 0:
         verdict = NOT_REPLICATED
+    elif abs(ours.value - paper) <= math.hypot(*facing) + 1e-9:
+        precise = ours.high - ours.low <= 2 * (down + up) + 1e-9
+        verdict = REPLICATED if precise and not (sided and lead <= 0) else INCONCLUSIVE
+    else:
+        verdict = SAME_DIRECTION if sided and min(ends) > 0 else NOT_REPLICATED
     return _claim(claim, source, float(paper), ours, verdict, note)
 
 
@@ -76,11 +110,43 @@ def statement(
     return _claim(claim, source, " and ".join(bounds), ours, verdict, note)
 
 
-def percent_margin(percent: float, games: int, rounding: float = 0.5) -> float:
-    """The `margin` of a win rate in per cent that a paper measured on `games` games (Agresti and Coull)."""
-    n = games + Z * Z
-    share = (percent / 100 * games + Z * Z / 2) / n
-    return 100 * Z * math.sqrt(share * (1 - share) / n) + rounding
+def percent_margin(percent: float, games: int, rounding: float = 0.5) -> Margin:
+    """The `margin` of a win rate in per cent that a paper measured on `games` games (Clopper and Pearson)."""
+    wins = percent / 100 * games
+    low = special.betaincinv(wins, games - wins + 1, 0.025) if wins > 0 else 0
+    high = special.betaincinv(wins + 1, games - wins, 0.975) if wins < games else 1
+    return Margin(float(percent - 100 * low + rounding), float(100 * high - percent + rounding))
+
+
+def conclusion(text: str, source: str, verdict: str, evidence: str, *, rank: int) -> Conclusion:
+    """One thing that a paper set out to show. `rank` is its place among them, the headline's being 0."""
+    if verdict not in OUTCOMES:
+        raise ValueError(f"{verdict!r} is not one of {OUTCOMES}")
+    return Conclusion(text, source, verdict, " ".join(evidence.split()), rank=rank)
+
+
+def verdict_of(claims: Iterable[Claim]) -> str:
+    """The verdict on a conclusion that needs all these claims. One in the `same direction` counts in its favour."""
+    verdicts = {claim.verdict for claim in claims}
+    if verdicts & {REPLICATED, SAME_DIRECTION}:
+        return HOLDS if verdicts <= {REPLICATED, SAME_DIRECTION} else HOLDS_IN_PART
+    return FAILS if NOT_REPLICATED in verdicts else UNDECIDED
+
+
+def across_readings(verdicts: Iterable[str]) -> str:
+    """The verdict on a conclusion, from its verdict under each reading that was tested.
+
+    A conclusion fails if some reading refutes it and none supports it.
+    """
+    found = set(verdicts)
+    if found & {HOLDS, HOLDS_IN_PART}:
+        return DEPENDS if len(found) > 1 else found.pop()
+    return DEPENDS if DEPENDS in found else FAILS if FAILS in found else UNDECIDED
+
+
+def conclusions_table(conclusions: Iterable[Conclusion]) -> pd.DataFrame:
+    ranked = sorted(conclusions, key=lambda conclusion: conclusion.rank)
+    return pd.DataFrame(ranked, columns=list(Conclusion._fields)).drop(columns="rank")
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:

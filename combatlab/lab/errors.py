@@ -1,8 +1,10 @@
 """The error that users are meant to read."""
 
+import contextlib
 import difflib
+import math
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -32,8 +34,18 @@ def check_choice(kind: str, name: object, choices: Collection[str]) -> str:
 
 def check_integer(name: str, value: object, low: int, high: int) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`. Floats such as 1e5 count."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
+    if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
+        value = int(float(value))
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
     return int(value)
+
+
+def check_number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a float, if it is a finite number from `low` to `high`."""
+    with contextlib.suppress(OverflowError):
+        number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+        if math.isfinite(number) and low <= number <= high:
+            return number
+    bounds = "".join(f" {word} {bound:,g}" for word, bound in (("from", low), ("up to", high)) if math.isfinite(bound))
+    raise InputError(f"{name} must be a number{bounds}, not {value!r:.80}")

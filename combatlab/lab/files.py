@@ -16,9 +16,31 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 CHECKOUT = _PACKAGE.parent if (_PACKAGE.parent / "pyproject.toml").is_file() else None
 NOTEBOOKS = (CHECKOUT or _PACKAGE) / "notebooks"
 
+# What editors and spreadsheets save. Among all of Python's codecs, a short file often fits a rare one best.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+
 UNFINISHED = ".unfinished"
 _NUMBER = r"[+-]?([\d.,]+(e[+-]?\d+)?|inf)%?"
 _ESTIMATE = re.compile(rf"{_NUMBER}( \({_NUMBER} to {_NUMBER}\))?")
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the name of a file, not {path!r:.80}")
+    return Path(path).expanduser()
+
+
+def read_text(path: Path) -> str:
+    """A user's text file, in whichever encoding it was saved."""
+    import charset_normalizer
+
+    try:
+        best = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}): check its name") from None
+    if best is None:
+        raise InputError(f"{path} is not a text file that can be read: save it as UTF-8")
+    return str(best)
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

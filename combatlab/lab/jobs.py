@@ -6,13 +6,15 @@ import json
 import pkgutil
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import pandas as pd
+import pydantic
 
-from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.checked import checked, whole
+from combatlab.lab.errors import InputError
 from combatlab.lab.seeds import MAX_SEED
 
 MAX_GAMES = 10_000_000
@@ -38,7 +40,12 @@ def simulation(*, version: int, moved_from: str | None = None) -> Callable[[Simu
     return register
 
 
-@dataclass(frozen=True)
+def _as_stored(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The function gets its parameters as a replay from the stored file would give them."""
+    return json.loads(json.dumps(dict(parameters), default=lambda value: value.tolist()))
+
+
+@checked
 class Job:
     """Games 0 to `games` - 1 of `function`, called with `parameters`, which must be plain JSON values.
 
@@ -48,18 +55,11 @@ class Job:
 
     name: str
     function: Callable[..., pd.DataFrame]
-    parameters: Mapping[str, Any]
-    games: int
-    seed: int
+    parameters: Annotated[Mapping[str, Any], pydantic.PlainValidator(_as_stored)]
+    games: Annotated[int, whole(1, MAX_GAMES)]
+    seed: Annotated[int, whole(0, MAX_SEED)]
     batch: int = 100
     labels: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "games", check_integer("games", self.games, 1, MAX_GAMES))
-        object.__setattr__(self, "seed", check_integer("seed", self.seed, 0, MAX_SEED))
-        # The function gets its parameters as a replay from the stored file would give them.
-        plain = json.loads(json.dumps(dict(self.parameters), default=lambda value: value.tolist()))
-        object.__setattr__(self, "parameters", plain)
 
     @cached_property
     def description(self) -> dict[str, Any]:

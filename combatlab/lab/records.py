@@ -1,4 +1,4 @@
-"""What each notebook last wrote into a paper's folder: `runs/<notebook>.json`, and `claims.csv` made from them."""
+"""What each notebook last wrote into a paper's folder: `runs/<notebook>.json`, and the verdicts gathered from them."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -7,7 +7,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from combatlab.lab.claims import Claim, claims_table
+from combatlab.lab.claims import Claim, Conclusion, claims_table, conclusions_table
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import write_atomically, write_table
 
@@ -20,14 +20,19 @@ class Record:
     settings: dict[str, Any]
     files: list[str] = field(default_factory=list)  # relative to the paper's folder
     claims: list[Claim] = field(default_factory=list)
+    conclusions: list[Conclusion] = field(default_factory=list)
 
     def save(self, folder: Path) -> None:
-        """Write the record, and the paper's `claims.csv` from the records of all its notebooks."""
+        """Write the record, and the paper's `claims.csv` and `conclusions.csv` from all its records."""
         text = json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
         write_atomically(folder / "runs" / f"{self.notebook}.json", text)
         with FileLock(folder / ".claims.lock"):  # notebooks of one paper may run side by side
-            claims = [claim for record in read_records(folder) for claim in record.claims]
-            write_table(folder / "claims.csv", claims_table(claims))
+            records = read_records(folder)
+            write_table(folder / "claims.csv", claims_table(claim for record in records for claim in record.claims))
+            if conclusions := [conclusion for record in records for conclusion in record.conclusions]:
+                write_table(folder / "conclusions.csv", conclusions_table(conclusions))
+            else:
+                (folder / "conclusions.csv").unlink(missing_ok=True)
 
 
 def read_records(folder: Path) -> list[Record]:
@@ -39,7 +44,8 @@ def _read(file: Path) -> Record:
         content = json.loads(file.read_bytes())
         if content["format"] <= FORMAT:
             claims = [Claim(*claim) for claim in content["claims"]]
-            return Record(content["notebook"], content["settings"], content["files"], claims)
+            conclusions = [Conclusion(*row) for row in content.get("conclusions", [])]
+            return Record(content["notebook"], content["settings"], content["files"], claims, conclusions)
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{file} is truncated or damaged: delete it, and run its notebook again") from None
     raise InputError(f"{file} has format {content['format']}, and this version reads {FORMAT}: upgrade combatlab")

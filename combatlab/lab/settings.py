@@ -1,13 +1,16 @@
 """A notebook's parameters: their types, their limits and what each scale makes of them."""
 
 import ast
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self, get_origin
 
 import pydantic
 import yaml
 
-from combatlab.lab.errors import InputError, check_choice, check_integer, unknown
+from combatlab.lab.checked import Checked
+from combatlab.lab.checked import one_of as one_of
+from combatlab.lab.checked import whole as whole
+from combatlab.lab.errors import InputError, check_choice, unknown
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.runner import MAX_WORKERS
 from combatlab.lab.seeds import MAX_SEED
@@ -15,23 +18,13 @@ from combatlab.lab.seeds import MAX_SEED
 SCALES = ("quick", "standard", "paper")
 
 
-def whole(low: int, high: int) -> pydantic.BeforeValidator:
-    """For `Annotated[int, whole(1, 10)]`."""
-    return pydantic.BeforeValidator(lambda value, info: check_integer(info.field_name, value, low, high))
-
-
-def one_of(kind: str, choices: Collection[str]) -> pydantic.BeforeValidator:
-    """For `Annotated[str, one_of("player", PLAYERS)]`; a misspelling gets the nearest choice suggested."""
-    return pydantic.BeforeValidator(lambda value: check_choice(kind, value, choices))
-
-
 Games = Annotated[int, whole(1, MAX_GAMES)]
 
 
-class Settings(pydantic.BaseModel):
+class Settings(Checked):
     """The base of each notebook's settings. A parameter left as None takes its value from `scales`, or its default."""
 
-    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = pydantic.ConfigDict(coerce_numbers_to_str=True)
 
     paper: ClassVar[str]
     notebook: ClassVar[str]
@@ -50,13 +43,7 @@ class Settings(pydantic.BaseModel):
                 raise unknown("parameter", name, cls.model_fields)
         given = {name: cls._as_field(name, value) for name, value in values.items() if value is not None}
         scale = check_choice("scale", given.get("scale", "standard"), SCALES)
-        try:
-            return cls(**{**cls.scales.get(scale, {}), **given})
-        except pydantic.ValidationError as error:
-            problem = error.errors()[0]
-            cause = problem.get("ctx", {}).get("error")
-            place = problem["loc"][0] if problem["loc"] else "parameters"
-            raise InputError(cause or f"{place}: {problem['msg'].lower()}, not {problem['input']!r}") from None
+        return cls(**{**cls.scales.get(scale, {}), **given})
 
     @classmethod
     def from_notebook(cls, variables: Mapping[str, Any]) -> Self:

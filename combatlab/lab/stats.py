@@ -1,6 +1,7 @@
 """Estimates with 95% intervals."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
+
+from combatlab.lab.errors import InputError, check_choice
 
 Z = float(special.ndtri(0.975))
 
@@ -58,6 +61,22 @@ def win_ratio(results: ArrayLike) -> Estimate:
     return Estimate(value, max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half)), n)
 
 
+def win_rate(played: pd.DataFrame, robot: str | None = None) -> Estimate:
+    """The first player's mean `result` in any study's games, from 0 to 1, with its interval.
+
+    Games that share an `opening` are one sample. Where a game has a row for each `robot`, the first one is judged
+    unless another is named.
+    """
+    if not isinstance(played, pd.DataFrame) or "result" not in played:
+        raise InputError("win_rate takes the table that play_games or play_battles returns, with its column 'result'")
+    if played.empty:
+        raise InputError("there are no games to take a win rate from: check how the rows were chosen")
+    if "robot" in played:
+        robots = list(played["robot"].unique())
+        played = played[played["robot"] == (robots[0] if robot is None else check_choice("robot", robot, robots))]
+    return win_ratio(played.groupby("opening")["result"].mean() if "opening" in played else played["result"])
+
+
 def mean(values: ArrayLike) -> Estimate:
     """The mean of independent values, with Student's interval. Fewer than two values bound nothing."""
     sample = np.asarray(values, dtype=float)
@@ -79,11 +98,23 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
 
 def bootstrap(statistic: Callable[..., float], *samples: ArrayLike, seed: int = 0, resamples: int = 1000) -> Estimate:
     """`statistic(*samples)` with a percentile interval; each sample's rows are resampled independently."""
+    from scipy import stats  # takes half a second to load
+
     arrays = [np.asarray(sample) for sample in samples]
-    generator = np.random.default_rng(seed)
-    draws = [statistic(*(a[generator.integers(len(a), size=len(a))] for a in arrays)) for _ in range(resamples)]
-    low, high = np.quantile(draws, [0.025, 0.975])
-    return Estimate(float(statistic(*arrays)), float(low), float(high), sum(map(len, arrays)))
+    value, n = float(statistic(*arrays)), sum(map(len, arrays))
+    if min(map(len, arrays)) < 2:
+        return Estimate(value, -math.inf, math.inf, n)
+    with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
+        low, high = stats.bootstrap(
+            [np.arange(len(array)) for array in arrays],
+            lambda *rows: statistic(*(array[chosen] for array, chosen in zip(arrays, rows, strict=True))),
+            n_resamples=resamples,
+            batch=100,
+            vectorized=False,
+            method="percentile",
+            rng=seed,
+        ).confidence_interval
+    return Estimate(value, float(low), float(high), n)
 
 
 def summarise(

@@ -1,7 +1,7 @@
 """Games on disk: a gzipped CSV file for each finished job, and one for each batch of an unfinished job.
 
 A file's first line is `# ` and a JSON header with the format version and the job's description. gzip's checksum
-reveals a truncated or altered file.
+reveals a truncated file, and the header's range of games and count of rows one that was edited.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ from typing import Any
 import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.lab.files import write_atomically
+from combatlab.lab.files import as_path, write_atomically
 from combatlab.lab.jobs import Job
 
 FORMAT = 1
@@ -70,14 +70,22 @@ def check_stored(folder: Path) -> None:
     """Refuse to go on if any stored file under `folder` is damaged or too new."""
     for file in sorted(folder.rglob(f"*{SUFFIX}")):
         with contextlib.suppress(FileNotFoundError):
-            _open(file)
+            read_games(file)
 
 
 def read_games(file: Path | str) -> tuple[dict[str, Any], pd.DataFrame]:
     """A stored file's header and rows."""
-    header, table = _open(Path(file))
+    header, table = _open(as_path(file))
     blanks = {column: [""] for column, kind in header["columns"].items() if kind == "float64"}
-    return header, pd.read_csv(io.BytesIO(table), dtype=header["columns"], keep_default_na=False, na_values=blanks)
+    try:
+        rows = pd.read_csv(io.BytesIO(table), dtype=header["columns"], keep_default_na=False, na_values=blanks)
+        # 0.2.0 did not count the rows, so of its files only a missing game can be noticed.
+        whole = len(rows) == header.get("rows", len(rows)) and set(rows["game"]) == set(range(*header["range"]))
+    except (ValueError, KeyError, TypeError):
+        whole = False
+    if not whole:
+        raise InputError(f"{file} has rows missing or damaged: delete it, and its games will be played again")
+    return header, rows
 
 
 def plain(rows: pd.DataFrame) -> pd.DataFrame:
@@ -109,6 +117,7 @@ def _write(file: Path, job: Job, games: range, rows: pd.DataFrame) -> None:
         "format": FORMAT,
         "job": job.description,
         "range": [games.start, games.stop],
+        "rows": len(rows),
         "columns": {column: _TYPES.get(kind.kind, "str") for column, kind in rows.dtypes.items()},
     }
     text = f"# {json.dumps(header)}\n" + rows.to_csv(index=False, lineterminator="\n")

@@ -16,16 +16,18 @@ import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 
-from combatlab.lab.claims import Claim, claims_table
+from combatlab.lab.claims import Claim, Conclusion, claims_table, conclusions_table
 from combatlab.lab.cluster import connect
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import CHECKOUT, prepare_output, write_atomically, write_table
 from combatlab.lab.jobs import Job
 from combatlab.lab.records import Record, read_records
 from combatlab.lab.runner import count_workers, run_jobs
-from combatlab.lab.settings import Settings, read_value
+from combatlab.lab.settings import SCALES, Settings, read_value
 from combatlab.lab.store import SUFFIX, Store, check_stored
 from combatlab.lab.style import GREY, use_style
+from combatlab.lab.tables import numbers_behind
+from combatlab.lab.teaching import say
 
 
 class Study:
@@ -36,7 +38,8 @@ class Study:
         self.workers = count_workers(settings.workers or read_value(os.environ.get("COMBATLAB_WORKERS", "None")))
         out = prepare_output(Path(settings.out or os.environ.get("COMBATLAB_OUT") or "results"))
         self.folder = out / "figures" / settings.paper
-        check_folder(self.folder)
+        if "COMBATLAB_WORKERS" not in os.environ:  # else the command has checked it
+            check_folder(self.folder)
 
         self._published = os.environ.get("COMBATLAB_PUBLISHED")
         published = CHECKOUT / "figures" / settings.paper / "data" if CHECKOUT else None
@@ -70,10 +73,17 @@ class Study:
         self.file(f"{name}.png", image.getvalue())
         display(Image(image.getvalue(), alt=name.replace("_", " ")))
 
-    def table(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
-        """Save `<name>.csv`, with the index if it has a name, and return the table to be shown."""
+    def table(self, name: str, table: pd.DataFrame, numbers: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Save `<name>.csv`, with the index if it has a name, and return the table to be shown.
+
+        `numbers/<name>.csv` gets the summary behind it: `numbers`, or the one from which `tables.grid` made it.
+        """
         write_table(self.folder / f"{name}.csv", table, index=any(table.index.names))
-        self._note([f"{name}.csv"])
+        files = [f"{name}.csv"]
+        if (tidy := numbers_behind(table, numbers)) is not None:
+            files.append(f"numbers/{name}.csv")
+            write_table(self.folder / files[-1], tidy)
+        self._note(files)
         return table
 
     def file(self, name: str, content: bytes | str) -> None:
@@ -88,6 +98,22 @@ class Study:
         self._record.save(self.folder)
         return claims_table(new)
 
+    def conclusions(self, conclusions: Iterable[Conclusion]) -> pd.DataFrame:
+        """Enter conclusions in the paper's `conclusions.csv`, and return them to be shown."""
+        new = [conclusion._replace(notebook=self.settings.notebook) for conclusion in conclusions]
+        self._record.conclusions = list({c.conclusion: c for c in [*self._record.conclusions, *new]}.values())
+        self._record.save(self.folder)
+        return conclusions_table(new).drop(columns="notebook").set_index("conclusion")
+
+    def parameters(self) -> pd.DataFrame:
+        """What each of the notebook's own parameters is in this run, and what None comes to at each scale."""
+        runs = {"this run": self.settings, **{scale: self.settings.parse({"scale": scale}) for scale in SCALES}}
+        values = {run: settings.model_dump(mode="json", exclude={"workers", "out"}) for run, settings in runs.items()}
+        words = {run: {name: _in_words(value) for name, value in own.items()} for run, own in values.items()}
+        return pd.DataFrame(words).drop(index="scale").rename_axis("parameter")
+
+    say = staticmethod(say)
+
     def verdicts(self) -> pd.DataFrame:
         """How many of this notebook's claims got each verdict."""
         return claims_table(self._record.claims)["verdict"].value_counts().sort_index().to_frame("claims")
@@ -95,6 +121,10 @@ class Study:
     def _note(self, files: Iterable[str]) -> None:
         self._record.files = sorted({*self._record.files, *files})
         self._record.save(self.folder)
+
+
+def _in_words(value: object) -> str:
+    return ", ".join(map(_in_words, value)) if isinstance(value, list) else "not set" if value is None else str(value)
 
 
 def check_folder(folder: Path) -> None:

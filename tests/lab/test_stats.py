@@ -56,7 +56,7 @@ def test_a_summary_has_a_row_for_each_group():
 )
 def test_verdicts_on_a_number(ours, verdict):
     margin = claims.percent_margin(60, 200)
-    assert margin == pytest.approx(7.2, abs=0.05)
+    assert margin == pytest.approx((7.65, 7.35), abs=0.01)
     assert claims.number("wins", "Table 1", 60, Estimate(*ours, 1), margin=margin, neutral=50).verdict == verdict
 
 

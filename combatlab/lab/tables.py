@@ -1,0 +1,54 @@
+"""Summaries laid out as tables to read. A cell is an estimate in words, such as `37.8 (35.9 to 39.9), n=600`."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from combatlab.lab.stats import Estimate, estimates
+
+
+def cell(estimate: Estimate, spec: str = ".1f", n: bool = False) -> str:
+    """An estimate in words. One that is exact, or that too few games cannot bound, is shown without an interval."""
+    if math.isnan(estimate.value):
+        return "none"
+    bounded = math.isfinite(estimate.low) or math.isfinite(estimate.high)
+    text = format(estimate if bounded and estimate.low != estimate.high else estimate.value, spec)
+    return f"{text}, n={estimate.n}" if n else text
+
+
+def cells(summary: pd.DataFrame, spec: str = ".1f", n: bool = False) -> list[str]:
+    return [cell(estimate, spec, n) for estimate in estimates(summary)]
+
+
+def grid(
+    summary: pd.DataFrame,
+    rows: str | Sequence[str],
+    columns: str | Sequence[str] | None = None,
+    spec: str = ".1f",
+    n: bool = False,
+    texts: Sequence[str] | None = None,
+    missing: str = "",
+) -> pd.DataFrame:
+    """A summary in its own order, with some labels down the side and some along the top.
+
+    `texts` replace the usual cells, one for each row of the summary. The table remembers the numbers behind it.
+    """
+    down, across = ([key] if isinstance(key, str) else list(key or ()) for key in (rows, columns))
+    shown = summary.assign(estimate=cells(summary, spec, n) if texts is None else list(texts))
+    if across:
+        table = shown.pivot_table("estimate", down, across, "first", sort=False, fill_value=missing)
+        table = table.rename_axis(columns=[None] * len(across))
+    else:
+        table = shown.set_index(down)[["estimate"]]
+    if set(Estimate._fields) <= set(summary):
+        table.attrs["numbers"] = summary[[*down, *across, *Estimate._fields]].to_dict("list")
+    return table
+
+
+def numbers_behind(table: pd.DataFrame, summary: pd.DataFrame | None = None) -> pd.DataFrame | None:
+    """A table's tidy twin, with labels and then value, low, high and n: from `summary`, or as `grid` remembered it."""
+    if summary is None:
+        return pd.DataFrame(table.attrs["numbers"]) if "numbers" in table.attrs else None
+    tidy = summary.reset_index(drop=not any(summary.index.names))
+    return tidy[[*tidy.columns.drop(list(Estimate._fields)), *Estimate._fields]]
