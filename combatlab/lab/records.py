@@ -21,6 +21,7 @@ class Record:
     files: list[str] = field(default_factory=list)  # relative to the paper's folder
     claims: list[Claim] = field(default_factory=list)
     conclusions: list[Conclusion] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)  # beyond the paper
 
     def save(self, folder: Path) -> None:
         """Write the record, and the paper's `claims.csv` and `conclusions.csv` from all its records."""
@@ -45,7 +46,8 @@ def _read(file: Path) -> Record:
         if content["format"] <= FORMAT:
             claims = [Claim(*claim) for claim in content["claims"]]
             conclusions = [Conclusion(*row) for row in content.get("conclusions", [])]
-            return Record(content["notebook"], content["settings"], content["files"], claims, conclusions)
+            findings = content.get("findings", [])
+            return Record(content["notebook"], content["settings"], content["files"], claims, conclusions, findings)
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{file} is truncated or damaged: delete it, and run its notebook again") from None
     raise InputError(f"{file} has format {content['format']}, and this version reads {FORMAT}: upgrade combatlab")

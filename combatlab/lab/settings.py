@@ -51,6 +51,12 @@ class Settings(Checked):
         names = [*cls.model_fields, *_injected_names(variables.get("In", []))]
         return cls.parse({name: variables.get(name) for name in names})
 
+    def in_words(self) -> str:
+        """What it takes to repeat the run: the scale, the seed, and each parameter that is not as its scale sets it."""
+        values = self.model_dump(mode="json", exclude={"workers", "out"})
+        usual = self.parse({"scale": self.scale}).model_dump(mode="json", exclude={"scale", "seed"})
+        return " ".join(f"{name}={value}" for name, value in values.items() if (name, value) not in usual.items())
+
     @classmethod
     def _as_field(cls, name: str, value: Any) -> Any:
         """Lists arrive from a command line as text, such as `a,b` or `[1e3, 1e4]`, or as a single item."""

@@ -70,7 +70,7 @@ def check_stored(folder: Path) -> None:
     """Refuse to go on if any stored file under `folder` is damaged or too new."""
     for file in sorted(folder.rglob(f"*{SUFFIX}")):
         with contextlib.suppress(FileNotFoundError):
-            read_games(file)
+            _open(file)
 
 
 def read_games(file: Path | str) -> tuple[dict[str, Any], pd.DataFrame]:

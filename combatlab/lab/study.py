@@ -2,6 +2,7 @@
 
 The command steers a notebook through the environment, so that no machine's details enter the notebook itself:
 COMBATLAB_OUT and COMBATLAB_WORKERS stand in for `out` and `workers`, COMBATLAB_SCHEDULER is a Dask scheduler's address,
+COMBATLAB_FORMATS lists what to write beside PNG and CSV (`pdf,svg,latex`),
 and COMBATLAB_PUBLISHED is `ignore` (never read the published games) or `require` (play nothing that is not published).
 """
 
@@ -18,7 +19,7 @@ from matplotlib.figure import Figure
 
 from combatlab.lab.claims import Claim, Conclusion, claims_table, conclusions_table
 from combatlab.lab.cluster import connect
-from combatlab.lab.errors import InputError
+from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.files import CHECKOUT, prepare_output, write_atomically, write_table
 from combatlab.lab.jobs import Job
 from combatlab.lab.records import Record, read_records
@@ -26,8 +27,12 @@ from combatlab.lab.runner import count_workers, run_jobs
 from combatlab.lab.settings import SCALES, Settings, read_value
 from combatlab.lab.store import SUFFIX, Store, check_stored
 from combatlab.lab.style import GREY, use_style
-from combatlab.lab.tables import numbers_behind
+from combatlab.lab.tables import as_latex, numbers_behind
 from combatlab.lab.teaching import say
+
+FORMATS = ("png", "pdf", "svg", "latex")
+# Without these a file would differ from one run to the next.
+_UNDATED: dict[str, dict[str, None]] = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 class Study:
@@ -38,9 +43,9 @@ class Study:
         self.workers = count_workers(settings.workers or read_value(os.environ.get("COMBATLAB_WORKERS", "None")))
         out = prepare_output(Path(settings.out or os.environ.get("COMBATLAB_OUT") or "results"))
         self.folder = out / "figures" / settings.paper
-        if "COMBATLAB_WORKERS" not in os.environ:  # else the command has checked it
-            check_folder(self.folder)
+        check_folder(self.folder)
 
+        self._formats = check_formats(os.environ.get("COMBATLAB_FORMATS", ""))
         self._published = os.environ.get("COMBATLAB_PUBLISHED")
         published = CHECKOUT / "figures" / settings.paper / "data" if CHECKOUT else None
         self._store = Store(self.folder / "data", None if self._published == "ignore" else published)
@@ -64,25 +69,30 @@ class Study:
         return games
 
     def figure(self, name: str, figure: Figure) -> None:
-        """Save `<name>.png` and show it."""
+        """Save `<name>.png`, and any vector formats that were asked for, and show it."""
         if self.settings.scale == "quick":
             figure.text(1, 1, "quick scale: few games", ha="right", va="bottom", color=GREY, fontsize=8)
-        image = io.BytesIO()
-        figure.savefig(image, format="png", bbox_inches="tight", metadata={"Software": None})
+        images = {kind: io.BytesIO() for kind in _UNDATED if kind in ("png", *self._formats)}
+        for kind, image in images.items():
+            figure.savefig(image, format=kind, bbox_inches="tight", metadata=_UNDATED[kind])
+            self.file(f"{name}.{kind}", image.getvalue())
         plt.close(figure)
-        self.file(f"{name}.png", image.getvalue())
-        display(Image(image.getvalue(), alt=name.replace("_", " ")))
+        display(Image(images["png"].getvalue(), alt=name.replace("_", " ")))
 
     def table(self, name: str, table: pd.DataFrame, numbers: pd.DataFrame | None = None) -> pd.DataFrame:
         """Save `<name>.csv`, with the index if it has a name, and return the table to be shown.
 
         `numbers/<name>.csv` gets the summary behind it: `numbers`, or the one from which `tables.grid` made it.
+        That file, and the table's LaTeX, carry the parameters.
         """
         write_table(self.folder / f"{name}.csv", table, index=any(table.index.names))
         files = [f"{name}.csv"]
         if (tidy := numbers_behind(table, numbers)) is not None:
             files.append(f"numbers/{name}.csv")
+            tidy.insert(0, "parameters", self.settings.in_words())
             write_table(self.folder / files[-1], tidy)
+        if "latex" in self._formats:
+            self.file(f"{name}.tex", as_latex(table, f"{self.settings.notebook}: {self.settings.in_words()}"))
         self._note(files)
         return table
 
@@ -114,6 +124,13 @@ class Study:
 
     say = staticmethod(say)
 
+    def finding(self, text: str) -> None:
+        """Show a sentence on what was found beyond the paper, and keep it for the report's front page."""
+        text = " ".join(text.split())
+        self._record.findings = list(dict.fromkeys([*self._record.findings, text]))
+        self._record.save(self.folder)
+        say(text)
+
     def verdicts(self) -> pd.DataFrame:
         """How many of this notebook's claims got each verdict."""
         return claims_table(self._record.claims)["verdict"].value_counts().sort_index().to_frame("claims")
@@ -125,6 +142,10 @@ class Study:
 
 def _in_words(value: object) -> str:
     return ", ".join(map(_in_words, value)) if isinstance(value, list) else "not set" if value is None else str(value)
+
+
+def check_formats(words: str) -> list[str]:
+    return [check_choice("format", word, FORMATS) for word in words.split(",") if word.strip()]
 
 
 def check_folder(folder: Path) -> None:

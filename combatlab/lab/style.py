@@ -45,6 +45,8 @@ def use_style() -> None:
             "image.cmap": "cividis",
             "legend.frameon": False,
             "lines.markersize": 5,
+            "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+            "svg.hashsalt": "combatlab",
         }
     )
 

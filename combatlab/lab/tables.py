@@ -7,6 +7,11 @@ import pandas as pd
 
 from combatlab.lab.stats import Estimate, estimates
 
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": "$<$", ">": "$>$"}
+)
+
 
 def cell(estimate: Estimate, spec: str = ".1f", n: bool = False) -> str:
     """An estimate in words. One that is exact, or that too few games cannot bound, is shown without an interval."""
@@ -52,3 +57,16 @@ def numbers_behind(table: pd.DataFrame, summary: pd.DataFrame | None = None) -> 
         return pd.DataFrame(table.attrs["numbers"]) if "numbers" in table.attrs else None
     tidy = summary.reset_index(drop=not any(summary.index.names))
     return tidy[[*tidy.columns.drop(list(Estimate._fields)), *Estimate._fields]]
+
+
+def as_latex(table: pd.DataFrame, note: str) -> str:
+    """The table as a `tabular` for the package booktabs, below a comment that holds `note`."""
+    flat = table.reset_index(drop=not any(table.index.names))
+    style = flat.style.hide().format(_latex).format_index(_latex, axis="columns")
+    return f"% {' '.join(note.split())}\n{style.to_latex(hrules=True)}"
+
+
+def _latex(value: object) -> str:
+    text = "" if pd.isna(value) else f"{value:.6g}" if isinstance(value, float) else str(value)
+    # A bracket or star that begins a row would be read as an option of the line break before it.
+    return ("{}" if text.startswith(("[", "*")) else "") + text.translate(_LATEX)

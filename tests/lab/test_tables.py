@@ -4,6 +4,7 @@ import dataclasses
 import gzip
 from typing import Annotated
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,14 +21,32 @@ SUMMARY = pd.DataFrame(
 
 
 def test_a_grid_is_saved_with_its_tidy_twin():
-    study = Study(Toy.parse({}))
+    study = Study(Toy.parse({"games": 7}))
     study.table("t", tables.grid(SUMMARY, "player", "defence", n=True).assign(paper=[52, 60]))
     assert (study.folder / "t.csv").read_text().splitlines() == [
         "player,none,high,paper",
         'RAB,"37.8 (35.9 to 39.9), n=600",,52',
         'AB,,"5.0, n=1",60',
     ]
-    pd.testing.assert_frame_equal(pd.read_csv(study.folder / "numbers/t.csv"), SUMMARY)
+    twin = pd.read_csv(study.folder / "numbers/t.csv")
+    assert set(twin.pop("parameters")) == {"scale=standard seed=0 games=7"}
+    pd.testing.assert_frame_equal(twin, SUMMARY)
+
+
+def test_figures_and_tables_for_a_users_own_article(monkeypatch):
+    monkeypatch.setenv("COMBATLAB_FORMATS", "pdf,svg,latex")
+    study = Study(Toy.parse({"seed": 3}))
+    study.figure("f", plt.subplots()[0])
+    study.table("t", pd.DataFrame({"won_%": [77.8330001, np.nan]}, pd.Index(["[a]", r"\x & y"], name="unit")))
+    assert (study.folder / "f.pdf").read_bytes().startswith(b"%PDF")
+    assert "<svg" in (study.folder / "f.svg").read_text()
+    lines = (study.folder / "t.tex").read_text().splitlines()
+    assert lines[0] == "% 01_dice: scale=standard seed=3"
+    assert [line for line in lines if "&" in line] == [
+        r"unit & won\_\% \\",
+        r"{}[a] & 77.833 \\",
+        r"\textbackslash{}x \& y &  \\",
+    ]
 
 
 @pytest.mark.parametrize("kept", [slice(-1), slice(2), slice(20)])
