@@ -160,6 +160,11 @@ class GameState(ABC):
         return f'<div style="max-width:640px">{self._picture()}{caption}</div>'
 
 
+def check_side(player: object) -> int:
+    """`player` as 0 or 1, at next to no cost when it is."""
+    return player if type(player) is int and 0 <= player <= 1 else check_integer("player", player, 0, 1)
+
+
 State = TypeVar("State", bound=GameState)
 OwnPlayer = Callable[[Any], Any]  # from a state to an action
 
@@ -191,6 +196,23 @@ class Seat:
         self.steps += ledger.steps
         return action
 
+    def act(self, state: State) -> tuple[Any, State]:
+        """The player's action in a game of turns, and the state after it."""
+        action = self.choose(state)
+        return action, self._stepped(state, action)
+
+    def answer(self, state: Any, side: int, other: Any) -> Any:
+        """The state after a simultaneous round in which the player has `side`, and the other side's action is legal."""
+        if side:
+            return self._stepped(state, other, self.choose(state.swapped()))
+        return self._stepped(state, self.choose(state), other)
+
+    def _stepped(self, state: State, *actions: Any) -> State:
+        try:
+            return state.step(*actions)
+        except IllegalAction as error:
+            raise PlayerError(f"player {self.name}'s action {error}, in {state}") from None
+
 
 class Match(Generic[State]):
     """A game of turns between two players, with a seed for each. Iterating plays it, and yields each action.
@@ -204,10 +226,5 @@ class Match(Generic[State]):
 
     def __iter__(self) -> Iterator[Any]:
         while self.state.result is None:
-            seat = self.seats[self.state.player]
-            action = seat.choose(self.state)
-            try:
-                self.state = self.state.step(action)
-            except IllegalAction as error:
-                raise PlayerError(f"player {seat.name}'s action {error}, in {self.state}") from None
+            action, self.state = self.seats[self.state.player].act(self.state)
             yield action

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from combatlab.lab import stats
+from combatlab.lab import stats, tables
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
 
@@ -41,8 +41,8 @@ class Ratings(pd.DataFrame):  # type: ignore[misc]
     @property
     def head_to_head(self) -> pd.DataFrame:
         """The win ratio in percent of the player in each row against the player in each column."""
-        cells = [f"{estimate.percent():.0f}" for estimate in stats.estimates(self.pairings)]
-        return stats.grid(self.pairings, cells, "player", "opponent").loc[self.index, list(self.index)]
+        percents = self.pairings.assign(**{end: 100 * self.pairings[end] for end in ("value", "low", "high")})
+        return tables.grid(percents, "player", "opponent", ".0f").loc[self.index, list(self.index)]
 
     def draw(self, ax: "Axes | None" = None) -> "Axes":
         """Plot the ratings with their intervals."""
