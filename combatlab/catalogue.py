@@ -1,5 +1,6 @@
 """The notebooks that ship with the package, and finding them by name."""
 
+import functools
 import importlib
 import json
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,8 @@ from typing import Any
 from combatlab.lab.errors import InputError, unknown
 from combatlab.lab.files import NOTEBOOKS
 from combatlab.lab.settings import Settings
+
+TOUR = "tour"  # in place of a paper, for the notebooks that visit all four
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,13 @@ class Notebook:
 
 def all_notebooks() -> list[Notebook]:
     """The numbered notebooks, in order. Users' scratch notebooks and JupyterLab's copies may lie beside them."""
-    return [Notebook.read(path) for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb")) if "-Copy" not in path.stem]
+    paths = sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
+    return [_read_once(path, path.stat().st_mtime_ns) for path in paths if "-Copy" not in path.stem]
+
+
+@functools.cache
+def _read_once(path: Path, changed: int) -> Notebook:
+    return Notebook.read(path)
 
 
 def find_notebooks(names: Sequence[str]) -> list[Notebook]:

@@ -1,11 +1,13 @@
 """The `combatlab` command."""
 
 import argparse
+import errno
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from combatlab import __version__
 from combatlab.catalogue import all_notebooks, find_notebooks, share_parameters
@@ -13,6 +15,7 @@ from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.files import prepare_output, write_atomically
 from combatlab.lab.seeds import MAX_SEED
 from combatlab.lab.settings import SCALES, Settings, read_value
+from combatlab.lab.study import check_formats
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -34,12 +37,24 @@ def guarded(action: Callable[[], int]) -> int:
     except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
-    except (InputError, OSError) as error:
+    except InputError as error:
         print(f"combatlab: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except OSError as error:
+        print(f"combatlab: {_explained(error)}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("\ncombatlab: interrupted; the same command resumes from the games stored so far", file=sys.stderr)
         return INTERRUPTED
+
+
+def _explained(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        place = error.filename or f"to the output, or to the temporary folder {tempfile.gettempdir()}"
+        return f"cannot write {place} ({error.strerror}): free some space or raise the limit, and run again"
+    return (
+        f"cannot use {error.filename} ({error.strerror}): check its name and rights" if error.filename else str(error)
+    )
 
 
 class _Parser(argparse.ArgumentParser):
@@ -60,8 +75,24 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     run.add_argument("--scale", default="quick", metavar="|".join(SCALES), help="how many games (default: quick)")
     run.add_argument("--out", default="results", metavar="DIR", help="where to write (default: results)")
     run.add_argument("--seed", type=read_value, default=0, metavar="N", help="decides every game (default: 0)")
-    run.add_argument("--workers", type=read_value, metavar="N", help="threads (default: one for each core)")
+    run.add_argument("--workers", type=read_value, metavar="N", help="cores to use (default: all)")
     run.add_argument("--scheduler", metavar="ADDRESS", help="play on this Dask cluster, such as tcp://host:8786")
+    run.add_argument(
+        "--format",
+        dest="formats",
+        action="append",
+        default=[],
+        metavar="pdf|svg|latex",
+        help="also write each figure as pdf or svg, or each table as latex; may be repeated",
+    )
+    run.add_argument(
+        "--sweep",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUES"),
+        help="run once for each of a parameter's values, written as a,b,c, and gather the numbers in one table",
+    )
     run.add_argument(
         "-p",
         dest="parameters",
@@ -106,15 +137,24 @@ def _run(options: argparse.Namespace) -> int:
     parameters = {"scale": options.scale, "seed": options.seed, "workers": options.workers, "out": options.out}
     parameters |= {name: text if name == "out" else read_value(text) for name, text in options.parameters}
     out, workers = Path(parameters.pop("out")), parameters.pop("workers")
-    share_parameters(notebooks, parameters)  # refuse bad ones before loading papermill, which takes seconds
-    from combatlab.execute import run_notebooks
+    formats = check_formats(",".join(options.formats))
+    how: dict[str, Any] = {"workers": workers, "scheduler": options.scheduler, "formats": formats}
+    if len(options.sweep) > 1:
+        raise InputError("--sweep varies one parameter: give it once, and fix the others with -p")
+    if options.sweep:
+        from combatlab.sweep import sweep
 
-    failed = run_notebooks(notebooks, out, parameters, workers=workers, scheduler=options.scheduler)
+        failed, made = sweep(notebooks, out, parameters, *options.sweep[0], **how)
+    else:
+        share_parameters(notebooks, parameters)  # refuse bad ones before loading papermill, which takes seconds
+        from combatlab.execute import run_notebooks
+
+        failed, made = run_notebooks(notebooks, out, parameters, **how), f"The report is {out / 'index.html'}"
     if failed:
         names = ", ".join(notebook.name for notebook in failed)
         print(f"combatlab: {len(failed)} of {len(notebooks)} notebooks failed: {names}", file=sys.stderr)
         return FAILED
-    print(f"The report is {out / 'index.html'}")
+    print(made)
     return 0
 
 

@@ -63,12 +63,12 @@ def compare_tables(published: Path, recomputed: Path, notebook: Notebook) -> Ite
     for name in before.files:
         if name.endswith(".csv") and name in now.files and not _same_table(old / name, new / name):
             yield f"{old / name} differs from the recomputed table"
-    listed = pd.read_csv(old / "claims.csv") if now.claims else None
-    if listed is not None:
-        fresh = pd.read_csv(new / "claims.csv")
-        names = {claim.claim for claim in (*before.claims, *now.claims)}
-        if not _same(listed[listed["claim"].isin(names)], fresh[fresh["claim"].isin(names)]):
-            yield f"{old / 'claims.csv'} differs from the recomputed claims of {notebook.name}"
+    for name, key in ("claims", "claim"), ("conclusions", "conclusion"):
+        if rows := [*getattr(before, name), *getattr(now, name)]:
+            tables = [pd.read_csv(file) for file in (old / f"{name}.csv", new / f"{name}.csv") if file.exists()]
+            own = [table[table[key].isin({row[0] for row in rows})] for table in tables]
+            if len(own) < 2 or not _same(*own):
+                yield f"{old / name}.csv differs from the recomputed {name} of {notebook.name}"
 
 
 def _record(folder: Path, notebook: Notebook) -> Record:

@@ -1,4 +1,6 @@
+import errno
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -7,15 +9,16 @@ import time
 import pandas as pd
 import psutil
 import pytest
+from bs4 import BeautifulSoup
 from filelock import FileLock
 
-from combatlab import catalogue
-from combatlab.cli import main
+from combatlab import catalogue, execute, report
+from combatlab.cli import guarded, main
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.store import Store
 from combatlab.publish import copy_results
-from tests.toy import job, write_notebook
+from tests.toy import STORY, job, write_notebook
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +51,10 @@ def test_the_names_of_a_notebook(name):
         ("run --workers 0", "workers must be a whole number"),
         ("run --seed -1", "seed must be a whole number"),
         ("run --out 01_dice.ipynb/results", "cannot write to"),
+        ("run --format pfd", "did you mean 'pdf'"),
+        ("run --sweep games 5,0", "games must be a whole number"),
+        ("run --sweep gmaes 5,6", "did you mean 'games'"),
+        ("run --sweep games ,", "takes 1 to"),
         ("rnu", "invalid choice"),
     ],
 )
@@ -139,3 +146,35 @@ def test_init_copies_the_notebooks_and_spares_edited_ones(tmp_path, capsys):
     assert main(["init", "mine"]) == 2
     assert "has been changed" in capsys.readouterr().err
     assert copy.read_text() == "my work"
+
+
+def test_a_page_that_cannot_be_rendered_does_not_stop_the_others(capsys, tmp_path, monkeypatch):
+    write_notebook(tmp_path / "00_first.ipynb", "pass")
+
+    def write_page(notebook):
+        if notebook.stem == "00_first":
+            raise AttributeError("no parse_axt_heading")
+        report.write_page(notebook)
+
+    monkeypatch.setattr(execute, "write_page", write_page)
+    assert main(["run", "--workers", "1"]) == 1
+    assert "00_first failed: its results are saved, but its page could not" in capsys.readouterr().err
+    assert "study.play" in BeautifulSoup((tmp_path / "results/notebooks/01_dice.html").read_text(), "html.parser").text
+
+
+def test_a_sweep_keeps_each_run_and_gathers_their_numbers(tmp_path):
+    table = 'study.table("t", rolls[:0], stats.summarise(rolls.assign(games="007"), "games", "roll"))'
+    write_notebook(tmp_path / "01_dice.ipynb", STORY + table)
+    assert main(["run", "--sweep", "games", "4,9", "--format", "latex"]) == 0
+    swept = pd.read_csv("results/sweep_games.csv", dtype={"games_in_table": str})
+    assert swept[["games", "table", "games_in_table", "n"]].to_numpy().tolist() == [[n, "t", "007", n] for n in (4, 9)]
+    assert list(swept["value"]) == pytest.approx([run_jobs([job(n)])["roll"].mean() for n in (4, 9)], rel=1e-5)
+    assert len(list(tmp_path.glob("results/games=[49]/figures/toy/t.tex"))) == 2
+
+
+def test_a_failed_write_names_the_cause_and_the_cure(capsys):
+    def write():
+        raise OSError(errno.EFBIG, "File too large")
+
+    assert guarded(write) == 2
+    assert re.search(r"cannot write .*File too large.*free some space", capsys.readouterr().err)

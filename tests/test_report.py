@@ -25,14 +25,13 @@ def test_the_index_keeps_earlier_runs_and_shows_text_as_text(tmp_path):
         notebook = Notebook(tmp_path / f"{name}.ipynb", name, "toy", "")
         note_run(tmp_path, notebook, scale="quick", seed=41, seconds=30, problem=problem)
     write_index(tmp_path)
-    page = (tmp_path / "index.html").read_text()
+    page = (tmp_path / "index.html").read_text() + (tmp_path / "toy.html").read_text()
     parts = (
         "&lt;b&gt;wins",
-        "Failed: it &lt;broke&gt;",
+        "02_more failed: it &lt;broke&gt;",
         "notebooks/01_dice.html",
         "<td>41</td>",
         "1.0 minutes",
         "numba",
     )
     assert all(part in page for part in parts)
-    assert "0 of 1 claims replicated" in page

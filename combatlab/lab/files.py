@@ -10,11 +10,12 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 
 # The source tree that this package runs from, with its published notebooks and figures; None in an installed wheel.
-CHECKOUT = _PACKAGE.parent if (_PACKAGE.parent / "pyproject.toml").is_file() else None
-NOTEBOOKS = (CHECKOUT or _PACKAGE) / "notebooks"
+CHECKOUT = PACKAGE.parent if (PACKAGE.parent / "pyproject.toml").is_file() else None
+NOTEBOOKS = (CHECKOUT or PACKAGE) / "notebooks"
+PUBLISHED = (CHECKOUT or PACKAGE) / "figures"  # a wheel holds only the verdicts
 
 # What editors and spreadsheets save. Among all of Python's codecs, a short file often fits a rare one best.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]

@@ -1,51 +1,19 @@
-"""`index.html`: each paper's headline figure and claims, and how each notebook in the folder was run."""
+"""`index.html`, with each paper's answer, and a page for each paper with its figures, tables and claims."""
 
 import contextlib
 import json
 import platform
-from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from combatlab import __version__
-from combatlab.catalogue import Notebook
-from combatlab.lab import claims
+from combatlab.catalogue import TOUR, Notebook
 from combatlab.lab.files import write_atomically
-from combatlab.lab.records import read_records
-from combatlab.report.pages import TEMPLATES
+from combatlab.report.pages import TEMPLATES, write_missing_pages
+from combatlab.report.papers import Results
 
 FORMAT = 1
-
-
-class _Paper(NamedTuple):
-    title: str
-    headline: str
-    caption: str
-
-
-_PAPERS = {
-    "abstract-combat": _Paper(
-        "Kovarsky and Buro: Heuristic Search Applied to Abstract Combat Games",
-        "table_2_cumulative_win_ratios.png",
-        "Each player's win ratio in the round robin, beside the paper's.",
-    ),
-    "step": _Paper(
-        "Long, Perez-Liebana and Samothrakis: STEP, A Framework for Automated Point Cost Estimation",
-        "table_4_wizard_wars_balance_loss.png",
-        "The Balance Loss of Wizard Wars under each estimator's costs.",
-    ),
-    "robocode": _Paper(
-        "Lu: Analysis of Robocode Robot Adaptive Confrontation Based on Zero-Sum Game",
-        "fig_12_duels.png",
-        "The paper's robot against its six opponents.",
-    ),
-    "simple-war-games": _Paper(
-        "Kaiser: Learning to Play Complex Games",
-        "extra_cross_play.png",
-        "How each game's champion does at every game.",
-    ),
-}
 
 
 def note_run(out: Path, notebook: Notebook, *, scale: str, seed: int, seconds: float, problem: str | None) -> None:
@@ -74,26 +42,16 @@ def _read_runs(out: Path) -> dict[str, Any]:
 
 
 def write_index(out: Path) -> None:
-    runs, sections = _read_runs(out), []
-    for name in dict.fromkeys(run["paper"] for run in runs.values()):
-        records = read_records(out / "figures" / name)
-        files = sorted({file for record in records for file in record.files})
-        judged = [claim for record in records for claim in record.claims]
-        paper = _PAPERS.get(name, _Paper(name.capitalize(), "", ""))
-        if paper.headline not in files:  # only some of the paper's notebooks were run
-            first = next((file for file in files if file.endswith(".png")), "")
-            paper = paper._replace(headline=first, caption=first)
-        counts = Counter(claim.verdict for claim in judged)
-        sections.append(
-            {
-                "name": name,
-                "paper": paper,
-                "runs": {notebook: run for notebook, run in runs.items() if run["paper"] == name},
-                "claims": judged,
-                "counts": {verdict: counts[verdict] for verdict in claims.VERDICTS},
-                "files": [file for file in files if not file.startswith("data/")],
-                "data": [file for file in files if file.startswith("data/")],
-            }
-        )
-    page = TEMPLATES.get_template("index.html").render(sections=sections, runs=list(runs.values()))
-    write_atomically(out / "index.html", page)
+    runs = _read_runs(out)
+    names = dict.fromkeys(run["paper"] for run in runs.values() if run["paper"] != TOUR)
+    papers = [Results(out / "figures" / name) for name in names]
+
+    def write(page: str, template: str, runs: dict[str, Any], **values: Any) -> None:
+        few = any(run["scale"] == "quick" for run in runs.values())
+        write_atomically(out / page, TEMPLATES.get_template(template).render(runs=runs, few=few, **values))
+
+    write("index.html", "index.html", runs, papers=papers)
+    for results in papers:
+        own = {notebook: run for notebook, run in runs.items() if run["paper"] == results.name}
+        write(f"{results.name}.html", "paper.html", own, results=results)
+    write_missing_pages(out / "notebooks")

@@ -1,18 +1,25 @@
-"""An executed notebook as a page that needs no script and no network: its formulas become MathML."""
+"""An executed notebook as a page that needs no network: its formulas become MathML, and links stay in the report."""
 
+import functools
 import re
 from pathlib import Path
 
 import jinja2
 import nbformat
+import pygments
+from bs4 import BeautifulSoup, Tag
 from latex2mathml.converter import convert
 from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from pygments.formatters import HtmlFormatter
+from pygments.lexers.python import PythonLexer
 
-from combatlab.lab.files import write_atomically
+from combatlab.catalogue import all_notebooks
+from combatlab.lab.files import PACKAGE, write_atomically
 
 TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("combatlab.report"), autoescape=True, trim_blocks=True)
+TEMPLATES.globals["code_style"] = HtmlFormatter().get_style_defs(".highlight")
+_LONGEST_LABEL = 48  # characters; a longer cell is prose, and may wrap
 
 
 class _Renderer(IPythonRenderer):
@@ -22,18 +29,63 @@ class _Renderer(IPythonRenderer):
     def block_math(self, body: str) -> str:
         return convert(body, display="block")
 
-    def link(self, text: str, url: str, title: str | None = None) -> str:
-        return super().link(text, re.sub(r"^([\w-]+)\.ipynb", r"\1.html", url), title)
-
 
 class _Exporter(HTMLExporter):
     def markdown2html(self, source: str) -> str:
         return MarkdownWithMath(renderer=_Renderer(escape=False, exclude_anchor_links=True)).render(source)
 
 
+@functools.cache
+def _exporter() -> _Exporter:  # it compiles its templates once
+    return _Exporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
+
+
 def write_page(notebook: Path) -> None:
-    exporter = _Exporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
-    body, _ = exporter.from_notebook_node(nbformat.read(notebook, as_version=4))
-    code_style = HtmlFormatter().get_style_defs(".highlight")
-    page = TEMPLATES.get_template("notebook.html").render(title=notebook.stem, body=body, code_style=code_style)
+    body = BeautifulSoup(_exporter().from_notebook_node(nbformat.read(notebook, as_version=4))[0], "html.parser")
+    for table in body.find_all("table"):
+        _tidy_table(table)
+    for link in body.find_all("a", href=True):
+        _keep_in_report(link, notebook.parent.parent)
+    names = [shipped.name for shipped in all_notebooks()]
+    page = TEMPLATES.get_template("notebook.html").render(
+        title=body.h1.get_text() if body.h1 else notebook.stem,
+        name=notebook.stem,
+        previous=max((name for name in names if name < notebook.stem), default=None),
+        next=min((name for name in names if name > notebook.stem), default=None),
+        body=str(body),
+    )
     write_atomically(notebook.with_suffix(".html"), page)
+
+
+def write_missing_pages(folder: Path) -> None:
+    """A page for each notebook that was not run, so that no link between pages is dead."""
+    for notebook in all_notebooks():
+        if not (page := folder / f"{notebook.name}.html").exists():
+            write_atomically(page, TEMPLATES.get_template("not_run.html").render(notebook=notebook))
+
+
+def _tidy_table(table: Tag) -> None:
+    if style := table.find_previous_sibling("style"):  # pandas sets headings to the right of their numbers
+        style.decompose()
+    for cell in table.find_all(["td", "th"]):
+        text = cell.get_text()
+        if len(text) > _LONGEST_LABEL:
+            cell["class"] = "prose"
+        elif text in ("NaN", "<NA>"):
+            cell.string = ""
+        elif re.fullmatch(r"-?\d+\.\d{6}", text):  # pandas pads a column to six decimals
+            cell.string = f"{float(text):.6g}" if abs(float(text)) < 1e6 else text.partition(".")[0]
+
+
+def _keep_in_report(link: Tag, out: Path) -> None:
+    target = str(link["href"])
+    if re.match(r"[\w-]+\.ipynb", target):
+        link["href"] = target.replace(".ipynb", ".html", 1)
+    elif (code := re.fullmatch(r"\.\./combatlab/([\w/]+\.py)", target)) and (PACKAGE / code[1]).is_file():
+        listing = pygments.highlight((PACKAGE / code[1]).read_text(encoding="utf-8"), PythonLexer(), HtmlFormatter())
+        name = f"{code[1].replace('/', '.')}.html"
+        page = TEMPLATES.get_template("source.html").render(title=f"combatlab/{code[1]}", body=listing)
+        write_atomically(out / "source" / name, page)
+        link["href"] = f"../source/{name}"
+    elif target.startswith("../") and not target.startswith("../figures/"):  # the manual is no part of a report
+        link.unwrap()

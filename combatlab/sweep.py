@@ -1,0 +1,71 @@
+"""`combatlab run --sweep`: a run for each value of one parameter, and one tidy table of them all."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pandas as pd
+
+from combatlab.catalogue import Notebook, share_parameters
+from combatlab.lab.errors import InputError
+from combatlab.lab.files import write_table
+from combatlab.lab.records import read_records
+from combatlab.lab.settings import read_value
+from combatlab.lab.stats import Estimate
+
+MAX_VALUES = 1000
+
+
+def sweep(
+    notebooks: Sequence[Notebook], out: Path, parameters: Mapping[str, Any], name: str, words: str, **how: Any
+) -> tuple[list[Notebook], str]:
+    """Run each value into a folder of its own. Returns the notebooks that failed, and a line on what was made."""
+    values = list(dict.fromkeys(word.strip() for word in words.split(",") if word.strip()))
+    if not 1 <= len(values) <= MAX_VALUES:
+        raise InputError(f"--sweep takes 1 to {MAX_VALUES:,} values, as in --sweep nodes 1000,5000")
+    if name in ("out", "workers"):
+        raise InputError(f"{name} changes no result: sweep a parameter that `combatlab list` shows, or seed")
+    runs = {value: {**parameters, name: read_value(value)} for value in values}
+    for run in runs.values():
+        share_parameters(notebooks, run)  # refuse a bad value before the first run starts
+    if unaffected := [notebook.name for notebook in notebooks if name not in notebook.settings.model_fields]:
+        raise InputError(f"{unaffected[0]} has no parameter {name!r}: name only notebooks that have it")
+    from combatlab.execute import run_notebooks
+
+    failed, parts = set(), []
+    for value, run in runs.items():
+        folder = out / f"{name}={quote(value, safe='')}"
+        print(folder.name, flush=True)
+        lost = run_notebooks(notebooks, folder, run, **how)
+        failed.update(lost)
+        done = [notebook for notebook in notebooks if notebook not in lost]
+        parts += [_tagged(table, name, run[name]) for notebook in done for table in _numbers(folder, notebook)]
+    table = pd.concat(parts) if parts else pd.DataFrame(columns=[name, "notebook", "table", *Estimate._fields])
+    file = out / f"sweep_{name}.csv"
+    write_table(file, table[[*table.columns.drop(list(Estimate._fields)), *Estimate._fields]])
+    return list(
+        failed
+    ), f"The combined table is {file}, and each value's report is {out / f'{name}=...' / 'index.html'}"
+
+
+def _numbers(out: Path, notebook: Notebook) -> list[pd.DataFrame]:
+    """The tidy twins of a notebook's tables. Labels are read as text, so that they are written as they were."""
+    folder = out / "figures" / notebook.paper
+    files = [file for record in read_records(folder) if record.notebook == notebook.name for file in record.files]
+    return [
+        _tagged(
+            _tagged(pd.read_csv(folder / file, dtype=str, keep_default_na=False), "table", Path(file).stem),
+            "notebook",
+            notebook.name,
+        )
+        for file in files
+        if file.startswith("numbers/")
+    ]
+
+
+def _tagged(table: pd.DataFrame, name: str, value: object) -> pd.DataFrame:
+    """With a new first column. A label of the same name is kept as `<name>_in_table`."""
+    table = table.rename(columns={name: f"{name}_in_table"})
+    table.insert(0, name, value)
+    return table
