@@ -16,6 +16,7 @@ from combatlab.point_costs.matches import Matches
 from combatlab.point_costs.plots import ESTIMATOR_LOOKS
 from combatlab.point_costs.pricing.from_matches import EXAMPLE, price_units
 from combatlab.point_costs.pricing.list_search import BestList, best_list
+from combatlab.point_costs.pricing.loop.run import balance, whole_prices
 from combatlab.point_costs.pricing.price_list import PriceList
 from combatlab.point_costs.pricing.reading.reader import Reading, read_matches
 from combatlab.point_costs.pricing.tuning import tune_factions
@@ -34,6 +35,7 @@ __all__ = [
     "Matches",
     "PriceList",
     "Reading",
+    "balance",
     "balance_loss",
     "best_list",
     "budget_lists",
@@ -49,5 +51,6 @@ __all__ = [
     "read_matches",
     "synergies",
     "tune_factions",
+    "whole_prices",
     "win_rates",
 ]

@@ -10,7 +10,7 @@ from scipy import special
 
 from combatlab.lab import stats
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.matches import Matches, as_floats
+from combatlab.point_costs.matches import Matches, as_floats, checked_matches
 
 
 def balance_loss(win_rates: Iterable[float]) -> float:
@@ -34,7 +34,7 @@ def win_rates(matches: Matches) -> pd.DataFrame:
     Rates are in per cent. Both seat orders are pooled, and a draw is half a win.
     """
     rows = []
-    first, second = matches.first_faction, matches.second_faction
+    first, second = checked_matches(matches).first_faction, matches.second_faction
     for faction, opponent in combinations(np.union1d(first, second).tolist(), 2):
         leading = matches.result[(first == faction) & (second == opponent)]
         following = 1 - matches.result[(first == opponent) & (second == faction)]

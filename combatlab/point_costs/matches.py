@@ -1,13 +1,15 @@
 """Played matches, in the one form that every estimator takes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, ValidationInfo, field_validator
 
-from combatlab.lab.errors import InputError
+from combatlab.lab.checked import checked
+from combatlab.lab.errors import InputError, check_number, unknown
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.float32]  # exact to 16 million, and half the memory of a million-row table
@@ -16,7 +18,7 @@ Rows = NDArray[np.int64]
 LOSS, DRAW, WIN = 0.0, 0.5, 1.0
 
 
-@dataclass(frozen=True, init=False, eq=False)
+@checked
 class Matches:
     """A row per match: how many of each unit the two sides fielded, and the first side's result (1, 0.5 or 0).
 
@@ -28,33 +30,65 @@ class Matches:
     first: Counts
     second: Counts
     result: Floats
-    first_faction: NDArray[np.str_]
-    second_faction: NDArray[np.str_]
+    first_faction: NDArray[np.str_] = Field("", validate_default=True)
+    second_faction: NDArray[np.str_] = Field("", validate_default=True)
 
-    def __init__(
-        self,
-        units: Sequence[str],
-        first: ArrayLike,
-        second: ArrayLike,
-        result: ArrayLike,
-        first_faction: ArrayLike = "",
-        second_faction: ArrayLike = "",
-    ) -> None:
-        results = np.ascontiguousarray(result, np.float64)
-        if results.ndim != 1 or not np.isin(results, (LOSS, DRAW, WIN)).all():
-            raise InputError("each result must be 1, 0.5 or 0, for the first side")
-        if len(set(units)) != len(units):
+    __eq__, __hash__ = object.__eq__, object.__hash__  # arrays have no single truth value
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            units: Sequence[str],
+            first: ArrayLike,
+            second: ArrayLike,
+            result: ArrayLike,
+            first_faction: ArrayLike = "",
+            second_faction: ArrayLike = "",
+        ) -> None: ...
+
+    @field_validator("units", mode="plain")
+    @classmethod
+    def _units(cls, units: Any) -> tuple[Any, ...]:
+        names = tuple(units) if isinstance(units, Iterable) else None
+        if names is None or len(set(map(str, names))) != len(names):
             raise InputError("each unit needs a name of its own; put the faction in the name if two share one")
-        fields = {
-            "units": tuple(units),
-            "first": _checked_counts(first, (len(results), len(units))),
-            "second": _checked_counts(second, (len(results), len(units))),
-            "result": results,
-            "first_faction": _checked_factions(first_faction, len(results)),
-            "second_faction": _checked_factions(second_faction, len(results)),
-        }
-        for name, value in fields.items():
-            object.__setattr__(self, name, value)
+        return names
+
+    @field_validator("first", "second", mode="plain")
+    @classmethod
+    def _counts(cls, values: Any) -> Counts:
+        advice = "each count must be a number from 0 up"
+        try:
+            counts = np.ascontiguousarray(values, np.float32)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(f"{advice}, in rows of equal length") from None
+        if counts.size and not 0 <= counts.min() <= counts.max() < np.inf:
+            raise InputError(advice)
+        return counts
+
+    @field_validator("result", mode="plain")
+    @classmethod
+    def _results(cls, values: Any) -> Floats:
+        advice = "each result must be 1, 0.5 or 0, for the first side"
+        results = np.atleast_1d(as_floats(values, advice))
+        if results.ndim != 1 or not np.isin(results, (LOSS, DRAW, WIN)).all():
+            raise InputError(advice)
+        return results
+
+    @field_validator("first_faction", "second_faction", mode="plain")
+    @classmethod
+    def _factions(cls, names: Any, known: ValidationInfo) -> NDArray[np.str_]:
+        factions, matches = np.asarray(names, np.str_), len(known.data.get("result", ()))
+        if factions.shape not in ((), (matches,)):
+            raise InputError(f"give one faction for all {matches:,} matches or one for each, not {factions.size:,}")
+        return np.broadcast_to(factions, matches)
+
+    def __post_init__(self) -> None:
+        shape = len(self.result), len(self.units)
+        for counts in (self.first, self.second):
+            if counts.shape != shape:
+                raise InputError(f"counts need a row per result and a column per unit, {shape}, not {counts.shape}")
 
     def __len__(self) -> int:
         return len(self.result)
@@ -69,7 +103,7 @@ class Matches:
     @classmethod
     def join(cls, parts: Sequence["Matches"]) -> Self:
         """All the matches of `parts`, which must list the same units."""
-        if len({part.units for part in parts}) != 1:
+        if not isinstance(parts, Collection) or len({checked_matches(part).units for part in parts}) != 1:
             raise InputError("matches can be joined only if they list the same units in the same order")
         fields = "first", "second", "result", "first_faction", "second_faction"
         return cls(parts[0].units, *(np.concatenate([getattr(part, field) for part in parts]) for field in fields))
@@ -96,6 +130,11 @@ class Matches:
         return self[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
 
 
+def totals(places: Rows, values: ArrayLike, size: int = 0) -> Floats:
+    """The sum of the values at each place from 0 to `size` - 1."""
+    return np.bincount(places, np.asarray(values), size).astype(np.float64, copy=False)
+
+
 def as_floats(values: object, advice: str) -> Floats:
     """`values` as an array of numbers, or an error that gives `advice`."""
     try:
@@ -104,17 +143,38 @@ def as_floats(values: object, advice: str) -> Floats:
         raise InputError(advice) from None
 
 
-def _checked_counts(values: ArrayLike, shape: tuple[int, int]) -> Counts:
-    counts = np.ascontiguousarray(values, np.float32)
-    if counts.shape != shape:
-        raise InputError(f"counts need a row per result and a column per unit, {shape}, not {counts.shape}")
-    if counts.size and not 0 <= counts.min() <= counts.max() < np.inf:
-        raise InputError("each count must be a number from 0 up")
-    return counts
+def checked_matches(matches: object) -> Matches:
+    if not isinstance(matches, Matches):
+        cure = "read_matches(table).matches reads a table"
+        raise InputError(f"matches must be a Matches, not a {type(matches).__name__}: {cure}")
+    return matches
 
 
-def _checked_factions(names: ArrayLike, matches: int) -> NDArray[np.str_]:
-    factions = np.asarray(names, np.str_)
-    if factions.shape not in ((), (matches,)):
-        raise InputError(f"give one faction for all {matches:,} matches or one for each, not {factions.size:,}")
-    return np.broadcast_to(factions, matches)
+def checked_results(played: object, games: int, steps: bool = True) -> Floats:
+    """What a user's `play` returned for that many games. Without `steps`, any score from 0 to 1 will do."""
+    advice = "play must return 1, 0.5 or 0 for each game, as the first list wins, draws or loses"
+    results = as_floats(played, f"{advice}, not {played!r:.60}" if np.isscalar(played) else advice)
+    if results.shape != (games,):
+        raise InputError(f"{advice}: one result for each of the {games:,}, not an array of shape {results.shape}")
+    legal = np.isin(results, (LOSS, DRAW, WIN)) if steps else (results >= LOSS) & (results <= WIN)
+    if not legal.all():
+        raise InputError(f"{advice}, not {results[~legal][0]:g}")
+    return results
+
+
+def per_unit(
+    values: Any, units: Sequence[str], kind: str, default: float | None = None, others: Collection[str] | None = ()
+) -> Floats:
+    """A number for each of `units`, from a mapping, a Series or a price list. It may name `others`; None is any."""
+    values = values if isinstance(values, Mapping | pd.Series) else getattr(values, "costs", values)
+    if not isinstance(values, Mapping | pd.Series):
+        raise InputError(
+            f"give each {kind} by its unit's name, as in {{{units[0]!r}: 2}}, not as a {type(values).__name__}"
+        )
+    given, names = {str(unit): value for unit, value in values.items()}, list(map(str, units))
+    if others is not None and (strangers := [name for name in given if name not in {*names, *map(str, others)}]):
+        raise unknown("unit", strangers[0], names)
+    if default is None and (missing := [name for name in names if name not in given]):
+        raise InputError(f"{missing[0]!r} has no {kind}: give one for every unit")
+    numbers = {name: check_number(f"the {kind} of {name!r}", given[name]) for name in names if name in given}
+    return np.array([numbers.get(name, default) for name in names], np.float64)

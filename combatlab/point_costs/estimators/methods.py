@@ -5,7 +5,7 @@ from functools import cache
 
 import pandas as pd
 
-from combatlab.lab.errors import InputError, check_choice
+from combatlab.lab.errors import InputError, check_choice, check_number
 from combatlab.point_costs.estimators.equilibration import equilibrate
 from combatlab.point_costs.estimators.extra.selection import fit_model
 from combatlab.point_costs.estimators.regression import (
@@ -15,7 +15,8 @@ from combatlab.point_costs.estimators.regression import (
     least_squares,
     seat_weights,
 )
-from combatlab.point_costs.matches import Floats, Matches
+from combatlab.point_costs.matches import Floats, Matches, checked_matches
+from combatlab.point_costs.rules.lists import checked_budget
 
 # Whether matches are equilibrated, the regression, and whether weights are raised to 0 before they are averaged.
 _RECIPES: dict[str, tuple[bool, Solver, bool]] = {
@@ -41,13 +42,11 @@ def estimate_costs(matches: Matches, methods: str | Iterable[str] = "ML", unplay
 
     ML is our likelihood model. Its costs are positive, and the average list in `matches` costs 1.
     """
-    names = [
-        check_choice("estimator", name, ESTIMATORS) for name in ([methods] if isinstance(methods, str) else methods)
-    ]
-    if not len(matches):
+    asked = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
+    names = [check_choice("estimator", name, ESTIMATORS) for name in asked]
+    if not len(checked_matches(matches)):
         raise InputError("there are no matches to estimate costs from")
-    if not 0 <= unplayed <= 1:
-        raise InputError(f"unplayed is a result for the first side, from 0 to 1, not {unplayed!r}")
+    unplayed = check_number("unplayed", unplayed, 0, 1)
 
     @cache
     def matchups(equilibrated: bool) -> list[Matches]:
@@ -69,5 +68,6 @@ def estimate_costs(matches: Matches, methods: str | Iterable[str] = "ML", unplay
 
 def cost_intervals(matches: Matches, budget: float = 1.0) -> pd.DataFrame:
     """A row per unit: ML's cost as `value`, and its 95% interval `low` to `high`. The average list costs `budget`."""
+    budget = checked_budget(budget)
     value, low, high = fit_model(matches).scaled_costs(matches.average_list(), budget)
     return pd.DataFrame({"value": value, "low": low, "high": high}, pd.Index(matches.units, name="unit"))

@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.optimize import nnls
 
 from combatlab.point_costs.matches import Floats, Matches
 
@@ -30,6 +29,8 @@ def least_squares(design: Floats, result: Floats) -> Floats:
     Left to itself, `nnls` would choose among those by rounding errors, which differ between processors. A faint ridge
     decides which weights are positive, and a plain fit of these takes its bias out again.
     """
+    from scipy.optimize import nnls  # slow to load, and only the paper's estimators need it
+
     weights = np.zeros(units := design.shape[1])
     ridged = np.vstack([design, _RIDGE * np.eye(units)]), np.append(result, weights)
     positive = nnls(*ridged, maxiter=30 * units)[0] > 0

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -60,7 +61,7 @@ def price_units(
     )
     if layout and isinstance(source, Matches | Reading):
         raise InputError(f"{listing(list(layout))} can be given only with a file or a DataFrame")
-    everything = reading.matches
+    everything = replace(reading.matches, units=tuple(map(str, reading.matches.units)))
     held_out = max(1, round(test_fraction * len(everything))) if test_fraction else 0
     matches = everything[: len(everything) - held_out]
     if len(matches) < 2:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from combatlab.lab import stats
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
-from combatlab.lab.seeds import game_seeds
-from combatlab.lab.stats import Z
-from combatlab.point_costs.matches import Floats
+from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.point_costs.matches import Floats, checked_results
 from combatlab.point_costs.rules.lists import MAX_COUNT, ROUNDING, Lists, budget_lists, checked_costs
 
 _MAX_PARTIAL_LISTS = 200_000
@@ -31,25 +31,35 @@ class BestList:
     candidates: int
 
 
-def full_lists(costs: ArrayLike, budget: float, cap: int = 5, seed: int = 0) -> Lists:
-    """Every list within the budget to which nothing can be added, or a varied sample if they are too many to count."""
+def full_lists(
+    costs: ArrayLike,
+    budget: float,
+    cap: int = 5,
+    seed: int = 0,
+    room: int | None = None,
+    most: int = _MAX_PARTIAL_LISTS,
+) -> Lists:
+    """Every list within the budget and `room` to which nothing can be added, or a varied sample if over `most`."""
     prices, cap = checked_costs(costs, budget), check_integer("cap", cap, 1, MAX_COUNT)
     lists, left = np.zeros((1, 0), np.int64), np.array([budget * (1 + ROUNDING)])
+    room = room or cap * len(prices)
     for price in prices:
-        choices = np.minimum(left // price, cap).astype(np.int64) + 1 if price > 0 else np.ones(len(left), np.int64)
-        if choices.sum() > _MAX_PARTIAL_LISTS:
-            return _varied_lists(prices, budget, cap, seed)
+        affordable = np.minimum(left // price, cap).astype(np.int64) if price > 0 else 0
+        choices = np.minimum(affordable, room - lists.sum(axis=1)) + 1
+        if choices.sum() > most:
+            return _varied_lists(prices, budget, cap, room, seed)
         parent = np.repeat(np.arange(len(lists)), choices)
         count = np.arange(len(parent)) - (np.cumsum(choices) - choices)[parent]
         lists, left = np.column_stack([lists[parent], count]), left[parent] - count * price
-    return lists[~((lists < cap) & (prices > 0) & (prices <= left[:, None])).any(axis=1)]
+    could_grow = ((lists < cap) & (prices > 0) & (prices <= left[:, None])).any(axis=1) & (lists.sum(axis=1) < room)
+    return lists[~could_grow]
 
 
-def _varied_lists(prices: Floats, budget: float, cap: int, seed: int) -> Lists:
+def _varied_lists(prices: Floats, budget: float, cap: int, room: int, seed: int) -> Lists:
     """Lists bought by players with strong tastes, since a list that exploits a price is a lopsided one."""
     seeds = game_seeds(seed, range(_TASTES * _LISTS_PER_TASTE), "varied lists").reshape(_TASTES, -1)
     tastes = np.random.default_rng(seed).lognormal(0, 3, (_TASTES, len(prices)))
-    bought = [budget_lists(each, prices, budget, cap, taste) for each, taste in zip(seeds, tastes, strict=True)]
+    bought = [budget_lists(each, prices, budget, cap, taste, room) for each, taste in zip(seeds, tastes, strict=True)]
     return np.unique(np.vstack(bought), axis=0)
 
 
@@ -71,16 +81,17 @@ def best_list(
     """
     search_games = check_integer("search_games", search_games, 4, MAX_GAMES)
     test_games = check_integer("test_games", test_games, 2, MAX_GAMES)
+    seed = check_integer("seed", seed, 0, 2 * MAX_SEED + 1)
+    if not callable(play):
+        raise InputError("play must be a function, as in play(lists, stage), that returns a result for each list")
     lists = np.random.default_rng(seed).permutation(full_lists(costs, budget, cap, seed))
     while 2 * len(lists) * _stages(len(lists)) > search_games:
         lists = lists[:-1]
     candidates, stages = len(lists), _stages(len(lists))
 
     def results(lists: Lists, games_each: int, stage: int) -> Floats:
-        played = np.asarray(play(np.repeat(lists, games_each, axis=0), stage), np.float64)
-        if played.shape != (len(lists) * games_each,):
-            raise InputError("play must return one result for each list that it is given")
-        return played.reshape(len(lists), games_each)
+        played = play(np.repeat(lists, games_each, axis=0), stage)
+        return checked_results(played, len(lists) * games_each, steps=False).reshape(len(lists), games_each)
 
     points = np.zeros(candidates)
     for stage in range(stages):
@@ -88,9 +99,7 @@ def best_list(
         kept = np.argsort(-points, kind="stable")[: math.ceil(len(lists) / 2)]
         lists, points = lists[kept], points[kept]
     scores = results(lists, test_games + test_games % 2, stages)[0]
-    # One win and one loss more keep the interval open when every game ended alike.
-    margin = Z * np.std([*scores, 0, 1]) / math.sqrt(len(scores))
-    rate, low, high = (100 * np.clip(scores.mean() + np.array([0, -margin, margin]), 0, 1)).tolist()
+    rate, low, high, _ = stats.win_ratio(scores).percent()
     cost = float(lists[0] @ np.asarray(costs, np.float64))
     return BestList(tuple(lists[0].tolist()), cost, rate, low, high, len(scores), candidates)
 

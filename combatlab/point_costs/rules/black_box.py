@@ -1,15 +1,15 @@
 """STEP's black box: a game that is nothing but a comparison of two lists' strengths, and some luck."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from combatlab.lab.errors import InputError, check_choice
+from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.jit import kernel
-from combatlab.lab.seeds import RandomState, uniform
-from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds, uniform
+from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, as_floats, per_unit
 
 # (first's counts, second's counts, strengths) -> how far the first side is ahead. Counts have a row per game.
 Outcome = Callable[[Floats, Floats, Floats], Floats]
@@ -77,12 +77,16 @@ class BlackBox:
     noise: float = 0.1
 
     def __post_init__(self) -> None:
-        if len(self.factions) < 2 or not all(self.factions.values()):
-            raise InputError("a black box needs two factions or more, each with at least one unit")
+        factions = list(self.factions.values()) if isinstance(self.factions, Mapping) else []
+        if len(factions) < 2 or not all(isinstance(units, Mapping) and units for units in factions):
+            example = "{'Red': {'Pike': 3}, 'Blue': {'Bow': 4}}"
+            raise InputError(f"a black box needs two factions or more, each with its units' strengths, as in {example}")
+        for unit, strength in (pair for units in factions for pair in units.items()):
+            check_number(f"the strength of {unit!r}", strength, 0)
         if not self.strengths.index.is_unique:
             raise InputError("two factions have a unit of the same name: put the faction in the name")
-        if not all(0 <= value < np.inf for value in (*self.strengths, self.draw_range, self.noise)):
-            raise InputError("strengths, draw_range and noise must be numbers from 0 up")
+        check_number("draw_range", self.draw_range, 0)
+        check_number("noise", self.noise, 0)
         if not callable(self.outcome):
             check_choice("outcome function", self.outcome, OUTCOMES)
 
@@ -97,15 +101,42 @@ class BlackBox:
         """The outcome of each game before luck."""
         outcome = self.outcome
         function = outcome if callable(outcome) else OUTCOMES[check_choice("outcome function", outcome, OUTCOMES)]
-        return function(first, second, self.strengths.to_numpy())
+        if callable(outcome):  # a user's function may change its arguments, which are the record of the games
+            first, second = first.copy(), second.copy()
+        advice = "the outcome function must return one finite number for each game"
+        outcomes = as_floats(function(first, second, self.strengths.to_numpy(copy=True)), advice)
+        if outcomes.shape != (len(first),) or not np.isfinite(outcomes).all():
+            raise InputError(advice)
+        return outcomes
 
     def results(self, first: Floats, second: Floats, seeds: RandomState) -> Floats:
         """The first side's result in each game."""
-        results = np.array(self.outcomes(first, second), np.float64)
-        if results.shape != seeds.shape or not np.isfinite(results).all():
-            raise InputError("the outcome function must return one finite number for each game")
+        results = self.outcomes(first, second)
+        if results.shape != seeds.shape:
+            raise InputError("give one seed for each game")
         _decide(results, seeds.copy(), float(self.draw_range), float(self.noise))
         return results
+
+    def counts(self, army: Mapping[str, float] | pd.Series) -> Floats:
+        """A list of unit names and counts, as one row."""
+        counts = per_unit(army, list(self.strengths.index), "count", 0.0)
+        if (counts < 0).any():
+            raise InputError("each count must be a number from 0 up")
+        return counts[None]
+
+    def __call__(self, first: Mapping[str, float], second: Mapping[str, float], seed: int = 0) -> float:
+        """The first list's result in one game. With `many`, this makes a black box a `play` for `balance`."""
+        seeds = game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(1))
+        return float(self.results(self.counts(first), self.counts(second), seeds)[0])
+
+    def many(
+        self, first: Sequence[Mapping[str, int]], second: Sequence[Mapping[str, int]], factions: object, seed: int
+    ) -> Floats:
+        """The first list's result for each pair of lists."""
+        units = list(self.strengths.index)
+        self.counts(dict.fromkeys(set().union(*first, *second), 0))  # refuses a unit that the box does not have
+        sides = [np.array([[army.get(unit, 0) for unit in units] for army in side], float) for side in (first, second)]
+        return self.results(sides[0], sides[1], game_seeds(seed, range(len(first))))
 
 
 @kernel

@@ -6,15 +6,19 @@ Each function takes a seed per list (`lab.seeds.game_seeds`), so a list is the s
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.errors import InputError, check_integer, check_number
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, uniform
-from combatlab.point_costs.matches import Floats
+from combatlab.point_costs.matches import Floats, as_floats
 
 Lists = NDArray[np.int64]
 
 MAX_COUNT = 100_000
 ROUNDING = 1e-9  # of the budget: three units at 0.2 must fit in 0.6
+
+_A_COST_EACH = "give a finite cost for each of the faction's units, as a list of numbers"
+_HEED_EVERY = 256
 
 
 def random_lists(seeds: RandomState, units: int, low: int = 0, high: int = 3, bias: ArrayLike = 1.0) -> Lists:
@@ -25,59 +29,88 @@ def random_lists(seeds: RandomState, units: int, low: int = 0, high: int = 3, bi
     """
     low = check_integer("low", low, 0, MAX_COUNT)
     high = check_integer("high", high, low, MAX_COUNT)
-    lists = np.empty((len(seeds), check_integer("units", units, 1, MAX_COUNT)), np.int64)
-    _draw_counts(np.array(seeds, np.uint64), low, high, _checked_bias(bias, lists.shape[1]), lists)
+    states = _checked_seeds(seeds)
+    lists = np.empty((len(states), check_integer("units", units, 1, MAX_COUNT)), np.int64)
+    _draw_counts(states, low, high, _checked_bias(bias, lists.shape[1]), lists)
     return lists
 
 
-def budget_lists(seeds: RandomState, costs: ArrayLike, budget: float, cap: int = 5, bias: ArrayLike = 1.0) -> Lists:
+def budget_lists(
+    seeds: RandomState, costs: ArrayLike, budget: float, cap: int = 5, bias: ArrayLike = 1.0, room: int | None = None
+) -> Lists:
     """A row per seed: affordable units are drawn with replacement until none is left, at most `cap` of a type.
 
-    A unit is drawn in proportion to its `bias`. As in the paper, one that costs 0 or less is never fielded.
+    A unit is drawn in proportion to its `bias`. As in the paper, one that costs 0 or less is never fielded. A list
+    ends at `room` units.
     """
-    prices = checked_costs(costs, budget)
-    lists = np.zeros((len(seeds), len(prices)), np.int64)
+    prices, states = checked_costs(costs, budget), _checked_seeds(seeds)
+    lists = np.zeros((len(states), len(prices)), np.int64)
     cap = check_integer("cap", cap, 1, MAX_COUNT)
-    _buy(np.array(seeds, np.uint64), prices, budget * (1 + ROUNDING), cap, _checked_bias(bias, len(prices)), lists)
+    room = cap * len(prices) if room is None else check_integer("room", room, 1, MAX_COUNT**2)
+    _buy(states, prices, float(budget) * (1 + ROUNDING), cap, room, _checked_bias(bias, len(prices)), lists)
     return lists
 
 
 def can_field(costs: ArrayLike, budget: float) -> bool:
     """Whether the budget buys anything. If not the fit has failed: empty armies draw, which would look balanced."""
-    prices = np.asarray(costs, np.float64)
-    return bool(((prices > 0) & (prices <= budget * (1 + ROUNDING))).any())
+    prices = as_floats(costs, _A_COST_EACH)
+    return bool(((prices > 0) & (prices <= check_number("budget", budget) * (1 + ROUNDING))).any())
+
+
+def checked_budget(budget: object) -> float:
+    if (points := check_number("budget", budget)) <= 0:
+        raise InputError(f"budget must be above 0, not {budget!r}")
+    return points
 
 
 def checked_costs(costs: ArrayLike, budget: float) -> Floats:
     """One faction's costs as an array, if the budget buys a list at them."""
-    prices = np.array(costs, np.float64)
-    if prices.ndim != 1 or not np.isfinite(prices).all() or not 0 < budget < np.inf:
-        raise InputError("give a finite cost for each unit, and a budget above 0")
-    if not can_field(prices, budget):
+    prices = as_floats(costs, _A_COST_EACH)
+    if prices.ndim != 1 or not np.isfinite(prices).all():
+        raise InputError(_A_COST_EACH)
+    if not can_field(prices, checked_budget(budget)):
         raise InputError(f"a budget of {budget:g} buys nothing: no unit has a positive cost within it")
     return prices
 
 
+def _checked_seeds(seeds: ArrayLike) -> RandomState:
+    """A copy, since drawing changes it."""
+    try:
+        states = np.array(seeds, np.uint64)
+    except (TypeError, ValueError, OverflowError):
+        states = np.zeros((), np.uint64)
+    if states.ndim != 1:
+        raise InputError("seeds must be a whole number from 0 up for each list, such as range(100)")
+    return states
+
+
 def _checked_bias(bias: ArrayLike, units: int) -> Floats:
-    weights = np.asarray(bias, np.float64)
+    advice = f"bias must be a positive number for each of the {units} units"
+    weights = as_floats(bias, advice)
     if weights.shape not in ((), (units,)) or not ((weights > 0) & np.isfinite(weights)).all():
-        raise InputError(f"bias must be a positive number for each of the {units} units")
+        raise InputError(advice)
     return np.full(units, weights)
 
 
 @kernel
 def _draw_counts(states: RandomState, low: int, high: int, bias: Floats, lists: Lists) -> None:
     for row in range(len(lists)):
+        if row % _HEED_EVERY == 0:
+            heed_interrupt()
         for unit in range(len(bias)):
             quantile = uniform(states[row : row + 1]) ** (1 / bias[unit])
             lists[row, unit] = min(high, low + int(quantile * (high - low + 1)))
 
 
 @kernel
-def _buy(states: RandomState, costs: Floats, budget: float, cap: int, bias: Floats, lists: Lists) -> None:
+def _buy(states: RandomState, costs: Floats, budget: float, cap: int, room: int, bias: Floats, lists: Lists) -> None:
+    draws = 0
     for row in range(len(lists)):
         left = budget
-        while True:
+        for _ in range(room):
+            draws += 1
+            if draws % _HEED_EVERY == 0:
+                heed_interrupt()
             total = 0.0
             for unit in range(len(costs)):
                 if 0 < costs[unit] <= left and lists[row, unit] < cap:

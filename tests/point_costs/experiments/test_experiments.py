@@ -43,5 +43,5 @@ def test_the_smallest_experiments_still_give_their_tables(games):
 
 
 def test_games_needed_interpolates_and_says_when_a_loss_is_out_of_range():
-    runs = pd.DataFrame({"game": 0, "method": "LS", "games": [100, 10_000], "balance_loss": [20, 5]})
+    runs = pd.DataFrame({"game": [0, 0, 1, 1], "method": "LS", "games": [100, 10_000] * 2, "balance_loss": [20, 5] * 2})
     assert summaries.games_needed(runs, ["LS"], [30, 10, 1]).loc["LS"].tolist() == ["under 100", "1,000", "over 10,000"]

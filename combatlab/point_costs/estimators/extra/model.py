@@ -41,11 +41,18 @@ class Design:
     """Matches with their counts raised to a power, and the scales that make one prior suit every game.
 
     A unit's parameter describes its typical stack, so that a unit which comes in thousands starts out cheap.
-    `fixed` holds a price for each unit that must keep it, and NaN for the others.
+    `fixed` holds a price for each unit that must keep it, and NaN for the others. Without `seats`, neither side leads.
     """
 
-    def __init__(self, matches: Matches, power: float, fixed: Floats | None = None, like: "Design | None" = None):
-        self.matches, self.fixed = matches, fixed
+    def __init__(
+        self,
+        matches: Matches,
+        power: float,
+        fixed: Floats | None = None,
+        like: "Design | None" = None,
+        seats: bool = True,
+    ):
+        self.matches, self.fixed, self.seats = matches, fixed, seats
         self.first, self.second = _raised(matches.first, power), _raised(matches.second, power)
         self.has_draws = bool((matches.result == DRAW).any())
         self.stack: Floats = like.stack if like else self._typical_stacks()
@@ -80,7 +87,7 @@ class Objective:
         units = len(design.stack)
         self.scale = 1 / (design.stack * (design.stacks_per_list if form.positive else 1))
         self.free = np.ones(units + EXTRAS, bool)
-        self.free[LOG_SHARPNESS], self.free[DRAW_WIDTH] = form.positive, design.has_draws
+        self.free[[LOG_SHARPNESS, LEAD, DRAW_WIDTH]] = form.positive, design.seats, design.has_draws
         self.precision = np.diag(np.append(np.zeros(units + 1), [_LEAD_SD**-2, _DRAW_WIDTH_SD**-2]))
         self.precision[:units, :units] = self._unit_precision()
         if design.fixed is not None:

@@ -15,7 +15,7 @@ from combatlab.point_costs.estimators.extra.model import (
     equal_sizes,
     tempered,
 )
-from combatlab.point_costs.matches import DRAW, Floats, Matches, Rows
+from combatlab.point_costs.matches import DRAW, Floats, Matches, Rows, checked_matches
 
 _LADDERS = {
     "spread": tuple(2.0**step for step in range(-7, 6)),
@@ -51,8 +51,8 @@ class _Trial:
 class _Search:
     """Coordinate descent over forms. Each fit starts from its neighbour's on the same fold."""
 
-    def __init__(self, matches: Matches, fixed: Floats | None):
-        self.matches, self.fixed = matches, fixed
+    def __init__(self, matches: Matches, fixed: Floats | None, seats: bool):
+        self.matches, self.fixed, self.seats = matches, fixed, seats
         fold = folds(matches)
         self.splits = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in np.unique(fold)]
         self.designs: dict[float, Design] = {}
@@ -61,7 +61,7 @@ class _Search:
     def trial(self, form: Form, near: _Trial | None = None) -> _Trial:
         if form not in self.trials:
             if form.power not in self.designs:
-                self.designs[form.power] = Design(self.matches, form.power, self.fixed)
+                self.designs[form.power] = Design(self.matches, form.power, self.fixed, seats=self.seats)
             objective = Objective(self.designs[form.power], form)
             starts = near.fits if near else [objective.start()] * len(self.splits)
             fits = [
@@ -129,20 +129,23 @@ class _Search:
         return other if other.gain(preferred) > _CLEAR_GAIN else preferred
 
 
-def fit_model(matches: Matches, form: Form | None = None, fixed: Floats | None = None) -> Model:
-    """Fit `form`, or the form that best predicts held-out matches. `fixed` has a price to keep, or NaN, per unit."""
-    if len(matches) < 2 or (matches.result == DRAW).all() or not matches.lists_with().any():
+def fit_model(matches: Matches, form: Form | None = None, fixed: Floats | None = None, seats: bool = True) -> Model:
+    """Fit `form`, or the form that best predicts held-out matches. `fixed` has a price to keep, or NaN, per unit.
+
+    Without `seats` it makes no difference which side is listed first.
+    """
+    if len(checked_matches(matches)) < 2 or (matches.result == DRAW).all() or not matches.lists_with().any():
         raise InputError("costs need at least two matches, some units, and a match that was not a draw")
     sample = matches.sample(max(5_000, _SEARCH_CELLS // max(len(matches.units), 40)))
     confidence, held_out = 1.0, None
     if form is None:
-        search = _Search(sample, fixed)
+        search = _Search(sample, fixed, seats)
         best = search.best()
         # Overconfidence falls with the number of matches, and the last fit sees more than any fold's did.
         seen = len(search.splits[0][0]) / len(matches)
         form, confidence = best.form, 1 - (1 - search.confidence(best)) * seen
         held_out = search.forecasts(best, confidence)
-    objective = Objective(Design(matches, form.power, fixed), form)
+    objective = Objective(Design(matches, form.power, fixed, seats=seats), form)
     rows, start = np.arange(len(matches)), objective.start()
     if len(sample) < len(matches):
         start = objective.minimise(rows[:: len(matches) // len(sample)].copy(), start, _SEARCH_TOLERANCE)[0]

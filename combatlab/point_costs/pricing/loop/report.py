@@ -1,0 +1,205 @@
+"""What `balance` found, and its forms: text, a page to print, and files."""
+
+import html
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from combatlab.lab import stats
+from combatlab.lab.files import as_path, prepare_output, write_atomically, write_table
+from combatlab.lab.tables import cell
+from combatlab.point_costs.loss import loss_interval, noise_floor
+from combatlab.point_costs.pricing.loop.judge import Equilibrium
+from combatlab.point_costs.pricing.price_list import PriceList
+
+FORMAT_VERSION = 1
+VIABLE, EVEN, MANY_DRAWS = 45, 5, 30  # in per cent: a list worth fielding, a fair matchup's gap from 50, a drawn game
+
+
+class _Section(NamedTuple):
+    title: str
+    lines: list[str]
+    table: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Balance:
+    """Whole-number prices and their test on fresh games. Print it, show it in a notebook, or `save` it.
+
+    In the table of `prices`, `cost` is the price, and `estimate`, `low` and `high` are the unit's worth in the training
+    games. `win_rates` and `draws` are in per cent, between lists bought at random. `equilibrium` is None if the games
+    were too few to look for it.
+    """
+
+    prices: PriceList
+    factions: dict[str, list[str]]
+    budget: float
+    cap: int
+    against: str
+    games: int
+    win_rates: pd.DataFrame
+    draws: stats.Estimate
+    equilibrium: Equilibrium | None
+
+    @property
+    def costs(self) -> dict[str, float]:
+        """Each unit's price, in the factions' order."""
+        costs = self.prices.costs
+        ordered = {unit: costs[unit] for units in self.factions.values() for unit in units}
+        return {unit: int(cost) if cost == int(cost) else cost for unit, cost in ordered.items()}
+
+    @property
+    def balance_loss(self) -> stats.Estimate | None:
+        """With its 95% interval; None for a single faction."""
+        return loss_interval(_rates(self.win_rates)) if len(self.win_rates) else None
+
+    @property
+    def noise_floor(self) -> float | None:
+        """The Balance Loss that perfect prices would show on as many games."""
+        return noise_floor(self.win_rates["games"], self.draws.value / 100) if len(self.win_rates) else None
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the fresh games clearly show to be wrong, and what the training games could not tell."""
+        found = _uneven(self.win_rates, "With random lists")
+        if self.draws.value > MANY_DRAWS:
+            found.append(f"{self.draws.value:.0f}% of the games were drawn, and draws make any prices look balanced.")
+        if self.equilibrium is None:
+            found.append("The games were too few to look for the best lists, which may upset these prices.")
+        else:
+            found += _uneven(self.equilibrium.factions, "With the best lists")
+            units = self.equilibrium.units
+            if weak := units.index[units["high"] < VIABLE].tolist():
+                found.append(f"In no list that scores {VIABLE}% against the best lists: {', '.join(weak)}.")
+            if answers := units.index[units["low"] > 50 + EVEN].tolist():
+                found.append(
+                    f"The equilibrium is not settled, and needs more games: a list with {answers[0]} beats it."
+                )
+        return [*found, *self.prices.warnings]
+
+    def _sections(self) -> list[_Section]:
+        sections = [_Section("Warnings", self.warnings)] if self.warnings else []
+        aim = "the equilibrium" if self.against == "equilibrium" else self.against
+        rules = (
+            f"A list costs at most {self.budget:g} points, with at most {self.cap} of a unit. The prices were tuned "
+            f"against {aim}, and {self.games:,} games were played in all. Worth is from the training games alone. "
+            "Brackets hold 95% intervals, and every score is from fresh games, with a draw as half a win."
+        )
+        sections.append(_Section("Prices", [rules], self._price_table()))
+        if (loss := self.balance_loss) is not None:
+            lines = [
+                f"Balance Loss {loss:.1f} on {loss.n:,} games, where luck alone gives {self.noise_floor:.1f}.",
+                f"Draws: {self.draws:.0f} per cent.",
+            ]
+            sections.append(_Section("Lists bought at random", lines, _scored(self.win_rates, "faction", "opponent")))
+        return sections + ([] if self.equilibrium is None else _equilibrium_sections(self.equilibrium))
+
+    def _price_table(self) -> pd.DataFrame:
+        table, rows = self.prices.table, []
+        for faction, units in self.factions.items():
+            for unit, row in table.loc[units].iterrows():
+                worth = stats.Estimate(row.estimate, row.low, row.high, 0)
+                old = {"old": f"{row.old:g}" if row.old > 0 else "new"} if "old" in table else {}
+                rows.append({"faction": faction, "unit": unit, "price": f"{row.cost:g}", **old, "worth": cell(worth)})
+        return pd.DataFrame(rows)
+
+    def __repr__(self) -> str:
+        blocks = []
+        for title, lines, table in self._sections():
+            shown = [] if table is None else table.to_string(index=False).splitlines()
+            blocks.append("\n".join([title, *(f"  {line}" for line in (*lines, *shown))]))
+        return "\n\n".join(blocks)
+
+    def _repr_html_(self) -> str:
+        parts = []
+        for title, lines, table in self._sections():
+            parts += [f"<h3>{title}</h3>", *(f"<p>{html.escape(line)}</p>" for line in lines)]
+            if table is not None:
+                with pd.option_context("display.max_colwidth", None):
+                    parts.append(f'<div style="overflow-x: auto">{table.to_html(index=False, border=0)}</div>')
+        # The classes keep Jupyter from reading dollar signs in names as mathematics.
+        return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
+
+    def page(self) -> str:
+        """A page to print, as HTML."""
+        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Price list</title>'
+        return f"<!doctype html><html><head>{head}</head><body><h1>Price list</h1>{self._repr_html_()}</body></html>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that the page shows, as values that JSON can hold."""
+
+        def records(table: pd.DataFrame) -> Any:
+            return table.reset_index(drop=not table.index.name).replace(np.nan, None).to_dict("records")
+
+        loss, game = self.balance_loss, self.equilibrium
+        return {
+            "format": FORMAT_VERSION,
+            "costs": self.costs,
+            **{name: getattr(self, name) for name in ("factions", "budget", "cap", "against", "games", "warnings")},
+            "worth": records(self.prices.table.drop(columns="cost")),
+            "win_rates": records(self.win_rates),
+            "balance_loss": loss and loss._asdict(),
+            "noise_floor": self.noise_floor,
+            "draws": loss and self.draws._asdict(),
+            "equilibrium": game and {name: records(table) for name, table in vars(game).items()},
+        }
+
+    def save(self, folder: str | Path) -> list[Path]:
+        """Write balance.html to print, balance.json, and prices.csv, which `combatlab costs --prices` reads."""
+        folder = prepare_output(as_path(folder))
+        printed, data, table = paths = [folder / name for name in ("balance.html", "balance.json", "prices.csv")]
+        write_atomically(printed, self.page())
+        write_atomically(data, json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n")
+        write_table(table, pd.DataFrame(self.costs.items(), columns=["unit", "cost"]))
+        return paths
+
+
+def _rates(table: pd.DataFrame) -> list[stats.Estimate]:
+    return stats.estimates(table.rename(columns={"win_rate": "value", "games": "n"}))
+
+
+def _scored(table: pd.DataFrame, *labels: str) -> pd.DataFrame:
+    return table[list(labels)].assign(**{"score, %": [cell(rate) for rate in _rates(table)], "games": table["games"]})
+
+
+def _share(percent: float) -> str:
+    return "none" if percent == 0 else "under 1%" if percent < 1 else f"{percent:.0f}%"
+
+
+def _uneven(table: pd.DataFrame, opening: str) -> list[str]:
+    clear = table[(table["low"] > 50 + EVEN) | (table["high"] < 50 - EVEN)]
+    return [
+        f"{opening}, {row.faction} scores {row.win_rate:.0f}% against {row.opponent}." for row in clear.itertuples()
+    ]
+
+
+def _equilibrium_sections(game: Equilibrium) -> list[_Section]:
+    def with_shares(table: pd.DataFrame) -> pd.DataFrame:
+        return table.reset_index().assign(share=[_share(share) for share in table["share"]])
+
+    verdict = (
+        f"List {game.dominant} is dominant: it beat each rival." if game.dominant else "No list is clearly dominant."
+    )
+    wins = game.counters[game.counters["low"] > 50]
+    beats = {
+        letter: ", ".join(f"{row.against} ({row.win_rate:.0f}%)" for row in rows.itertuples())
+        for letter, rows in wins.groupby("list")
+    }
+    lists = with_shares(game.lists).assign(**{"clearly beats": [beats.get(letter, "") for letter in game.lists.index]})
+    lines = ["Players who build lists to win would choose them in these shares.", verdict]
+    if len(game.counters):
+        lines.append(f"Each pair of the first six played {game.counters['games'].iloc[0]:,} games.")
+    unfielded = f"Nobody fields {', '.join(game.unfielded)}." if game.unfielded else "Every unit is fielded."
+    units = _scored(with_shares(game.units).rename(columns={"best_list": "best list"}), "unit", "share", "best list")
+    sections = [
+        _Section("The best lists", lines, lists),
+        _Section(
+            "Each unit's best list against those", [f"{unfielded} A score near 50% is still a fair choice."], units
+        ),
+        _Section("The factions' best mixes of lists", [], _scored(game.factions, "faction", "opponent")),
+    ]
+    return sections if len(game.factions) else sections[:-1]

@@ -1,0 +1,123 @@
+"""The search over whole-number prices. It plays no games: it asks the forecast what each price list would bring."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from combatlab.lab.seeds import game_seeds
+from combatlab.point_costs.matches import Floats, totals
+from combatlab.point_costs.pricing.loop.forecast import Forecast, Rated
+from combatlab.point_costs.pricing.loop.metagame import Metagames
+from combatlab.point_costs.pricing.loop.roster import Armies
+
+Flaw = Callable[[Floats], float]  # of a price list, in squared percentage points
+
+_SAMPLE = 2000  # random lists of each faction that stand for all
+_TRIALS = 250
+_STRAYING = 100.0  # prices that are all 10% from the units' worth weigh as much as a win rate that is 1 point off
+_VIABLE = 48.0  # the aim for each unit's best list; it leaves room for the forecast's error
+_RANDOM_LISTS_TOO = 0.02  # beside the equilibrium, 7 points between random lists weigh as much as 1 between the best
+
+
+class Search:
+    """Prices near `worth`, of which only the `free` ones may change."""
+
+    def __init__(self, forecast: Forecast, worth: Floats, free: NDArray[np.bool_], seed: int) -> None:
+        self.forecast, self.roster, self.worth, self.free = forecast, forecast.roster, worth, free
+        self.generator = np.random.default_rng([seed, 1])
+        self.seeds = [game_seeds(seed, range(_SAMPLE), f"sample of {name}") for name in self.roster.factions]
+        self.rounds: list[tuple[Floats, Armies, Armies, Floats]] = []  # of random lists: prices, lists and scores
+
+    def rounded(self, prices: Floats) -> Floats:
+        return np.where(self.free, np.clip(np.round(prices), 1, self.roster.budget // 1), self.worth)
+
+    def learn(self, prices: Floats, ours: Armies, theirs: Armies, scores: Floats) -> None:
+        """Take in games between random lists bought at `prices`."""
+        self.rounds.append((prices, ours, theirs, scores))
+        self.forecast.learn(ours, theirs, scores)
+
+    def for_random_lists(self) -> Flaw:
+        """How uneven the factions would be with lists bought at random."""
+        roster, forecast, errors = self.roster, self.forecast, self._errors()
+
+        @cache
+        def sample(faction: int, own: tuple[float, ...]) -> Rated:
+            prices = totals(roster.columns[faction], own, len(roster.units))
+            return forecast.rate(roster.buy(faction, prices, self.seeds[faction]))
+
+        def flaw(prices: Floats) -> float:
+            if not roster.pairs:
+                return 0.0
+            lists = [sample(faction, tuple(prices[own])) for faction, own in enumerate(roster.columns)]
+            rates = np.array([forecast.paired(lists[one], lists[other]).mean() for one, other in roster.pairs])
+            if self.rounds:  # where the forecast erred at prices like these, it will err again
+                distances = np.array([np.abs(np.log(prices / played)).sum() for played, *_ in self.rounds])
+                surplus, games = np.tensordot(np.exp(-distances / 0.4), errors, 1)
+                rates += surplus / (games + 1)
+            return float(np.mean((100 * rates - 50) ** 2))
+
+        return flaw
+
+    def _errors(self) -> Floats:
+        """For each round: the points won beyond the forecast in each pair of factions, and then the games."""
+        errors = np.zeros((len(self.rounds), 2, len(self.roster.pairs)))
+        for round_, (_, ours, theirs, scores) in enumerate(self.rounds):
+            surplus = scores - self.forecast.paired(self.forecast.rate(ours), self.forecast.rate(theirs))
+            us, them = self.roster.faction_of(ours), self.roster.faction_of(theirs)
+            for pair, (one, other) in enumerate(self.roster.pairs):
+                sign = ((us == one) & (them == other)).astype(float) - ((us == other) & (them == one))
+                errors[round_, :, pair] = sign @ surplus, sign @ sign
+        return errors
+
+    def for_best_lists(self, mirrors: bool) -> Flaw:
+        """How uneven the factions' best mixes would be, and how far each unit would be from a viable list."""
+        games, at_random = Metagames(self.forecast, mirrors), self.for_random_lists()
+
+        def flaw(prices: Floats) -> float:
+            game = games.at(prices)
+            best = game.best_with_each_unit()
+            shortfalls = np.maximum(_VIABLE - 100 * np.where(best >= 0, game.against_field[best], 0), 0)
+            uneven = 100 * game.duel_scores() - 50
+            return float(shortfalls @ shortfalls + uneven @ uneven + _RANDOM_LISTS_TOO * at_random(prices))
+
+        return flaw
+
+    def best_of(self, candidates: list[Floats], flaw: Flaw) -> Floats:
+        return min(candidates, key=lambda prices: flaw(prices) + self._straying(prices))
+
+    def improve(self, starts: list[Floats], flaw: Flaw) -> Floats:
+        """Iterated local search: take any step that helps, and where none does, jump from the best prices so far."""
+        known: dict[bytes, tuple[float, Floats]] = {}
+
+        def value(prices: Floats) -> float:
+            if prices.tobytes() not in known:
+                known[prices.tobytes()] = flaw(prices) + self._straying(prices), prices
+            return known[prices.tobytes()][0]
+
+        best = here = min(starts, key=value)
+        for _ in range(_TRIALS):
+            height = value(here)
+            better = next((step for step in self._steps(here) if len(known) < _TRIALS and value(step) < height), None)
+            best = min(best, here if better is None else better, key=value)
+            if len(known) >= _TRIALS:
+                break
+            here = next(self._steps(next(self._steps(best)))) if better is None else better
+        return best
+
+    def _straying(self, prices: Floats) -> float:
+        return _STRAYING * float(np.mean(np.log(prices / self.worth) ** 2))
+
+    def _steps(self, prices: Floats) -> Iterator[Floats]:
+        """Nearby prices in a random order: one unit or a whole faction up or down, then trades within a faction."""
+        alone = np.eye(len(prices))[self.free]
+        factions = [np.isin(np.arange(len(prices)), own) for own in self.roster.columns]
+        simple = [sign * change for change in (*alone, *factions) for sign in (1, -1)]
+        trades = [one - other for own in factions for one, other in permutations(alone[alone @ own > 0], 2)]
+        for changes in (simple, trades):
+            for index in self.generator.permutation(len(changes)):
+                # One point, or more where a point is a small part of the price.
+                stride = np.maximum(1, np.round(prices * self.generator.uniform(0, 0.1)))
+                yield self.rounded(prices + stride * changes[index])

@@ -1,0 +1,167 @@
+import json
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from combatlab.lab import InputError
+from combatlab.point_costs import BlackBox, balance, balance_loss, play_games, price_units, whole_prices, win_rates
+from combatlab.point_costs.estimators.equilibration import solve_zero_sum
+from combatlab.point_costs.pricing.loop import search
+from combatlab.point_costs.pricing.loop.double_oracle import double_oracle
+
+BOX = BlackBox()
+WORTH = {"pike": 2.0, "bow": 3.0, "horse": 6.0, "<b>ogre</b>": 9.0, "=wolf": 2.5}
+FACTIONS = {"Men": ["pike", "bow", "horse"], "Beasts": ["<b>ogre</b>", "=wolf", "bow"]}
+
+
+@pytest.fixture(autouse=True)
+def _short_searches(monkeypatch):
+    monkeypatch.setattr(search, "_TRIALS", 60)
+    monkeypatch.setattr(search, "_SAMPLE", 500)
+
+
+def skirmish(first, second, seed):
+    ours, theirs = (sum(worth * side[unit] for unit, worth in WORTH.items()) for side in (first, second))
+    return random.Random(seed).random() < ours**6 / (ours**6 + theirs**6)
+
+
+def true_loss(costs):
+    return balance_loss(win_rates(play_games(BOX, 40_000, costs, budget=60, seed=9))["win_rate"])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_double_oracle_finds_the_value_that_linear_programming_does(seed):
+    generator = np.random.default_rng(seed)
+    scores = generator.random(generator.integers(1, 30, 2))
+    scores = np.round(2 * scores) / 2 if seed % 2 else scores  # many ties
+    ours, theirs = double_oracle(scores)
+    value = (solve_zero_sum(scores)[0] @ scores).min()
+    assert (ours @ scores).min() == pytest.approx(value, abs=1e-6) == (scores @ theirs).max()
+
+
+def test_the_black_box_gets_whole_prices_that_balance_it():
+    found = balance(BOX, BOX.factions, games=10_000)
+    assert all(type(cost) is int and cost > 0 for cost in found.costs.values())
+    assert np.corrcoef(list(found.costs.values()), BOX.strengths)[0, 1] > 0.97
+    assert found.balance_loss.low <= true_loss(found) <= min(found.balance_loss.high, 3)
+    assert 9900 < found.games <= 10_000
+
+
+def test_the_search_alone_mends_prices_that_favour_one_faction():
+    def play(prices, round_):
+        return play_games(BOX, 1000, prices, budget=60, stream=str(round_))
+
+    unfair = BOX.strengths * np.repeat([1.8, 2.1], 4)
+    assert true_loss(unfair.round()) > 20
+    assert true_loss(whole_prices(play_games(BOX, 1000), BOX.factions, play, costs=unfair)) < 3
+
+
+@pytest.mark.parametrize("games", [100, 333, 1500])
+def test_it_keeps_to_the_limit_the_budget_the_cap_and_the_room(games):
+    seen = []
+
+    def play(first, second, seed):
+        seen.append((first, second))
+        return skirmish(first, second, seed)
+
+    found = balance(play, FACTIONS, 40, games=games, cap=3, room={"Men": 4})
+    assert len(seen) == found.games <= games
+    assert max(count for pair in seen for side in pair for count in side.values()) == 3
+    assert max(side.total() for pair in seen for side in pair if "pike" in side) == 4
+    judged = seen[-found.win_rates["games"].sum() :] if found.equilibrium is None else seen[-50:]
+    assert all(sum(found.costs[unit] * n for unit, n in side.items()) <= 40 for pair in judged for side in pair)
+
+
+def test_the_same_seed_gives_the_same_answer_and_a_page_that_keeps_names_as_text(tmp_path):
+    found, again = (balance(skirmish, FACTIONS, games=1500, seed=3) for _ in range(2))
+    assert repr(found) == repr(again)
+    page, data, prices = found.save(tmp_path)
+    assert "&lt;b&gt;ogre" in page.read_text()
+    assert "<b>ogre" not in page.read_text()
+    assert json.loads(data.read_text())["costs"] == found.costs
+    assert pd.read_csv(prices)["cost"].tolist() == list(found.costs.values())
+
+
+def test_a_new_unit_is_priced_while_the_others_keep_their_prices():
+    old = {"pike": 4, "bow": 6, "<b>ogre</b>": 18, "=wolf": 5, "retired": 1}
+    found = balance(skirmish, FACTIONS, games=3000, prices=old, new="horse")
+    assert found.costs == {
+        **{unit: old[unit] for unit in found.costs if unit in old},
+        "horse": pytest.approx(12, abs=1),
+    }
+
+
+def test_it_finds_rock_paper_scissors():
+    prey = {"rock": "scissors", "paper": "rock", "scissors": "paper"}
+
+    def play(first, second):
+        (ours,), (theirs,) = +first, +second
+        return 0.5 if ours == theirs else ours != "twig" and (theirs == "twig" or prey[ours] == theirs)
+
+    found = balance(play, {"Hands": [*prey, "twig"]}, games=2000, room=1)
+    game = found.equilibrium
+    assert game.units["share"].tolist() == pytest.approx([33, 33, 33, 0], abs=4)
+    assert (game.dominant, game.unfielded, found.balance_loss) == (None, ["twig"], None)
+    names = game.lists["units"].str.removeprefix("1x ")
+    wins = {(names[row.list], names[row.against]) for row in game.counters.itertuples() if row.low > 50}
+    assert wins == {*prey.items(), *((hand, "twig") for hand in prey)}
+    assert "In no list that scores 45% against the best lists: twig." in found.warnings
+
+
+def test_a_dominant_list_is_named_and_tuning_against_the_equilibrium_removes_it():
+    box = BlackBox(outcome="synergy")
+    game = balance(box, box.factions, games=8000).equilibrium
+    assert game.lists["faction"].iloc[0] == "Red"
+    assert game.factions["low"].iloc[0] > 60
+    tuned = balance(box, box.factions, games=16_000, against="equilibrium").equilibrium
+    assert tuned.factions["win_rate"].iloc[0] == pytest.approx(50, abs=8)
+    assert tuned.units["win_rate"].min() > game.units["win_rate"].min() + 10
+
+
+def test_sides_of_a_board_never_meet_themselves():
+    class Board:
+        mirrors = False
+
+        def many(self, first, second, factions, seed):
+            assert all(one != other for one, other in factions)
+            return BOX.many(first, second, factions, seed)
+
+    assert len(balance(Board(), BOX.factions, games=1500).equilibrium.factions) == 1
+
+
+def test_a_price_list_serves_as_costs():
+    prices = price_units(play_games(BOX, 200), budget=60)
+    assert (play_games(BOX, 9, prices, budget=60).first == play_games(BOX, 9, prices.costs, budget=60).first).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"play": None}, "function of two lists"),
+        ({"play": lambda one: 1}, "function of two lists"),
+        ({"play": lambda one, other: 70}, "not 70"),
+        ({"play": lambda one, other: None}, "1, 0.5 or 0"),
+        ({"play": lambda one, other: "first"}, "1, 0.5 or 0"),
+        ({"play": lambda one, other: 0.5}, "drawn"),
+        ({"factions": ["pike"]}, "each faction's units"),
+        ({"factions": {"Men": "pike"}}, "each faction's units"),
+        ({"factions": {"Men": ["pike", "pike"]}}, "twice"),
+        ({"factions": {"Men": [1, 2]}}, "name in text"),
+        ({"factions": {"Men": list(map(str, range(101)))}}, "at most"),
+        ({"budget": -1}, "above 0"),
+        ({"budget": 0.5}, "budget from 1"),
+        ({"games": 10}, "games must be"),
+        ({"against": "equilibrum"}, "did you mean"),
+        ({"against": "equilibrium"}, "at the very least"),
+        ({"room": {"Man": 3}}, "did you mean 'Men'"),
+        ({"new": "horse"}, "other units' prices"),
+        ({"new": "horse", "prices": {"pike": 3}}, "'bow' has no price"),
+        ({"prices": [1, 2]}, "by its unit's name"),
+        ({"prices": {"pike": 0}}, "above 0"),
+    ],
+)
+def test_bad_input_is_refused_in_words(change, words):
+    with pytest.raises(InputError, match=words):
+        balance(**{"play": skirmish, "factions": FACTIONS, "games": 100, **change})
