@@ -3,18 +3,32 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from combatlab.abstract_combat.games import play_games
-from combatlab.abstract_combat.players.own import State
+from combatlab.abstract_combat.batch import Batch
+from combatlab.abstract_combat.games import play_games, round_robin
+from combatlab.abstract_combat.model import State, new_game
 from combatlab.abstract_combat.players.player import Player
-from combatlab.abstract_combat.ratings import round_robin
+from combatlab.abstract_combat.players.roster import built_in
 from combatlab.abstract_combat.rules.teams import Unit
-from combatlab.abstract_combat.walkthrough import transcript
+from combatlab.abstract_combat.walkthrough import transcript, watch
 
 if TYPE_CHECKING:
     from combatlab.abstract_combat.solver.best_response import exploitability
     from combatlab.abstract_combat.solver.exact import solve
 
-__all__ = ["Player", "State", "Unit", "exploitability", "play_games", "round_robin", "solve", "transcript"]
+__all__ = [
+    "Batch",
+    "Player",
+    "State",
+    "Unit",
+    "built_in",
+    "exploitability",
+    "new_game",
+    "play_games",
+    "round_robin",
+    "solve",
+    "transcript",
+    "watch",
+]
 
 _IN_SOLVER = {"exploitability": "best_response", "solve": "exact"}
 

@@ -101,12 +101,3 @@ def against_true_value(positions: pd.DataFrame, ax: Axes, function: str, label: 
     ax.set(xlabel=label, ylabel="true value (win ratio, %)")
     ax.locator_params("x", nbins=5)
     return ax
-
-
-def ratings(table: pd.DataFrame, ax: Axes) -> Axes:
-    summary = table.rename(columns={"rating": "value"})
-    ax.errorbar(summary["value"], summary.index, xerr=style.error_bars(summary), fmt="o", capsize=2)
-    ax.set(xlabel="Elo rating", ylabel="player")
-    ax.invert_yaxis()
-    ax.grid(visible=True)
-    return ax

@@ -188,7 +188,7 @@ def _job(
     **parameters: Any,
 ) -> Job:
     labels = {"battle": f"{team}, defence: {defence}", "team": team, "defence": defence, **(labels or {})}
-    parameters |= _scenario(team, defence)._asdict()
+    parameters |= _scenario(team, defence).stored()
     return Job(f"{function.__name__} {team} {defence}", function, parameters, games, seed, batch, labels)
 
 

@@ -1,13 +1,13 @@
 """The built-in players and their settings."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import replace
+from typing import Annotated
 
 from combatlab.abstract_combat.players.evaluation import EVALUATIONS
 from combatlab.abstract_combat.players.moves import MAX_SEARCH_UNITS, MAX_TOP_N
 from combatlab.abstract_combat.players.search import MAX_DEPTH
-from combatlab.lab.errors import InputError, check_choice, check_integer
+from combatlab.lab.checked import Switch, checked, one_of, whole
+from combatlab.lab.errors import InputError
 
 PAPER_PLAYERS = ("RAB", "AB", "MC", "LP", "RAND")
 SCRIPTS = ("WEAKEST", "VALUE", "NOK", "GUARD")
@@ -18,7 +18,7 @@ NO_BUDGET = ("LP", "RAND", *SCRIPTS)
 MAX_NODES = 1_000_000_000
 
 
-@dataclass(frozen=True)
+@checked
 class Player:
     """A built-in player with settings of its own. A name alone, such as "RAB", stands for the defaults.
 
@@ -30,29 +30,17 @@ class Player:
     depth: the most rounds that AB, RAB, EQ and NET look ahead, however large the budget.
     """
 
-    name: str
-    nodes: int | None = None
-    top_n: int | None = None
-    evaluation: str = "sqrt"
-    stick: bool = False
-    samples: int = 2
-    depth: int = MAX_DEPTH
+    name: Annotated[str, one_of("player", PLAYERS)]
+    nodes: Annotated[int, whole(1, MAX_NODES)] | None = None
+    top_n: Annotated[int, whole(1, MAX_TOP_N)] | None = None
+    evaluation: Annotated[str, one_of("evaluation", EVALUATIONS)] = "sqrt"
+    stick: Switch = False
+    samples: Annotated[int, whole(1, 1000)] = 2
+    depth: Annotated[int, whole(1, MAX_DEPTH)] = MAX_DEPTH
 
     def __post_init__(self) -> None:
-        if not isinstance(self.stick, bool | np.bool_):
-            raise InputError(f"stick must be True or False, not {self.stick!r}")
-        if self.stick and check_choice("player", self.name, PLAYERS) not in PAPER_PLAYERS:
+        if self.stick and self.name not in PAPER_PLAYERS:
             raise InputError(f"stick is for the paper's players, {', '.join(PAPER_PLAYERS)}, not for {self.name}")
-        checked = {
-            "name": check_choice("player", self.name, PLAYERS),
-            "nodes": None if self.nodes is None else check_integer("nodes", self.nodes, 1, MAX_NODES),
-            "top_n": None if self.top_n is None else check_integer("top_n", self.top_n, 1, MAX_TOP_N),
-            "evaluation": check_choice("evaluation", self.evaluation, EVALUATIONS),
-            "samples": check_integer("samples", self.samples, 1, 1000),
-            "depth": check_integer("depth", self.depth, 1, MAX_DEPTH),
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
 
 
 def complete(player: Player | str, nodes: int, size: int, defensive: bool) -> Player:

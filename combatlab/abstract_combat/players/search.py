@@ -22,6 +22,7 @@ from combatlab.abstract_combat.players.moves import (
     rank_moves,
 )
 from combatlab.abstract_combat.rules.combat import MAX_UNITS, POSITION, Battle, int64, resolve, uint64
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import below
 
@@ -47,6 +48,7 @@ SEARCH = np.dtype(
         ("depth", "i8"),  # of the search that decided the last move,
         ("value", "f8"),  # and that move's score
         ("reached_horizon", "?"),
+        ("ticks", "i8"),  # steps since the start, by which Ctrl-C is heeded
         ("random", "u8", (1,)),
         ("living", "i1", (MAX_UNITS + 1,)),
         ("count", "i8", (MAX_TOP_N,)),  # the samples of each candidate's value so far,
@@ -61,6 +63,13 @@ SEARCH = np.dtype(
 )
 
 Search = Any
+
+
+@kernel(forceinline=True)
+def heed_now_and_then(search: Search) -> None:
+    search.ticks += 1
+    if search.ticks & 63 == 0:
+        heed_interrupt()
 
 
 @kernel
@@ -153,6 +162,7 @@ def _open(battle: Battle, search: Search, level: int, is_last: bool, side: int, 
         search.nodes += 1 if ply.best >= beta else min(search.top_n, count_moves(battle, side, scorer.menu, True))
         search.reached_horizon = True
     else:
+        heed_now_and_then(search)
         if level & 1 == 0:
             carry_on(battle, position, side ^ 1)
         rank_moves(battle, position, side, scorer, search.top_n, ply.ranking)

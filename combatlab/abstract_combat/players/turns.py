@@ -11,11 +11,12 @@ import numpy as np
 from combatlab.abstract_combat.players.evaluation import worth_table
 from combatlab.abstract_combat.players.linear_program import linear_program
 from combatlab.abstract_combat.players.matrix_game import MatrixGame, draw
-from combatlab.abstract_combat.players.monte_carlo import monte_carlo, random_orders
+from combatlab.abstract_combat.players.monte_carlo import monte_carlo
 from combatlab.abstract_combat.players.moves import give_orders
 from combatlab.abstract_combat.players.player import Player
 from combatlab.abstract_combat.players.search import SEARCH, Search, alpha_beta, select_candidates
-from combatlab.abstract_combat.rules.combat import Battle, Position, copy_position
+from combatlab.abstract_combat.rules.combat import Battle, Position, copy_position, random_orders
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
 
@@ -29,11 +30,12 @@ class Turn(NamedTuple):
     random: np.ndarray  # the state of the player's generator
     nodes: np.ndarray  # grows by the nodes that the player uses
     depths: np.ndarray  # receives the rounds that it looked ahead
+    quiet: np.ndarray  # the rounds in a row without damage, which only a user's player is told
 
     @classmethod
     def first(cls, side: int, battles: np.ndarray, positions: np.ndarray, seeds: np.ndarray) -> "Turn":
         count = len(battles)
-        return cls(side, np.arange(count), battles, positions, seeds, *np.zeros((2, count), np.int64))
+        return cls(side, np.arange(count), battles, positions, seeds, *np.zeros((3, count), np.int64))
 
 
 class TakesTurns(Protocol):
@@ -104,12 +106,13 @@ def _random_turn(turn: Turn, search: Search) -> None:
     for game in turn.games:
         battle, position = turn.battles[game], turn.positions[game]
         begin_turn(turn, game, search)
-        random_orders(battle, position, turn.side, search)
+        random_orders(battle, position, turn.side, search.scorer.stick, search.living, search.random)
         end_turn(turn, game, search, search.budget)
 
 
 @kernel
 def begin_turn(turn: Turn, game: int, search: Search) -> None:
+    heed_interrupt()
     search.side, search.depth, search.nodes, search.random[0] = turn.side, 0, 0, turn.random[game]
     copy_position(turn.battles[game], turn.positions[game], search.positions[0])
 

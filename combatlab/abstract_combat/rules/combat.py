@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from combatlab.lab.jit import kernel
+from combatlab.lab.seeds import below
 
 MAX_UNITS = 64  # on a side
 MAX_POINTS = 10_000  # hit points, or attack
@@ -23,6 +24,7 @@ TENTHS = 10
 PATIENCE = 10
 
 NO_TARGET = -1
+ANY_TARGET = -2  # of a unit whose next shot needs no aim
 DEFEND = MAX_UNITS
 
 # Tenths of a defender's attack value that shield it, and that hit back at each attacker.
@@ -33,6 +35,11 @@ DEFEND_RULES = ("weapon", "alternate", "free")
 WEAPON, ALTERNATE, FREE = range(3)
 NEVER = -1
 
+# Readings of how units start aimed, and of what a stalemate counts as.
+AIMS = ("none", "random", "opposite")
+UNAIMED, RANDOM_AIM, OPPOSITE_AIM, FREE_AIM = range(4)
+STALEMATES = ("draw", "points")
+
 _EACH_UNIT = (2, MAX_UNITS)
 
 # What stays the same through a game. `weight` is the damage per round, times 840 so that it is a whole number.
@@ -40,6 +47,7 @@ BATTLE = np.dtype(
     [
         ("size", "u8", (2,)),
         ("defend_rule", "i8"),
+        ("by_points", "i8"),  # whether a stalemate goes to the side with more hit points
         ("weight", "i8", _EACH_UNIT),
         ("attack", "i4", _EACH_UNIT),
         ("shield", "i4", _EACH_UNIT),
@@ -77,10 +85,12 @@ def new_position() -> Position:
 
 
 @kernel
-def enlist(battle: Battle, position: Position, side: int, units: np.ndarray, shield: int, counter: int) -> None:
+def enlist(
+    battle: Battle, position: Position, side: int, units: np.ndarray, size: int, shield: int, counter: int
+) -> None:
     """Set up one side for the start of a game; `units` has a row of hit points, attack and cooldown for each."""
-    battle.size[side] = len(units)
-    for unit in range(len(units)):
+    battle.size[side] = size
+    for unit in range(size):
         hp, attack, cooldown = units[unit, 0], units[unit, 1], units[unit, 2]
         battle.attack[side, unit] = attack * TENTHS
         battle.shield[side, unit] = attack * shield
@@ -105,7 +115,35 @@ def can_defend(battle: Battle, position: Position, side: int, unit: int) -> bool
 @kernel(forceinline=True)
 def fires(position: Position, side: int, unit: int) -> bool:
     """Whether a unit shoots under its present order. A destroyed unit has no target, so it never does."""
-    return (position.orders[side, unit] == position.target[side, unit]) & (position.wait[side, unit] == 0)
+    order, target = position.orders[side, unit], position.target[side, unit]
+    return ((order == target) | (target == ANY_TARGET) & (order != DEFEND)) & (position.wait[side, unit] == 0)
+
+
+@kernel(forceinline=True)
+def first_living(battle: Battle, position: Position, side: int) -> int:
+    for unit in range(battle.size[side]):
+        if position.hp[side, unit]:
+            return int64(unit)
+    return 0
+
+
+@kernel(forceinline=True)
+def random_orders(battle: Battle, position: Position, side: int, stick: bool, living: Any, random: Any) -> None:
+    """Give each unit one of its legal orders, which makes every move equally likely. `living` is room to work.
+
+    With `stick`, a unit that has a target aims at no other.
+    """
+    enemies = uint64(0)
+    for enemy in range(battle.size[side ^ 1]):
+        living[enemies] = enemy
+        enemies += uint64(position.hp[side ^ 1, enemy] > 0)
+    for unit in range(battle.size[side]):
+        target = position.target[side, unit]
+        stuck = stick and target >= 0
+        aims = 1 if stuck else int64(enemies)
+        choice = below(random, aims + can_defend(battle, position, side, unit))
+        order = target if stuck else living[uint64(choice)]
+        position.orders[side, unit] = DEFEND if choice == aims else order
 
 
 @kernel
@@ -139,7 +177,7 @@ def resolve(battle: Battle, position: Position, after: Position) -> bool:
     for side in range(2):
         for unit in range(battle.size[side]):
             target = after.target[side, unit]
-            gone = (after.hp[side, unit] == 0) | (after.hp[1 - side, target & (MAX_UNITS - 1)] == 0)
+            gone = (after.hp[side, unit] == 0) | (target >= 0) & (after.hp[1 - side, target & (MAX_UNITS - 1)] == 0)
             after.target[side, unit] = NO_TARGET if gone else target
     return standing == 3
 
@@ -164,8 +202,9 @@ def total_hp(battle: Battle, position: Position, side: int) -> int:
 
 @kernel
 def final_value(battle: Battle, position: Position) -> int:
-    """A game's result: 1 if only side 0 has units left, -1 if only side 1 has, and else 0."""
-    return np.sign(total_hp(battle, position, int64(0))) - np.sign(total_hp(battle, position, int64(1)))
+    """A game's result: 1 if side 0 has won, -1 if side 1 has, and else 0."""
+    first, second = total_hp(battle, position, int64(0)), total_hp(battle, position, int64(1))
+    return np.sign(first - second) if battle.by_points else np.sign(first) - np.sign(second)
 
 
 @kernel

@@ -67,12 +67,12 @@ def unit_ranges(team: PlainTeam) -> np.ndarray:
 
 
 @kernel
-def draw_units(ranges: np.ndarray, shuffle: bool, random: RandomState, units: np.ndarray) -> None:
+def draw_units(ranges: np.ndarray, size: int, shuffle: int, random: RandomState, units: np.ndarray) -> None:
     """Fill `units` with hit points, attack and cooldown.
 
-    Players break ties by the order of units. Shuffling it keeps one arbitrary order from deciding a whole experiment.
+    Scripts break ties by the order of units. Shuffling it keeps one arbitrary order from deciding a whole experiment.
     """
-    for unit in range(len(ranges)):
+    for unit in range(size):
         place = below(random, unit + 1) if shuffle else unit
         for column in range(3):
             units[unit, column] = units[place, column]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from combatlab.abstract_combat.model import Move, readable_move
 from combatlab.abstract_combat.players.matrix_game import MatrixGame
 from combatlab.abstract_combat.players.moves import all_moves, give_orders
-from combatlab.abstract_combat.players.own import Move, readable_move
 from combatlab.abstract_combat.rules.combat import PATIENCE, Battle, Position, advance, new_position
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.abstract_combat.rules.teams import Team
@@ -16,7 +16,6 @@ from combatlab.abstract_combat.solver.ordering import equip
 from combatlab.abstract_combat.solver.state_table import MAX_SOLVER_UNITS, doubled
 from combatlab.lab.errors import InputError, check_integer
 
-_FUEL = 50_000  # states expanded in one call of a kernel; Ctrl-C is noticed between calls
 _TOLERANCE = 1e-7
 
 
@@ -123,7 +122,7 @@ class Solver:
         work = self._work
         work["frames"][0]["position"], work["frames"][0]["quiet"] = position, quiet
         while True:
-            work["status"], work["fuel"] = induction.RUNNING, _FUEL
+            work["status"] = induction.RUNNING
             result = kernel(self.battle, work, self._table, *arguments)
             if work["status"] == induction.RUNNING:
                 return float(result)

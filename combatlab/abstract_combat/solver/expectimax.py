@@ -13,11 +13,12 @@ from combatlab.abstract_combat.players.moves import RANKING, SCORER, give_orders
 from combatlab.abstract_combat.rules.combat import POSITION, Battle, final_value, int64, quiet_after, resolve
 from combatlab.abstract_combat.solver.ordering import rank_by_playout
 from combatlab.abstract_combat.solver.state_table import KEY, find_slot, hash_key, write_key
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
 MOST_ROUNDS = 1000
 SOLVED, NEEDS_MIX, TABLE_FULL, OUT_OF_FUEL, TOO_LONG = range(5)
-_FUEL = 200_000  # steps in one call; Ctrl-C is noticed between calls
+_FUEL = 200_000  # steps in one call; the limit of states is checked between calls
 _TIE = 1e-12
 _MIX_TAG = 1  # a player does not see the count of quiet rounds, so its chances have an entry without one
 
@@ -97,6 +98,7 @@ def _open(battle: Battle, work: Work, table: np.ndarray, replies: np.ndarray, fr
     if not mix.key[0]:
         work.hash = hash_key(work.key)
         return False
+    heed_interrupt()
     frame.first, frame.stop = mix.first, mix.first + mix.count
     frame.move, frame.reply, frame.hope, frame.best = 0, mix.first, 1.0, -np.inf
     give_orders(battle, frame.position, int64(1), replies[mix.first].move)

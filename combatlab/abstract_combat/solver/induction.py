@@ -4,7 +4,7 @@ Lanctot, Čermák and Winands (2016). Values are 1, 0 and -1 for a win, a draw a
 What a side can *secure* while announcing every move is a lower bound on its value, and a cheap one to prove. Where the
 two sides' bounds meet, a state is solved. Elsewhere its matrix game is solved by double oracle, which needs few cells.
 
-All that is learnt goes into the table, so any call can stop for want of fuel or room and simply be made again.
+All that is learnt goes into the table, so any call can stop for want of room and simply be made again.
 """
 
 from typing import Any
@@ -17,11 +17,12 @@ from combatlab.abstract_combat.players.moves import RANKING, SCORER, give_orders
 from combatlab.abstract_combat.rules.combat import POSITION, Battle, final_value, int64, quiet_after, resolve
 from combatlab.abstract_combat.solver.ordering import rank_by_playout
 from combatlab.abstract_combat.solver.state_table import KEY, MAX_SOLVER_UNITS, find_slot, write_key
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
 MOST_MOVES = (MAX_SOLVER_UNITS + 1) ** MAX_SOLVER_UNITS
 MOST_ROUNDS = 1000
-RUNNING, OUT_OF_FUEL, TABLE_FULL, TOO_LONG = range(4)
+RUNNING, TABLE_FULL, TOO_LONG = range(3)
 _UNKNOWN = -1
 _GAIN = 1e-9
 
@@ -36,7 +37,6 @@ WORK = np.dtype(
         ("patience", "i8"),
         ("symmetric", "?"),  # both teams alike, so that a state and its mirror image share their entries
         ("status", "i8"),
-        ("fuel", "i8"),
         ("entries", "i8"),
         ("matrix_games", "i8"),
         KEY,
@@ -212,15 +212,13 @@ def _step(battle: Battle, work: Work, level: int, side: int, move: int, reply: i
 def _list_moves(battle: Battle, work: Work, level: int) -> None:
     """List all moves of both sides, best first by how they play out against the script's move."""
     frame = work.frames[level]
-    work.fuel -= 1
-    if work.fuel < 0 and work.status == RUNNING:
-        work.status = OUT_OF_FUEL
+    heed_interrupt()
     for side in range(2):
         script_orders(battle, frame.position, 1 - side, work.plan)
         rank_by_playout(battle, frame.position, side, work.plan, work.scorer, frame.lists[side])
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _entry(battle: Battle, work: Work, table: np.ndarray, level: int, side: int) -> Any:
     return table[_slot(battle, work, table, level, side)]
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from combatlab.abstract_combat.rules.combat import Battle, Position, int64, uint64, unit_code
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
 MAX_SOLVER_UNITS = 4  # on a side, which is what a key holds
@@ -50,5 +51,7 @@ def doubled(table: np.ndarray) -> np.ndarray:
 @kernel
 def _move_entries(table: np.ndarray, larger: np.ndarray) -> None:
     for slot in range(len(table)):
+        if slot & 0xFFFF == 0:
+            heed_interrupt()
         if table[slot].key[0]:
             larger[find_slot(larger, table[slot].key)] = table[slot]

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from combatlab.abstract_combat import Player, Unit, play_games, round_robin, transcript
-from combatlab.abstract_combat.ratings import rate
 from combatlab.lab import InputError
+from combatlab.lab.ratings import rate
 
 
 @pytest.mark.parametrize(("script", "targets"), [("WEAKEST", [0, 0, 0]), ("VALUE", [1, 1, 1]), ("NOK", [1, 1, 0])])

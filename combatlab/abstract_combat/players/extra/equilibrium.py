@@ -21,6 +21,7 @@ from combatlab.abstract_combat.players.matrix_game import MatrixGame
 from combatlab.abstract_combat.players.moves import count_moves, list_orders, pack_orders
 from combatlab.abstract_combat.players.search import Search
 from combatlab.abstract_combat.rules.combat import Battle, Position, boolean, int64, uint64
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
 _FEW_MOVES = 9  # so few that trying them all costs little more than going unit by unit
@@ -71,6 +72,7 @@ def _search_to(
     """
     level, search.reached_horizon = 0, False
     while level >= 0:
+        heed_interrupt()
         position = search.positions[level]
         start_from_script(battle, search, oracle, position)
         thorough = _most_moves(battle, search, position) <= few_moves if level else exhaustive

@@ -8,6 +8,7 @@ Only operations that IEEE 754 rounds exactly are used, in a fixed order, so that
 """
 
 import functools
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from combatlab.abstract_combat.players.moves import MAX_SEARCH_UNITS
-from combatlab.abstract_combat.rules.combat import NO_TARGET, TENTHS, Battle, Position, can_defend
+from combatlab.abstract_combat.rules.combat import TENTHS, Battle, Position, can_defend
 from combatlab.lab.jit import kernel
 
 FEATURES, HIDDEN = 32, 32
@@ -52,6 +53,14 @@ float32: Any = np.float32
 def trained_weights() -> Weights:
     stored = json.loads(WEIGHTS_FILE.read_text())
     return {name: np.array(stored["weights"][name], np.float32) for name in SHAPES}
+
+
+@functools.cache
+def weights_digest() -> str:
+    """Names the weights in the key of stored games, so that other weights never get these games."""
+    return hashlib.sha256(b"".join(array.astype("<f4").tobytes() for array in trained_weights().values())).hexdigest()[
+        :12
+    ]
 
 
 def set_weights(network: Network, weights: Weights) -> None:
@@ -123,7 +132,7 @@ def describe(battle: Battle, position: Position, network: Network) -> None:
                 network.strongest[side] = max(network.strongest[side], attack)
                 network.weakest[side] = min(network.weakest[side], attack)
                 network.counter[side] = max(network.counter[side], battle.counter[side, unit])
-                shot = attack * (target != NO_TARGET)
+                shot = attack * (target >= 0)
                 network.now[side ^ 1, target & 7] += shot * (wait == 0)
                 network.soon[side ^ 1, target & 7] += shot * ((wait == 1) | (battle.cooldown[side, unit] == 0))
     scale = float32(living) / float32(network.volley[0] + network.volley[1])
@@ -136,7 +145,7 @@ def describe(battle: Battle, position: Position, network: Network) -> None:
 @kernel(forceinline=True)
 def _describe_unit(battle: Battle, position: Position, network: Network, side: int, unit: int, scale: float) -> None:
     enemy, target, out = side ^ 1, position.target[side, unit] & 7, network.features[side, unit]
-    aimed = position.target[side, unit] != NO_TARGET
+    aimed = position.target[side, unit] >= 0
     ready = aimed & (position.wait[side, unit] == 0)
     # A unit is destroyed by any damage above its `spare` hit points.
     spare, target_spare = position.hp[side, unit] - TENTHS, position.hp[enemy, target] - TENTHS

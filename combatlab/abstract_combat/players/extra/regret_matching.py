@@ -13,7 +13,7 @@ from combatlab.abstract_combat.players.extra.leaves import outcome, playout_valu
 from combatlab.abstract_combat.players.extra.scripts import script_orders
 from combatlab.abstract_combat.players.matrix_game import draw
 from combatlab.abstract_combat.players.moves import carry_on, give_orders, pack_orders, rank_moves
-from combatlab.abstract_combat.players.search import MAX_DEPTH, Search
+from combatlab.abstract_combat.players.search import MAX_DEPTH, Search, heed_now_and_then
 from combatlab.abstract_combat.rules.combat import Battle, Position, boolean, int64, resolve, uint64
 from combatlab.lab.jit import kernel
 
@@ -60,6 +60,7 @@ def regret_matching(battle: Battle, search: Search, tree: Tree) -> None:
     for index in range(mix.count):
         mix.moves[index], mix.chances[index] = root.moves[search.side, index], 1.0 * (index == 0)
     while search.nodes + 2 * (search.plan.limit + search.depth + 1) <= search.budget and mix.count > 1:
+        heed_now_and_then(search)
         _iterate(battle, search, tree)
         _match_regrets(root, search.side, 0.0, tree.strategy)
         for index in range(mix.count):

@@ -85,7 +85,7 @@ def script_orders(battle: Battle, position: Position, side: int, plan: Plan) -> 
 
 @kernel(forceinline=True)
 def _can_fire(position: Position, side: int, unit: int) -> bool:
-    return position.target[side, unit] != NO_TARGET and position.wait[side, unit] == 0
+    return position.target[side, unit] >= 0 and position.wait[side, unit] == 0
 
 
 @kernel(forceinline=True)

@@ -8,7 +8,6 @@ from combatlab.abstract_combat.players.extra.double_oracle import MOST_MOVES, OR
 from combatlab.abstract_combat.players.extra.leaves import PLAYOUT_SEARCH, prepare_playouts
 from combatlab.abstract_combat.players.extra.network import DISCOUNT, FEATURES, Weights, network_value, set_weights
 from combatlab.abstract_combat.players.matrix_game import MatrixGame, draw
-from combatlab.abstract_combat.players.monte_carlo import random_orders
 from combatlab.abstract_combat.players.moves import INFINITY, give_orders
 from combatlab.abstract_combat.players.search import Search
 from combatlab.abstract_combat.rules.combat import (
@@ -23,6 +22,7 @@ from combatlab.abstract_combat.rules.combat import (
     boolean,
     enlist,
     int64,
+    random_orders,
     uint64,
 )
 from combatlab.abstract_combat.rules.teams import UNIT_TYPES, unit_ranges
@@ -73,7 +73,7 @@ def _random_start(random: np.random.Generator) -> tuple[Battle, Position]:
     for side in range(2):
         if side == 0 or random.random() < 0.25:
             units = np.column_stack([random.integers(ranges[:, 0:4:2], ranges[:, 1:4:2] + 1), ranges[:, 4]])
-        enlist(battle, position, side, units, *DEFENCE_LEVELS[defence])
+        enlist(battle, position, side, units, len(units), *DEFENCE_LEVELS[defence])
     return battle, position
 
 
@@ -122,7 +122,7 @@ def _choose_orders(battle: Battle, search: Search, oracle: Oracle, game: MatrixG
         move = oracle.moves[side, draw(strategy, oracle.count[side], search.random)]
         if uniform(search.random) < _STRAY:
             strayed = True
-            random_orders(battle, position, side, search)
+            random_orders(battle, position, side, search.scorer.stick, search.living, search.random)
             sure = below(search.random, int64(battle.size[side]))
             for unit in range(int64(battle.size[side])):
                 if unit == sure or uniform(search.random) < _STRAY:

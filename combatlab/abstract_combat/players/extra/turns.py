@@ -13,6 +13,7 @@ from combatlab.abstract_combat.players.matrix_game import MatrixGame
 from combatlab.abstract_combat.players.player import SCRIPTS
 from combatlab.abstract_combat.players.search import Search
 from combatlab.abstract_combat.players.turns import Mind, Turn, begin_turn, draw_orders, end_turn
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
 
@@ -71,6 +72,7 @@ def _portfolio_turn(turn: Turn, search: Search) -> None:
 
 @kernel
 def _script_turn(turn: Turn, search: Search, script: int) -> None:
+    heed_interrupt()
     for game in turn.games:
         assign_script(turn.battles[game], search.plan, turn.side, script)
         script_orders(turn.battles[game], turn.positions[game], turn.side, search.plan)

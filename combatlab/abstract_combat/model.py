@@ -1,0 +1,371 @@
+"""The forward model: a game as a state that never changes, and that gives the next one when it is stepped."""
+
+import dataclasses
+import functools
+import html
+import itertools
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from combatlab.abstract_combat.rules import stepping
+from combatlab.abstract_combat.rules.combat import (
+    ANY_TARGET,
+    BATTLE,
+    DEFEND,
+    MAX_COOLDOWN,
+    MAX_POINTS,
+    MAX_UNITS,
+    NO_TARGET,
+    PATIENCE,
+    POSITION,
+    TENTHS,
+    Battle,
+    Position,
+    final_value,
+)
+from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.lab.errors import InputError, check_integer, check_number
+from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
+
+Order = int | str | None  # an enemy's index, "defend", or None for a destroyed unit
+Move = tuple[Order, ...]
+
+MAX_LISTED = 200_000  # moves; six units a side with defence have 117,649
+NODES_A_ROUND = 2
+
+_CODES: dict[Order, int] = {**{index: index for index in range(MAX_UNITS)}, "defend": DEFEND, None: 255}
+_ORDERS: list[Order] = [*range(MAX_UNITS), "defend", None]
+_PLAIN_TYPES = frozenset([int, str, type(None)])
+
+
+class UnitState(NamedTuple):
+    """A unit in a game. It is destroyed if `hp` is 0, and can fire at `target` if `wait` is 0."""
+
+    hp: float
+    attack: int
+    cooldown: int
+    wait: int
+    target: int | None
+    can_defend: bool
+
+
+class Game(NamedTuple):
+    """What all the states of one game share. `battle` is the record's bytes."""
+
+    scenario: Scenario
+    battle: np.ndarray
+    sizes: list[int]
+
+    @classmethod
+    def of(cls, scenario: Scenario, battles: np.ndarray, index: int) -> Self:
+        return cls(scenario, battles[index : index + 1].view(np.uint8).copy(), battles["size"][index].tolist())
+
+
+class State(GameState):
+    """A game as one side sees it: its `own` units and its `enemies`, which keep their indices all game.
+
+    A move is an order for each unit: an enemy's index, or "defend". Orders to destroyed units are ignored. Naming a
+    unit's target fires at it, and naming another enemy aims. A step adds two nodes to `spent`, as in a search.
+
+    `new_game` gives a start. To make any other position, give its units; `defence` is then by default "medium" if one
+    of them can defend.
+    """
+
+    __slots__ = ("_game", "_position", "_quiet", "_result", "_side", "_teams")
+    _game: Game
+    _position: np.ndarray  # the record's bytes
+    _quiet: int
+    _result: float | None  # for the kernels' side 0
+    _side: int  # which of the kernels' sides is `own`
+    _teams: tuple[tuple[UnitState, ...], ...] | None
+
+    simultaneous = True
+    __match_args__ = ("own", "enemies", "random")
+    # So that `dataclasses.replace(state, own=...)` works.
+    __dataclass_fields__ = dataclasses.make_dataclass(  # type: ignore[attr-defined]
+        "State", [*__match_args__, "defence", "defend_rule", "stalemate", "quiet", "free_shots"]
+    ).__dataclass_fields__
+
+    def __init__(
+        self,
+        own: Sequence[UnitState],
+        enemies: Sequence[UnitState],
+        random: np.random.Generator | None = None,
+        *,
+        defence: str | None = None,
+        defend_rule: str = "weapon",
+        stalemate: str = "draw",
+        quiet: int = 0,
+        free_shots: Sequence[Sequence[int]] = ((), ()),
+    ) -> None:
+        try:
+            teams = tuple(tuple(UnitState(*unit) for unit in team) for team in (own, enemies))
+        except TypeError:
+            raise InputError(f"a state's units are each ({', '.join(UnitState._fields)})") from None
+        defence = defence or ("medium" if any(unit.can_defend for team in teams for unit in team) else "none")
+        first, second = ([(1, unit.attack, unit.cooldown) for unit in team] for team in teams)
+        scenario = Scenario.checked(
+            first, second, defence, defend_rule, "free" if any(free_shots) else "none", stalemate
+        )
+        battles, positions = scenario.starts(0, range(1))
+        for side, team in enumerate(teams):
+            _place(team, teams[1 - side], free_shots[side], positions[0], side)
+        self._game, self._position, self._side = Game.of(scenario, battles, 0), positions.view(np.uint8), 0
+        self._quiet, self._teams, self._ledger = check_integer("quiet", quiet, 0, PATIENCE), teams, Ledger(0)
+        going = self._quiet < PATIENCE and positions["hp"][0].any(axis=1).all()
+        self._result = None if going else (1 + final_value(battles[0], positions[0])) / 2
+        self._ledger._generator = random
+
+    @classmethod
+    def of(cls, game: Game, position: np.ndarray, side: int, quiet: int, result: float | None, ledger: Ledger) -> Self:
+        """A state around the kernels' memory, which nothing may write to afterwards."""
+        state = cls.__new__(cls)
+        state._game, state._position, state._side, state._quiet = game, position, side, quiet
+        state._result, state._ledger, state._teams = result, ledger, None
+        return state
+
+    @property
+    def own(self) -> tuple[UnitState, ...]:
+        return self._units()[0]
+
+    @property
+    def enemies(self) -> tuple[UnitState, ...]:
+        return self._units()[1]
+
+    @property
+    def defence(self) -> str:
+        return self._game.scenario.defence
+
+    @property
+    def defend_rule(self) -> str:
+        return self._game.scenario.defend_rule
+
+    @property
+    def stalemate(self) -> str:
+        return self._game.scenario.stalemate
+
+    @property
+    def quiet(self) -> int:
+        """The rounds in a row without damage; ten end the game. It is ten in any game that is over."""
+        return self._quiet
+
+    @property
+    def free_shots(self) -> tuple[tuple[int, ...], ...]:
+        """The own units, and the enemies, whose next shot needs no aim."""
+        if self._game.scenario.aim != "free":
+            return (), ()
+        targets = self._position.view(POSITION)["target"][0]
+        return tuple(tuple(np.flatnonzero(targets[self._side ^ half] == ANY_TARGET).tolist()) for half in range(2))
+
+    @property
+    def player(self) -> int:
+        return 0
+
+    @property
+    def result(self) -> float | None:
+        """None until the game ends; then 1, 0.5 or 0 for the `own` side."""
+        return 1 - self._result if self._side and self._result is not None else self._result
+
+    def swapped(self) -> Self:
+        """The same position as the enemy sees it."""
+        return self.of(self._game, self._position, 1 - self._side, self._quiet, self._result, self._ledger)
+
+    def legal_orders(self) -> tuple[tuple[Order, ...], ...]:
+        """Each unit's orders, of which a move takes any one. Unlike `legal_actions` it serves teams of any size."""
+        if self._result is not None:
+            return ((),) * self._game.sizes[self._side]
+        return _orders(self._game.sizes[self._side], stepping.choices(self._game.battle, self._position, self._side))
+
+    def legal_actions(self) -> list[Move]:
+        if self._result is not None:
+            return []
+        size, choices = self._game.sizes[self._side], stepping.choices(self._game.battle, self._position, self._side)
+        return (_few_moves if max(self._game.sizes) <= 4 else _moves)(size, choices).copy()
+
+    def step(self, orders: Sequence[Order], enemy_orders: Sequence[Order]) -> Self:
+        """The state after one round. The enemy's orders are a move of `swapped()`."""
+        if self._result is not None:
+            raise IllegalAction.because(orders, "the game is over")
+        game, after = self._game, np.zeros(2 * POSITION.itemsize, np.uint8)
+        quiet = stepping.ILLEGAL
+        if isinstance(orders, tuple | list) and isinstance(enemy_orders, tuple | list):
+            both = (*orders, *enemy_orders)
+            if _PLAIN_TYPES.issuperset(map(type, both)):
+                codes = bytes([_CODES.get(order, 255) for order in both])
+                quiet = stepping.play_orders(
+                    game.battle, self._position, after, self._side, codes, len(orders), self._quiet
+                )
+        if quiet == stepping.ILLEGAL:  # or in a form that only the slow path reads
+            return self.step(self.checked(orders), self.swapped().checked(enemy_orders, "the enemy's "))
+        self._ledger.steps += NODES_A_ROUND
+        if quiet < PATIENCE:
+            return self.of(game, after, self._side, quiet, None, self._ledger)
+        return self.of(game, after, self._side, PATIENCE, (quiet - PATIENCE) / 2, self._ledger)
+
+    def checked(self, orders: Any, whose: str = "") -> Move:
+        """The orders as `legal_actions` would list them, or an IllegalAction that says what is wrong with them."""
+        if problem := self.problem_with(orders):
+            raise IllegalAction.because(orders, whose + problem)
+        pairs = zip(orders, self.legal_orders(), strict=True)
+        return tuple(None if legal == (None,) else legal[legal.index(order)] for order, legal in pairs)
+
+    def problem_with(self, orders: Any) -> str | None:
+        legal_orders = self.legal_orders()
+        is_list = isinstance(orders, list | tuple) or (isinstance(orders, np.ndarray) and orders.ndim == 1)
+        if not is_list or len(orders) != len(legal_orders):
+            return f"move must be a list with an order for each of its {len(legal_orders)} units"
+        for index, (order, legal) in enumerate(zip(orders, legal_orders, strict=True)):
+            readable = isinstance(order, Integral | str) and not isinstance(order, bool)
+            if legal != (None,) and not (readable and order in legal):
+                return f"unit {index} must be given one of {list(legal)}"
+        return None
+
+    def observe(self, player: int) -> Observation:
+        """The units of `player`, then its enemies', then the shield, the hit back and the quiet rounds.
+
+        A unit is its hit points, attack, cooldown and wait, each squeezed to under 1; whether it may defend; whether
+        its shot needs no aim; and a 1 at its target's index. Both sides have room for the larger team.
+        """
+        units = max(self._game.sizes)
+        out = np.zeros(stepping.observation_size(units), np.float32)
+        stepping.observe_state(self._game.battle, self._position, self._seat(player), self._quiet, units, out)
+        return out
+
+    def action_mask(self, player: int) -> Mask:
+        """A row for each unit, with a column for each enemy and a last one to defend. A destroyed unit may give 0."""
+        side, sizes = self._seat(player), self._game.sizes
+        out = np.zeros((sizes[side], sizes[1 - side] + 1), np.int8)
+        if self._result is None:
+            stepping.mask_state(self._game.battle, self._position, side, out)
+        return out
+
+    def action_at(self, index: Any, player: int) -> Move:
+        """The move with a column of the mask for each unit. A unit whose column is illegal keeps to its target."""
+        side, columns = self._seat(player), np.asarray(index)
+        if columns.shape != (self._game.sizes[side],) or columns.dtype.kind not in "iu":
+            raise IllegalAction.because(index, f"give a whole number for each of the {self._game.sizes[side]} units")
+        columns = columns.astype(np.int64)
+        stepping.orders_at(self._game.battle, self._position, side, columns)
+        return tuple([_ORDERS[order] for order in columns.tolist()])
+
+    def _seat(self, player: int) -> int:
+        return self._side ^ (
+            player if type(player) is int and 0 <= player <= 1 else check_integer("player", player, 0, 1)
+        )
+
+    def _units(self) -> tuple[tuple[UnitState, ...], ...]:
+        if self._teams is None:
+            self._teams = self._team(self._side), self._team(1 - self._side)
+        return self._teams
+
+    def _team(self, side: int) -> tuple[UnitState, ...]:
+        battle, position, size = self._game.battle.view(BATTLE), self._position.view(POSITION), self._game.sizes[side]
+        defenders = stepping.choices(self._game.battle, self._position, side)[1]
+        attacks, cooldowns = (battle[name][0, side, :size].tolist() for name in ("attack", "cooldown"))
+        hps, waits, targets = (position[name][0, side, :size].tolist() for name in ("hp", "wait", "target"))
+        return tuple(
+            UnitState(
+                hp / TENTHS,
+                attacks[unit] // TENTHS,
+                cooldowns[unit],
+                waits[unit] if hp else 0,
+                targets[unit] if targets[unit] >= 0 else None,
+                bool(defenders >> unit & 1),
+            )
+            for unit, hp in enumerate(hps)
+        )
+
+    def _playout(self, bits: RandomState) -> tuple[float, int]:
+        room = np.zeros(3 * POSITION.itemsize, np.uint8)
+        quiet = self._quiet if self._result is None else PATIENCE
+        value, rounds = stepping.play_at_random(self._game.battle, self._position, room, quiet, bits)
+        return (1 + (-value if self._side else value)) / 2, NODES_A_ROUND * rounds
+
+    def _with(self, ledger: Ledger, dice: int) -> Self:
+        return self.of(self._game, self._position, self._side, self._quiet, self._result, ledger)
+
+    def _key(self) -> Hashable:
+        return self._units(), self.defence, self.defend_rule, self.stalemate, self._quiet, self.free_shots
+
+    def _picture(self) -> str:
+        from combatlab.abstract_combat.walkthrough import picture
+
+        return picture(self)
+
+    def _repr_html_(self) -> str:
+        ended = "" if self.result is None else f"; result for blue: {self.result:g}"
+        caption = html.escape(f"Own units in blue. Defence: {self.defence}{ended}")
+        return f'<div style="max-width:360px">{self._picture()}{caption}</div>'
+
+    def __repr__(self) -> str:
+        return f"State(own={self.own}, enemies={self.enemies}, defence={self.defence!r})"
+
+
+def new_game(seed: int = 0, **options: Any) -> State:
+    """The start of game 0 of `play_games` with this seed, as the first player sees it.
+
+    The options are the rules of `play_games`: team, second_team, defence, defend_rule, aim and stalemate.
+    """
+    return next(new_games(seed, **options))
+
+
+def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
+    """The starts of games 0, 1, 2 and so on, without end."""
+    return _starts(Scenario.checked(**options), check_integer("seed", seed, 0, MAX_SEED))
+
+
+def _starts(scenario: Scenario, seed: int) -> Iterator[State]:
+    games = range(1)
+    while True:
+        battles, positions = scenario.starts(seed, games)
+        for index, own_seed in enumerate(game_seeds(seed, games, "model")):
+            position = positions[index : index + 1].view(np.uint8).copy()
+            yield State.of(Game.of(scenario, battles, index), position, 0, 0, None, Ledger(own_seed))
+        games = range(games.stop, games.stop + min(2 * len(games), 256))
+
+
+def readable_move(battle: Battle, position: Position, side: int, move: int) -> Move:
+    """A move that the kernels have packed."""
+    units = range(battle["size"][side])
+    return tuple(_ORDERS[int(move) >> 8 * unit & 0xFF] if position["hp"][side, unit] else None for unit in units)
+
+
+def _place(
+    team: Sequence[UnitState], enemies: Sequence[UnitState], free: Sequence[int], position: Position, side: int
+) -> None:
+    for index, unit in enumerate(team):
+        hp = round(check_number("hp", unit.hp, 0, MAX_POINTS) * TENTHS)
+        target = ANY_TARGET if index in free else NO_TARGET
+        if unit.target is not None:
+            target = check_integer("target", unit.target, 0, len(enemies) - 1)
+            target = target if check_number("hp", enemies[target].hp, 0, MAX_POINTS) >= 1 else NO_TARGET
+        position["hp"][side, index], position["target"][side, index] = (hp, target) if hp >= TENTHS else (0, NO_TARGET)
+        position["wait"][side, index] = check_integer("wait", unit.wait, 0, MAX_COOLDOWN)
+        position["defended"][side, index] = not unit.can_defend
+
+
+@functools.lru_cache(4096)
+def _orders(size: int, choices: tuple[int, int, int]) -> tuple[tuple[Order, ...], ...]:
+    living, defenders, enemies = choices
+    aims = tuple(enemy for enemy in range(MAX_UNITS) if enemies >> enemy & 1)
+    return tuple(
+        ((*aims, "defend") if defenders >> unit & 1 else aims) if living >> unit & 1 else (None,)
+        for unit in range(size)
+    )
+
+
+def _moves(size: int, choices: tuple[int, int, int]) -> list[Move]:
+    orders = _orders(size, choices)
+    if (count := math.prod(map(len, orders))) > MAX_LISTED:
+        raise InputError(
+            f"there are {count:.3g} moves, and at most {MAX_LISTED:,} are listed: choose from legal_orders()"
+        )
+    return list(itertools.product(*orders))
+
+
+_few_moves = functools.lru_cache(4096)(_moves)
