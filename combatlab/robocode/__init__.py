@@ -1,6 +1,6 @@
 """A Robocode arena that matches the real engine tick for tick, and the robot of Lu's paper on zero-sum games."""
 
-from combatlab.robocode.games import Recording, battle, play_battles, record, trace
+from combatlab.robocode.games import Recording, battle, play_battles, record, round_robin, trace
 from combatlab.robocode.lineup import ROBOTS
 from combatlab.robocode.players.own import Event, Orders, RobotError, View
 from combatlab.robocode.players.paper_robot import TestRobot
@@ -18,6 +18,7 @@ __all__ = [
     "battle",
     "play_battles",
     "record",
+    "round_robin",
     "trace",
     "watch",
 ]

@@ -9,7 +9,7 @@ from combatlab.robocode.players.paper_robot import paper_robot
 from combatlab.robocode.rules.commands import NEXT_TICK, RESCAN, RETURNED, RUNNING, TURN_CONDITION, is_over
 from combatlab.robocode.rules.events import drop_first
 from combatlab.robocode.rules.motion import place_box
-from combatlab.robocode.rules.plane import FULL_TURN, absolute, boxes_overlap
+from combatlab.robocode.rules.plane import FULL_TURN, boxes_overlap, length
 from combatlab.robocode.rules.state import (
     CRAZY,
     FIRE,
@@ -28,14 +28,14 @@ from combatlab.robocode.rules.state import (
     Record,
     inlined,
 )
-from combatlab.robocode.rules.tick import advance
+from combatlab.robocode.rules.tick import advance, list_the_living
 
 
 @kernel
 def start_round(arena: Record) -> None:
     """Put each robot at its start, or anywhere free if the arena has none. Scores carry on from the last round."""
-    arena.tick = arena.idle_ticks = arena.bullet_count = 0
-    arena.alive, arena.crowded = arena.size, True
+    arena.tick = arena.idle_ticks = arena.bullet_count = arena.next_crossing = arena.next_forecast = 0
+    arena.crowded = True
     for slot in range(arena.size):
         robot = arena.robots[slot]
         arena.order[slot] = robot.slot = slot
@@ -45,6 +45,7 @@ def start_round(arena: Record) -> None:
         else:
             _place_at_random(arena, robot)
         _reset(robot)
+    list_the_living(arena)
 
 
 @inlined
@@ -70,8 +71,9 @@ def _reset(robot: Record) -> None:
     robot.turn_remaining = robot.gun_turn_remaining = robot.radar_turn_remaining = 0.0
     robot.alive = True
     robot.buried = robot.rammed = robot.overshooting = robot.sweeping = robot.awaits_turn = robot.peeking = False
-    robot.depth = robot.queued = robot.frames[0].line = robot.pilot.due = 0
-    robot.frames[0].wait, robot.frames[0].event.kind = RUNNING, MAIN
+    robot.depth = robot.queued = robot.frames[0].line = robot.pilot.due = robot.alone_until = 0
+    robot.wait, robot.frames[0].wait, robot.frames[0].event.kind = RUNNING, RUNNING, MAIN
+    robot.turn_limit_at = math.inf
     robot.pilot.locked = robot.pilot.aimed = False
     robot.pilot.arc_left = 0.0
     for other in range(len(robot.damage_to)):
@@ -89,12 +91,17 @@ def play(arena: Record, ticks: int) -> None:
             start_round(arena)
         for slot in range(arena.size):
             robot = arena.robots[slot]
-            if robot.alive and robot.program != PYTHON:
+            if robot.alive and robot.program == TEST_ROBOT:
+                paper_robot(arena, robot)
+            elif robot.alive and robot.program != PYTHON and (robot.queued or is_over(robot, robot.wait)):
                 _resume(arena, robot)
+            if robot.awaits_turn and robot.turn_remaining == 0:
+                robot.awaits_turn, robot.sweeping = False, True
         advance(arena)
         arena.ticks += 1
-        for slot in range(arena.size):
-            if arena.robots[slot].pilot.due:
+        if arena.tick >= arena.next_forecast:
+            arena.next_forecast = arena.tick + 1000
+            for slot in range(arena.size):
                 _check_forecasts(arena, arena.robots[slot])
 
 
@@ -121,13 +128,12 @@ def _resume(arena: Record, robot: Record) -> None:
                 break
             if frame.wait == TURN_CONDITION:
                 robot.awaits_turn = False
-        frame.wait = _run(arena, robot, frame.event, frame.line)
+        frame.wait = _run(robot, frame.event, frame.line)
         frame.line += 1
         if frame.wait != RETURNED:
             break
         robot.depth -= 1
-    if robot.awaits_turn and robot.turn_remaining == 0:
-        robot.awaits_turn, robot.sweeping = False, True
+    robot.wait = frame.wait
 
 
 @inlined
@@ -136,18 +142,18 @@ def _start_handler(tick: int, robot: Record) -> None:
     # A plain robot that fires now is helped: its bullet follows the bearing of this scan.
     robot.just_scanned = event.kind == SCANNED_ROBOT and event.tick == tick
     if robot.just_scanned:
-        robot.assist_heading = absolute(robot.heading + event.bearing)
+        robot.assist_x, robot.assist_y = event.x, event.y
     robot.depth += 1
     frame = robot.frames[robot.depth]
-    frame.event = event
+    kept = frame.event  # only what the programs read: a copy of the whole would wait for the event to be written
+    kept.kind, kept.bearing, kept.distance = event.kind, event.bearing, event.distance
+    kept.heading, kept.my_fault = event.heading, event.my_fault
     frame.line, frame.wait = 0, RUNNING
     drop_first(robot)
 
 
 @inlined
-def _run(arena: Record, robot: Record, event: Record, line: int) -> int:
-    if robot.program == TEST_ROBOT:
-        return paper_robot(arena, robot, event)
+def _run(robot: Record, event: Record, line: int) -> int:
     if robot.program == SPIN_BOT:
         return samples.spin_bot(robot, event, line)
     if robot.program == CRAZY:
@@ -173,6 +179,8 @@ def _check_forecasts(arena: Record, robot: Record) -> None:
             target = arena.robots[forecast.robot]
             if target.alive:
                 robot.score.forecasts += 1
-                robot.score.forecast_error += math.sqrt((target.x - forecast.x) ** 2 + (target.y - forecast.y) ** 2)
+                robot.score.forecast_error += length(target.x - forecast.x, target.y - forecast.y)
             pilot.due -= 1
             pilot.forecasts[place] = pilot.forecasts[pilot.due]
+        else:
+            arena.next_forecast = min(arena.next_forecast, forecast.tick)

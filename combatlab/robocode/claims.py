@@ -1,15 +1,18 @@
 """The paper's numbers and statements, each beside what we measured."""
 
 import math
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from combatlab.lab.claims import Claim, number, statement
-from combatlab.lab.stats import Estimate, Z, difference, exact, mean, select
+from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement, verdict_of
+from combatlab.lab.stats import Estimate, Z, difference, estimates, exact, mean, select
+from combatlab.lab.tables import cell
 from combatlab.robocode import paper
-from combatlab.robocode.experiments.battles import MELEE
+from combatlab.robocode.experiments.battles import FIELDS, MELEE
 from combatlab.robocode.experiments.measures import tangents
+from combatlab.robocode.experiments.readings import FIXED_RADIUS, gain
 from combatlab.robocode.experiments.trees import APPENDIX_LEAVES
 from combatlab.robocode.players.geometry import radar_offset
 from combatlab.robocode.players.tree import node_at, search_tree
@@ -23,6 +26,13 @@ _APPENDIX_NOTES = {
     16: "the radii from large to small; the paper does not list the leaves, and other orders give 100",
     17: "no order of the nine radii gives 160 on the tree of Fig. 2",
 }
+# What a robot gets if all are equally strong, in a duel (True) and in the melee of seven.
+_NEUTRAL = {
+    True: {"firsts": paper.ROUNDS / 2, "survival": 25 * paper.ROUNDS},
+    False: {"firsts": paper.ROUNDS / 7, "survival": 150 * paper.ROUNDS, "rank": 4, "share": 100 / 7},
+}
+COMPARABLE_SURVIVAL = 30 * paper.ROUNDS  # a tenth of the most that a robot can get in the melee
+HELPS = 1  # the least gain, in points of the share of the score, that counts as help
 
 
 def tree_claims(orders: pd.DataFrame) -> list[Claim]:
@@ -80,9 +90,7 @@ def table_claims(compared: pd.DataFrame, source: str) -> list[Claim]:
                 row.paper,
                 Estimate(row.value, row.low, row.high, row.n),
                 margin=Z * row.deviation + 0.5,
-                neutral={"firsts": paper.ROUNDS / 2, "survival": 50 * paper.ROUNDS / 2}.get(row.column)
-                if duel
-                else None,
+                neutral=_NEUTRAL[duel].get(row.column),
                 note=f"percentile {row.percentile:.1f} of our battles",
             )
         )
@@ -106,17 +114,21 @@ def duel_claims(played: pd.DataFrame) -> list[Claim]:
         ours = Estimate(math.exp(logged.value), low, high, logged.n)
         margin = reported * abs(math.expm1(math.copysign(Z * ratios.std(), ours.value - reported)))
         claims.append(number(f"ratio of scores against {opponent}", source, reported, ours, margin=margin, neutral=1))
-    spin_bot = shares.pop("SpinBot")
-    lead = difference(spin_bot, min(shares.values()))
+    text = "SpinBot is comparable to TestRobot: neither scores twice the other, by TestRobot's share"
+    return [*claims, statement(text, source, shares["SpinBot"], above=100 / 3, below=200 / 3), _closest_rival(shares)]
+
+
+def _closest_rival(shares: Mapping[str, Estimate]) -> Claim:
+    lead = difference(shares["SpinBot"], min(shares[name] for name in paper.OPPONENTS if name != "SpinBot"))
     text = "SpinBot is the closest rival: TestRobot's share against it, less its lowest against any other"
-    return [*claims, statement(text, source, lead, below=0)]
+    return statement(text, "Section IV-A", lead, below=0)
 
 
 def melee_claims(played: pd.DataFrame) -> list[Claim]:
     source = "Section IV-B"
     total, survival, hit_rate = (_by_robot(played, MELEE, column) for column in ("total", "survival", "hit_rate"))
     top_three = select(played, opponent=MELEE, robot="TestRobot")[["firsts", "seconds", "thirds"]].sum(axis="columns")
-    gap = survival["TestRobot"] - survival["SpinBot"]
+    gap = mean(survival["TestRobot"] - survival["SpinBot"])
     reported = paper.TABLE_2.set_index("robot")["survival"]
     weak = ["Fire", "MyFirstRobot"]
     next_weakest = survival.drop(columns=weak).mean().idxmin()
@@ -132,6 +144,79 @@ def melee_claims(played: pd.DataFrame) -> list[Claim]:
         statement("TestRobot wins the melee: its score less the runner-up's", source, lead(total), above=0),
         statement("TestRobot hits most often: its rate less the next, in points", source, lead(hit_rate), above=0),
         one_battle("TestRobot's rounds in the top three", paper.TOP_THREE_ROUNDS, top_three, paper.ROUNDS * 3 / 7),
-        one_battle("TestRobot's survival less SpinBot's", reported["TestRobot"] - reported["SpinBot"], gap, 0),
+        statement(
+            "TestRobot and SpinBot survive comparably: the gap",
+            source,
+            gap,
+            above=-COMPARABLE_SURVIVAL,
+            below=COMPARABLE_SURVIVAL,
+            note=f"the paper's gap is {reported['TestRobot'] - reported['SpinBot']}",
+        ),
         statement("Fire and MyFirstRobot survive least: the better one less the next", source, weak_lead, below=0),
     ]
+
+
+def conclusions(battles: pd.DataFrame) -> list[Conclusion]:
+    """The paper's four conclusions, under each reading in `battles`, which is from `readings.tested`."""
+    own = select(battles, change="none")
+    shares = {
+        reading: {name: mean(select(rows, opponent=name)["share"]) for name in paper.OPPONENTS}
+        for reading, rows in own.groupby("reading", sort=False)
+    }
+    size = f"{len(shares)} readings, {own['battle'].nunique()} battles of each line-up"
+    return [_wins(own, shares, size), _arc_helps(battles, size), _tree_helps(battles, size), _rival(shares, size)]
+
+
+def _wins(own: pd.DataFrame, shares: Mapping[str, Mapping[str, Estimate]], size: str) -> Conclusion:
+    leads = {reading: mean(select(own, reading=reading, opponent=MELEE)["lead"]) for reading in shares}
+    verdicts = [
+        verdict_of(
+            [statement("", "", leads[reading], above=0), *(statement("", "", s, above=50) for s in duels.values())]
+        )
+        for reading, duels in shares.items()
+    ]
+    share, opponent = min((share, name) for duels in shares.values() for name, share in duels.items())
+    evidence = f"""Over {size}, TestRobot's worst duel gives it {cell(share)}% of the points, against {opponent}. Its
+        smallest lead over the melee's runner-up is {cell(min(leads.values()), ",.0f")} points."""
+    return conclusion(
+        "TestRobot wins every duel and the melee", "Tables I and II", across_readings(verdicts), evidence, rank=0
+    )
+
+
+def _helps(gains: Iterable[Estimate]) -> str:
+    return verdict_of(statement("", "", each, above=HELPS) for each in gains)
+
+
+def _span(gains: Collection[Estimate]) -> str:
+    return f"between {cell(min(gains), '+.1f')} and {cell(max(gains), '+.1f')}"
+
+
+def _arc_helps(battles: pd.DataFrame, size: str) -> Conclusion:
+    gains = estimates(gain(battles, "arc", "linear", FIELDS))
+    evidence = f"""Aiming along an arc, not a line, changes TestRobot's share of the points by {_span(gains)}
+        percentage points ({size}). Help means more than {HELPS}."""
+    verdict = across_readings(_helps([each]) for each in gains)
+    return conclusion("Predicting the opponent's arc helps", "Section III", verdict, evidence, rank=1)
+
+
+def _tree_helps(battles: pd.DataFrame, size: str) -> Conclusion:
+    """The two kinds of leaves are readings too. A search must beat both ways of doing without one."""
+    over_random, over_fixed = (
+        [each for leaves in ("tree", "battle") for each in estimates(gain(battles, leaves, other, FIELDS))]
+        for other in ("random", str(FIXED_RADIUS))
+    )
+    evidence = f"""With leaves dealt at random or taken from the battle, the search changes TestRobot's share of the
+        points by {_span(over_random)} percentage points against a random radius, and by {_span(over_fixed)} against a
+        fixed one ({size}). Help means more than {HELPS}."""
+    verdict = across_readings(_helps(pair) for pair in zip(over_random, over_fixed, strict=True))
+    return conclusion("The game tree helps", "Section II-B", verdict, evidence, rank=2)
+
+
+def _rival(shares: Mapping[str, Mapping[str, Estimate]], size: str) -> Conclusion:
+    verdict = across_readings(verdict_of([_closest_rival(duels)]) for duels in shares.values())
+    closest = {reading: min(duels, key=duels.__getitem__) for reading, duels in shares.items()}
+    spin_bot = [duels["SpinBot"] for duels in shares.values()]
+    evidence = f"""SpinBot comes closest under {list(closest.values()).count("SpinBot")} of {size}; under the plain
+        one {closest["plain"]} does. TestRobot takes between {cell(min(spin_bot))}% and {cell(max(spin_bot))}% of the
+        points against SpinBot, where the paper has {paper.SHARES["SpinBot"]:.0f}%."""
+    return conclusion("SpinBot is TestRobot's closest rival", "Section IV-A", verdict, evidence, rank=3)

@@ -1,26 +1,25 @@
-"""The ways to play: one recorded round, one battle, or many battles."""
+"""The ways to play: one recorded round, one battle, many battles, or a round robin."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from combatlab.lab import ratings
 from combatlab.lab.errors import check_integer
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jobs import MAX_GAMES, Job, simulation
 from combatlab.lab.runner import count_workers, run_jobs
-from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.robocode.arena import play, start_round
-from combatlab.robocode.lineup import Entrant, Lineup
+from combatlab.robocode.lineup import Entrant, Lineup, battle_seeds, full_name
 from combatlab.robocode.players.own import Driver
 from combatlab.robocode.players.paper_robot import TestRobot
 from combatlab.robocode.rules.state import POINT_COLUMNS, RULES_VERSION, SCORE, SCORE_COLUMNS, STATE_COLUMNS, Record
 
 MAX_ROUNDS = 100_000
 COUNT_COLUMNS = ("wall_hits", "rams", "shots", "bullet_hits", "bullet_collisions", "forecasts", "forecast_error")
-_TICKS_PER_CALL = 500_000  # about a tenth of a second, so that Ctrl-C is heard
+_PAIRS_PER_CALL = 500_000  # ticks times robots squared: under a tenth of a second, so that Ctrl-C is heard
 
 
 class Recording(NamedTuple):
@@ -51,19 +50,23 @@ def trace(robots: Iterable[Entrant], starts: Any = None, seed: int = 0) -> pd.Da
 def record(robots: Iterable[Entrant], starts: Any = None, seed: int = 0) -> Recording:
     """The round that `trace` plays, with its scores, bullets and forecasts."""
     lineup = Lineup(robots)
-    arena = lineup.arena(_seeds(seed, range(1))[0], shuffled=False, starts=starts)
+    arena = lineup.arena(battle_seeds(seed, range(1))[0], shuffled=False, starts=starts)
     names, entered = np.array(lineup.names), arena["robots"][: len(lineup.names)]
     states, bullets, aims, ticks_alive = [], [], [], np.zeros(len(names), dtype=int)
+    # Views are made once: finding a record's fields costs far more than a tick.
+    alive, shown, pilots = entered["alive"], entered[list(STATE_COLUMNS)], entered["pilot"]
+    flying, aimed = arena["bullets"][["owner", "x", "y", "heading", "power"]], pilots["aimed"]
+    seen, motion = pilots["target"][["tick", "x", "y", "heading"]], pilots[["velocity", "turn_rate"]]
+    aim = pilots["aim"][["robot", "tick", "x", "y"]]
     for tick in _round_by_ticks(arena, lineup):
-        ticks_alive += entered["alive"]
-        states.append(entered[list(STATE_COLUMNS)].tolist())
-        flying = arena["bullets"][: arena["bullet_count"]][["owner", "x", "y", "heading", "power"]]
-        bullets += [(tick, lineup.names[owner], *rest) for owner, *rest in flying.tolist()]
-        for slot in np.flatnonzero(entered["pilot"]["aimed"] & entered["alive"]):
-            pilot = entered["pilot"][slot]
-            seen, motion = pilot["target"][["tick", "x", "y", "heading"]], pilot[["velocity", "turn_rate"]]
-            aim, target = pilot["aim"][["tick", "x", "y"]], lineup.names[pilot["aim"]["robot"]]
-            aims.append((tick, lineup.names[slot], target, *seen.item(), *motion.item(), *aim.item()))
+        ticks_alive += alive
+        states.append(shown.tolist())
+        bullets += [(tick, lineup.names[owner], *rest) for owner, *rest in flying[: arena["bullet_count"]].tolist()]
+        for slot in (aimed & alive).nonzero()[0]:
+            target, *point = aim[slot].item()
+            aims.append(
+                (tick, lineup.names[slot], lineup.names[target], *seen[slot].item(), *motion[slot].item(), *point)
+            )
 
     rows = pd.DataFrame(np.reshape(states, (-1, len(STATE_COLUMNS))), columns=list(STATE_COLUMNS))
     rows.insert(0, "tick", np.repeat(np.arange(len(states)), len(names)))
@@ -91,19 +94,41 @@ def play_battles(
 ) -> pd.DataFrame:
     """Many battles: a row per battle (`game`) and robot, with the scores and counts of shots, hits and rams.
 
-    Game 0 is `battle` with the same seed. Battles with a robot written in Python are played on one thread.
+    `result` is 1 for the highest total, 0.5 if that is shared, and 0 otherwise. Game 0 is `battle` with the same seed.
+    Battles with a robot written in Python are played on one thread.
     """
     lineup, workers = Lineup(robots), count_workers(workers)
     if lineup.python_slots:
-        return _play_battles(lineup, _checked_rounds(rounds), range(check_integer("games", games, 1, MAX_GAMES)), seed)
-    return run_jobs([battles_job(lineup.entrants, games, rounds, seed)], workers=workers)
+        played = _play_battles(
+            lineup, _checked_rounds(rounds), range(check_integer("games", games, 1, MAX_GAMES)), seed
+        )
+    else:
+        played = run_jobs([battles_job(lineup.entrants, games, rounds, seed)], workers=workers)
+    totals = played["total"].to_numpy().reshape(-1, len(lineup.names))
+    highest = totals == totals.max(axis=1, keepdims=True)
+    return played.assign(result=(highest / np.minimum(highest.sum(axis=1, keepdims=True), 2)).ravel())
+
+
+def round_robin(
+    robots: Iterable[Entrant] | Mapping[str, Entrant],
+    games: int = 100,
+    rounds: int = 30,
+    seed: int = 0,
+    workers: int | None = None,
+) -> ratings.Ratings:
+    """Elo ratings from `games` duels of each pair, each won by the higher total. A dict names the robots itself."""
+
+    def duels(first: Entrant, second: Entrant, count: int) -> pd.DataFrame:
+        return play_battles([first, second], count, rounds, seed, workers).iloc[::2].drop(columns="robot")
+
+    return ratings.round_robin(robots, games, duels, full_name, swap_seats=False)  # the starts favour no slot
 
 
 def battles_job(
     robots: Iterable[str | TestRobot], games: int, rounds: int, seed: int, *, brief: bool = False, **labels: object
 ) -> Job:
     lineup, rounds = Lineup(robots), _checked_rounds(rounds)
-    described = [entrant if isinstance(entrant, str) else asdict(entrant) for entrant in lineup.entrants]
+    described = [entrant if isinstance(entrant, str) else entrant.described() for entrant in lineup.entrants]
     name = " ".join(lineup.names) if len(described) == 2 else f"melee of {len(described)}"
     batch = max(1, 6000 // (rounds * len(described) ** 2))
     function = brief_battles if brief else battles
@@ -130,16 +155,12 @@ def _checked_rounds(rounds: object) -> int:
     return check_integer("rounds", rounds, 1, MAX_ROUNDS)
 
 
-def _seeds(seed: int, games: range) -> NDArray[np.uint64]:
-    return game_seeds(check_integer("seed", seed, 0, MAX_SEED), games, "robocode")
-
-
 def _play_battles(lineup: Lineup, rounds: int, games: range, seed: int) -> pd.DataFrame:
-    scores = _score_table(lineup, (_play_battle(lineup, rounds, bits) for bits in _seeds(seed, games)))
+    scores = _score_table(lineup, (play_battle(lineup, rounds, bits) for bits in battle_seeds(seed, games)))
     return scores.assign(game=scores["game"] * games.step + games.start)
 
 
-def _play_battle(lineup: Lineup, rounds: int, seed: np.uint64) -> Record:
+def play_battle(lineup: Lineup, rounds: int, seed: np.uint64) -> Record:
     arena = lineup.arena(seed, shuffled=True)
     if lineup.python_slots:
         for _ in range(rounds):
@@ -148,7 +169,8 @@ def _play_battle(lineup: Lineup, rounds: int, seed: np.uint64) -> Record:
     else:
         arena["rounds_left"] = rounds
         while arena["rounds_left"] or arena["alive"] > 1:
-            play(arena, _TICKS_PER_CALL)
+            heed_interrupt()
+            play(arena, _PAIRS_PER_CALL // len(lineup.names) ** 2)
     return arena
 
 

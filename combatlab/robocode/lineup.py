@@ -1,5 +1,6 @@
 """From a user's list of robots and starts to an arena that is ready to play."""
 
+import inspect
 import itertools
 import math
 from collections import Counter
@@ -7,8 +8,10 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from combatlab.lab.errors import InputError, check_choice
+from combatlab.lab.errors import InputError, check_choice, check_integer
+from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.robocode.players.paper_robot import TestRobot
 from combatlab.robocode.rules import state
 from combatlab.robocode.rules.state import ARENA, HALF_SIZE, HEIGHT, MAX_ROBOTS, ROBOT_SIZE, WIDTH, Record
@@ -26,23 +29,31 @@ PROGRAMS = {
 ROBOTS = tuple(PROGRAMS)
 _PLAIN = (state.MY_FIRST_ROBOT, state.FIRE, state.WALLS)  # the others are "advanced": walls hurt them
 
-Entrant = Any  # the name of a built-in robot, a TestRobot, or a class or object with a method `act`
+Entrant = Any  # the name of a built-in robot, a TestRobot, a class or object with a method `act`, or a function
+_BUILT_IN = str | TestRobot
 
 
 class Lineup:
-    """Checked entrants. A name that stands twice is numbered, as in "Walls (1)" and "Walls (2)"."""
+    """Checked entrants. A name that stands twice is numbered, as in "Walls (1)" and "Walls (2)".
 
-    def __init__(self, robots: Iterable[Entrant]) -> None:
+    With `outside`, None stands for a robot whose orders come from outside.
+    """
+
+    def __init__(self, robots: Iterable[Entrant], *, outside: bool = False) -> None:
         if isinstance(robots, str | Mapping | Set) or not isinstance(robots, Iterable):
-            raise InputError(f"robots must be a list, such as ['TestRobot', 'SpinBot'], not {robots!r}")
+            raise InputError(f"robots must be a list, such as ['TestRobot', 'SpinBot'], not {robots!r:.80}")
         entrants = list(itertools.islice(robots, MAX_ROBOTS + 1))
         if not 2 <= len(entrants) <= MAX_ROBOTS:
             raise InputError(
                 f"a battle takes from 2 to {MAX_ROBOTS} robots: {'add' if len(entrants) < 2 else 'remove'} some"
             )
-        self.entrants = [_checked(entrant) for entrant in entrants]
+        self.entrants: list[Entrant] = [
+            None if outside and entrant is None else _checked(entrant) for entrant in entrants
+        ]
         self.programs = [_program(entrant) for entrant in self.entrants]
-        self.python_slots = [slot for slot, program in enumerate(self.programs) if program == state.PYTHON]
+        self.python_slots = [
+            slot for slot, entrant in enumerate(self.entrants) if not isinstance(entrant, _BUILT_IN | None)
+        ]
         names = [_name(entrant) for entrant in self.entrants]
         counts = Counter(names)
         self.names = [
@@ -91,16 +102,29 @@ class Lineup:
         return table.tolist()
 
 
+def battle_seeds(seed: int, games: range, stream: str = "robocode") -> NDArray[np.uint64]:
+    return game_seeds(check_integer("seed", seed, 0, MAX_SEED), games, stream)
+
+
+def full_name(entrant: Entrant) -> str:
+    """A name that tells one TestRobot from another, such as "TestRobot(aim='linear')"."""
+    entrant = _checked(entrant)
+    if not isinstance(entrant, TestRobot) or entrant == TestRobot():
+        return _name(entrant)
+    changed = [f"{name}={value!r}" for name, value in vars(entrant).items() if value != getattr(TestRobot(), name)]
+    return f"TestRobot({', '.join(changed)})"
+
+
 def _checked(entrant: Entrant) -> Entrant:
     if isinstance(entrant, str):
         name = check_choice("robot", entrant.removeprefix("sample."), ROBOTS)
         return TestRobot() if name == "TestRobot" else name
     if entrant is TestRobot:
         return TestRobot()
-    if isinstance(entrant, TestRobot) or callable(getattr(entrant, "act", None)):
+    if isinstance(entrant, TestRobot) or callable(getattr(entrant, "act", None)) or inspect.isfunction(entrant):
         return entrant
     raise InputError(
-        f"{entrant!r} is not a robot: give a name such as 'SpinBot', or a class with a method act(self, me)"
+        f"{entrant!r:.80} is not a robot: give a name such as 'SpinBot', or a class with a method act(self, me)"
     )
 
 
@@ -113,4 +137,5 @@ def _program(entrant: Entrant) -> int:
 def _name(entrant: Entrant) -> str:
     if isinstance(entrant, str):
         return entrant
-    return entrant.__name__ if isinstance(entrant, type) else type(entrant).__name__
+    named = isinstance(entrant, type) or inspect.isfunction(entrant)
+    return "Agent" if entrant is None else entrant.__name__ if named else type(entrant).__name__

@@ -62,4 +62,6 @@ TABLE_2 = pd.DataFrame(
     columns=["opponent", "robot", "rank", "share", *MELEE_COLUMNS],
 )
 BOTH_TABLES = pd.concat([TABLE_1, TABLE_2], ignore_index=True)
+_TOTALS = BOTH_TABLES.groupby("opponent", sort=False)["total"]
+SHARES = 100 * _TOTALS.first() / _TOTALS.sum()  # TestRobot's, of all points
 TOP_THREE_ROUNDS = 21

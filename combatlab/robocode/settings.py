@@ -26,7 +26,7 @@ class _Robocode(Settings):
 
 class Arena(_Robocode):
     notebook = "30_robocode_arena"
-    scales = _sizes(20, 400)
+    scales = _sizes(10, 400)
     games: Games
 
 
@@ -47,15 +47,16 @@ class Geometry(_Robocode):
 
 class Battles(_Robocode):
     notebook = "33_robocode_battles"
-    scales = _sizes(20, 1000)
+    scales = _sizes(10, 1000)
     games: Games
     aim: Any = "arc"
     radius: Any = "tree"
     power: Any = None
+    arc: Any = None
 
     @property
     def robot(self) -> TestRobot:
-        return TestRobot(self.aim, self.radius, self.power)
+        return TestRobot(self.aim, self.radius, self.power, self.arc)
 
     @pydantic.model_validator(mode="after")
     def _valid_robot(self) -> Self:
@@ -65,7 +66,7 @@ class Battles(_Robocode):
 
 class Ablations(_Robocode):
     notebook = "34_robocode_ablations"
-    scales = _sizes(3, 200)
+    scales = _sizes(2, 200)
     games: Games
     rounds: Rounds = published.ROUNDS
     radii: tuple[float, ...] = (20, 30, 70, 100, 120, 160)
@@ -79,3 +80,15 @@ class Ablations(_Robocode):
                 if values.count(value) > 1:
                     raise InputError(f"the {name} {value:g} is given twice: give each once")
         return self
+
+
+class Readings(_Robocode):
+    notebook = "35_robocode_readings"
+    scales = {
+        "quick": {"games": 2, "screening_games": 2, "sample": 16, "best": 1},
+        **{scale: {"games": 100, "screening_games": 10, "sample": 192, "best": 2} for scale in ("standard", "paper")},
+    }
+    games: Annotated[int, whole(1, 10_000)]
+    screening_games: Annotated[int, whole(1, 10_000)]
+    sample: Annotated[int, whole(1, 192)]
+    best: Annotated[int, whole(1, 6)]

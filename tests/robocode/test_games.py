@@ -1,17 +1,22 @@
 """The public functions: their tables, their seeds, users' robots, and bad input."""
 
-import io
 import math
+import os
 import re
+import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
 from combatlab import robocode
+from combatlab.lab import stats
 from combatlab.lab.errors import InputError
 from combatlab.robocode import Orders, RobotError, TestRobot
 from combatlab.robocode.experiments import recordings
@@ -131,6 +136,14 @@ def test_a_robot_that_cannot_be_made_is_named():
         (lambda: TestRobot(aim="circular"), "unknown aim"),
         (lambda: TestRobot(radius=0), "radius must be"),
         (lambda: TestRobot(power=4), "power must be"),
+        (lambda: TestRobot(power=True), "power must be"),
+        (lambda: TestRobot(radius=None), "radius must be"),
+        (lambda: TestRobot(arc="short"), "arc must be"),
+        (lambda: TestRobot(pwer=1), "did you mean 'power'"),
+        (lambda: robocode.battle([None, "Walls"]), "None is not a robot"),
+        (lambda: robocode.Animation("round"), "robocode.record"),
+        (lambda: robocode.round_robin(["Walls", "walls"]), "different names"),
+        (lambda: robocode.round_robin(["Walls", "Spinbott"]), "did you mean 'SpinBot'"),
     ],
 )
 def test_bad_input_is_refused(call, message):
@@ -146,9 +159,44 @@ def test_robots_may_start_touching_each_other_and_the_wall():
 def test_a_round_can_be_watched(tmp_path):
     animation = robocode.watch(["TestRobot", Idle], [(100, 100, 0), (300, 200, 0)])
     animation.save(tmp_path / "round.gif")
-    for file in (tmp_path / "round.gif", io.BytesIO(animation._repr_png_())):
-        with Image.open(file) as movie:
-            assert 50 < movie.n_frames <= 200
+    with Image.open(tmp_path / "round.gif") as movie:
+        assert 50 < movie.n_frames <= len(animation.frames) <= 200
+    animation.save(tmp_path / "round.html")
+    assert "TestRobot wins" in (tmp_path / "round.html").read_text(encoding="utf-8")
     assert (tmp_path / "round.gif").stat().st_size < 500_000
     with pytest.raises(InputError, match=r"\.gif"):
         animation.save(tmp_path / "round.mp4")
+
+
+def test_numpy_numbers_are_taken_as_plain_ones():
+    robot = TestRobot(np.str_("arc"), np.int64(30), np.float32(2), np.uint8(50))
+    assert repr(robot) == "TestRobot(aim='arc', radius=30.0, power=2.0, arc=50.0)"
+    ours = robocode.play_battles([robot, np.str_("Walls")], np.int32(2), np.int8(2), np.uint64(3))
+    pd.testing.assert_frame_equal(ours, robocode.play_battles([TestRobot("arc", 30, 2, 50), "Walls"], 2, 2, 3))
+
+
+def test_the_highest_total_wins_a_battle():
+    played = robocode.play_battles(["Fire", "TestRobot", "Crazy"], 3, rounds=5)
+    assert played["result"].tolist() == [0, 1, 0] * 3
+    assert (stats.win_rate(played).value, stats.win_rate(played, "TestRobot")[::3]) == (0, (1, 3))
+    assert robocode.play_battles(["SittingDuck"] * 3, 1, rounds=1)["result"].tolist() == [0.5] * 3
+
+
+def test_a_round_robin_rates_every_kind_of_robot():
+    def asleep(me):
+        return None
+
+    rated = robocode.round_robin([asleep, "walls", TestRobot(power=2)], games=3, rounds=2)
+    assert rated.index.tolist() == ["TestRobot(power=2.0)", "Walls", "asleep"]
+    assert rated["n"].tolist() == [3] * 3
+    assert (rated["low"] < rated["high"]).all()
+
+
+@pytest.mark.parametrize("play", [robocode.battle, robocode.play_battles])
+def test_ctrl_c_stops_the_longest_battle(play):
+    play(DUEL, rounds=1)
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    began = time.process_time()
+    with pytest.raises(KeyboardInterrupt):
+        play(["TestRobot"] * 16, rounds=100_000)
+    assert time.process_time() - began < 5  # the battle would take many minutes

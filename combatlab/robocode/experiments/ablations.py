@@ -5,15 +5,15 @@ from collections.abc import Mapping
 import pandas as pd
 
 from combatlab.lab.jobs import Job
-from combatlab.lab.stats import Estimate, difference, estimate_at, grid, mean, summarise
+from combatlab.lab.stats import Estimate, difference, estimate_at, mean, summarise
 from combatlab.robocode.experiments.battles import FIELDS
 from combatlab.robocode.games import battles_job
-from combatlab.robocode.players.paper_robot import AIMS, TestRobot
+from combatlab.robocode.players.paper_robot import TestRobot
 from combatlab.robocode.settings import Ablations
 
 
 def aim_variants() -> dict[str, TestRobot]:
-    return {aim: TestRobot(aim=aim) for aim in AIMS}
+    return {aim: TestRobot(aim=aim) for aim in ("arc", "linear", "head-on", "tree")}
 
 
 def radius_variants(settings: Ablations) -> dict[str, TestRobot]:
@@ -48,9 +48,3 @@ def lead_over_others(summary: pd.DataFrame, variant: str) -> pd.DataFrame:
         if other != variant
     ]
     return pd.DataFrame(rows, columns=summary.columns)
-
-
-def estimates_table(summary: pd.DataFrame) -> pd.DataFrame:
-    """A row per variant and a column per opponent; each cell is a mean and the half-width of its 95% interval."""
-    cells = [f"{row.value:.1f} ± {(row.high - row.low) / 2:.1f}" for row in summary.itertuples()]
-    return grid(summary, cells, "variant", "opponent")

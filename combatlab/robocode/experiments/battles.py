@@ -3,7 +3,8 @@
 import pandas as pd
 
 from combatlab.lab.jobs import Job
-from combatlab.lab.stats import Estimate, grid, mean, select
+from combatlab.lab.stats import Estimate, mean, select
+from combatlab.lab.tables import grid
 from combatlab.robocode import paper
 from combatlab.robocode.experiments import recordings
 from combatlab.robocode.games import battles_job
@@ -48,13 +49,14 @@ def beside_paper(played: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     `battle_low` to `battle_high` holds the middle 95% of single battles. `percentile` is the share of our battles that
     lie below the paper's, with ties counted half.
     """
+    from scipy.stats import percentileofscore  # slow to import
+
     rows = []
     for (opponent, robot), reported in table.set_index(["opponent", "robot"]).iterrows():
         battles = select(played, opponent=opponent, robot=robot)
         for column, value in reported.items():
             ours = battles[column]
-            percentile = 100 * ((ours < value).mean() + (ours == value).mean() / 2)
-            spread = (ours.std(), *ours.quantile([0.025, 0.975]), percentile)
+            spread = (ours.std(), *ours.quantile([0.025, 0.975]), percentileofscore(ours.to_numpy(), value, "mean"))
             rows.append((opponent, robot, column, value, *mean(ours), *spread))
     spread_columns = ["deviation", "battle_low", "battle_high", "percentile"]
     return pd.DataFrame(rows, columns=["opponent", "robot", "column", "paper", *Estimate._fields, *spread_columns])
@@ -66,4 +68,4 @@ def side_by_side(compared: pd.DataFrame) -> pd.DataFrame:
         f"{row.paper:g} | {row.value:.{int(row.value < 100)}f} ({row.battle_low:.0f} to {row.battle_high:.0f})"
         for row in compared.itertuples()
     ]
-    return grid(compared, cells, ["opponent", "robot"], "column")
+    return grid(compared, ["opponent", "robot"], "column", texts=cells)

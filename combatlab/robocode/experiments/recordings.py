@@ -50,16 +50,17 @@ def compare_scores(played: pd.DataFrame) -> pd.DataFrame:
     The variance is pooled, since the question is whether both samples come from one distribution. `t` is NaN where a
     column is constant.
     """
-    rows = []
-    for (lineup, robot), real in real_scores().groupby(["lineup", "robot"], sort=False):
-        ours = played[(played["lineup"] == lineup) & (played["robot"] == robot)]
-        for column in COMPARED:
-            a, b = ours[column].to_numpy(float), real[column].to_numpy(float)
-            variance = (len(a) * a.var() + len(b) * b.var()) / (len(a) + len(b) - 2)
-            error, gap = np.sqrt(variance * (1 / len(a) + 1 / len(b))), a.mean() - b.mean()
-            t = gap / error if error else gap * np.inf if gap else np.nan
-            rows.append((lineup, robot, column, b.mean(), a.mean(), error, t))
-    return pd.DataFrame(rows, columns=["lineup", "robot", "column", "real", "ours", "standard_error", "t"])
+    from scipy.stats import ttest_ind_from_stats  # slow to import
+
+    keys = ["lineup", "robot", "column"]
+    real, ours = (
+        scores.melt(keys[:2], list(COMPARED), "column").groupby(keys)["value"].agg(["mean", "std", "count"]).fillna(0)
+        for scores in (real_scores(), played)
+    )
+    named = real_scores()[keys[:2]].drop_duplicates().merge(pd.DataFrame({"column": COMPARED}), how="cross")
+    real, ours = (summary.reindex(pd.MultiIndex.from_frame(named)).to_numpy().T for summary in (real, ours))
+    t, per_unit = (ttest_ind_from_stats(mean, *ours[1:], *real).statistic for mean in (ours[0], real[0] + 1))
+    return named.assign(real=real[0], ours=ours[0], standard_error=1 / per_unit, t=t)
 
 
 def agreement(compared: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import math
 
-from combatlab.robocode.rules.plane import clamp, relative
+from combatlab.robocode.rules.plane import clamp, length, relative
 from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, MAX_SPEED, MAX_TURN, WIDTH, Record, inlined
 from combatlab.robocode.rules.trigonometry import unit_vector
 
@@ -63,7 +63,7 @@ def intercept(
     """
     aim_x, aim_y, ticks = target.x, target.y, -1
     for _ in range(8):
-        arrival = delay + int(math.sqrt((aim_x - x) ** 2 + (aim_y - y) ** 2) / speed)
+        arrival = delay + int(length(aim_x - x, aim_y - y) / speed)
         if arrival == ticks:
             break
         ticks = arrival

@@ -7,13 +7,14 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, NamedTuple
 
-from combatlab.lab.errors import InputError
+from combatlab.lab.model import PlayerError
 from combatlab.robocode.rules import state
 from combatlab.robocode.rules.commands import set_ahead, set_fire, set_turn
+from combatlab.robocode.rules.plane import bearing_of
 from combatlab.robocode.rules.state import MAX_SPEED, Record
 
 
-class RobotError(InputError):
+class RobotError(PlayerError):
     """A robot written in Python raised an exception or gave an order that makes no sense."""
 
 
@@ -80,6 +81,8 @@ class Orders:
 
 
 _ORDER_NAMES = tuple(field.name for field in fields(Orders))
+_ANGLE_ENDINGS = ("heading", "bearing", "turn_remaining")
+_ANGLES = [name.endswith(_ANGLE_ENDINGS) for name in View._fields[2:-1]]
 
 
 class Driver:
@@ -87,11 +90,13 @@ class Driver:
 
     def __init__(self, entrant: Any, arena: Record, slot: int, names: Sequence[str]) -> None:
         self.arena, self.robot, self.names, self.name = arena, arena["robots"][slot], names, names[slot]
-        self.program = self._guarded(entrant) if isinstance(entrant, type) else entrant
+        self.own = self.robot[list(View._fields[2:-1])]
+        program = self._guarded(entrant) if isinstance(entrant, type) else entrant
+        self.act = getattr(program, "act", program)
 
     def take_turn(self) -> None:
         if self.robot["alive"]:
-            orders = self._guarded(self.program.act, self._view())
+            orders = self._guarded(self.act, self._view())
             if orders is not None:
                 self._obey(self._checked(orders))
 
@@ -110,12 +115,14 @@ class Driver:
         robot = self.robot
         events = tuple(self._event(event) for event in robot["events"][: robot["queued"]])
         robot["queued"] = 0
-        own = (_in_user_units(robot, name) for name in View._fields[2:-1])
+        own = (math.degrees(value) if angle else value for value, angle in zip(self.own.item(), _ANGLES, strict=True))
         return View._make((int(self.arena["tick"]), int(self.arena["alive"]) - 1, *own, events))
 
     def _event(self, event: Record) -> Event:
         kind, details = _EVENT_KINDS[event["kind"]]
         other = self.names[event["other"]] if event["other"] >= 0 else None
+        if event["kind"] == state.SCANNED_ROBOT:
+            event["bearing"] = bearing_of(self.robot, event["x"], event["y"])
         return Event(kind, other, **{name: _in_user_units(event, name) for name in details})
 
     def _checked(self, orders: object) -> dict[str, float]:
@@ -149,4 +156,4 @@ class Driver:
 
 def _in_user_units(record: Record, name: str) -> Any:
     value = record[name].item()
-    return math.degrees(value) if name.endswith(("heading", "bearing", "turn_remaining")) else value
+    return math.degrees(value) if name.endswith(_ANGLE_ENDINGS) else value

@@ -20,41 +20,45 @@ from combatlab.robocode.rules.state import (
     Record,
     inlined,
 )
+from combatlab.robocode.rules.trigonometry import sine_and_cosine
 
 
 @inlined
 def turn_limit(velocity: float) -> float:
-    """10 degrees less 0.75 for each unit of speed."""
+    """10 degrees less 0.75 for each unit of speed. The expression follows Robocode's, to round as it does."""
     return (0.4 + 0.6 * (1 - abs(velocity) / MAX_SPEED)) * MAX_TURN
 
 
 @inlined
 def turn_parts(robot: Record) -> None:
     """Turn the body, the gun and the radar. Each carries those above it, which may be set to turn back."""
-    if robot.turn_remaining != 0 and not robot.rammed:
-        limit = turn_limit(robot.velocity)
-        turn = clamp(robot.turn_remaining, -limit, limit)
+    if abs(robot.turn_remaining) > 0 and not robot.rammed:
+        if abs(robot.velocity - robot.turn_limit_at) > 0:  # the whole move waits for the limit, so it is kept ready
+            robot.turn_limit, robot.turn_limit_at = turn_limit(robot.velocity), robot.velocity
+        turn = clamp(robot.turn_remaining, -robot.turn_limit, robot.turn_limit)
         robot.turn_remaining -= turn
         robot.heading = absolute(robot.heading + turn)
         if robot.turn_remaining == 0:
             robot.heading = snapped(robot.heading)
-        robot.ahead_x, robot.ahead_y = math.sin(robot.heading), math.cos(robot.heading)
+        robot.ahead_x, robot.ahead_y = sine_and_cosine(robot.heading)
         robot.gun_heading += turn
         robot.radar_heading += turn
         if robot.independent:
             robot.gun_turn_remaining -= turn
             robot.radar_turn_remaining -= turn
 
-    turn = clamp(robot.gun_turn_remaining, -MAX_GUN_TURN, MAX_GUN_TURN)
-    robot.gun_turn_remaining -= turn
-    robot.gun_heading = absolute(robot.gun_heading + turn)
-    robot.radar_heading += turn
-    if robot.independent:
+    if abs(robot.gun_turn_remaining) > 0:
+        turn = clamp(robot.gun_turn_remaining, -MAX_GUN_TURN, MAX_GUN_TURN)
+        robot.gun_turn_remaining -= turn
+        robot.gun_heading += turn
+        robot.radar_heading += turn
+        if robot.independent:
+            robot.radar_turn_remaining -= turn
+    if abs(robot.radar_turn_remaining) > 0:
+        turn = clamp(robot.radar_turn_remaining, -MAX_RADAR_TURN, MAX_RADAR_TURN)
         robot.radar_turn_remaining -= turn
-
-    turn = clamp(robot.radar_turn_remaining, -MAX_RADAR_TURN, MAX_RADAR_TURN)
-    robot.radar_turn_remaining -= turn
-    robot.radar_heading = absolute(robot.radar_heading + turn)
+        robot.radar_heading += turn
+    robot.gun_heading, robot.radar_heading = absolute(robot.gun_heading), absolute(robot.radar_heading)
 
 
 @inlined
@@ -87,13 +91,16 @@ def drive(robot: Record) -> None:
     if distance == 0 and robot.velocity == 0:
         robot.overshooting = False
         return
-    velocity = robot.velocity = next_velocity(robot.velocity, distance, robot.speed_limit)
-    if robot.overshooting and abs(velocity) < NEAR:
-        distance, robot.overshooting = 0.0, False
-    if not distance * velocity < 0:
-        robot.overshooting = abs(distance) < 12 and _braking_distance(velocity) > abs(distance)
+    velocity = robot.velocity
+    cruising = abs(velocity) == robot.speed_limit and velocity * distance > 20 * MAX_SPEED
+    if robot.overshooting or not cruising:
+        velocity = robot.velocity = next_velocity(velocity, distance, robot.speed_limit)
+        if robot.overshooting and abs(velocity) < NEAR:
+            distance, robot.overshooting = 0.0, False
+        if not distance * velocity < 0:
+            robot.overshooting = abs(distance) < 12 and _braking_distance(velocity) > abs(distance)
     robot.distance_remaining = distance - velocity
-    if velocity != 0:
+    if abs(velocity) > 0:
         robot.x += velocity * robot.ahead_x
         robot.y += velocity * robot.ahead_y
         place_box(robot)

@@ -56,6 +56,8 @@ SITTING_DUCK, MY_FIRST_ROBOT, FIRE, WALLS, SPIN_BOT, CRAZY, VELOCI_ROBOT, TEST_R
 
 STATE_COLUMNS = ("x", "y", "heading", "gun_heading", "radar_heading", "velocity", "energy", "gun_heat")
 
+_INDEX = "u4"  # numba tests every signed index for counting from the end
+
 Record = Any  # an element of one of the dtypes below
 
 
@@ -78,7 +80,7 @@ POINT_COLUMNS = ("survival", "last_survivor_bonus", "bullet_damage", "bullet_bon
 SCORE_COLUMNS = ("total", *POINT_COLUMNS, "firsts", "seconds", "thirds")
 
 # Where a target stood at `tick`, and how it was moving; `turn_rate` is in radians a tick.
-SIGHTING = _record("x y heading velocity turn_rate", "tick robot")
+SIGHTING = _record("x y heading velocity turn_rate energy", "tick robot")
 
 # Where a shot was aimed, and the tick at which `robot` should be there.
 FORECAST = _record("x y", "tick robot")
@@ -86,6 +88,7 @@ FORECAST = _record("x y", "tick robot")
 TREE_NODES, TREE_LEAVES = 22, 9
 SEARCH = _record(
     integers="node",
+    radii=("f8", TREE_LEAVES),
     leaves=("f8", TREE_LEAVES),
     alpha=("f8", TREE_NODES),
     beta=("f8", TREE_NODES),
@@ -94,7 +97,7 @@ SEARCH = _record(
 )
 
 # TestRobot's settings, which last for a battle.
-STYLE = _record("radius power", "aim")
+STYLE = _record("radius power arc", "aim")
 
 # What TestRobot remembers within a round.
 PILOT = _record(
@@ -112,14 +115,18 @@ ROBOT = _record(
     # The box is kept apart from x and y because a ram leaves it where it overlapped, until the robot next moves.
     "left right bottom top "
     # Unit vectors along the body and the radar, kept because sines are the dearest part of a move.
-    "ahead_x ahead_y beam_x beam_y last_radar_heading "
+    "ahead_x ahead_y beam_x beam_y last_gun_heading last_radar_heading "
     # Orders, and what remains of them.
-    "distance_remaining turn_remaining gun_turn_remaining radar_turn_remaining speed_limit fire_power assist_heading "
+    "distance_remaining turn_remaining gun_turn_remaining radar_turn_remaining speed_limit fire_power "
+    # The scan that a plain robot's shot will follow, and the fastest turn at the velocity `turn_limit_at`.
+    "assist_x assist_y turn_limit turn_limit_at "
     # The memory of the sample robots.
     "direction speed_rate turn_rate",
-    "slot program depth queued",
-    "alive buried advanced independent rammed overshooting sweeping radar_on_gun just_scanned assisted awaits_turn "
-    "peeking",
+    # `wait` is that of the top frame. Nobody can come close before the tick `alone_until` is over.
+    "slot program wait queued alone_until rival_count",
+    "alive buried advanced independent rammed overshooting sweeping just_scanned assisted awaits_turn peeking",
+    depth=_INDEX,
+    rivals=(_INDEX, MAX_ROBOTS),  # the other robots that stood when the tick began
     score=SCORE,
     style=STYLE,
     damage_to=("f8", MAX_ROBOTS),
@@ -128,15 +135,17 @@ ROBOT = _record(
     events=(EVENT, MAX_EVENTS),
 )
 
-BULLET = _record("x y last_x last_y step_x step_y heading power", "owner", "flying")
+BULLET = _record("x y last_x last_y step_x step_y heading power", flags="flying", owner=_INDEX)
 
 ARENA = _record(
     "energy_lost",
-    "tick ticks rounds_left size alive idle_ticks bullet_count",
+    # No bullets cross before the tick `next_crossing`, and no forecast falls due before `next_forecast`.
+    "tick ticks rounds_left size alive idle_ticks bullet_count next_crossing next_forecast",
     "has_starts shuffled crowded stalled",
     random=("u8", (1,)),
-    order=("i8", MAX_ROBOTS),
-    bullet_order=("i8", MAX_ROBOTS * MAX_FLYING),
+    order=(_INDEX, MAX_ROBOTS),
+    movers=(_INDEX, MAX_ROBOTS),  # the same order, of the `alive` robots that stood when the tick began
+    bullet_order=(_INDEX, MAX_ROBOTS * MAX_FLYING),
     bullets=(BULLET, MAX_ROBOTS * MAX_FLYING),
     robots=(ROBOT, MAX_ROBOTS),
 )

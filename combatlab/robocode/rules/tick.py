@@ -2,49 +2,31 @@
 
 import math
 
+from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import below
+from combatlab.robocode.rules.bullets import fly_bullets, shoot
+from combatlab.robocode.rules.energy import kill, lose, set_energy
 from combatlab.robocode.rules.events import post
 from combatlab.robocode.rules.motion import back_out_of_wall, drive, is_off_field, turn_parts
-from combatlab.robocode.rules.plane import (
-    QUARTER_TURN,
-    boxes_overlap,
-    path_meets_box,
-    paths_cross,
-    relative,
-    sweep_meets_box,
-)
+from combatlab.robocode.rules.plane import QUARTER_TURN, boxes_overlap, relative
+from combatlab.robocode.rules.radar import sweep
 from combatlab.robocode.rules.state import (
-    BULLET_HIT,
-    BULLET_HIT_BULLET,
-    BULLET_MISSED,
-    BULLET_RADIUS,
     GUN_COOLING,
-    HEIGHT,
-    HIT_BY_BULLET,
     HIT_ROBOT,
     HIT_WALL,
     INACTIVITY_TICKS,
+    MAX_SPEED,
     NOBODY,
     RAM_DAMAGE,
     ROBOT_DEATH,
-    SCANNED_ROBOT,
+    ROBOT_SIZE,
     WIDTH,
     Record,
     inlined,
 )
-from combatlab.robocode.rules.trigonometry import heading_of, unit_vector
+from combatlab.robocode.rules.trigonometry import heading_of
 
 CLOSE = 80.0  # robots further apart can neither ram each other in the next tick nor lie in one step of a bullet
-
-
-@inlined
-def bullet_speed(power: float) -> float:
-    return 20 - 3 * power
-
-
-@inlined
-def bullet_damage(power: float) -> float:
-    return 4 * power + 2 * max(power - 1, 0.0)
 
 
 @inlined
@@ -53,14 +35,14 @@ def advance(arena: Record) -> None:
     arena.tick += 1
     for slot in range(arena.size):
         if arena.robots[slot].fire_power > 0:
-            _shoot(arena, arena.robots[slot])
+            shoot(arena, arena.robots[slot])
     if arena.shuffled and arena.crowded:
         _shuffle(arena)
     arena.crowded = False
-    _fly_bullets(arena)
+    fly_bullets(arena)
     arena.stalled = arena.idle_ticks > INACTIVITY_TICKS
-    for place in range(arena.size):
-        robot = arena.robots[arena.order[place]]
+    for place in range(arena.alive):
+        robot = arena.robots[arena.movers[place]]
         if robot.alive:
             _move(arena, robot)
     alive = 0
@@ -68,9 +50,9 @@ def advance(arena: Record) -> None:
         robot = arena.robots[slot]
         if robot.alive:
             alive += 1
-            _sweep(arena, robot)
+            sweep(arena, robot)
     if alive < arena.alive:
-        arena.alive = alive
+        list_the_living(arena)
         _score_deaths(arena)
     arena.idle_ticks += 1
 
@@ -81,157 +63,75 @@ def _shuffle(arena: Record) -> None:
     for place in range(1, arena.size):
         other = below(arena.random, place + 1)
         arena.order[place], arena.order[other] = arena.order[other], arena.order[place]
+    _list_movers(arena)
+
+
+@kernel
+def list_the_living(arena: Record) -> None:
+    """Renew the lists that spare each loop the dead."""
+    _list_movers(arena)
+    for slot in range(arena.size):
+        robot = arena.robots[slot]
+        robot.rival_count = 0
+        for other in range(arena.size):
+            robot.rivals[robot.rival_count] = other
+            robot.rival_count += other != slot and arena.robots[other].alive
 
 
 @inlined
-def _count_loss(arena: Record, loss: float) -> None:
-    """Each 10 of energy lost restarts the inactivity count."""
-    arena.energy_lost += loss
-    while arena.energy_lost >= 10:
-        arena.energy_lost -= 10
-        arena.idle_ticks = 0
-
-
-@inlined
-def _set_energy(robot: Record, energy: float, least: float) -> None:
-    robot.energy = energy
-    if energy < least:
-        robot.energy = robot.distance_remaining = robot.turn_remaining = 0.0
-
-
-@inlined
-def _lose(arena: Record, robot: Record, loss: float) -> None:
-    left = robot.energy - loss
-    _count_loss(arena, robot.energy - left)
-    _set_energy(robot, left, 0.01)
-
-
-@inlined
-def _kill(arena: Record, robot: Record) -> None:
-    _count_loss(arena, 10.0)
-    robot.alive = False
-
-
-@inlined
-def _shoot(arena: Record, robot: Record) -> None:
-    power, robot.fire_power = robot.fire_power, 0.0
-    _lose(arena, robot, power)
-    robot.gun_heat += 1 + power / 5
-    bullet = arena.bullets[arena.bullet_count]
-    arena.bullet_count += 1
-    bullet.heading = robot.assist_heading if robot.assisted and robot.radar_on_gun else robot.gun_heading
-    bullet.step_x = bullet_speed(power) * math.sin(bullet.heading)
-    bullet.step_y = bullet_speed(power) * math.cos(bullet.heading)
-    bullet.x = bullet.last_x = robot.x
-    bullet.y = bullet.last_y = robot.y
-    bullet.power, bullet.owner, bullet.flying = power, robot.slot, True
-
-
-@inlined
-def _fly_bullets(arena: Record) -> None:
-    count = arena.bullet_count
-    for place in range(count):
-        other = below(arena.random, place + 1) if arena.shuffled else place
-        arena.bullet_order[place] = arena.bullet_order[other]
-        arena.bullet_order[other] = place
-    spent = False
-    for place in range(count):
-        bullet = arena.bullets[arena.bullet_order[place]]
-        if bullet.flying:
-            _fly(arena, bullet)
-            spent |= not bullet.flying
-    if spent:
-        arena.bullet_count = 0
-        for place in range(count):
-            bullet = arena.bullets[place]
-            if bullet.flying:
-                arena.bullets[arena.bullet_count] = bullet
-                arena.bullet_count += 1
-
-
-@inlined
-def _fly(arena: Record, bullet: Record) -> None:
-    bullet.last_x, bullet.last_y = bullet.x, bullet.y
-    bullet.x += bullet.step_x
-    bullet.y += bullet.step_y
-    if min(bullet.x, bullet.y) <= BULLET_RADIUS or max(bullet.x - WIDTH, bullet.y - HEIGHT) >= -BULLET_RADIUS:
-        _spend(arena, bullet, BULLET_MISSED, NOBODY)
-        return
+def _list_movers(arena: Record) -> None:
+    alive = 0
     for place in range(arena.size):
-        victim = arena.robots[arena.order[place]]
-        if path_meets_box(bullet, victim) and victim.alive and victim.slot != bullet.owner:
-            _strike(arena, bullet, victim)
-            return
-    for place in range(arena.bullet_count):
-        other = arena.bullets[place]
-        if other.owner != bullet.owner and other.flying and paths_cross(bullet, other):
-            _spend(arena, bullet, BULLET_HIT_BULLET, other.owner)
-            _spend(arena, other, BULLET_HIT_BULLET, bullet.owner)
-            return
-
-
-@inlined
-def _spend(arena: Record, bullet: Record, outcome: int, other: int) -> None:
-    """End a bullet's flight, and tell its owner how it ended."""
-    bullet.flying = False
-    owner = arena.robots[bullet.owner]
-    owner.score.shots += 1
-    owner.score.bullet_hits += outcome == BULLET_HIT
-    owner.score.bullet_collisions += outcome == BULLET_HIT_BULLET
-    if owner.alive:
-        event = post(owner, arena.tick, outcome, other, 0.0)
-        event.power, event.heading = bullet.power, bullet.heading
-
-
-@inlined
-def _strike(arena: Record, bullet: Record, victim: Record) -> None:
-    owner = arena.robots[bullet.owner]
-    damage = bullet_damage(bullet.power)
-    points = min(damage, victim.energy)
-    owner.score.bullet_damage += points
-    owner.damage_to[victim.slot] += points
-    _lose(arena, victim, damage)
-    if victim.energy == 0:
-        _kill(arena, victim)
-        owner.score.bullet_bonus += 0.2 * owner.damage_to[victim.slot]
-    if not owner.buried:
-        owner.energy += 3 * bullet.power
-    event = post(victim, arena.tick, HIT_BY_BULLET, owner.slot, 0.0)
-    event.bearing = relative(bullet.heading + math.pi - victim.heading)
-    event.power, event.heading = bullet.power, bullet.heading
-    _spend(arena, bullet, BULLET_HIT, victim.slot)
+        arena.movers[alive] = arena.order[place]
+        alive += arena.robots[arena.order[place]].alive
+    arena.alive = alive
 
 
 @inlined
 def _move(arena: Record, robot: Record) -> None:
     robot.gun_heat = max(robot.gun_heat - GUN_COOLING, 0.0)
-    before = (robot.x, robot.y, robot.heading, robot.gun_heading, robot.radar_heading)
-    robot.last_radar_heading = robot.radar_heading
-    robot.radar_on_gun = robot.gun_heading == robot.radar_heading
+    x, y, heading = robot.x, robot.y, robot.heading
+    robot.last_gun_heading, robot.last_radar_heading = robot.gun_heading, robot.radar_heading
     turn_parts(robot)
     drive(robot)
     if is_off_field(robot):
         _hit_wall(arena, robot)
     robot.rammed = False
-    for place in range(arena.size):
-        other = arena.robots[arena.order[place]]
-        if max(abs(other.x - robot.x), abs(other.y - robot.y)) < CLOSE and other.slot != robot.slot and other.alive:
-            arena.crowded = True
-            if boxes_overlap(robot, other):
-                _ram(arena, robot, other)
-    robot.sweeping |= before != (robot.x, robot.y, robot.heading, robot.gun_heading, robot.radar_heading)
+    if arena.tick > robot.alone_until:
+        _meet_others(arena, robot)
+    if abs(robot.radar_heading - robot.last_radar_heading) > 0 or abs(robot.x - x) + abs(robot.y - y) > 0:
+        robot.sweeping = True
+    else:
+        robot.sweeping |= robot.heading != heading or robot.gun_heading != robot.last_gun_heading
     if arena.stalled:
         if robot.energy == 0:
-            _kill(arena, robot)
+            kill(arena, robot)
         else:
-            _set_energy(robot, robot.energy - 0.1, 0.1)
+            set_energy(robot, robot.energy - 0.1, 0.1)
+
+
+@inlined
+def _meet_others(arena: Record, robot: Record) -> None:
+    """Ram whoever is in the way, and note for how long nobody can come close."""
+    nearest = WIDTH
+    for place in range(robot.rival_count):
+        other = arena.robots[robot.rivals[place]]
+        if other.alive:
+            nearest = min(nearest, max(abs(other.x - robot.x), abs(other.y - robot.y)))
+    arena.crowded |= nearest < CLOSE
+    robot.alone_until = arena.tick + int((nearest - CLOSE - MAX_SPEED - 1) / (2 * MAX_SPEED))
+    if nearest < ROBOT_SIZE + 2 * MAX_SPEED + 1:  # a ram leaves a box one step from its robot
+        for place in range(arena.alive):
+            other = arena.robots[arena.movers[place]]
+            if boxes_overlap(robot, other) and other.slot != robot.slot and other.alive:
+                _ram(arena, robot, other)
 
 
 @inlined
 def _hit_wall(arena: Record, robot: Record) -> None:
     post(robot, arena.tick, HIT_WALL, NOBODY, 0.0).bearing = back_out_of_wall(robot)
     if robot.advanced:
-        _set_energy(robot, robot.energy - max(abs(robot.velocity) / 2 - 1, 0.0), 0.01)
+        set_energy(robot, robot.energy - max(abs(robot.velocity) / 2 - 1, 0.0), 0.01)
     robot.velocity = robot.distance_remaining = 0.0
     robot.score.wall_hits += 1
 
@@ -250,39 +150,15 @@ def _ram(arena: Record, robot: Record, other: Record) -> None:
     robot.score.rams += 1
     robot.score.ram_damage += 2 * RAM_DAMAGE
     robot.damage_to[other.slot] += RAM_DAMAGE
-    _lose(arena, robot, RAM_DAMAGE)
-    _lose(arena, other, RAM_DAMAGE)
+    lose(arena, robot, RAM_DAMAGE)
+    lose(arena, other, RAM_DAMAGE)
     if other.energy == 0:
-        _kill(arena, other)
+        kill(arena, other)
         robot.score.ram_bonus += 0.3 * robot.damage_to[other.slot]
     event = post(robot, arena.tick, HIT_ROBOT, other.slot, 0.0)  # a robot's own rams come first
     event.bearing, event.energy, event.my_fault = bearing, other.energy, True
     event = post(other, arena.tick, HIT_ROBOT, robot.slot, 1.0)
     event.bearing, event.energy, event.my_fault = relative(math.pi + direction - other.heading), robot.energy, False
-
-
-@inlined
-def _sweep(arena: Record, robot: Record) -> None:
-    robot.radar_on_gun &= robot.sweeping and robot.gun_heading == robot.radar_heading
-    if not robot.sweeping:
-        return
-    robot.sweeping = False
-    from_x, from_y = robot.beam_x, robot.beam_y
-    if robot.radar_heading == robot.heading:
-        robot.beam_x, robot.beam_y = robot.ahead_x, robot.ahead_y
-    elif robot.radar_heading != robot.last_radar_heading:
-        robot.beam_x, robot.beam_y = unit_vector(robot.radar_heading)
-    for place in range(arena.size):
-        other = arena.robots[arena.order[place]]
-        if other.slot == robot.slot or not other.alive:
-            continue
-        if sweep_meets_box(robot, from_x, from_y, other):
-            to_x, to_y = other.x - robot.x, other.y - robot.y
-            distance = math.sqrt(to_x * to_x + to_y * to_y)
-            event = post(robot, arena.tick, SCANNED_ROBOT, other.slot, distance)
-            event.x, event.y, event.distance = other.x, other.y, distance
-            event.bearing = relative(heading_of(to_x, to_y) - robot.heading)
-            event.heading, event.velocity, event.energy = other.heading, other.velocity, other.energy
 
 
 @inlined

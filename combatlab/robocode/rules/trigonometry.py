@@ -1,4 +1,4 @@
-"""From vectors to headings and back, where the C library will not do.
+"""From vectors to headings and back, where the C library will not do or is too slow.
 
 Its arctangent differs from Java's in the last bit, which is enough to decide whether a robot that retraces its path
 touches the wall that it left. Java specifies the method and the coefficients of fdlibm, which carries this notice:
@@ -9,6 +9,9 @@ touches the wall that it left. Java specifies the method and the coefficients of
 """
 
 import math
+
+import numpy as np
+from numpy.typing import NDArray
 
 from combatlab.robocode.rules.state import inlined
 
@@ -30,13 +33,63 @@ _ODD = (
 )
 _SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(8))
 _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(8))
+_STEPS = 128  # rows of the table in each radian
+_ROUNDER = 2.0**52 / _STEPS  # doubles of this size are one row apart
+_DOUBT = 1.5e-18  # more than our error and glibc's together, before each rounds its result
+
+
+def _table() -> NDArray[np.float64]:
+    """The sine and cosine of each step, and what they lose as doubles; by turning a vector of 200-bit whole numbers."""
+    one = 1 << 200
+    terms = [(-1) ** (n // 2) * (one // (_STEPS**n * math.factorial(n))) for n in range(24)]
+    step_sine, step_cosine = sum(terms[1::2]), sum(terms[::2])
+    rows, sine, cosine = [], 0, one
+    for _ in range(math.ceil(math.tau * _STEPS) + 1):
+        high = [sine / one, cosine / one]
+        rows.append(high + [(exact - int(part * one)) / one for exact, part in zip((sine, cosine), high, strict=True)])
+        sine, cosine = (
+            (sine * step_cosine + cosine * step_sine) >> 200,
+            (cosine * step_cosine - sine * step_sine) >> 200,
+        )
+    return np.array(rows)
+
+
+_TABLE = _table()
+
+
+@inlined
+def _from_table(heading: float) -> tuple[float, float, float, float]:
+    """The sine and cosine of the nearest row, and what must be added to each."""
+    nearest = (heading + _ROUNDER) - _ROUNDER
+    row, rest = np.uint32(nearest * _STEPS), heading - nearest
+    sine, cosine, z = _TABLE[row, 0], _TABLE[row, 1], rest * rest
+    odd, even = (rest * z) * (z * (1 / 120) - 1 / 6), (z * z) * (1 / 24 - z * (1 / 720)) - 0.5 * z
+    more_sine = cosine * rest + ((_TABLE[row, 2] + cosine * odd) + sine * even)
+    return sine, cosine, more_sine, ((_TABLE[row, 3] - sine * odd) + cosine * even) - sine * rest
+
+
+@inlined
+def sine_and_cosine(heading: float) -> tuple[float, float]:
+    """The C library's values for a heading from 0 to 2 pi, sooner: it is asked only if the last bit is in doubt."""
+    sine, cosine, more_sine, more_cosine = _from_table(heading)
+    x, y = sine + (more_sine + _DOUBT), cosine + (more_cosine + _DOUBT)
+    if x > sine + (more_sine - _DOUBT) or y > cosine + (more_cosine - _DOUBT):
+        return math.sin(heading), math.cos(heading)
+    return x, y
+
+
+@inlined
+def nearly_sine_and_cosine(heading: float) -> tuple[float, float]:
+    """The same but for the last bit, which no radar can tell."""
+    sine, cosine, more_sine, more_cosine = _from_table(heading)
+    return sine + more_sine, cosine + more_cosine
 
 
 @inlined
 def unit_vector(heading: float) -> tuple[float, float]:
-    """The sine and cosine to 1e-14, faster than the C library: for radar and forecasts, where no error builds up."""
-    quarters = math.floor(heading * (2 / math.pi) + 0.5)
-    rest = heading - quarters * (math.pi / 2)
+    """The sine and cosine of any angle to 1e-14: for forecasts, where no error builds up."""
+    nearest = np.floor(heading * (2 / math.pi) + 0.5)
+    quarters, rest = int(nearest), heading - nearest * (math.pi / 2)
     sine, cosine = rest * _series(_SINE, rest * rest), _series(_COSINE, rest * rest)
     x, y = (cosine, -sine) if quarters & 1 else (sine, cosine)
     return (-x, -y) if quarters & 2 else (x, y)

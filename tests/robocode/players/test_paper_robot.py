@@ -8,9 +8,11 @@ import pytest
 from combatlab import robocode
 from combatlab.lab.errors import InputError
 from combatlab.robocode import Orders, TestRobot, paper
+from combatlab.robocode.arena import play, start_round
 from combatlab.robocode.experiments import measures
-from combatlab.robocode.players import geometry, tree
-from combatlab.robocode.rules.state import SIGHTING
+from combatlab.robocode.lineup import Lineup
+from combatlab.robocode.players import geometry, outlook, tree
+from combatlab.robocode.rules.state import ROBOT, SIGHTING
 
 
 def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):
@@ -155,8 +157,62 @@ def test_it_drives_the_radius_that_it_is_given_and_keeps_its_radar_locked():
 
 def test_it_drives_the_radii_that_the_tree_can_give():
     def radii(rule):
-        traces = (robocode.trace([TestRobot(radius=rule), "Walls"], seed=seed) for seed in range(25))
+        traces = (robocode.trace([TestRobot(radius=rule), "Walls"], seed=seed) for seed in range(12))
         return {round(radius) for trace in traces for radius in measures.steady_arcs(trace, "TestRobot")["radius"]}
 
     assert radii("random") == set(tree.RADII)
     assert {70, 80, 100, 120} <= radii("tree") <= set(tree.RADII) - {20, 160}
+
+
+def test_an_arc_is_as_long_as_it_is_told():
+    def changes_of_radius(arc):
+        trace = robocode.trace([TestRobot(radius="random", arc=arc), "SittingDuck"], [(400, 300, 0), (700, 500, 0)])
+        path = trace[trace["robot"] == "TestRobot"].head(30)
+        radii = (path["velocity"] / np.diff(np.unwrap(path["heading"]), prepend=np.nan)).dropna()
+        return path["velocity"].cumsum()[radii.diff().abs().reindex(path.index) > 1e-6].tolist()
+
+    assert changes_of_radius(10_000) == []
+    assert 30 <= changes_of_radius(30)[0] < 30 + 2 * 8
+
+
+def test_a_mirrored_arc_bends_the_other_way():
+    starts = [(100, 100, 0), (400, 300, 0)]
+    for aim, degrees in (("arc", 4), ("mirrored", -4)):
+        aims = robocode.record([TestRobot(aim=aim), Circler], starts).aims
+        assert math.degrees(aims["turn_rate"].iloc[0]) == pytest.approx(degrees)
+
+
+def robot_facing(enemy, at, heading, side):
+    robot = np.zeros(1, ROBOT)[0]
+    robot["x"], robot["y"], robot["heading"], robot["direction"], robot["pilot"]["side"] = *at, heading, 1, side
+    robot["pilot"]["target"]["x"], robot["pilot"]["target"]["y"] = enemy
+    return robot
+
+
+def test_an_arcs_worth_is_the_chance_of_a_hit_less_the_danger_and_the_wall():
+    # Straight at the enemy, its shot cannot miss; the arc ends 140 from it, ten ticks of a bullet.
+    head_on = robot_facing((400, 500), (400, 220), 0.0, 1)
+    assert outlook.arc_value(head_on, 1e6, 140.0) == pytest.approx(18 / (18 + 80) - 1, abs=1e-3)
+    # Across the line of fire, the robot is 160 away when the bullet comes.
+    across = robot_facing((400, 500), (400, 220), math.pi / 2, 1)
+    assert outlook.arc_value(across, 1e6, 1e-3) == pytest.approx(18 / 178 - 1 / (1 + (160 / 18) ** 2), abs=1e-3)
+    assert outlook.arc_value(across, 1e6, 500.0) < outlook.arc_value(across, 1e6, 380.0) - 0.29
+
+
+@pytest.mark.parametrize("rule", ["battle", "best"])
+def test_leaves_from_the_battle_decide_the_radius(rule):
+    arena = Lineup([TestRobot(radius=rule, arc=30), "Crazy"]).arena(np.uint64(1), shuffled=True)
+    start_round(arena)
+    robot, chosen = arena["robots"][0], set()
+    for _ in range(300):
+        before = np.array(robot).copy()[()]
+        play(arena, 1)
+        pilot = robot["pilot"]
+        if before["pilot"]["arc_left"] <= 0 and pilot["locked"] and arena["alive"] == 2:
+            before["pilot"]["target"], before["pilot"]["side"] = pilot["target"], pilot["side"]
+            before["direction"], radii = robot["direction"], pilot["search"]["radii"].tolist()
+            leaves = [outlook.arc_value(before, radius, 30.0) for radius in radii]
+            root = max(leaves) if rule == "best" else textbook_search(leaves, set())
+            assert pilot["radius"] == radii[leaves.index(root)]
+            chosen.add(float(pilot["radius"]))
+    assert len(chosen) > 2

@@ -1,7 +1,9 @@
 """The kernels against their plain Python twin, and single rules by worked examples."""
 
 import math
+import platform
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +16,7 @@ from combatlab.robocode.arena import play, start_round
 from combatlab.robocode.lineup import Lineup
 from combatlab.robocode.rules.motion import next_velocity
 from combatlab.robocode.rules.state import STATE_COLUMNS
-from combatlab.robocode.rules.trigonometry import heading_of, unit_vector
+from combatlab.robocode.rules.trigonometry import heading_of, sine_and_cosine, unit_vector
 from tests.robocode import twin
 
 quick = settings(deadline=None, derandomize=True, database=None, max_examples=200)
@@ -127,3 +129,19 @@ def test_the_shuffle_favours_no_slot():
         return arena["robots"]["rammed"][:2].tolist() == [False, True]
 
     assert np.mean([moves_first(seed) for seed in range(400)]) == pytest.approx(0.5, abs=0.08)
+
+
+@numba.njit
+def _wrong_sines(headings):
+    wrong = 0
+    for heading in headings:
+        wrong += sine_and_cosine(heading) != (math.sin(heading), math.cos(heading))
+    return wrong
+
+
+@pytest.mark.skipif(
+    platform.libc_ver()[0] != "glibc", reason="other libraries may round the last bit wrongly more often"
+)
+def test_the_quick_sine_is_the_c_librarys_to_the_last_bit():
+    headings = np.random.default_rng(0).uniform(0, math.tau, 2_000_000)
+    assert _wrong_sines(np.concatenate([headings, np.radians(np.arange(361.0))])) == 0
