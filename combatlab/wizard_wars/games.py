@@ -12,8 +12,9 @@ from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import budget_lists, random_lists
+from combatlab.wizard_wars.players.heuristic import HEURISTICS
 from combatlab.wizard_wars.options import checked_options
-from combatlab.wizard_wars.players.table import HEURISTICS, PAPER_CALLS, Outcome, Player, Table
+from combatlab.wizard_wars.players.table import PAPER_CALLS, Outcome, Player, Table
 from combatlab.wizard_wars.rules.board import Army, Piece, deploy
 from combatlab.wizard_wars.rules.state import MAX_ARMY
 from combatlab.wizard_wars.rules.units import (
@@ -54,6 +55,8 @@ class Series:
     budget: float = BUDGET
     pairs_of_lists: int | None = None
     armies: Sequence[Sequence[Army | None]] = ((None, None),)
+    search: str = "paper"
+    mended: Sequence[str] = ()
 
     @classmethod
     def chosen(cls, first: str, second: str, options: Mapping[str, Any]) -> "Series":
@@ -73,7 +76,12 @@ class Series:
             for side, faction, army in zip(_SIDES, factions, self.armies[game % len(self.armies)], strict=True)
         ]
         pieces = deploy(rules, armies, np.random.default_rng(self._seed(seed, game, "deployment")))
-        players = [Player(name, calls, self.opponent_model) for name, calls in zip(pairing, self.calls, strict=True)]
+        if "author" in (self.search, self.opponent_model):  # they break ties by ids, which run row by row
+            pieces.sort(key=lambda piece: piece.square)
+        players = [
+            Player(name, calls, self.opponent_model, self.search, tuple(self.mended))
+            for name, calls in zip(pairing, self.calls, strict=True)
+        ]
         return Fixture(factions, armies, pieces, players, self._seed(seed, game, "play"))
 
     def _army(self, roster: list[str], seed: int) -> Army:
@@ -101,7 +109,7 @@ class Fixture:
     seed: int
 
 
-@simulation(version=1)
+@simulation(version=2)
 def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     """A row for each of these games of `Series(**parameters)`."""
     series, table = Series(**parameters), Table()

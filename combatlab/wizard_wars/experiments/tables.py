@@ -8,7 +8,7 @@ import pandas as pd
 from combatlab.lab import stats
 from combatlab.lab.stats import Estimate, difference
 from combatlab.wizard_wars.experiments.summaries import found
-from combatlab.wizard_wars.players.table import FACTORS, HEURISTICS
+from combatlab.wizard_wars.players.heuristic import FACTORS, HEURISTICS
 
 BALANCE = ("EvD", "EvO", "OvD", "BL", "draws", "BL, no draws")
 MIRRORS = ("DvD", "EvE", "OvO", "mirrors")

@@ -1,45 +1,52 @@
-"""The players by name, and a table at which they play one game after another."""
+"""The players by name, and a table at which they play one game after another.
+
+Each kind of player has a kernel of its own, which is compiled when a game first needs it.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from combatlab.wizard_wars.players import search
+from combatlab.lab.seeds import RandomState
+from combatlab.wizard_wars.players import author_search, mcts, seat
+from combatlab.wizard_wars.players.heuristic import HEURISTICS
+from combatlab.wizard_wars.players.seat import Log, Records
 from combatlab.wizard_wars.rules.board import Piece, set_up
-from combatlab.wizard_wars.rules.state import DRAW
+from combatlab.wizard_wars.rules.state import DRAW, STATE, UNDECIDED
 from combatlab.wizard_wars.rules.units import Rules
 
 PAPER_CALLS = 4000  # about what 300 ms bought in the paper's framework
 MAX_CALLS = 1_000_000
 
-FACTORS = (
-    "own army's size",
-    "own army's health",
-    "own king's health",
-    "enemy army's size",
-    "enemy army's health",
-    "enemy king's health",
-    "units near a support",
-    "distance to the enemy king",
-)
-# Table II. Each name stands for MCTS with that heuristic.
-HEURISTICS = {
-    "defensive": (1, 1, 1, 0.25, 0.25, 0.25, 0.5, 0.25),
-    "balanced": (0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5),
-    "aggressive": (0.25, 0.25, 0.25, 1, 1, 1, 0.5, 1),
+_OURS = {"greedy": seat.GREEDY, "script": seat.SCRIPT, "random": seat.RANDOM, "strong": seat.STRONG}
+PLAYERS = (*HEURISTICS, *_OURS)
+# A heuristic's name stands for one of these searches: as the paper's text describes it, or as the author's code has it.
+SEARCHES = {"paper": seat.MCTS, "author": seat.AUTHOR_SEARCH}
+# What a search expects of its opponent, and what `script` does. The first two are readings of the paper's text.
+OPPONENT_MODELS = ("weakest", "opportunist", "author")
+FAULTS = {
+    "first_child": seat.FIRST_CHILD,
+    "few_attack": seat.FEW_ATTACK,
+    "own_goal": seat.OWN_GOAL,
+    "retreat": seat.RETREAT,
 }
-_BASELINES = {"greedy": search.GREEDY, "script": search.SCRIPT, "random": search.RANDOM}
-PLAYERS = (*HEURISTICS, *_BASELINES)
-# What MCTS expects of its opponent, and what `script` does: attack only the weakest enemy, or failing that another.
-OPPONENT_MODELS = ("weakest", "opportunist")
+_NO_LIMIT = 2**62
 
 
 class Player(NamedTuple):
     name: str
-    calls: int = PAPER_CALLS  # forward-model calls for each decision of MCTS
+    calls: int = PAPER_CALLS  # forward-model calls for each decision of a search
     opponent_model: str = "weakest"
+    search: str = "paper"
+    mended: Sequence[str] = ()  # faults of the author's search and script
+
+    def record(self) -> tuple[Any, ...]:
+        kind = _OURS[self.name] if self.name in _OURS else SEARCHES[self.search]
+        mended = sum(FAULTS[fault] for fault in set(self.mended))
+        weights = HEURISTICS.get(self.name, HEURISTICS["balanced"])
+        return kind, self.calls, OPPONENT_MODELS.index(self.opponent_model), mended, weights, 0
 
 
 class Outcome(NamedTuple):
@@ -53,18 +60,54 @@ class Table:
     """The memory that games need. Each thread takes its own."""
 
     def __init__(self, logged_actions: int = 0) -> None:
-        self.log: NDArray[np.int64] = np.empty((logged_actions, 3), np.int64)  # the last game's (kind, unit, square)
-        self._tree = np.empty(search.TREE_SIZE, search.NODE)
-        self._path = np.empty(search.ROLLOUT + 1, np.int64)
+        self.log: Log = np.zeros((logged_actions, len(seat.LOGGED)), np.int64)  # of the last game
+        self._path = np.zeros(seat.ROLLOUT + 1, np.int64)
+        self._used = np.zeros(2, np.int64)
 
     def play(self, rules: Rules, pieces: Sequence[Piece], players: Sequence[Player], seed: int) -> Outcome:
         states, setups = set_up(rules, pieces)
-        seats = np.zeros(2, search.PLAYER)
-        seats["kind"] = [_BASELINES.get(player.name, search.MCTS) for player in players]
-        seats["weights"] = [HEURISTICS.get(player.name, HEURISTICS["balanced"]) for player in players]
-        seats["budget"] = [player.calls for player in players]
-        seats["opportunist"] = [player.opponent_model == "opportunist" for player in players]
-        actions = search.play_game(states, setups, seats, self._tree, self._path, self.log, np.array([seed], np.uint64))
-        outcome = int(states[0]["outcome"])
-        result = 0.5 if outcome == DRAW else 1.0 - outcome
-        return Outcome(result, int(states[0]["round"]), actions, int(seats["calls"].sum()))
+        seats = np.array([player.record() for player in players], seat.SEAT)
+        rng, kinds, actions = np.array([seed], np.uint64), seats["kind"].tolist(), 0
+        outcomes, to_move = states["outcome"], states["player"]
+        self._used[0] = 0
+        while outcomes[0] == UNDECIDED:
+            actions = self._act(kinds[to_move[0]], states, setups, seats, self.log, actions, _NO_LIMIT, rng)
+        result = 0.5 if outcomes[0] == DRAW else 1.0 - int(outcomes[0])
+        return Outcome(result, int(states["round"][0]), actions, int(seats["calls"].sum()))
+
+    def decide(
+        self, states: Records, setups: Records, player: Player, seed: int, again: bool = False
+    ) -> tuple[tuple[int, int, int], int]:
+        """The action that `player` takes in `states[0]`, as (kind, unit, square), and the calls spent on it.
+
+        `again` says that this table's last decision led to this position, so that a search can go on with its work.
+        """
+        seats, log = np.array([player.record()] * 2, seat.SEAT), np.zeros((1, len(seat.LOGGED)), np.int64)
+        self._used[0] *= again
+        self._act(seats["kind"][0], states[[0, 0]], setups, seats, log, 0, 1, np.array([seed], np.uint64))
+        kind, unit, square = log[0, :3].tolist()
+        return (kind, unit, square), int(seats["calls"].sum())
+
+    def _act(
+        self, kind: int, states: Records, setups: Records, seats: Records, log: Log, count: int, most: int, rng: RandomState
+    ) -> int:
+        if kind == seat.AUTHOR_SEARCH:
+            positions, tree = self._author_memory
+            return author_search.play(
+                states, setups, seats, positions, tree, self._used, self._path, log, count, most, rng
+            )
+        if kind == seat.MCTS:
+            return mcts.play(states, setups, seats, self._tree, self._path, log, count, most, rng)
+        from combatlab.wizard_wars.players.extra import baselines
+
+        if kind == seat.SCRIPT:
+            return baselines.play_script(states, setups, seats, log, count, most)
+        return baselines.play(states, setups, seats, log, count, most, rng)
+
+    @cached_property
+    def _tree(self) -> Records:
+        return np.empty(mcts.TREE_SIZE, mcts.NODE)
+
+    @cached_property
+    def _author_memory(self) -> tuple[Records, Records]:
+        return np.empty(author_search.POSITIONS, STATE), np.empty(author_search.TREE_SIZE, author_search.NODE)

@@ -39,6 +39,22 @@ def _lowest_bit(typing: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.true_bit)
 
 
+def _highest_bit(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.xor(builder.ctlz(args[0], cgutils.true_bit), _WORD(63))
+
+    return types.int64(types.int64), generate
+
+
+def _choose(typing: Any, condition: Any, this: Any, that: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
 def _nth_bit(typing: Any, word: Any, n: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         word, n = args
@@ -76,6 +92,8 @@ def _natural(typing: Any, number: Any) -> Any:
 
 count_bits: Callable[[int], int] = _intrinsic(_count_bits)
 lowest_bit: Callable[[int], int] = _intrinsic(_lowest_bit)  # of a word that is not 0
+highest_bit: Callable[[int], int] = _intrinsic(_highest_bit)  # likewise
+choose: Callable[[bool, int, int], int] = _intrinsic(_choose)  # `this if condition else that`, never as a branch
 nth_bit: Callable[[int, int], int] = _intrinsic(_nth_bit)  # from 0; the word has more than n bits set
 copy_record: Callable[[Any, Any], None] = _intrinsic(_copy_record)  # numba's own assignment goes byte by byte
 copy_row: Callable[[Any, Any], None] = _intrinsic(_copy_row)  # between two array fields of one shape

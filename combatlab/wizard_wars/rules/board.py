@@ -67,6 +67,7 @@ def set_up(rules: Rules, pieces: Sequence[Piece]) -> tuple[Records, Records]:
         setup[name][:count] = state[name][:count] = [getattr(unit, name) for unit in units]
     setup["ability"][:count] = [SPELLS.index(u.ability) if u.ability in SPELLS else layout.NO_ABILITY for u in units]
     setup["pierces"][:count] = [unit.ability == "armour_piercing" for unit in units]
+    setup["piercers"] = _bits(index for index, unit in enumerate(units) if unit.ability == "armour_piercing")
     helpers = [index for index, unit in enumerate(units) if unit.ability in ("reinforce", "heal")]
     setup["helpers"] = _bits(helpers)
     setup["supports"] = _bits(index for index in helpers if units[index].role == "support")
@@ -106,7 +107,8 @@ def _tables(rules: Rules) -> Records:
     setups = np.zeros(1, SETUP)
     setup = setups[0]
     setup["last_round"], setup["reinforcement"] = rules.last_round, rules.reinforcement
-    setup["effects_linger"] = rules.effects_linger
+    setup["effects_linger"], setup["edge_rule"] = rules.effects_linger, rules.edge_rule
+    setup["limit_first"] = rules.limit_first
     setup["vertical"], setup["horizontal"] = _pack(neighbours.diagonal(WIDTH))[0], _pack(neighbours.diagonal(1))[0]
     setup["grid_distance"], setup["support_reach"] = _GRID, _pack(_GRID <= 3)
     for reach in range(1, MAX_RANGE + 1):
@@ -117,6 +119,7 @@ def _tables(rules: Rules) -> Records:
 
     for square in range(SQUARES):
         around = np.flatnonzero(neighbours[square]).tolist()
+        setup["neighbours"][square] = [square + s * (square + s in around) for s in (-1, WIDTH, -WIDTH, 1)]
         for goal in range(SQUARES):
             closer = [step for step in around if steps[goal, step] < steps[goal, square]]
             # The straighter step first, and of two as straight the one along the board.

@@ -170,7 +170,7 @@ def _upkeep(state: State, setup: Setup) -> None:
         state.health[unit] -= 1
         if state.health[unit] <= 0:
             _remove(state, setup, unit, (setup.army[1] >> unit) & 1)
-    if state.round == setup.last_round and state.outcome == UNDECIDED:
+    if state.round == setup.last_round and (state.outcome == UNDECIDED or setup.limit_first):
         state.outcome = DRAW
     state.round += state.outcome == UNDECIDED
 

@@ -40,10 +40,14 @@ SETUP = np.dtype(
         ("last_round", "i8"),
         ("reinforcement", "i8"),
         ("effects_linger", "i8"),
+        ("edge_rule", "i8"),
+        ("limit_first", "i8"),
+        ("neighbours", "u1", (SQUARES, 4)),  # at x - 1, y + 1, y - 1 and x + 1, or where no step leads, the square itself
         ("towards", "u1", (SQUARES, SQUARES, 2)),  # [goal, square]: two steps that lead closer, or the square itself
         ("grid_distance", "u1", (SQUARES, SQUARES)),
         # The two armies.
         ("army", "i8", (2,)),
+        ("piercers", "i8"),  # units whose attacks ignore armour
         ("helpers", "i8"),  # units whose ability targets friends
         ("supports", "i8"),  # units that the heuristic counts as support
         ("full_health", "f8", (2,)),  # of each army without its king

@@ -86,6 +86,7 @@ class Rules:
     edge_rule: bool  # no step runs along an edge, and reach is counted in such steps
     effects_linger: bool  # statistics are clamped, not restored, when an effect comes or goes
     types: tuple[tuple[str, Unit], ...]
+    limit_first: bool = False  # the last round ends in a draw even if its upkeep kills a king
 
     @property
     def units(self) -> dict[str, Unit]:
@@ -99,7 +100,7 @@ class Rules:
 _AUTHORS_UNITS = _TABLE_I | {"elf_melee": replace(_TABLE_I["elf_melee"], action_points=2)}
 RULE_SETS = {
     "paper": Rules("paper", 50, 2, edge_rule=False, effects_linger=False, types=tuple(_TABLE_I.items())),
-    "author": Rules("author", 49, 3, edge_rule=True, effects_linger=True, types=tuple(_AUTHORS_UNITS.items())),
+    "author": Rules("author", 49, 3, edge_rule=True, effects_linger=True, types=tuple(_AUTHORS_UNITS.items()), limit_first=True),
 }
 
 UnitChanges = Mapping[str, Mapping[str, Any]]

@@ -1,0 +1,193 @@
+"""The opponent model of the author's published code, with a switch for each of its three faults.
+
+It picks one action at a time over the whole army: an attack on the target with least health if there is one, and else
+the step that ends nearest to the unit with least health. Ties go to the lowest id, then by the engine's order of squares.
+
+- `FEW_ATTACK`: only units that pierce armour ever attack.
+- `OWN_GOAL`: the unit with least health may be one of its own.
+- `RETREAT`: it steps for as long as any step is legal, even away from its goal.
+"""
+
+import json
+from importlib import resources
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from combatlab.wizard_wars.players.script import weakest
+from combatlab.wizard_wars.players.seat import FEW_ATTACK, OWN_GOAL, RETREAT, note
+from combatlab.wizard_wars.rules.bits import choose, count_common, highest_bit, inlined, internal, lowest_bit, natural
+from combatlab.wizard_wars.rules.engine import attack_range, pass_turn, strike, walk
+from combatlab.wizard_wars.rules.state import ATTACK, END, MOVE, NOBODY, SQUARES, UNDECIDED, WIDTH, Setup, State
+
+_NONE = 1 << 40  # larger than any key
+
+
+def _ranks(kind: str) -> NDArray[np.uint8]:
+    """[square, target]: the target's place in the engine's order. Squares that the engine never offers come last."""
+    recorded = json.loads((resources.files(__package__) / "square_order.json").read_text(encoding="utf-8"))[kind]
+    ranks = np.tile(np.arange(SQUARES, 2 * SQUARES, dtype=np.uint8), (SQUARES, 1))
+    for square, targets in enumerate(recorded):
+        ranks[square, targets] = range(len(targets))
+    return ranks
+
+
+def _distance_bits() -> NDArray[np.int64]:
+    """[goal, k]: the squares, 64 aside, whose grid distance to the goal, less 1, has bit k set."""
+    y, x = np.divmod(np.arange(SQUARES), WIDTH)
+    distance = abs(x[:, None] - x[:64]) + abs(y[:, None] - y[:64]) - 1
+    flags = (distance[:, None] >> np.arange(4)[:, None] & 1).astype(bool)
+    return np.packbits(flags, axis=-1, bitorder="little").view("<i8")[..., 0]
+
+
+ATTACK_RANK, ABILITY_RANK = _ranks("attacks"), _ranks("abilities")
+_DISTANCE_BITS = _distance_bits()
+
+
+@inlined
+def _best_attack(state: State, setup: Setup, units: int) -> tuple[int, int, int]:
+    """Those of `units` that have a target, the one of them that attacks first, and the square that it attacks."""
+    enemies = state.occupied[state.player ^ 1]
+    least, able = _NONE, 0
+    while units:
+        unit = lowest_bit(units)
+        units &= units - 1
+        origin = state.square[unit]
+        reach = setup.attack_reach[origin, attack_range(state, unit)]
+        low, high = reach[0] & enemies[0], reach[1] & enemies[1]
+        while low | high:
+            square = lowest_bit(low) if low else 64
+            high &= -(low != 0)
+            low &= low - 1
+            able |= 1 << unit
+            key = state.health[state.occupant[square]] << 24 | unit << 16 | np.int64(ATTACK_RANK[origin, square]) << 8
+            least = min(least, key | square)
+    return able, least >> 16 & 63, least & 127
+
+
+@internal
+def _best_step(state: State, setup: Setup, units: int, goal: int, retreats: bool) -> tuple[int, int]:
+    """The unit that steps next and where it goes, or `NOBODY`."""
+    distance, least = setup.grid_distance[goal], _NONE
+    best, best_square = NOBODY, 0
+    while units:
+        unit = lowest_bit(units)
+        units &= units - 1
+        origin = state.square[unit]
+        if state.action_points[unit] > 0 and state.movement[unit] > 0:
+            for way in range(4):
+                square = np.int64(setup.neighbours[origin, way])
+                allowed = state.occupant[square] == NOBODY and (retreats or distance[square] < distance[origin])
+                if allowed and distance[square] < least:
+                    least, best, best_square = np.int64(distance[square]), unit, square
+    return best, best_square
+
+
+@inlined
+def _lowest_id(state: State, squares: int) -> int:
+    """256 times the lowest id on these squares, plus its square. There are seldom more than three."""
+    rest = squares & (squares - 1)
+    first, second, last = lowest_bit(squares), lowest_bit(choose(rest != 0, rest, squares)), highest_bit(squares)
+    least = np.int64(state.occupant[first]) << 8 | first
+    for square in (second, last):
+        key = np.int64(state.occupant[square]) << 8 | square
+        least = choose(key < least, key, least)
+    rest &= (rest - 1) & ~(1 << last)
+    while rest:
+        least = min(least, np.int64(state.occupant[lowest_bit(rest)]) << 8 | lowest_bit(rest))
+        rest &= rest - 1
+    return least
+
+
+@inlined
+def _has_target(state: State, setup: Setup, unit: int, square: int) -> int:
+    return count_common(setup.attack_reach[square, attack_range(state, unit)], state.occupied[state.player ^ 1]) > 0
+
+
+@inlined
+def _march(state: State, setup: Setup, movers: int, prey: int, armed: int, log: Any, calls: int) -> tuple[int, int, int]:
+    """Take `_best_step`s until an armed unit has a target or no step is left, finding each from sets of squares.
+
+    Half of the search's time goes here. One word holds the board, because under the edge rule no step touches square
+    64. Returns the squares of the units that can still move, the set of the unit with a target, and the new `calls`.
+    """
+    across, along = setup.horizontal, setup.vertical
+    empty = before = ~(state.occupied[0, 0] | state.occupied[1, 0])
+    goal, threat = np.int64(state.square[prey]), 0
+    while True:
+        ends = ((movers & along) << WIDTH | (movers >> WIDTH) & along | (movers & across) << 1 | (movers >> 1) & across)
+        ends &= empty
+        if not ends:
+            break
+        for bit in (3, 2, 1, 0):
+            nearer = ends & ~_DISTANCE_BITS[natural(goal), bit]
+            ends = choose(nearer != 0, nearer, ends)
+        left, up, down, right = (ends & across) << 1, (ends >> WIDTH) & along, (ends & along) << WIDTH, (ends >> 1) & across
+        key = _lowest_id(state, (left | up | down | right) & movers)
+        unit, origin = key >> 8 & 63, key & 63
+        start = 1 << origin
+        end = choose(down & start != 0, 1 << (origin - WIDTH & 63), start << 1)
+        end = choose(up & start != 0, start << WIDTH, end)
+        end = choose(left & start != 0, 1 << (origin - 1 & 63), end)
+        square, steps = lowest_bit(end), state.movement[unit] - 1
+        movers ^= start | choose(steps > 0, end, 0)
+        empty ^= start | end
+        goal = choose(unit == prey, square, goal)
+        state.movement[unit], state.square[unit] = steps, square
+        state.occupant[origin], state.occupant[square] = NOBODY, unit
+        note(log, calls, MOVE, unit, square)
+        calls += 1
+        if armed and armed >> unit & _has_target(state, setup, unit, square):
+            threat = 1 << unit
+            break
+    state.occupied[state.player, 0] ^= empty ^ before
+    return movers, threat, calls
+
+
+@internal
+def play_author_script(state: State, setup: Setup, mended: int, log: Any) -> int:
+    """Play the rest of a turn; return the number of actions, which go to `log` unless it is None."""
+    own = setup.army[state.player] & state.alive
+    hunted = ~own if mended & OWN_GOAL else -1
+    armed = threats = own if mended & FEW_ATTACK else own & setup.piercers
+    prey = weakest(state, hunted & state.alive)
+    calls = movers = 0
+    units = own
+    while units:
+        unit = lowest_bit(units)
+        units &= units - 1
+        able = (state.action_points[unit] > 0) & (state.movement[unit] > 0) & (state.square[unit] < 64)
+        movers |= able << (state.square[unit] & 63)
+
+    while True:
+        while threats:
+            threats, unit, square = _best_attack(state, setup, threats)
+            if threats:
+                target = np.int64(state.occupant[square])
+                note(log, calls, ATTACK, unit, square)
+                calls += 1
+                if strike(state, setup, unit, target):
+                    if state.outcome != UNDECIDED:
+                        return calls
+                    prey = weakest(state, hunted & state.alive)
+                elif state.health[target] * 64 + target < state.health[prey] * 64 + prey:
+                    prey = target
+                threats ^= 1 << unit
+                armed ^= 1 << unit
+                movers &= ~(((state.action_points[unit] == 0) & (state.square[unit] < 64)) << (state.square[unit] & 63))
+        if setup.edge_rule and not mended & RETREAT:
+            movers, threats, calls = _march(state, setup, movers, prey, armed, log, calls)
+            if not threats:
+                break
+        else:
+            unit, square = _best_step(state, setup, own, state.square[prey], not mended & RETREAT)
+            if unit == NOBODY:
+                break
+            walk(state, unit, state.square[unit], square, 1)
+            note(log, calls, MOVE, unit, square)
+            calls += 1
+            threats = armed & 1 << unit
+    note(log, calls, END, 0, 0)
+    pass_turn(state, setup)
+    return calls + 1

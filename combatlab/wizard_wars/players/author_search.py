@@ -1,0 +1,231 @@
+"""MCTS as the author's published code has it, with a switch for its fault.
+
+`FIRST_CHILD`: after a child is added, the rollout starts from, and is credited to, its parent's first child. With more
+than about ten legal actions no other child catches up, so the first is played, and it was picked at random.
+
+Nodes hold states, so only adding a child and rolling out cost calls.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from combatlab.lab.jit import kernel
+from combatlab.lab.seeds import RandomState, below
+from combatlab.wizard_wars.players.author_script import ABILITY_RANK, ATTACK_RANK
+from combatlab.wizard_wars.players.heuristic import evaluate
+from combatlab.wizard_wars.players.opponent import script_turn
+from combatlab.wizard_wars.players.seat import AUTHOR_SEARCH, FIRST_CHILD, ROLLOUT, Log, Records, Seat, commit, draw
+from combatlab.wizard_wars.rules.bits import choose, copy_record, inlined, internal, natural
+from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action, play_nth
+from combatlab.wizard_wars.rules.state import ATTACK, END, MAX_UNITS, MOVE, UNDECIDED, Setup, State
+
+EPSILON = 0.01  # added to visits and scores, and the width of the noise
+MOST_REPEATS = 21  # the search stops when it has picked one leaf so many times running
+POSITIONS, TREE_SIZE = 2**15, 2**19  # memory is touched only as far as the tree grows
+
+# A node's children lie side by side, one place for each legal action; the first `tried` of them have been added.
+NODE = np.dtype(
+    [(name, "f8") for name in ("total", "mean", "doubt")]
+    + [(name, "i4") for name in ("visits", "action", "position", "width", "children", "tried")],
+    align=True,
+)
+_UNVISITED = 1 / math.sqrt(EPSILON)
+
+
+@inlined
+def _noisy(value: float, luck: int) -> float:
+    """`luck` is 32 random bits."""
+    return (value + EPSILON) * ((1 - EPSILON / 2) + luck * (EPSILON / 2**32))
+
+
+@inlined
+def _next_luck(luck: int) -> int:
+    """A linear congruential step, which is random enough among one node's children."""
+    return (luck * 1664525 + 1013904223) & 0xFFFF_FFFF
+
+
+@inlined
+def _most_promising(tree: Any, parent: Any, luck: int) -> int:
+    # Single precision hides the last digit of the logarithm, in which maths libraries differ.
+    urge = math.sqrt(2 * np.float64(np.float32(math.log(parent.visits + 1))))
+    best, best_score = 0, -np.inf
+    for child in range(parent.children, parent.children + parent.tried):
+        node = tree[natural(child)]
+        score = _noisy(node.mean + urge * node.doubt, luck)
+        luck = _next_luck(luck)
+        best, best_score = choose(score > best_score, child, best), max(score, best_score)
+    return best
+
+
+@internal
+def _most_visited(tree: Any, parent: Any, luck: int) -> int:
+    """The child to play. Their means decide only if all have been visited equally."""
+    children = range(parent.children, parent.children + parent.tried)
+    level = True
+    for child in children:
+        level &= tree[child].visits == tree[parent.children].visits
+    best, best_score = 0, -np.inf
+    for child in children:
+        score = _noisy(tree[child].mean if level else np.float64(tree[child].visits), luck)
+        luck = _next_luck(luck)
+        if score > best_score:
+            best, best_score = child, score
+    return best
+
+
+@internal
+def _engine_rank(state: State, setup: Setup, action: int) -> int:
+    """Units by id, each with its moves, attacks and ability, and `end` last."""
+    kind, unit, square = nth_action(state, setup, action)
+    origin = state.square[unit]
+    if kind == END:
+        return MAX_UNITS << 10
+    if kind == MOVE:
+        way = 0
+        while setup.neighbours[origin, way] != square:
+            way += 1
+        return unit << 10 | way
+    return unit << 10 | (256 + ATTACK_RANK[origin, square] if kind == ATTACK else 512 + ABILITY_RANK[origin, square])
+
+
+@internal
+def _list_in_engine_order(state: State, setup: Setup, nodes: Any) -> None:
+    """An insertion sort, with the ranks held in `visits` until the children are added."""
+    for action in range(state.n_legal):
+        rank, place = _engine_rank(state, setup, action), action
+        while place and nodes[place - 1].visits > rank:
+            nodes[place].visits, nodes[place].action = nodes[place - 1].visits, nodes[place - 1].action
+            place -= 1
+        nodes[place].visits, nodes[place].action = rank, action
+
+
+@inlined
+def _start(node: Any, state: State, position: int) -> None:
+    node.total, node.mean, node.doubt = 0.0, 0.0, _UNVISITED
+    node.visits, node.children, node.tried = 0, 0, 0
+    node.position, node.width = position, state.n_legal * (state.outcome == UNDECIDED)
+
+
+@internal
+def _reply(state: State, setup: Setup, seat: Seat) -> int:
+    """The opponent model's turn after an `end`; returns its calls."""
+    calls = script_turn(state, setup, seat, None) if state.outcome == UNDECIDED else 0
+    count_legal(state, setup)
+    return calls
+
+
+@inlined
+def _roll_out(state: State, setup: Setup, seat: Seat, depth: int, rng: RandomState) -> int:
+    """Play at random until the search is `ROLLOUT` own actions deep; return the calls."""
+    calls, luck = 0, draw(rng)
+    while depth < ROLLOUT and state.outcome == UNDECIDED:
+        action = (luck * state.n_legal) >> 32
+        luck = draw(rng)  # an action ahead, so that a mispredicted branch does not wait for it
+        depth += 1
+        calls += 1
+        if play_nth(state, setup, action):
+            calls += _reply(state, setup, seat)
+    return calls
+
+
+@internal
+def _search(
+    positions: Records, setup: Setup, seat: Seat, tree: Any, used: Any, path: Any, ordered: bool, rng: RandomState
+) -> int:
+    """Grow the tree under `path[0]`, and return the number of iterations.
+
+    `used` counts the nodes and the positions that are taken. The last position is scratch space. The root's children
+    are added as they stand if `ordered`, and all others in a random order.
+    """
+    state: State = positions[len(positions) - 1]
+    root = tree[path[0]]
+    player = np.int64(positions[root.position]["player"])
+    calls = iterations = repeats = last_leaf = 0
+    while calls < seat.budget and iterations < seat.budget and repeats < MOST_REPEATS:
+        node, depth = root, 0
+        while node.width and node.tried == node.width and depth < ROLLOUT:
+            depth += 1
+            path[depth] = _most_promising(tree, node, draw(rng))
+            node = tree[natural(path[depth])]
+
+        if node.width and depth < ROLLOUT and used[0] + node.width <= len(tree) and used[1] < len(positions) - 1:
+            if not node.children:
+                node.children = used[0]
+                used[0] += node.width
+                for action in range(node.width):
+                    tree[natural(node.children + action)].action = action
+            added = node.children + node.tried
+            child = tree[natural(added)]
+            if depth or not ordered:
+                other = tree[natural(added + below(rng, node.width - node.tried))]
+                child.action, other.action = other.action, child.action
+            node.tried += 1
+            after: State = positions[natural(used[1])]
+            copy_record(after, positions[natural(node.position)])
+            calls += 1
+            if advance(after, setup, np.int64(child.action)):
+                calls += _reply(after, setup, seat)
+            _start(child, after, used[1])
+            used[1] += 1
+            depth += 1
+            path[depth] = added if seat.mended & FIRST_CHILD else node.children
+
+        leaf = path[depth]
+        copy_record(state, positions[natural(tree[natural(leaf)].position)])
+        calls += _roll_out(state, setup, seat, depth, rng)
+        value = evaluate(state, setup, player, seat.weights)
+        for level in range(depth + 1):
+            node = tree[natural(path[level])]
+            node.visits += 1
+            node.total += value
+            node.mean, node.doubt = node.total / (node.visits + EPSILON), 1 / math.sqrt(node.visits + EPSILON)
+        repeats, last_leaf = repeats * (leaf == last_leaf) + 1, leaf
+        iterations += 1
+    seat.calls += calls
+    return iterations
+
+
+@kernel
+def play(
+    states: Records,
+    setups: Records,
+    seats: Records,
+    positions: Records,
+    tree: Any,
+    used: Any,
+    path: Any,
+    log: Log,
+    count: int,
+    most: int,
+    rng: RandomState,
+) -> int:
+    """See `seat`. `used[0]` is 0 at the start of a turn; otherwise the tree under `path[0]` is this position's."""
+    state: State = states[0]
+    setup: Setup = setups[0]
+    count_legal(state, setup)
+    while state.outcome == UNDECIDED and count < most:
+        seat: Seat = seats[state.player]
+        if seat.kind != AUTHOR_SEARCH:
+            break
+        action = iterations = child = 0
+        if state.n_legal > 1:
+            ordered = used[0] == 0
+            if not 0 < used[0] <= len(tree) // 2 or used[1] > len(positions) // 2:
+                copy_record(positions[0], state)
+                _start(tree[0], state, 0)
+                path[0], used[0], used[1] = 0, 1, 1
+            root = tree[path[0]]
+            if ordered:
+                _list_in_engine_order(state, setup, tree[1:])
+                root.children, used[0] = 1, 1 + root.width
+            iterations = _search(positions, setup, seat, tree, used, path, ordered, rng)
+            path[0] = _most_visited(tree, root, draw(rng))
+            action, child = tree[path[0]].action, path[0] - root.children
+        if count < len(log):
+            log[count, 3], log[count, 4], log[count, 5] = state.n_legal, iterations, child
+        if commit(state, setup, action, log, count):
+            used[0] = 0
+        count += 1
+    return count

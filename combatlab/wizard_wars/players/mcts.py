@@ -1,0 +1,136 @@
+"""MCTS as the paper's text describes it. `author_search` is the one in the author's code."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from combatlab.lab.jit import kernel
+from combatlab.lab.seeds import RandomState, below
+from combatlab.wizard_wars.players.heuristic import evaluate
+from combatlab.wizard_wars.players.opponent import script_turn
+from combatlab.wizard_wars.players.seat import MCTS, ROLLOUT, Log, Records, Seat, commit, draw
+from combatlab.wizard_wars.rules.bits import copy_record, inlined, internal, natural
+from combatlab.wizard_wars.rules.engine import count_legal, play_nth
+from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State
+
+EXPLORATION = math.sqrt(2)
+TREE_SIZE = 2**21  # memory is touched only as far as the tree grows
+
+# A node's children lie side by side, one place for each legal action. They are tried in turn from a random one.
+NODE = np.dtype(
+    [("mean", "f8"), ("doubt", "f8"), ("visits", "i4"), ("children", "i4"), ("tried", "i4"), ("first_action", "i4")],
+    align=True,
+)
+
+
+@inlined
+def _clear(node: Any) -> None:
+    node.mean, node.visits, node.children, node.tried = 0.0, 0, 0, 0
+
+
+@inlined
+def _most_promising(tree: Records, parent: Any) -> int:
+    """UCB1's choice among children that have all been tried."""
+    # Single precision hides the last digit of the logarithm, in which maths libraries differ.
+    bonus = EXPLORATION * math.sqrt(np.float64(np.float32(math.log(parent.visits))))
+    best, best_score = 0, -np.inf
+    for child in range(parent.tried):
+        node: Any = tree[natural(parent.children + child)]
+        score = node.mean + bonus * node.doubt
+        if score > best_score:
+            best, best_score = child, score
+    return best
+
+
+@inlined
+def _action_of(parent: Any, child: int, n_legal: int) -> int:
+    action = np.int64(parent.first_action) + child
+    return action - n_legal * (action >= n_legal)  # type: ignore[return-value]
+
+
+@internal
+def _grow_tree(
+    states: Records, setup: Setup, seat: Seat, tree: Any, root: int, size: int, path: Any, rng: RandomState
+) -> int:
+    """Search from `states[0]` until the budget is spent; return the new size of the tree."""
+    position: State = states[0]
+    state: State = states[1]
+    calls = 0
+    luck = draw(rng)  # drawn an action ahead, so that a mispredicted branch does not wait for it
+    while calls < seat.budget:
+        copy_record(state, position)
+        path[0] = root
+        node, length, in_tree = tree[natural(root)], 1, True
+        for _ in range(ROLLOUT):
+            if in_tree and node.children == 0:
+                in_tree = size + state.n_legal <= len(tree)
+                if in_tree:
+                    node.children, node.first_action = size, below(rng, state.n_legal)
+                    size += state.n_legal
+            if in_tree:
+                in_tree = node.tried == state.n_legal
+                child = _most_promising(tree, node) if in_tree else node.tried
+                action = _action_of(node, child, state.n_legal)
+                path[length] = node.children + child
+                node.tried += not in_tree
+                node = tree[natural(path[length])]
+                length += 1
+                if not in_tree:
+                    _clear(node)
+            else:
+                action = (luck * state.n_legal) >> 32
+                luck = draw(rng)
+            calls += 1
+            if play_nth(state, setup, action):
+                if state.outcome == UNDECIDED:
+                    calls += script_turn(state, setup, seat, None)
+                count_legal(state, setup)
+            if state.outcome != UNDECIDED:
+                break
+        value = evaluate(state, setup, position.player, seat.weights)
+        for depth in range(length):
+            node = tree[natural(path[depth])]
+            node.visits += 1
+            node.mean += (value - node.mean) / node.visits
+            node.doubt = 1 / math.sqrt(node.visits)
+    seat.calls += calls
+    return size
+
+
+@internal
+def _best_child(tree: Any, root: Any) -> int:
+    """The most visited child, and of several such the one with the best mean."""
+    best = root.children
+    for child in range(root.children, root.children + root.tried):
+        if (tree[child].visits, tree[child].mean) > (tree[best].visits, tree[best].mean):
+            best = child
+    return best - root.children
+
+
+@kernel
+def play(
+    states: Records, setups: Records, seats: Records, tree: Any, path: Any, log: Log, count: int, most: int, rng: RandomState
+) -> int:
+    """See `seat`."""
+    state: State = states[0]
+    setup: Setup = setups[0]
+    root = size = 0
+    count_legal(state, setup)
+    while state.outcome == UNDECIDED and count < most:
+        seat: Seat = seats[state.player]
+        if seat.kind != MCTS:
+            break
+        action = 0
+        if state.n_legal > 1:
+            if not 0 < size <= len(tree) // 2:
+                root, size = 0, 1
+                _clear(tree[0])
+            size = _grow_tree(states, setup, seat, tree, root, size, path, rng)
+            child = _best_child(tree, tree[root])
+            action = _action_of(tree[root], child, state.n_legal)
+            root = tree[root].children + child
+        if commit(state, setup, action, log, count):
+            size = 0  # the tree is kept only within a turn
+        count += 1
+    return count
