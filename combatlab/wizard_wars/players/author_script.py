@@ -15,10 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from combatlab.wizard_wars.players.script import weakest
 from combatlab.wizard_wars.players.seat import FEW_ATTACK, OWN_GOAL, RETREAT, note
-from combatlab.wizard_wars.rules.bits import choose, count_common, highest_bit, inlined, internal, lowest_bit, natural
-from combatlab.wizard_wars.rules.engine import attack_range, pass_turn, strike, walk
+from combatlab.wizard_wars.rules.bits import choose, highest_bit, inlined, internal, least, lowest_bit, natural, positive
+from combatlab.wizard_wars.rules.engine import fits_a_word, pass_turn, strike, walk
 from combatlab.wizard_wars.rules.state import ATTACK, END, MOVE, NOBODY, SQUARES, UNDECIDED, WIDTH, Setup, State
 
 _NONE = 1 << 40  # larger than any key
@@ -49,12 +48,12 @@ _DISTANCE_BITS = _distance_bits()
 def _best_attack(state: State, setup: Setup, units: int) -> tuple[int, int, int]:
     """Those of `units` that have a target, the one of them that attacks first, and the square that it attacks."""
     enemies = state.occupied[state.player ^ 1]
-    least, able = _NONE, 0
+    best_key, able = _NONE, 0
     while units:
         unit = lowest_bit(units)
         units &= units - 1
         origin = state.square[unit]
-        reach = setup.attack_reach[origin, attack_range(state, unit)]
+        reach = setup.attack_reach[natural(state.range[unit]), origin]
         low, high = reach[0] & enemies[0], reach[1] & enemies[1]
         while low | high:
             square = lowest_bit(low) if low else 64
@@ -62,14 +61,14 @@ def _best_attack(state: State, setup: Setup, units: int) -> tuple[int, int, int]
             low &= low - 1
             able |= 1 << unit
             key = state.health[state.occupant[square]] << 24 | unit << 16 | np.int64(ATTACK_RANK[origin, square]) << 8
-            least = min(least, key | square)
-    return able, least >> 16 & 63, least & 127
+            best_key = min(best_key, key | square)
+    return able, best_key >> 16 & 63, best_key & 127
 
 
 @internal
 def _best_step(state: State, setup: Setup, units: int, goal: int, retreats: bool) -> tuple[int, int]:
     """The unit that steps next and where it goes, or `NOBODY`."""
-    distance, least = setup.grid_distance[goal], _NONE
+    distance, best_key = setup.grid_distance[goal], _NONE
     best, best_square = NOBODY, 0
     while units:
         unit = lowest_bit(units)
@@ -79,8 +78,8 @@ def _best_step(state: State, setup: Setup, units: int, goal: int, retreats: bool
             for way in range(4):
                 square = np.int64(setup.neighbours[origin, way])
                 allowed = state.occupant[square] == NOBODY and (retreats or distance[square] < distance[origin])
-                if allowed and distance[square] < least:
-                    least, best, best_square = np.int64(distance[square]), unit, square
+                if allowed and distance[square] < best_key:
+                    best_key, best, best_square = np.int64(distance[square]), unit, square
     return best, best_square
 
 
@@ -89,60 +88,57 @@ def _lowest_id(state: State, squares: int) -> int:
     """256 times the lowest id on these squares, plus its square. There are seldom more than three."""
     rest = squares & (squares - 1)
     first, second, last = lowest_bit(squares), lowest_bit(choose(rest != 0, rest, squares)), highest_bit(squares)
-    least = np.int64(state.occupant[first]) << 8 | first
+    best_key = np.int64(state.occupant[first]) << 8 | first
     for square in (second, last):
         key = np.int64(state.occupant[square]) << 8 | square
-        least = choose(key < least, key, least)
+        best_key = choose(key < best_key, key, best_key)
     rest &= (rest - 1) & ~(1 << last)
     while rest:
-        least = min(least, np.int64(state.occupant[lowest_bit(rest)]) << 8 | lowest_bit(rest))
+        best_key = min(best_key, np.int64(state.occupant[lowest_bit(rest)]) << 8 | lowest_bit(rest))
         rest &= rest - 1
-    return least
+    return best_key
 
 
 @inlined
-def _has_target(state: State, setup: Setup, unit: int, square: int) -> int:
-    return count_common(setup.attack_reach[square, attack_range(state, unit)], state.occupied[state.player ^ 1]) > 0
+def _march(state: State, setup: Setup, units: int, prey: int, armed: int, log: Any, calls: int) -> tuple[int, int]:
+    """Take `_best_step`s until an armed unit has a target or no step is left, on a board that `fits_a_word`.
 
-
-@inlined
-def _march(state: State, setup: Setup, movers: int, prey: int, armed: int, log: Any, calls: int) -> tuple[int, int, int]:
-    """Take `_best_step`s until an armed unit has a target or no step is left, finding each from sets of squares.
-
-    Half of the search's time goes here. One word holds the board, because under the edge rule no step touches square
-    64. Returns the squares of the units that can still move, the set of the unit with a target, and the new `calls`.
+    A third of the search's time goes here, so each step is found from sets of squares, without a branch. Returns the
+    set of the unit that has a target, and the new `calls`.
     """
     across, along = setup.horizontal, setup.vertical
-    empty = before = ~(state.occupied[0, 0] | state.occupied[1, 0])
-    goal, threat = np.int64(state.square[prey]), 0
+    movers, enemies = state.occupied[state.player, 0], state.occupied[state.player ^ 1, 0]
+    empty, goal, threat = ~(movers | enemies), np.int64(state.square[prey]), 0
+    units &= ~(positive(state.action_points) & positive(state.movement))
+    while units:
+        movers ^= 1 << state.square[lowest_bit(units)]
+        units &= units - 1
     while True:
-        ends = ((movers & along) << WIDTH | (movers >> WIDTH) & along | (movers & across) << 1 | (movers >> 1) & across)
+        ends = (movers & along) << WIDTH | (movers >> WIDTH) & along | (movers & across) << 1 | (movers >> 1) & across
         ends &= empty
         if not ends:
             break
         for bit in (3, 2, 1, 0):
             nearer = ends & ~_DISTANCE_BITS[natural(goal), bit]
             ends = choose(nearer != 0, nearer, ends)
-        left, up, down, right = (ends & across) << 1, (ends >> WIDTH) & along, (ends & along) << WIDTH, (ends >> 1) & across
-        key = _lowest_id(state, (left | up | down | right) & movers)
-        unit, origin = key >> 8 & 63, key & 63
-        start = 1 << origin
-        end = choose(down & start != 0, 1 << (origin - WIDTH & 63), start << 1)
-        end = choose(up & start != 0, start << WIDTH, end)
-        end = choose(left & start != 0, 1 << (origin - 1 & 63), end)
-        square, steps = lowest_bit(end), state.movement[unit] - 1
-        movers ^= start | choose(steps > 0, end, 0)
-        empty ^= start | end
+        left, up, down = (ends & across) << 1, (ends >> WIDTH) & along, (ends & along) << WIDTH
+        key = _lowest_id(state, (left | up | down | (ends >> 1) & across) & movers)
+        unit, origin = key >> 8, key & 63
+        way = choose(left >> origin & 1 != 0, -1, WIDTH)
+        way = choose((left | up) >> origin & 1 != 0, way, choose(down >> origin & 1 != 0, -WIDTH, 1))
+        square, steps = (origin + way) & 63, state.movement[unit] - 1
+        movers ^= 1 << origin | (steps > 0) << square
+        empty ^= 1 << origin | 1 << square
         goal = choose(unit == prey, square, goal)
         state.movement[unit], state.square[unit] = steps, square
         state.occupant[origin], state.occupant[square] = NOBODY, unit
         note(log, calls, MOVE, unit, square)
         calls += 1
-        if armed and armed >> unit & _has_target(state, setup, unit, square):
+        if armed and setup.attack_reach[natural(state.range[unit] & -(armed >> unit & 1)), square, 0] & enemies:
             threat = 1 << unit
             break
-    state.occupied[state.player, 0] ^= empty ^ before
-    return movers, threat, calls
+    state.occupied[state.player, 0] = ~empty ^ enemies
+    return threat, calls
 
 
 @internal
@@ -150,34 +146,24 @@ def play_author_script(state: State, setup: Setup, mended: int, log: Any) -> int
     """Play the rest of a turn; return the number of actions, which go to `log` unless it is None."""
     own = setup.army[state.player] & state.alive
     hunted = ~own if mended & OWN_GOAL else -1
-    armed = threats = own if mended & FEW_ATTACK else own & setup.piercers
-    prey = weakest(state, hunted & state.alive)
-    calls = movers = 0
-    units = own
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
-        able = (state.action_points[unit] > 0) & (state.movement[unit] > 0) & (state.square[unit] < 64)
-        movers |= able << (state.square[unit] & 63)
-
+    armed = own if mended & FEW_ATTACK else own & setup.piercers
+    if armed:
+        armed &= positive(state.action_points) & positive(state.range) & ~state.attacked
+    threats, calls = armed, 0
     while True:
         while threats:
             threats, unit, square = _best_attack(state, setup, threats)
             if threats:
-                target = np.int64(state.occupant[square])
                 note(log, calls, ATTACK, unit, square)
                 calls += 1
-                if strike(state, setup, unit, target):
-                    if state.outcome != UNDECIDED:
-                        return calls
-                    prey = weakest(state, hunted & state.alive)
-                elif state.health[target] * 64 + target < state.health[prey] * 64 + prey:
-                    prey = target
+                strike(state, setup, unit, np.int64(state.occupant[square]))
+                if state.outcome != UNDECIDED:
+                    return calls
                 threats ^= 1 << unit
                 armed ^= 1 << unit
-                movers &= ~(((state.action_points[unit] == 0) & (state.square[unit] < 64)) << (state.square[unit] & 63))
-        if setup.edge_rule and not mended & RETREAT:
-            movers, threats, calls = _march(state, setup, movers, prey, armed, log, calls)
+        prey = least(state.health, hunted & state.alive)
+        if fits_a_word(state, setup) and not mended & RETREAT:
+            threats, calls = _march(state, setup, own, prey, armed, log, calls)
             if not threats:
                 break
         else:

@@ -15,10 +15,10 @@ from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.author_script import ABILITY_RANK, ATTACK_RANK
 from combatlab.wizard_wars.players.heuristic import evaluate
-from combatlab.wizard_wars.players.opponent import script_turn
+from combatlab.wizard_wars.players.rollout import reply, roll_out
 from combatlab.wizard_wars.players.seat import AUTHOR_SEARCH, FIRST_CHILD, ROLLOUT, Log, Records, Seat, commit, draw
 from combatlab.wizard_wars.rules.bits import choose, copy_record, inlined, internal, natural
-from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action, play_nth
+from combatlab.wizard_wars.rules.engine import count_legal, nth_action, play_nth
 from combatlab.wizard_wars.rules.state import ATTACK, END, MAX_UNITS, MOVE, UNDECIDED, Setup, State
 
 EPSILON = 0.01  # added to visits and scores, and the width of the noise
@@ -31,7 +31,13 @@ NODE = np.dtype(
     + [(name, "i4") for name in ("visits", "action", "position", "width", "children", "tried")],
     align=True,
 )
-_UNVISITED = 1 / math.sqrt(EPSILON)
+_UNKNOWN = -1  # the width of a node whose position has not been needed yet
+
+# The two factors of UCB1's bonus, by visits. Single precision hides the last digit of the logarithm, in which maths
+# libraries differ.
+_TABULATED = 4096
+_URGE = np.sqrt(2 * np.log(np.arange(_TABULATED) + 1).astype(np.float32).astype(np.float64))
+_DOUBT = 1 / np.sqrt(np.arange(_TABULATED) + EPSILON)
 
 
 @inlined
@@ -48,8 +54,8 @@ def _next_luck(luck: int) -> int:
 
 @inlined
 def _most_promising(tree: Any, parent: Any, luck: int) -> int:
-    # Single precision hides the last digit of the logarithm, in which maths libraries differ.
-    urge = math.sqrt(2 * np.float64(np.float32(math.log(parent.visits + 1))))
+    visits = natural(parent.visits)
+    urge = _URGE[visits] if visits < _TABULATED else math.sqrt(2 * np.float64(np.float32(math.log(visits + 1))))
     best, best_score = 0, -np.inf
     for child in range(parent.children, parent.children + parent.tried):
         node = tree[natural(child)]
@@ -102,31 +108,22 @@ def _list_in_engine_order(state: State, setup: Setup, nodes: Any) -> None:
 
 
 @inlined
-def _start(node: Any, state: State, position: int) -> None:
-    node.total, node.mean, node.doubt = 0.0, 0.0, _UNVISITED
+def _start(node: Any, position: int) -> None:
+    node.total, node.mean, node.doubt = 0.0, 0.0, _DOUBT[0]
     node.visits, node.children, node.tried = 0, 0, 0
-    node.position, node.width = position, state.n_legal * (state.outcome == UNDECIDED)
+    node.position, node.width = position, _UNKNOWN
 
 
 @internal
-def _reply(state: State, setup: Setup, seat: Seat) -> int:
-    """The opponent model's turn after an `end`; returns its calls."""
-    calls = script_turn(state, setup, seat, None) if state.outcome == UNDECIDED else 0
-    count_legal(state, setup)
-    return calls
-
-
-@inlined
-def _roll_out(state: State, setup: Setup, seat: Seat, depth: int, rng: RandomState) -> int:
-    """Play at random until the search is `ROLLOUT` own actions deep; return the calls."""
-    calls, luck = 0, draw(rng)
-    while depth < ROLLOUT and state.outcome == UNDECIDED:
-        action = (luck * state.n_legal) >> 32
-        luck = draw(rng)  # an action ahead, so that a mispredicted branch does not wait for it
-        depth += 1
-        calls += 1
-        if play_nth(state, setup, action):
-            calls += _reply(state, setup, seat)
+def _work_out(positions: Records, setup: Setup, seat: Seat, parent: Any, node: Any) -> int:
+    """Play a node's action to get its position; return the calls of the opponent model's reply."""
+    state: State = positions[natural(node.position)]
+    copy_record(state, positions[natural(parent.position)])
+    calls = 0
+    if play_nth(state, setup, np.int64(node.action)):
+        calls = reply(state, setup, seat)
+        count_legal(state, setup)
+    node.width = state.n_legal * (state.outcome == UNDECIDED)
     return calls
 
 
@@ -150,6 +147,8 @@ def _search(
             path[depth] = _most_promising(tree, node, draw(rng))
             node = tree[natural(path[depth])]
 
+        if node.width == _UNKNOWN:
+            _work_out(positions, setup, seat, tree[natural(path[depth - 1])], node)
         if node.width and depth < ROLLOUT and used[0] + node.width <= len(tree) and used[1] < len(positions) - 1:
             if not node.children:
                 node.children = used[0]
@@ -162,25 +161,26 @@ def _search(
                 other = tree[natural(added + below(rng, node.width - node.tried))]
                 child.action, other.action = other.action, child.action
             node.tried += 1
-            after: State = positions[natural(used[1])]
-            copy_record(after, positions[natural(node.position)])
-            calls += 1
-            if advance(after, setup, np.int64(child.action)):
-                calls += _reply(after, setup, seat)
-            _start(child, after, used[1])
+            _start(child, used[1])
             used[1] += 1
+            calls += 1
+            # Most children are never visited. Only an `end` must be played at once, since its reply costs calls.
+            if node.tried == 1 or child.action == node.width - 1 or seat.mended & FIRST_CHILD:
+                calls += _work_out(positions, setup, seat, node, child)
             depth += 1
             path[depth] = added if seat.mended & FIRST_CHILD else node.children
 
         leaf = path[depth]
         copy_record(state, positions[natural(tree[natural(leaf)].position)])
-        calls += _roll_out(state, setup, seat, depth, rng)
+        calls += roll_out(state, setup, seat, depth, rng)
         value = evaluate(state, setup, player, seat.weights)
         for level in range(depth + 1):
             node = tree[natural(path[level])]
             node.visits += 1
             node.total += value
-            node.mean, node.doubt = node.total / (node.visits + EPSILON), 1 / math.sqrt(node.visits + EPSILON)
+            visits = natural(node.visits)
+            node.mean = node.total / (visits + EPSILON)
+            node.doubt = _DOUBT[visits] if visits < _TABULATED else 1 / math.sqrt(visits + EPSILON)
         repeats, last_leaf = repeats * (leaf == last_leaf) + 1, leaf
         iterations += 1
     seat.calls += calls
@@ -213,10 +213,11 @@ def play(
         if state.n_legal > 1:
             ordered = used[0] == 0
             if not 0 < used[0] <= len(tree) // 2 or used[1] > len(positions) // 2:
-                copy_record(positions[0], state)
-                _start(tree[0], state, 0)
+                _start(tree[0], 0)
                 path[0], used[0], used[1] = 0, 1, 1
             root = tree[path[0]]
+            copy_record(positions[root.position], state)
+            root.width = state.n_legal
             if ordered:
                 _list_in_engine_order(state, setup, tree[1:])
                 root.children, used[0] = 1, 1 + root.width

@@ -6,31 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from combatlab.wizard_wars.players.seat import note
-from combatlab.wizard_wars.rules.bits import contains, inlined, internal, lowest_bit
+from combatlab.wizard_wars.rules.bits import contains, inlined, internal, least, lowest_bit
 from combatlab.wizard_wars.rules.engine import attack_range, pass_turn, strike, walk
 from combatlab.wizard_wars.rules.state import ATTACK, END, MOVE, NOBODY, UNDECIDED, Setup, State
-
-
-@inlined
-def weakest(state: State, units: int) -> int:
-    least = 1 << 30
-    while units:
-        unit = lowest_bit(units)
-        least = min(least, state.health[unit] * 64 + unit)
-        units &= units - 1
-    return least & 63
 
 
 @inlined
 def _weakest_in_reach(state: State, reach: NDArray[np.int64]) -> int:
     enemies = state.occupied[state.player ^ 1]
     squares = reach[0] & enemies[0]
-    least = state.health[state.occupant[64]] * 64 + state.occupant[64] if reach[1] & enemies[1] else 1 << 30
+    key = state.health[state.occupant[64]] * 64 + state.occupant[64] if reach[1] & enemies[1] else 1 << 30
     while squares:
         unit = state.occupant[lowest_bit(squares)]
-        least = min(least, state.health[unit] * 64 + unit)
+        key = min(key, state.health[unit] * 64 + unit)
         squares &= squares - 1
-    return least & 63 if least < 1 << 30 else NOBODY
+    return key & 63 if key < 1 << 30 else NOBODY
 
 
 @internal
@@ -42,13 +32,13 @@ def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
     """
     enemies = setup.army[state.player ^ 1]
     units = setup.army[state.player] & state.alive
-    prey = weakest(state, enemies & state.alive)
+    prey = least(state.health, enemies & state.alive)
     calls = 0
     while units:
         unit = lowest_bit(units)
         units &= units - 1
         origin, goal, reach = state.square[unit], state.square[prey], attack_range(state, unit)
-        arrived = setup.attack_reach[goal, reach]
+        arrived = setup.attack_reach[reach, goal]
         square, steps = origin, 0
         while steps < state.movement[unit] and not contains(arrived, square):
             first, second = setup.towards[goal, square, 0], setup.towards[goal, square, 1]
@@ -61,14 +51,14 @@ def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
         calls += steps
         target = prey if contains(arrived, square) else NOBODY
         if opportunist and target == NOBODY:
-            target = _weakest_in_reach(state, setup.attack_reach[square, reach])
+            target = _weakest_in_reach(state, setup.attack_reach[reach, square])
         if target != NOBODY:
             note(log, calls, ATTACK, unit, state.square[target])
             calls += 1
             if strike(state, setup, unit, target):
                 if state.outcome != UNDECIDED:
                     return calls
-                prey = weakest(state, enemies & state.alive)
+                prey = least(state.health, enemies & state.alive)
             elif state.health[target] * 64 + target < state.health[prey] * 64 + prey:
                 prey = target
     note(log, calls, END, 0, 0)

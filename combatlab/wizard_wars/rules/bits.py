@@ -18,6 +18,7 @@ Squares = NDArray[np.int64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _WORD = ir.IntType(64)
+_BYTES = ir.VectorType(ir.IntType(8), 64)
 _intrinsic = cast(Callable[[Any], Any], extending.intrinsic)
 
 
@@ -73,9 +74,37 @@ def _nth_bit(typing: Any, word: Any, n: Any) -> Any:
 
 def _copy_record(typing: Any, target: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cgutils.raw_memcpy(builder, args[0], args[1], _WORD(target.size), 1)
+        block = ir.VectorType(_WORD, target.size // 8).as_pointer()
+        into, out_of = (builder.bitcast(record, block) for record in args)
+        builder.store(builder.load(out_of, align=8), into, align=8)
 
     return types.none(target, target), generate
+
+
+def _lanes(context: Any, builder: Any, kind: Any, row: Any) -> Any:
+    """A row of bytes as one vector of 64. It reads past a shorter row, so other fields must follow that."""
+    data = context.make_array(kind)(context, builder, row).data
+    return builder.load(builder.bitcast(data, _BYTES.as_pointer()), align=1)
+
+
+def _positive(typing: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.icmp_signed(">", _lanes(context, builder, row, args[0]), _BYTES(0)), _WORD)
+
+    return types.int64(row), generate
+
+
+def _least(typing: Any, row: Any, among: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.bitcast(args[1], ir.VectorType(ir.IntType(1), 64))
+        values = builder.select(chosen, _lanes(context, builder, row, args[0]), _BYTES(127))
+        kind = ir.FunctionType(_BYTES.element, [_BYTES])
+        reduce = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.umin.v64i8")
+        lowest = builder.insert_element(_BYTES(0), builder.call(reduce, [values]), ir.IntType(32)(0))
+        everywhere = builder.shuffle_vector(lowest, lowest, ir.VectorType(ir.IntType(32), 64)(0))
+        return builder.cttz(builder.bitcast(builder.icmp_signed("==", values, everywhere), _WORD), cgutils.true_bit)
+
+    return types.int64(row, types.int64), generate
 
 
 def _copy_row(typing: Any, target: Any, source: Any) -> Any:
@@ -95,6 +124,8 @@ lowest_bit: Callable[[int], int] = _intrinsic(_lowest_bit)  # of a word that is 
 highest_bit: Callable[[int], int] = _intrinsic(_highest_bit)  # likewise
 choose: Callable[[bool, int, int], int] = _intrinsic(_choose)  # `this if condition else that`, never as a branch
 nth_bit: Callable[[int, int], int] = _intrinsic(_nth_bit)  # from 0; the word has more than n bits set
+positive: Callable[[Any], int] = _intrinsic(_positive)  # the set of a row's places that hold more than 0; mask it
+least: Callable[[Any, int], int] = _intrinsic(_least)  # the first place of a set that holds its least value, 0 to 126
 copy_record: Callable[[Any, Any], None] = _intrinsic(_copy_record)  # numba's own assignment goes byte by byte
 copy_row: Callable[[Any, Any], None] = _intrinsic(_copy_row)  # between two array fields of one shape
 natural: Callable[[int], int] = _intrinsic(_natural)  # an index known not to be negative needs no wrap-around test

@@ -68,6 +68,7 @@ def set_up(rules: Rules, pieces: Sequence[Piece]) -> tuple[Records, Records]:
     setup["ability"][:count] = [SPELLS.index(u.ability) if u.ability in SPELLS else layout.NO_ABILITY for u in units]
     setup["pierces"][:count] = [unit.ability == "armour_piercing" for unit in units]
     setup["piercers"] = _bits(index for index, unit in enumerate(units) if unit.ability == "armour_piercing")
+    setup["casters"] = _bits(index for index, unit in enumerate(units) if unit.ability in SPELLS)
     helpers = [index for index, unit in enumerate(units) if unit.ability in ("reinforce", "heal")]
     setup["helpers"] = _bits(helpers)
     setup["supports"] = _bits(index for index in helpers if units[index].role == "support")
@@ -112,10 +113,10 @@ def _tables(rules: Rules) -> Records:
     setup["vertical"], setup["horizontal"] = _pack(neighbours.diagonal(WIDTH))[0], _pack(neighbours.diagonal(1))[0]
     setup["grid_distance"], setup["support_reach"] = _GRID, _pack(_GRID <= 3)
     for reach in range(1, MAX_RANGE + 1):
-        setup["attack_reach"][:, reach] = _pack((reach**2 >= _SQUARED) & ((steps <= 3) | (not rules.edge_rule)))
+        setup["attack_reach"][reach] = _pack((reach**2 >= _SQUARED) & ((steps <= 3) | (not rules.edge_rule)))
     for ability, reach in ((layout.REINFORCE, 3), (layout.HEAL, 3), (layout.DISARM, 2), (layout.CURSE, 3)):
-        setup["ability_reach"][:, ability] = _pack(steps <= 2 if rules.edge_rule else reach**2 >= _SQUARED)
-    setup["ability_reach"][:, layout.WAR_CRY] = _pack(_GRID == 0)
+        setup["ability_reach"][ability] = _pack(steps <= 2 if rules.edge_rule else reach**2 >= _SQUARED)
+    setup["ability_reach"][layout.WAR_CRY] = _pack(_GRID == 0)
 
     for square in range(SQUARES):
         around = np.flatnonzero(neighbours[square]).tolist()

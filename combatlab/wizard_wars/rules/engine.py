@@ -186,6 +186,12 @@ def pass_turn(state: State, setup: Setup) -> None:
 
 
 @inlined
+def fits_a_word(state: State, setup: Setup) -> bool:
+    """Whether square 64 is empty and will stay so, as it nearly always is under the edge rule."""
+    return setup.edge_rule != 0 and state.occupant[64] == NOBODY  # type: ignore[no-any-return]
+
+
+@inlined
 def attack_range(state: State, unit: int) -> int:
     """The unit's range, or 0 if it cannot attack now."""
     able = (state.action_points[unit] > 0) & ~(state.attacked >> unit)
@@ -194,7 +200,8 @@ def attack_range(state: State, unit: int) -> int:
 
 @inlined
 def _count_attacks(state: State, setup: Setup, unit: int, square: int) -> None:
-    count = count_common(setup.attack_reach[square, attack_range(state, unit)], state.occupied[state.player ^ 1])
+    state.aim[unit] = aim = attack_range(state, unit)
+    count = count_common(setup.attack_reach[aim, square], state.occupied[state.player ^ 1])
     state.n_deeds += count - state.n_attacks[unit]
     state.n_attacks[unit] = count
 
@@ -202,7 +209,7 @@ def _count_attacks(state: State, setup: Setup, unit: int, square: int) -> None:
 @inlined
 def _count_spells(state: State, setup: Setup, unit: int, square: int) -> None:
     ability = setup.ability[unit]
-    count = count_common(setup.ability_reach[square, ability], state.targets[ability]) & -((state.ready >> unit) & 1)
+    count = count_common(setup.ability_reach[ability, square], state.targets[ability]) & -((state.ready >> unit) & 1)
     state.n_deeds += count - state.n_spells[unit]
     state.n_spells[unit] = count
 
@@ -255,9 +262,8 @@ def _find_targets(state: State, ability: int, player: int, immune: int) -> None:
         immune &= immune - 1
 
 
-@internal
-def count_legal(state: State, setup: Setup) -> None:
-    """Count the legal actions from nothing."""
+@inlined
+def find_all_targets(state: State, setup: Setup) -> None:
     player, enemy = state.player, state.player ^ 1
     own, enemies = setup.army[player] & state.alive, setup.army[enemy] & state.alive
     _find_targets(state, REINFORCE, player, own & state.timers[0, REINFORCE])
@@ -267,6 +273,12 @@ def count_legal(state: State, setup: Setup) -> None:
     # War Cry reaches only its caster, and wears off before it is ready again.
     state.targets[WAR_CRY, 0], state.targets[WAR_CRY, 1] = -1, 1
 
+
+@internal
+def count_legal(state: State, setup: Setup) -> None:
+    """Count the legal actions from nothing."""
+    own, enemy = setup.army[state.player] & state.alive, state.player ^ 1
+    find_all_targets(state, setup)
     for unit in range(MAX_UNITS):
         state.n_attacks[unit] = state.n_spells[unit] = 0
     ready = movers = last_mover = deeds = 0
@@ -279,8 +291,9 @@ def count_legal(state: State, setup: Setup) -> None:
         last_mover |= moves & (square >> 6)
         casts = active & (ability != NO_ABILITY) & ~_has(state, unit, RESTING)
         ready |= casts << unit
-        attacks = count_common(setup.attack_reach[square, attack_range(state, unit)], state.occupied[enemy])
-        spells = count_common(setup.ability_reach[square, ability], state.targets[ability]) & -casts
+        state.aim[unit] = aim = attack_range(state, unit)
+        attacks = count_common(setup.attack_reach[aim, square], state.occupied[enemy])
+        spells = count_common(setup.ability_reach[ability, square], state.targets[ability]) & -casts
         state.n_attacks[unit], state.n_spells[unit] = attacks, spells
         deeds += attacks + spells
     state.ready, state.n_deeds = ready, deeds
@@ -303,9 +316,9 @@ def _nth_deed(state: State, setup: Setup, n: int) -> tuple[int, int, int]:
         unit += 1
     square, ability = state.square[unit], setup.ability[unit]
     if n < state.n_attacks[unit]:
-        reach = setup.attack_reach[square, natural(state.range[unit])]
+        reach = setup.attack_reach[natural(state.range[unit]), square]
         return ATTACK, unit, nth_common(reach, state.occupied[state.player ^ 1], n)
-    reach = setup.ability_reach[square, ability]
+    reach = setup.ability_reach[ability, square]
     return ability + 0, unit, nth_common(reach, state.targets[ability], n - state.n_attacks[unit])
 
 
@@ -340,7 +353,8 @@ def _play_step(state: State, setup: Setup, n: int) -> None:
 
 
 @internal
-def _play_deed(state: State, setup: Setup, n: int) -> None:
+def play_deed(state: State, setup: Setup, n: int) -> None:
+    """Play the n-th attack or spell. The steps are left to be counted."""
     kind, unit, square = _nth_deed(state, setup, n)
     unit, target = natural(unit), state.occupant[natural(square)]
     if kind == ATTACK:
@@ -357,7 +371,6 @@ def _play_deed(state: State, setup: Setup, n: int) -> None:
         if setup.effects_linger & (kind == REINFORCE):  # which can change its target's range and movement
             _count_unit(state, setup, target)
         _count_spells_of(state, setup, casters)
-    _count_steps(state, setup)
 
 
 @inlined
@@ -366,7 +379,8 @@ def play_nth(state: State, setup: Setup, n: int) -> bool:
     if n < state.n_steps:
         _play_step(state, setup, n)
     elif n < state.n_legal - 1:
-        _play_deed(state, setup, n - state.n_steps)
+        play_deed(state, setup, n - state.n_steps)
+        _count_steps(state, setup)
     else:
         pass_turn(state, setup)
         return True

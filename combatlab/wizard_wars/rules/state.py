@@ -32,8 +32,8 @@ State = Any  # a record of STATE
 SETUP = np.dtype(
     [
         # The rule set, as tables.
-        ("attack_reach", "i8", (SQUARES, MAX_RANGE + 1, 2)),
-        ("ability_reach", "i8", (SQUARES, NO_ABILITY + 1, 2)),
+        ("attack_reach", "i8", (MAX_RANGE + 1, SQUARES, 2)),
+        ("ability_reach", "i8", (NO_ABILITY + 1, SQUARES, 2)),
         ("support_reach", "i8", (SQUARES, 2)),
         ("vertical", "i8"),  # bit s: a step between s and s + 5 is allowed
         ("horizontal", "i8"),  # bit s: a step between s and s + 1 is allowed
@@ -48,6 +48,7 @@ SETUP = np.dtype(
         # The two armies.
         ("army", "i8", (2,)),
         ("piercers", "i8"),  # units whose attacks ignore armour
+        ("casters", "i8"),
         ("helpers", "i8"),  # units whose ability targets friends
         ("supports", "i8"),  # units that the heuristic counts as support
         ("full_health", "f8", (2,)),  # of each army without its king
@@ -83,6 +84,7 @@ STATE = np.dtype(
         ("steps", "i8", (4,)),  # by direction; a step's bit is the lower of its two squares
         ("steps_before", "i4", (4,)),  # how many steps the earlier directions have
         ("targets", "i8", (NO_ABILITY + 1, 2)),
+        ("aim", "u1", (MAX_UNITS,)),  # a unit's range, or 0 if it cannot attack now
         ("n_attacks", "i1", (MAX_UNITS,)),
         ("n_spells", "i1", (MAX_UNITS,)),
         # The units.
