@@ -35,7 +35,7 @@ _UNKNOWN = -1  # the width of a node whose position has not been needed yet
 
 # The two factors of UCB1's bonus, by visits. Single precision hides the last digit of the logarithm, in which maths
 # libraries differ.
-_TABULATED = 4096
+_TABULATED = 2**15
 _URGE = np.sqrt(2 * np.log(np.arange(_TABULATED) + 1).astype(np.float32).astype(np.float64))
 _DOUBT = 1 / np.sqrt(np.arange(_TABULATED) + EPSILON)
 
