@@ -12,8 +12,8 @@ from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import budget_lists, random_lists
-from combatlab.wizard_wars.players.heuristic import HEURISTICS
 from combatlab.wizard_wars.options import checked_options
+from combatlab.wizard_wars.players.heuristic import HEURISTICS
 from combatlab.wizard_wars.players.table import PAPER_CALLS, Outcome, Player, Table
 from combatlab.wizard_wars.rules.board import Army, Piece, deploy
 from combatlab.wizard_wars.rules.state import MAX_ARMY
@@ -23,6 +23,7 @@ from combatlab.wizard_wars.rules.units import (
     MOST_AT_RANDOM,
     MOST_BOUGHT,
     Rules,
+    UnitChanges,
     get_rules,
     unit_names,
 )
@@ -46,7 +47,7 @@ class Series:
 
     stream: str
     rules: str = "paper"
-    units: Mapping[str, Mapping[str, Any]] | None = None
+    units: UnitChanges | None = None
     matchups: Sequence[Sequence[str]] = ALL_MATCHUPS
     pairings: Sequence[Sequence[str]] = ALL_PAIRINGS
     calls: Sequence[int] = (PAPER_CALLS, PAPER_CALLS)
@@ -75,14 +76,22 @@ class Series:
             self._army(rules.roster(faction), self._seed(seed, pair, f"{side} list")) if army is None else army
             for side, faction, army in zip(_SIDES, factions, self.armies[game % len(self.armies)], strict=True)
         ]
-        pieces = deploy(rules, armies, np.random.default_rng(self._seed(seed, game, "deployment")))
-        if "author" in (self.search, self.opponent_model):  # they break ties by ids, which run row by row
+        pieces = self.deploy(rules, armies, np.random.default_rng(self._seed(seed, game, "deployment")))
+        squares = sorted(piece.square for piece in pieces)
+        ids = [squares.index(piece.square) for piece in pieces] if rules.name == "author" else range(len(pieces))
+        return Fixture(factions, armies, pieces, self.players(pairing), self._seed(seed, game, "play"), ids)
+
+    def deploy(self, rules: Rules, armies: Sequence[Army], rng: np.random.Generator) -> list[Piece]:
+        pieces = deploy(rules, armies, rng)
+        if "author" in (self.search, self.opponent_model):  # they break ties by the author's ids
             pieces.sort(key=lambda piece: piece.square)
-        players = [
+        return pieces
+
+    def players(self, pairing: Sequence[str]) -> list[Player]:
+        return [
             Player(name, calls, self.opponent_model, self.search, tuple(self.mended))
             for name, calls in zip(pairing, self.calls, strict=True)
         ]
-        return Fixture(factions, armies, pieces, players, self._seed(seed, game, "play"))
 
     def _army(self, roster: list[str], seed: int) -> Army:
         seeds = np.array([seed], np.uint64)
@@ -107,6 +116,7 @@ class Fixture:
     pieces: Sequence[Piece]
     players: Sequence[Player]
     seed: int
+    ids: Sequence[int]  # of the pieces; the author's run over the board row by row
 
 
 @simulation(version=2)
@@ -138,15 +148,20 @@ def play_games(
 ) -> pd.DataFrame:
     """A row per game; `result` is 1, 0.5 or 0 for the first player.
 
-    A player is MCTS with the heuristic `defensive`, `balanced` or `aggressive`, or else `greedy`, `script` or `random`.
-    The options are:
+    A player is a search with the heuristic `defensive`, `balanced` or `aggressive`, or else `strong`, `greedy`,
+    `script` or `random`. The options are:
 
-    - `calls`: MCTS's forward-model calls for a decision, 4,000 by default; or a pair, one for each player.
-    - `opponent_model`: `weakest`, the default, or `opportunist`, which attacks others if the weakest is out of range.
+    - `search`: `paper`, the default, is MCTS as the paper's text has it, and `author` as the author's code does.
+    - `opponent_model`: what the search expects, and what `script` does. `weakest`, the default, and `opportunist` are
+      two readings of the text; `author` is the author's code.
+    - `mended`: faults of that code to mend, from `first_child`, `few_attack`, `own_goal` and `retreat`.
+    - `calls`: a search's forward-model calls for a decision, 4,000 by default; or a pair, one for each player.
     - `factions`: a pair, such as `("elf", "orc")`. By default the games go through all matchups in turn.
-    - `costs` and `budget`: buy each list at these costs for 60 points. By default lists have 0 to 3 of each type.
+    - `costs` and `budget`: buy each list for 60 points, at these costs or those of a `PriceList`.
+      By default lists have 0 to 3 of each type.
     - `armies`: a pair of fixed lists, such as `({"elf_elite": 2}, None)`; None leaves that side's list to be drawn.
     - `rules`: `paper`, the default, or `author`.
-    - `units`: units to change or add, such as `{"elf_ranged": {"damage": 1}}`.
+    - `units`: units to change, add or remove, such as `{"elf_ranged": {"damage": 1}, "elf_support": None}`.
+      A unit of a new faction adds that faction.
     """
     return run_jobs([Series.chosen(first, second, options).job(games, seed)], workers=workers)

@@ -7,11 +7,11 @@ from typing import Any
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.seeds import MAX_SEED
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players.table import Table
+from combatlab.wizard_wars.players.table import LONGEST_TURN, Table
 from combatlab.wizard_wars.rules.board import STATISTICS, Piece
 from combatlab.wizard_wars.rules.position import Action, IllegalAction, Position
 from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, ROUNDS_OF_CURSE, ROUNDS_OF_EFFECT, WIDTH
-from combatlab.wizard_wars.rules.units import FACTIONS, LIMITS, Rules, get_rules
+from combatlab.wizard_wars.rules.units import LIMITS, Rules, get_rules
 
 Record = Mapping[str, Any]
 
@@ -89,19 +89,18 @@ def record_game(
     game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
     played = get_rules(series.rules, series.units)
     fixture = series.draw_up(played, game, seed)
-    # In a turn a unit takes its steps, attacks and casts, at the most.
-    table = Table(logged_actions=2 * played.last_round * (MAX_ARMY * (LIMITS["movement"][1] + 8) + 1))
+    table = Table(logged_actions=2 * played.last_round * LONGEST_TURN)
     outcome = table.play(played, fixture.pieces, fixture.players, fixture.seed)
-    position = Position(played, fixture.pieces)
+    position = Position(played, fixture.pieces, fixture.ids)
     record = {
         "format": FORMAT,
         "rules": played.name,
         **({"unit_changes": series.units} if series.units else {}),
         "factions": list(fixture.factions),
         "policy": " against ".join(player.name for player in fixture.players),
-        "roster": [[number, piece.player, piece.type] for number, piece in enumerate(fixture.pieces)],
+        "roster": sorted([number, *piece[:2]] for number, piece in zip(fixture.ids, fixture.pieces, strict=True)),
         "start": position.units(),
-        "steps": [_play(position, position.in_words(*action)) for action in table.log[: outcome.actions].tolist()],
+        "steps": [_play(position, position.in_words(*action)) for action in table.log[: outcome.actions, :3].tolist()],
     }
     return record | {"winner": position.winner}
 
@@ -123,7 +122,7 @@ def _rows(record: Record, key: str, width: int | None = None) -> Sequence[Any]:
 
 
 def _checked_roster(record: Record, rules: Rules) -> dict[int, tuple[int, str]]:
-    factions = [check_choice("faction", name, FACTIONS) for name in _rows(record, "factions")]
+    factions = [check_choice("faction", name, rules.factions) for name in _rows(record, "factions")]
     if len(factions) != 2:
         raise InputError(f"the recording must name two factions, not {len(factions)}")
     roster: dict[int, tuple[int, str]] = {}

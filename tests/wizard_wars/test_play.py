@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from combatlab import wizard_wars
+from combatlab import point_costs, wizard_wars
 from combatlab.lab import InputError
 from combatlab.wizard_wars import paper
 from combatlab.wizard_wars.games import Series
@@ -93,6 +93,43 @@ def test_an_added_unit_overflows_into_other_rows_and_fights():
     assert (games["result"] == 1).all()
 
 
+def test_a_faction_can_be_added_and_a_unit_removed():
+    units = {"troll": TROLL | {"faction": "giant"}, "elf_ranged": None}
+    games = wizard_wars.play_games("script", "script", games=20, units=units)
+    assert len(set(zip(games["faction_1"], games["faction_2"], strict=True))) == 16
+    assert "first_elf_ranged" not in games
+    assert set(games["faction_1"][games["first_troll"] > 0]) == {"giant"}
+    record = wizard_wars.record_game("script", "script", units=units, armies=({"troll": 1}, None))
+    assert record["factions"][0] == "giant"
+    assert wizard_wars.replay(json.loads(json.dumps(record)))[-1]["units"] == record["steps"][-1]["units"]
+
+
+def test_numpy_integers_leave_a_recording_that_json_can_hold():
+    two = np.int64(2)
+    options = {"units": {"elf_elite": {"health": two}}, "armies": ({"elf_elite": two}, None), "game": two, "seed": two}
+    record = json.loads(json.dumps(wizard_wars.record_game("script", "script", **options)))
+    assert record["unit_changes"] == {"elf_elite": {"health": 2}}
+
+
+def test_costs_may_be_a_price_list():
+    prices = point_costs.price_units(wizard_wars.as_matches(wizard_wars.play_games("script", "script", games=120)))
+    pd.testing.assert_frame_equal(
+        *(wizard_wars.play_games("script", "script", games=6, costs=costs) for costs in (prices, prices.costs))
+    )
+
+
+def test_a_market_plays_the_lists_that_it_is_given():
+    many, few = [{"orc_elite": 4, "orc_melee": 0}] * 60, [{"elf_support": 1}] * 60
+    one, two = (wizard_wars.Market("script", workers=workers, opponent_model="opportunist") for workers in (1, 2))
+    assert one.many(many, few).mean() > 0.9
+    assert one.many(few, many).mean() < 0.1
+    even = one.many(many, many, seed=1)
+    assert even.tolist() == two.many(many, many, seed=1).tolist() != one.many(many, many, seed=2).tolist()
+    assert one.factions["elf"] == ["elf_melee", "elf_ranged", "elf_support", "elf_elite"]
+    with pytest.raises(InputError, match="all be of one faction"):
+        one({"orc_elite": 1, "elf_elite": 1}, {})
+
+
 def test_a_bought_list_is_cut_to_fit_the_board():
     costs = dict.fromkeys([*paper.UNITS, "troll"], 1)
     games = wizard_wars.play_games("script", "script", games=2, units={"troll": TROLL}, costs=costs)
@@ -114,7 +151,7 @@ def test_players_take_a_win_in_one(player):
     rules, table = get_rules(units={"king": {"health": 4}}), Table(logged_actions=1)
     pieces = [Piece(0, "orc_melee", 57), Piece(0, "king", 2), Piece(1, "elf_elite", 7), Piece(1, "king", 62)]
     outcome = table.play(rules, pieces, [Player(player), Player("script")], seed=0)
-    assert (outcome.result, outcome.actions, table.log[0].tolist()) == (1, 1, [ATTACK, 0, 62])
+    assert (outcome.result, outcome.actions, table.log[0, :3].tolist()) == (1, 1, [ATTACK, 0, 62])
 
 
 def test_mcts_beats_random_play_and_keeps_to_its_budget():
@@ -147,6 +184,18 @@ def test_mcts_beats_random_play_and_keeps_to_its_budget():
         ({"units": {"troll": {"health": 5}}}, "a new unit also needs faction, role"),
         ({"units": {"<b>": TROLL}}, "lower-case letters"),
         ({"units": {"king": {"faction": "elf", "role": "melee"}}}, "role of king"),
+        ({"units": {"troll": TROLL | {"faction": "orcs"}}}, "did you mean 'orc'"),
+        ({"units": {"troll": None}}, "unknown unit to remove"),
+        ({"units": {"king": None}}, "unknown unit to remove"),
+        ({"units": dict.fromkeys(paper.UNITS)}, "1 to 8 factions"),
+        ({"budget": -1}, "budget must be a number above 0"),
+        ({"budget": "60"}, "budget must be a number"),
+        ({"costs": [1] * 12}, "costs must map units"),
+        ({"armies": np.zeros(2)}, "armies must be a pair"),
+        ({"search": "authors"}, "did you mean 'author'"),
+        ({"mended": "first_child"}, "also give search='author'"),
+        ({"search": "author", "mended": ["retreat"]}, "also give opponent_model='author'"),
+        ({"mended": True}, "list of faults"),
         ({"units": {f"troll_{n}": TROLL for n in range(5)}}, "1 to 8 types"),
     ],
 )

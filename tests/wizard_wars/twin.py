@@ -2,12 +2,15 @@
 
 import copy
 import functools
+import json
 import math
 from dataclasses import dataclass, field
+from importlib import resources
 
 import numpy as np
 
 EFFECTS = {"reinforce": 2, "war_cry": 2, "disarm": 2, "curse": 4}  # and how many rounds they last
+SQUARE_ORDER = json.loads((resources.files("combatlab.wizard_wars.players") / "square_order.json").read_text())
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0))
 
 
@@ -166,7 +169,8 @@ class Game:
             unit.action_points = unit.kind.action_points
             unit.movement = unit.kind.movement + ("war_cry" in unit.effects and not self.rules.effects_linger)
             self.hurt(unit, "curse" in unit.effects)
-        self.over |= self.round == self.rules.last_round
+        if self.round == self.rules.last_round:
+            self.over, self.winner = True, None if self.rules.limit_first else self.winner
         self.round += 1
 
 
@@ -186,7 +190,7 @@ def evaluate(game, player, weights):
 
     own, goal = game.army(player), game.king(1 - player).place
     supports = [unit.place for unit in own if is_support(unit.kind)]
-    covered = sum(any(grid(unit.place, place) <= 3 for place in supports) for unit in own if not is_support(unit.kind))
+    covered = sum(any(grid(unit.place, place) <= 3 for place in supports) for unit in own)
     terms = [
         *shares(player),
         *(1 - share for share in shares(1 - player)),
@@ -199,7 +203,39 @@ def evaluate(game, player, weights):
     return total / 8
 
 
-def script_turn(game, opponent_model):
+def in_engine_order(game):
+    """The legal actions as the author's engine lists them."""
+
+    def place(action):
+        if action == ["end"]:
+            return (math.inf,)
+        x, y = game.units[action[1]].place
+        if action[0] == "move":
+            return action[1], 0, [(-1, 0), (0, 1), (0, -1), (1, 0)].index((action[2] - x, action[3] - y))
+        to_x, to_y = game.units[action[-1]].place
+        offered = SQUARE_ORDER["attacks" if action[0] == "attack" else "abilities"][5 * y + x]
+        return action[1], 1 + (action[0] != "attack"), [*offered, *range(65)].index(5 * to_y + to_x)
+
+    return sorted(game.legal_actions(), key=place)
+
+
+def author_action(game, mended):
+    """The next action of the author's script."""
+    actions = in_engine_order(game)
+    attacks = [action for action in actions if action[0] == "attack"]
+    if "few_attack" not in mended:
+        attacks = [action for action in attacks if game.units[action[1]].kind.ability == "armour_piercing"]
+    if attacks:
+        return min(attacks, key=lambda action: game.units[action[2]].health)
+    hunted = game.army(1 - game.player) if "own_goal" in mended else game.units.values()
+    goal = min(hunted, key=lambda unit: (unit.health, unit.id)).place
+    moves = [action for action in actions if action[0] == "move"]
+    if "retreat" in mended:
+        moves = [action for action in moves if grid(action[2:], goal) < grid(game.units[action[1]].place, goal)]
+    return min(moves, key=lambda action: grid(action[2:], goal), default=["end"])
+
+
+def script_turn(game, opponent_model, mended=()):
     """Play the opponent model's turn, and return its actions."""
     played, enemy = [], 1 - game.player
 
@@ -209,6 +245,11 @@ def script_turn(game, opponent_model):
 
     def weakest(units):
         return min(units, key=lambda unit: (unit.health, unit.id), default=None)
+
+    if opponent_model == "author":
+        while game.player != enemy and not game.over:
+            play(*author_action(game, mended))
+        return played
 
     for unit in game.army(game.player):
         prey = weakest(game.army(enemy))
@@ -260,7 +301,7 @@ class Node:
         return max(self.children, key=lambda child: child.mean + bonus * (1 / math.sqrt(child.visits)))
 
 
-def search(position, root, weights, budget, opponent_model, rng):
+def search(position, root, weights, budget, opponent_model, mended, rng):
     """Grow the tree under `root`; return the child to play and the forward-model calls spent."""
     calls, luck = 0, rng.draw()
     while calls < budget:
@@ -281,7 +322,7 @@ def search(position, root, weights, budget, opponent_model, rng):
             game.play(action)
             calls += 1
             if action == ["end"] and not game.over:
-                calls += len(script_turn(game, opponent_model))
+                calls += len(script_turn(game, opponent_model, mended))
             if game.over:
                 break
         value = evaluate(game, position.player, weights)
@@ -289,6 +330,61 @@ def search(position, root, weights, budget, opponent_model, rng):
             node.visits += 1
             node.mean += (value - node.mean) / node.visits
     return max(root.children, key=lambda child: (child.visits, child.mean)), calls
+
+
+class AuthorNode:
+    def __init__(self, game, action=None, ordered=False):
+        self.game, self.action, self.ordered = game, action, ordered
+        self.untried = [] if game.over else in_engine_order(game) if ordered else game.legal_actions()
+        self.children, self.visits, self.total = [], 0, 0.0
+
+    def mean(self):
+        return self.total / (self.visits + 0.01)
+
+    def best_child(self, score, rng):
+        luck, noisy = rng.draw(), []
+        for child in self.children:
+            noisy.append((score(child) + 0.01) * (0.995 + luck * (0.01 / 2**32)))
+            luck = (luck * 1664525 + 1013904223) % 2**32
+        return self.children[noisy.index(max(noisy))]
+
+    def most_promising(self, rng):
+        urge = math.sqrt(2 * float(np.float32(math.log(self.visits + 1))))
+        return self.best_child(lambda child: child.mean() + urge * (1 / math.sqrt(child.visits + 0.01)), rng)
+
+
+def author_search(root, weights, budget, opponent_model, mended, rng):
+    """The author's search, in the form of `search`."""
+
+    def play(game, action):
+        game.play(action)
+        return 1 + (len(script_turn(game, opponent_model, mended)) if action == ["end"] and not game.over else 0)
+
+    calls, leaves = 0, []
+    while calls < budget and len(leaves) < budget and not (len(leaves) > 20 and len(set(leaves[-21:])) == 1):
+        path = [root]
+        while path[-1].children and not path[-1].untried and len(path) <= 20:
+            path.append(path[-1].most_promising(rng))
+        if (node := path[-1]).untried and len(path) <= 20:
+            if not node.ordered:
+                other = rng.below(len(node.untried))
+                node.untried[0], node.untried[other] = node.untried[other], node.untried[0]
+            game, action = node.game.copy(), node.untried.pop(0)
+            calls += play(game, action)
+            node.children.append(AuthorNode(game, action))
+            path.append(node.children[-1 if "first_child" in mended else 0])
+        game, luck = path[-1].game.copy(), rng.draw()
+        for _ in range(21 - len(path)):
+            if not game.over:
+                actions = game.legal_actions()
+                action, luck = actions[luck * len(actions) >> 32], rng.draw()
+                calls += play(game, action)
+        value = evaluate(game, root.game.player, weights)
+        for node in path:
+            node.visits, node.total = node.visits + 1, node.total + value
+        leaves.append(path[-1])
+    level = len({child.visits for child in root.children}) == 1
+    return root.best_child(AuthorNode.mean if level else lambda child: child.visits, rng), calls
 
 
 def greedy_action(game, weights, rng):
@@ -306,12 +402,12 @@ def greedy_action(game, weights, rng):
 
 
 def play_game(game, players, seed, most_actions=math.inf):
-    """Each player is (kind, weights, budget, opponent model). Returns the actions, and the calls that both spent."""
-    rng, root, played, calls = Random(seed), Node(), [], 0
+    """Each player is its weights, then the fields of a `Player`. Returns the actions, and the calls that both spent."""
+    rng, root, played, calls = Random(seed), None, [], 0
     while not game.over and len(played) < most_actions:
-        kind, weights, budget, opponent_model = players[game.player]
+        weights, kind, budget, opponent_model, which_search, mended = players[game.player]
         if kind == "script":
-            played += script_turn(game, opponent_model)
+            played += script_turn(game, opponent_model, mended)
             continue
         actions = game.legal_actions()
         if len(actions) == 1:
@@ -321,10 +417,14 @@ def play_game(game, players, seed, most_actions=math.inf):
         elif kind == "greedy":
             action, calls = greedy_action(game, weights, rng), calls + len(actions)
         else:
-            root, spent = search(game, root, weights, budget, opponent_model, rng)
+            if which_search == "author":
+                root = root or AuthorNode(game.copy(), ordered=True)
+                root, spent = author_search(root, weights, budget, opponent_model, mended, rng)
+            else:
+                root, spent = search(game, root or Node(), weights, budget, opponent_model, mended, rng)
             action, calls = root.action, calls + spent
         game.play(action)
         played.append(action)
         if action == ["end"]:
-            root = Node()
+            root = None
     return played, calls

@@ -1,7 +1,7 @@
 """The opponent model of the author's published code, with a switch for each of its three faults.
 
 It picks one action at a time over the whole army: an attack on the target with least health if there is one, and else
-the step that ends nearest to the unit with least health. Ties go to the lowest id, then by the engine's order of squares.
+the step that ends nearest to the unit with least health. Ties go by id, then by the engine's order of squares.
 
 - `FEW_ATTACK`: only units that pierce armour ever attack.
 - `OWN_GOAL`: the unit with least health may be one of its own.
@@ -15,8 +15,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.bits import lowest_bit, natural
+from combatlab.lab.jit import kernel
 from combatlab.wizard_wars.players.seat import FEW_ATTACK, OWN_GOAL, RETREAT, note
-from combatlab.wizard_wars.rules.bits import choose, highest_bit, inlined, internal, least, lowest_bit, natural, positive
+from combatlab.wizard_wars.rules.bits import choose, highest_bit, inlined, least, positive, wide
 from combatlab.wizard_wars.rules.engine import fits_a_word, pass_turn, strike, walk
 from combatlab.wizard_wars.rules.state import ATTACK, END, MOVE, NOBODY, SQUARES, UNDECIDED, WIDTH, Setup, State
 
@@ -60,12 +62,12 @@ def _best_attack(state: State, setup: Setup, units: int) -> tuple[int, int, int]
             high &= -(low != 0)
             low &= low - 1
             able |= 1 << unit
-            key = state.health[state.occupant[square]] << 24 | unit << 16 | np.int64(ATTACK_RANK[origin, square]) << 8
+            key = state.health[state.occupant[square]] << 24 | unit << 16 | wide(ATTACK_RANK[origin, square]) << 8
             best_key = min(best_key, key | square)
     return able, best_key >> 16 & 63, best_key & 127
 
 
-@internal
+@kernel
 def _best_step(state: State, setup: Setup, units: int, goal: int, retreats: bool) -> tuple[int, int]:
     """The unit that steps next and where it goes, or `NOBODY`."""
     distance, best_key = setup.grid_distance[goal], _NONE
@@ -76,10 +78,10 @@ def _best_step(state: State, setup: Setup, units: int, goal: int, retreats: bool
         origin = state.square[unit]
         if state.action_points[unit] > 0 and state.movement[unit] > 0:
             for way in range(4):
-                square = np.int64(setup.neighbours[origin, way])
+                square = wide(setup.neighbours[origin, way])
                 allowed = state.occupant[square] == NOBODY and (retreats or distance[square] < distance[origin])
                 if allowed and distance[square] < best_key:
-                    best_key, best, best_square = np.int64(distance[square]), unit, square
+                    best_key, best, best_square = wide(distance[square]), unit, square
     return best, best_square
 
 
@@ -88,13 +90,13 @@ def _lowest_id(state: State, squares: int) -> int:
     """256 times the lowest id on these squares, plus its square. There are seldom more than three."""
     rest = squares & (squares - 1)
     first, second, last = lowest_bit(squares), lowest_bit(choose(rest != 0, rest, squares)), highest_bit(squares)
-    best_key = np.int64(state.occupant[first]) << 8 | first
+    best_key = wide(state.occupant[first]) << 8 | first
     for square in (second, last):
-        key = np.int64(state.occupant[square]) << 8 | square
+        key = wide(state.occupant[square]) << 8 | square
         best_key = choose(key < best_key, key, best_key)
     rest &= (rest - 1) & ~(1 << last)
     while rest:
-        best_key = min(best_key, np.int64(state.occupant[lowest_bit(rest)]) << 8 | lowest_bit(rest))
+        best_key = min(best_key, wide(state.occupant[lowest_bit(rest)]) << 8 | lowest_bit(rest))
         rest &= rest - 1
     return best_key
 
@@ -108,7 +110,7 @@ def _march(state: State, setup: Setup, units: int, prey: int, armed: int, log: A
     """
     across, along = setup.horizontal, setup.vertical
     movers, enemies = state.occupied[state.player, 0], state.occupied[state.player ^ 1, 0]
-    empty, goal, threat = ~(movers | enemies), np.int64(state.square[prey]), 0
+    empty, goal, threat = ~(movers | enemies), wide(state.square[prey]), 0
     units &= ~(positive(state.action_points) & positive(state.movement))
     while units:
         movers ^= 1 << state.square[lowest_bit(units)]
@@ -141,7 +143,7 @@ def _march(state: State, setup: Setup, units: int, prey: int, armed: int, log: A
     return threat, calls
 
 
-@internal
+@kernel
 def play_author_script(state: State, setup: Setup, mended: int, log: Any) -> int:
     """Play the rest of a turn; return the number of actions, which go to `log` unless it is None."""
     own = setup.army[state.player] & state.alive
@@ -156,7 +158,7 @@ def play_author_script(state: State, setup: Setup, mended: int, log: Any) -> int
             if threats:
                 note(log, calls, ATTACK, unit, square)
                 calls += 1
-                strike(state, setup, unit, np.int64(state.occupant[square]))
+                strike(state, setup, unit, wide(state.occupant[square]))
                 if state.outcome != UNDECIDED:
                     return calls
                 threats ^= 1 << unit

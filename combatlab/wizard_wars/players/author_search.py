@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from combatlab.lab.bits import natural
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.author_script import ABILITY_RANK, ATTACK_RANK
 from combatlab.wizard_wars.players.heuristic import evaluate
 from combatlab.wizard_wars.players.rollout import reply, roll_out
 from combatlab.wizard_wars.players.seat import AUTHOR_SEARCH, FIRST_CHILD, ROLLOUT, Log, Records, Seat, commit, draw
-from combatlab.wizard_wars.rules.bits import choose, copy_record, inlined, internal, natural
+from combatlab.wizard_wars.rules.bits import choose, copy_record, inlined, wide
 from combatlab.wizard_wars.rules.engine import count_legal, nth_action, play_nth
 from combatlab.wizard_wars.rules.state import ATTACK, END, MAX_UNITS, MOVE, UNDECIDED, Setup, State
 
@@ -65,7 +67,7 @@ def _most_promising(tree: Any, parent: Any, luck: int) -> int:
     return best
 
 
-@internal
+@kernel
 def _most_visited(tree: Any, parent: Any, luck: int) -> int:
     """The child to play. Their means decide only if all have been visited equally."""
     children = range(parent.children, parent.children + parent.tried)
@@ -81,7 +83,7 @@ def _most_visited(tree: Any, parent: Any, luck: int) -> int:
     return best
 
 
-@internal
+@kernel
 def _engine_rank(state: State, setup: Setup, action: int) -> int:
     """Units by id, each with its moves, attacks and ability, and `end` last."""
     kind, unit, square = nth_action(state, setup, action)
@@ -96,7 +98,7 @@ def _engine_rank(state: State, setup: Setup, action: int) -> int:
     return unit << 10 | (256 + ATTACK_RANK[origin, square] if kind == ATTACK else 512 + ABILITY_RANK[origin, square])
 
 
-@internal
+@kernel
 def _list_in_engine_order(state: State, setup: Setup, nodes: Any) -> None:
     """An insertion sort, with the ranks held in `visits` until the children are added."""
     for action in range(state.n_legal):
@@ -114,20 +116,20 @@ def _start(node: Any, position: int) -> None:
     node.position, node.width = position, _UNKNOWN
 
 
-@internal
+@kernel
 def _work_out(positions: Records, setup: Setup, seat: Seat, parent: Any, node: Any) -> int:
     """Play a node's action to get its position; return the calls of the opponent model's reply."""
     state: State = positions[natural(node.position)]
     copy_record(state, positions[natural(parent.position)])
     calls = 0
-    if play_nth(state, setup, np.int64(node.action)):
+    if play_nth(state, setup, wide(node.action)):
         calls = reply(state, setup, seat)
         count_legal(state, setup)
     node.width = state.n_legal * (state.outcome == UNDECIDED)
     return calls
 
 
-@internal
+@kernel
 def _search(
     positions: Records, setup: Setup, seat: Seat, tree: Any, used: Any, path: Any, ordered: bool, rng: RandomState
 ) -> int:
@@ -138,9 +140,11 @@ def _search(
     """
     state: State = positions[len(positions) - 1]
     root = tree[path[0]]
-    player = np.int64(positions[root.position]["player"])
+    player = wide(positions[root.position]["player"])
     calls = iterations = repeats = last_leaf = 0
     while calls < seat.budget and iterations < seat.budget and repeats < MOST_REPEATS:
+        if iterations & 1023 == 0:
+            heed_interrupt()
         node, depth = root, 0
         while node.width and node.tried == node.width and depth < ROLLOUT:
             depth += 1

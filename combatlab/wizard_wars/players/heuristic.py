@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.bits import count_bits, lowest_bit
 from combatlab.lab.jit import kernel
-from combatlab.wizard_wars.rules.bits import count_bits, internal, lowest_bit
 from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State
 
 WIN = 1000.0  # any other ending, a draw too, is worth as much less than 0
@@ -27,7 +27,7 @@ HEURISTICS = {
 }
 
 
-@internal
+@kernel
 def evaluate(state: State, setup: Setup, player: int, weights: NDArray[np.float64]) -> float:
     """Table II's heuristic, from `player`'s side."""
     if state.outcome != UNDECIDED:

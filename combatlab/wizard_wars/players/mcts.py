@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from combatlab.lab.bits import natural
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.heuristic import evaluate
 from combatlab.wizard_wars.players.opponent import script_turn
 from combatlab.wizard_wars.players.seat import MCTS, ROLLOUT, Log, Records, Seat, commit, draw
-from combatlab.wizard_wars.rules.bits import copy_record, inlined, internal, natural
+from combatlab.wizard_wars.rules.bits import copy_record, inlined, wide
 from combatlab.wizard_wars.rules.engine import count_legal, play_nth
 from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State
 
@@ -45,11 +47,11 @@ def _most_promising(tree: Records, parent: Any) -> int:
 
 @inlined
 def _action_of(parent: Any, child: int, n_legal: int) -> int:
-    action = np.int64(parent.first_action) + child
-    return action - n_legal * (action >= n_legal)  # type: ignore[return-value]
+    action = wide(parent.first_action) + child
+    return action - n_legal * (action >= n_legal)
 
 
-@internal
+@kernel
 def _grow_tree(
     states: Records, setup: Setup, seat: Seat, tree: Any, root: int, size: int, path: Any, rng: RandomState
 ) -> int:
@@ -59,6 +61,8 @@ def _grow_tree(
     calls = 0
     luck = draw(rng)  # drawn an action ahead, so that a mispredicted branch does not wait for it
     while calls < seat.budget:
+        if tree[natural(root)].visits & 1023 == 0:
+            heed_interrupt()
         copy_record(state, position)
         path[0] = root
         node, length, in_tree = tree[natural(root)], 1, True
@@ -98,7 +102,7 @@ def _grow_tree(
     return size
 
 
-@internal
+@kernel
 def _best_child(tree: Any, root: Any) -> int:
     """The most visited child, and of several such the one with the best mean."""
     best = root.children
@@ -110,7 +114,15 @@ def _best_child(tree: Any, root: Any) -> int:
 
 @kernel
 def play(
-    states: Records, setups: Records, seats: Records, tree: Any, path: Any, log: Log, count: int, most: int, rng: RandomState
+    states: Records,
+    setups: Records,
+    seats: Records,
+    tree: Any,
+    path: Any,
+    log: Log,
+    count: int,
+    most: int,
+    rng: RandomState,
 ) -> int:
     """See `seat`."""
     state: State = states[0]
@@ -121,6 +133,7 @@ def play(
         seat: Seat = seats[state.player]
         if seat.kind != MCTS:
             break
+        heed_interrupt()
         action = 0
         if state.n_legal > 1:
             if not 0 < size <= len(tree) // 2:

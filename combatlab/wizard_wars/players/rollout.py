@@ -4,17 +4,27 @@ Nearly all of a game's time goes here. On a board that `fits_a_word`, `_wander` 
 engine's `play_nth` and `count_legal`. They pick the very same actions, with half of the work.
 """
 
-import numpy as np
-
+from combatlab.lab.bits import count_bits, lowest_bit, natural, nth_bit
+from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState
 from combatlab.wizard_wars.players.opponent import script_turn
 from combatlab.wizard_wars.players.seat import ROLLOUT, Seat, draw
-from combatlab.wizard_wars.rules.bits import choose, count_bits, inlined, internal, lowest_bit, natural, nth_bit
+from combatlab.wizard_wars.rules.bits import choose, inlined, wide
 from combatlab.wizard_wars.rules.engine import advance, count_legal, find_all_targets, fits_a_word, pass_turn, play_deed
-from combatlab.wizard_wars.rules.state import HEAL, MAX_UNITS, NOBODY, REINFORCE, RESTING, UNDECIDED, WIDTH, Setup, State
+from combatlab.wizard_wars.rules.state import (
+    HEAL,
+    MAX_UNITS,
+    NOBODY,
+    REINFORCE,
+    RESTING,
+    UNDECIDED,
+    WIDTH,
+    Setup,
+    State,
+)
 
 
-@internal
+@kernel
 def reply(state: State, setup: Setup, seat: Seat) -> int:
     """The opponent model's turn after an `end`; returns its calls."""
     return script_turn(state, setup, seat, None) if state.outcome == UNDECIDED else 0
@@ -96,14 +106,14 @@ def _wander(state: State, setup: Setup, depth: int, luck: int, rng: RandomState)
         if ready:
             state.targets[HEAL, 0] ^= moved
             state.targets[REINFORCE, 0] ^= moved & ((state.timers[0, REINFORCE] >> unit & 1) - 1)
-            deeds += _recount_spells(state, setup, ready & (setup.helpers | 1 << np.int64(unit)))
+            deeds += _recount_spells(state, setup, ready & (setup.helpers | 1 << wide(unit)))
     state.movers[0], state.occupied[state.player, 0], state.n_deeds = movers, ~empty ^ enemies, deeds
     return depth, luck, deed
 
 
 @inlined
 def roll_out(state: State, setup: Setup, seat: Seat, depth: int, rng: RandomState) -> int:
-    """Play on until the search is `ROLLOUT` own actions deep; return the calls. The count of legal actions is spoilt."""
+    """Play on until the search is `ROLLOUT` own actions deep; return the calls. `n_legal` is then stale."""
     calls, luck = -depth, draw(rng)
     while depth < ROLLOUT and state.outcome == UNDECIDED:
         if fits_a_word(state, setup):

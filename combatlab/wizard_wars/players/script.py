@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.bits import lowest_bit
+from combatlab.lab.jit import kernel
 from combatlab.wizard_wars.players.seat import note
-from combatlab.wizard_wars.rules.bits import contains, inlined, internal, least, lowest_bit
+from combatlab.wizard_wars.rules.bits import contains, inlined, least
 from combatlab.wizard_wars.rules.engine import attack_range, pass_turn, strike, walk
 from combatlab.wizard_wars.rules.state import ATTACK, END, MOVE, NOBODY, UNDECIDED, Setup, State
 
@@ -23,7 +25,7 @@ def _weakest_in_reach(state: State, reach: NDArray[np.int64]) -> int:
     return key & 63 if key < 1 << 30 else NOBODY
 
 
-@internal
+@kernel
 def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
     """Play a whole turn as the opponent model does; return the number of actions, which go to `log` unless it is None.
 

@@ -1,7 +1,7 @@
 """What the players' kernels share: a seat's record, and the log of a game.
 
-Each kind of player has a kernel `play(states, setups, seats, ..., log, count, most, rng)`. It plays `states[0]`, with the
-other states as scratch space, for as long as a seat of its kind is to move and fewer than `most` actions have been
+Each kind of player has a kernel `play(states, setups, seats, ..., log, count, most, rng)`. It plays `states[0]`, with
+`states[1]` as scratch space, for as long as a seat of its kind is to move and fewer than `most` actions have been
 played. `count` is how many were played before, and it returns the new count.
 """
 
@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, next_bits
-from combatlab.wizard_wars.rules.bits import inlined, internal
+from combatlab.wizard_wars.rules.bits import inlined, wide
 from combatlab.wizard_wars.rules.engine import advance, nth_action
 from combatlab.wizard_wars.rules.state import Setup, State
 
@@ -39,7 +40,7 @@ def note(log: Any, count: int, kind: int, unit: int, square: int) -> None:
         log[count, 0], log[count, 1], log[count, 2] = kind, unit, square
 
 
-@internal
+@kernel
 def commit(state: State, setup: Setup, action: int, log: Log, count: int) -> bool:
     """Log the legal action with this number, and play it. True if it was `end`."""
     kind, unit, square = nth_action(state, setup, action)
@@ -50,4 +51,4 @@ def commit(state: State, setup: Setup, action: int, log: Log, count: int) -> boo
 @inlined
 def draw(rng: RandomState) -> int:
     """32 random bits."""
-    return np.int64(next_bits(rng) >> np.uint64(32))  # type: ignore[return-value]
+    return wide(next_bits(rng) >> np.uint64(32))

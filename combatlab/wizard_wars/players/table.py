@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.seeds import RandomState
 from combatlab.wizard_wars.players import author_search, mcts, seat
 from combatlab.wizard_wars.players.heuristic import HEURISTICS
 from combatlab.wizard_wars.players.seat import Log, Records
 from combatlab.wizard_wars.rules.board import Piece, set_up
-from combatlab.wizard_wars.rules.state import DRAW, STATE, UNDECIDED
-from combatlab.wizard_wars.rules.units import Rules
+from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, STATE, UNDECIDED
+from combatlab.wizard_wars.rules.units import LIMITS, Rules
 
 PAPER_CALLS = 4000  # about what 300 ms bought in the paper's framework
 MAX_CALLS = 1_000_000
@@ -32,6 +33,7 @@ FAULTS = {
     "own_goal": seat.OWN_GOAL,
     "retreat": seat.RETREAT,
 }
+LONGEST_TURN = MAX_ARMY * (LIMITS["movement"][1] + 8) + 1  # each unit takes its steps, attacks and casts
 _NO_LIMIT = 2**62
 
 
@@ -63,6 +65,7 @@ class Table:
         self.log: Log = np.zeros((logged_actions, len(seat.LOGGED)), np.int64)  # of the last game
         self._path = np.zeros(seat.ROLLOUT + 1, np.int64)
         self._used = np.zeros(2, np.int64)
+        self._planned: list[list[int]] = []  # what is left of the turn that `decide` last planned
 
     def play(self, rules: Rules, pieces: Sequence[Piece], players: Sequence[Player], seed: int) -> Outcome:
         states, setups = set_up(rules, pieces)
@@ -70,6 +73,7 @@ class Table:
         rng, kinds, actions = np.array([seed], np.uint64), seats["kind"].tolist(), 0
         outcomes, to_move = states["outcome"], states["player"]
         self._used[0] = 0
+        heed_interrupt()
         while outcomes[0] == UNDECIDED:
             actions = self._act(kinds[to_move[0]], states, setups, seats, self.log, actions, _NO_LIMIT, rng)
         result = 0.5 if outcomes[0] == DRAW else 1.0 - int(outcomes[0])
@@ -82,14 +86,25 @@ class Table:
 
         `again` says that this table's last decision led to this position, so that a search can go on with its work.
         """
-        seats, log = np.array([player.record()] * 2, seat.SEAT), np.zeros((1, len(seat.LOGGED)), np.int64)
-        self._used[0] *= again
-        self._act(seats["kind"][0], states[[0, 0]], setups, seats, log, 0, 1, np.array([seed], np.uint64))
-        kind, unit, square = log[0, :3].tolist()
+        seats = np.array([player.record()] * 2, seat.SEAT)
+        if not (again and self._planned):
+            log, rng = np.empty((LONGEST_TURN, len(seat.LOGGED)), np.int64), np.array([seed], np.uint64)
+            self._used[0] *= again
+            count = self._act(seats["kind"][0], states[[0, 0]], setups, seats, log, 0, 1, rng)
+            self._planned = log[:count, :3].tolist()
+        kind, unit, square = self._planned.pop(0)
         return (kind, unit, square), int(seats["calls"].sum())
 
     def _act(
-        self, kind: int, states: Records, setups: Records, seats: Records, log: Log, count: int, most: int, rng: RandomState
+        self,
+        kind: int,
+        states: Records,
+        setups: Records,
+        seats: Records,
+        log: Log,
+        count: int,
+        most: int,
+        rng: RandomState,
     ) -> int:
         if kind == seat.AUTHOR_SEARCH:
             positions, tree = self._author_memory
@@ -98,6 +113,10 @@ class Table:
             )
         if kind == seat.MCTS:
             return mcts.play(states, setups, seats, self._tree, self._path, log, count, most, rng)
+        if kind == seat.STRONG:
+            from combatlab.wizard_wars.players.extra import strong
+
+            return strong.play(states, setups, seats, np.empty(strong.PLANS, np.int64), log, count, most, rng)
         from combatlab.wizard_wars.players.extra import baselines
 
         if kind == seat.SCRIPT:

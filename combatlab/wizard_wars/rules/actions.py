@@ -4,14 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from combatlab.lab.jit import kernel
-from combatlab.wizard_wars.rules.bits import internal
 from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
 from combatlab.wizard_wars.rules.state import Setup, State
 
 Records = NDArray[np.void]
 
 
-@internal
+@kernel
 def _list_actions(state: State, setup: Setup, actions: NDArray[np.int64]) -> int:
     for n in range(state.n_legal):
         actions[n, 0], actions[n, 1], actions[n, 2] = nth_action(state, setup, n)

@@ -1,4 +1,4 @@
-"""The few machine instructions that numba does not expose, and sets of squares built on them.
+"""Sets of squares, and the vector instructions that this game needs.
 
 The board has 65 squares, one too many for a word, so a set of squares is two int64 words: the second holds square 64.
 """
@@ -12,6 +12,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
+from combatlab.lab.bits import count_bits, nth_bit
 from combatlab.lab.jit import kernel
 
 Squares = NDArray[np.int64]
@@ -23,21 +24,8 @@ _intrinsic = cast(Callable[[Any], Any], extending.intrinsic)
 
 
 def inlined(function: Function) -> Function:
-    """A small kernel that only other kernels call. Leaving out its Python wrapper halves the time to compile it."""
-    return kernel(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
-
-
-def internal(function: Function) -> Function:
-    """A larger kernel that only other kernels call."""
-    return kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
-
-
-def _count_bits(typing: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-def _lowest_bit(typing: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.true_bit)
+    """A small kernel in a hot loop."""
+    return kernel(forceinline=True)(function)
 
 
 def _highest_bit(typing: Any, word: Any) -> Any:
@@ -54,22 +42,6 @@ def _choose(typing: Any, condition: Any, this: Any, that: Any) -> Any:
         return chosen
 
     return types.int64(types.boolean, types.int64, types.int64), generate
-
-
-def _nth_bit(typing: Any, word: Any, n: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word, n = args
-        if "+bmi2" in context.codegen().magic_tuple()[2]:
-            kind = ir.FunctionType(_WORD, [_WORD, _WORD])
-            deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
-            return builder.cttz(builder.call(deposit, [builder.shl(_WORD(1), n), word]), cgutils.true_bit)
-        rest = cgutils.alloca_once_value(builder, word)
-        with cgutils.for_range(builder, n):
-            bits = builder.load(rest)
-            builder.store(builder.and_(bits, builder.sub(bits, _WORD(1))), rest)
-        return builder.cttz(builder.load(rest), cgutils.true_bit)
-
-    return types.int64(types.int64, types.int64), generate
 
 
 def _copy_record(typing: Any, target: Any, source: Any) -> Any:
@@ -107,28 +79,12 @@ def _least(typing: Any, row: Any, among: Any) -> Any:
     return types.int64(row, types.int64), generate
 
 
-def _copy_row(typing: Any, target: Any, source: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        into, out_of = (context.make_array(target)(context, builder, row).data for row in args)
-        cgutils.raw_memcpy(builder, into, out_of, _WORD(target.nitems), target.size)
-
-    return types.none(target, target), generate
-
-
-def _natural(typing: Any, number: Any) -> Any:
-    return types.uint32(types.int64), lambda context, builder, signature, args: builder.trunc(args[0], ir.IntType(32))
-
-
-count_bits: Callable[[int], int] = _intrinsic(_count_bits)
-lowest_bit: Callable[[int], int] = _intrinsic(_lowest_bit)  # of a word that is not 0
-highest_bit: Callable[[int], int] = _intrinsic(_highest_bit)  # likewise
+wide = cast(Callable[[Any], int], np.int64)  # a callee is compiled again for each type of number that it is given
+highest_bit: Callable[[int], int] = _intrinsic(_highest_bit)  # of a word that is not 0
 choose: Callable[[bool, int, int], int] = _intrinsic(_choose)  # `this if condition else that`, never as a branch
-nth_bit: Callable[[int, int], int] = _intrinsic(_nth_bit)  # from 0; the word has more than n bits set
 positive: Callable[[Any], int] = _intrinsic(_positive)  # the set of a row's places that hold more than 0; mask it
 least: Callable[[Any, int], int] = _intrinsic(_least)  # the first place of a set that holds its least value, 0 to 126
-copy_record: Callable[[Any, Any], None] = _intrinsic(_copy_record)  # numba's own assignment goes byte by byte
-copy_row: Callable[[Any, Any], None] = _intrinsic(_copy_row)  # between two array fields of one shape
-natural: Callable[[int], int] = _intrinsic(_natural)  # an index known not to be negative needs no wrap-around test
+copy_record: Callable[[Any, Any], None] = _intrinsic(_copy_record)  # unrolled, which a state is small enough for
 
 
 @inlined

@@ -1,7 +1,9 @@
 """From rules and armies to the engine's records: the board's geometry as tables, and deployment."""
 
 import functools
+import operator
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ Army = Mapping[str, int]  # how many of each unit, king aside
 Records = NDArray[np.void]
 
 STATISTICS = ("health", "action_points", "movement", "damage", "range", "armour")
+_statistics = operator.attrgetter(*STATISTICS)
 _ROWS = {"king": 0, "support": 1, "ranged": 2, "elite": 3, "melee": 4}  # counted from the player's own edge
 _Y, _X = np.divmod(np.arange(SQUARES), WIDTH)
 _GRID = abs(_X[:, None] - _X) + abs(_Y[:, None] - _Y)
@@ -58,13 +61,13 @@ def deploy(rules: Rules, armies: Sequence[Army], rng: np.random.Generator) -> li
 
 def set_up(rules: Rules, pieces: Sequence[Piece]) -> tuple[Records, Records]:
     """The engine's states (the position, and scratch space) and setup. The first player's pieces must come first."""
-    setups, states = _tables(rules).copy(), np.zeros(2, STATE)
+    setups, states = _tables(replace(rules, types=())).copy().view(SETUP), np.zeros(2, STATE)
     setup, state = setups[0], states[0]
     types = rules.units
     units = [types[piece.type] for piece in pieces]
     count = len(units)
-    for name in STATISTICS:
-        setup[name][:count] = state[name][:count] = [getattr(unit, name) for unit in units]
+    for name, values in zip(STATISTICS, zip(*map(_statistics, units), strict=True), strict=True):
+        setup[name][:count] = state[name][:count] = values
     setup["ability"][:count] = [SPELLS.index(u.ability) if u.ability in SPELLS else layout.NO_ABILITY for u in units]
     setup["pierces"][:count] = [unit.ability == "armour_piercing" for unit in units]
     setup["piercers"] = _bits(index for index, unit in enumerate(units) if unit.ability == "armour_piercing")
@@ -73,16 +76,17 @@ def set_up(rules: Rules, pieces: Sequence[Piece]) -> tuple[Records, Records]:
     setup["helpers"] = _bits(helpers)
     setup["supports"] = _bits(index for index in helpers if units[index].role == "support")
 
-    state["round"], state["outcome"], state["alive"] = 1, layout.UNDECIDED, _bits(range(count))
-    state["square"][:count] = [piece.square for piece in pieces]
-    state["occupant"] = layout.NOBODY
-    state["occupant"][state["square"][:count]] = range(count)
+    squares = [int(piece.square) for piece in pieces]
+    state["round"], state["outcome"], state["alive"] = 1, layout.UNDECIDED, (1 << count) - 1
+    state["square"][:count] = squares
+    state["occupant"].fill(layout.NOBODY)
+    state["occupant"][squares] = np.arange(count)
     for player in (0, 1):
         army = [index for index, piece in enumerate(pieces) if piece.player == player]
         setup["army"][player] = _bits(army)
         setup["king"][player] = next(index for index in army if units[index].role == "king")
         setup["full_health"][player] = max(1, sum(units[index].health for index in army if units[index].role != "king"))
-        state["occupied"][player] = _pack(np.isin(state["occupant"], army))
+        state["occupied"][player].view(np.uint64)[:] = divmod(_bits(squares[index] for index in army), 2**64)[::-1]
     return states, setups
 
 
@@ -98,7 +102,8 @@ def _pack(squares: NDArray[np.bool_]) -> NDArray[np.int64]:
 
 
 @functools.lru_cache(maxsize=16)
-def _tables(rules: Rules) -> Records:
+def _tables(rules: Rules) -> NDArray[np.uint8]:
+    """A setup that lacks only the armies, as bytes, which are quicker to copy."""
     neighbours = _GRID == 1
     if rules.edge_rule:
         for edge in (_X == 0, _X == WIDTH - 1, _Y == 0, _Y == HEIGHT - 1):
@@ -127,4 +132,4 @@ def _tables(rules: Rules) -> Records:
             closer.sort(key=lambda step: (_SQUARED[goal, step], _X[step] != _X[square]))
             # With no way closer, the script finds its own square occupied, and stays.
             setup["towards"][goal, square] = [*closer, *closer, square, square][:2]
-    return setups
+    return setups.view(np.uint8)

@@ -7,20 +7,9 @@ unit's attacks and spells (by the target's square), then `end`.
 
 import numpy as np
 
-from combatlab.wizard_wars.rules.bits import (
-    contains,
-    copy_row,
-    count_bits,
-    count_common,
-    flip,
-    from_second_square,
-    inlined,
-    internal,
-    lowest_bit,
-    natural,
-    nth_bit,
-    nth_common,
-)
+from combatlab.lab.bits import copy_row, count_bits, lowest_bit, natural, nth_bit
+from combatlab.lab.jit import kernel
+from combatlab.wizard_wars.rules.bits import contains, count_common, flip, from_second_square, inlined, nth_common
 from combatlab.wizard_wars.rules.state import (
     ATTACK,
     CURSE,
@@ -107,7 +96,7 @@ def _apply_effects(state: State, setup: Setup, unit: int) -> None:
 
 
 @inlined
-def _cast(state: State, setup: Setup, unit: int, target: int) -> None:
+def cast(state: State, setup: Setup, unit: int, target: int) -> None:
     ability = setup.ability[unit]
     state.action_points[unit] -= 1
     for left in range(ROUNDS_OF_REST):
@@ -123,7 +112,7 @@ def _cast(state: State, setup: Setup, unit: int, target: int) -> None:
     _apply_effects(state, setup, target)
 
 
-@internal
+@kernel
 def _expire_oldest_first(state: State, setup: Setup, unit: int) -> None:
     """Of effects that end together, a curse was cast rounds earlier, and the rest in the players' order."""
     older, newer = (WAR_CRY, REINFORCE) if (state.cried_first >> unit) & 1 else (REINFORCE, WAR_CRY)
@@ -134,7 +123,7 @@ def _expire_oldest_first(state: State, setup: Setup, unit: int) -> None:
             _apply_effects(state, setup, unit)
 
 
-@internal
+@kernel
 def _upkeep(state: State, setup: Setup) -> None:
     expiring = several = 0
     for effect in range(EFFECTS):
@@ -274,7 +263,7 @@ def find_all_targets(state: State, setup: Setup) -> None:
     state.targets[WAR_CRY, 0], state.targets[WAR_CRY, 1] = -1, 1
 
 
-@internal
+@kernel
 def count_legal(state: State, setup: Setup) -> None:
     """Count the legal actions from nothing."""
     own, enemy = setup.army[state.player] & state.alive, state.player ^ 1
@@ -352,7 +341,7 @@ def _play_step(state: State, setup: Setup, n: int) -> None:
     _count_steps(state, setup)
 
 
-@internal
+@kernel
 def play_deed(state: State, setup: Setup, n: int) -> None:
     """Play the n-th attack or spell. The steps are left to be counted."""
     kind, unit, square = _nth_deed(state, setup, n)
@@ -365,7 +354,7 @@ def play_deed(state: State, setup: Setup, n: int) -> None:
         _count_spells(state, setup, unit, state.square[unit])
     else:
         casters = state.ready
-        _cast(state, setup, unit, target)
+        cast(state, setup, unit, target)
         flip(state.targets[natural(kind)], square, (kind != HEAL) & (kind != WAR_CRY))
         _count_unit(state, setup, unit)
         if setup.effects_linger & (kind == REINFORCE):  # which can change its target's range and movement
@@ -387,7 +376,7 @@ def play_nth(state: State, setup: Setup, n: int) -> bool:
     return False
 
 
-@internal
+@kernel
 def advance(state: State, setup: Setup, n: int) -> bool:
     """Play the n-th legal action, and count those that follow. True if it was `end`."""
     ended = play_nth(state, setup, n)

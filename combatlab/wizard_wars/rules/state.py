@@ -42,7 +42,11 @@ SETUP = np.dtype(
         ("effects_linger", "i8"),
         ("edge_rule", "i8"),
         ("limit_first", "i8"),
-        ("neighbours", "u1", (SQUARES, 4)),  # at x - 1, y + 1, y - 1 and x + 1, or where no step leads, the square itself
+        (
+            "neighbours",
+            "u1",
+            (SQUARES, 4),
+        ),  # at x - 1, y + 1, y - 1 and x + 1, or failing that the square itself
         ("towards", "u1", (SQUARES, SQUARES, 2)),  # [goal, square]: two steps that lead closer, or the square itself
         ("grid_distance", "u1", (SQUARES, SQUARES)),
         # The two armies.

@@ -1,27 +1,36 @@
 """The rules as data: the units of Table I, and the two rule sets."""
 
+import difflib
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any
+from functools import cached_property
+from typing import Annotated, Any
 
 import pandas as pd
+import pydantic
 
-from combatlab.lab.errors import InputError, check_choice, check_integer
+from combatlab.lab.checked import checked, one_of, whole
+from combatlab.lab.errors import InputError, check_choice
 from combatlab.wizard_wars.rules.state import MAX_RANGE
 
 FACTIONS = ("dwarf", "elf", "orc")
 ROLES = ("melee", "ranged", "support", "elite")
 SPELLS = ("reinforce", "war_cry", "disarm", "curse", "heal")  # in the engine's order
 ABILITIES = (*SPELLS, "armour_piercing", "none")
-MAX_TYPES = 8  # in one faction
+MAX_TYPES, MAX_FACTIONS = 8, 8  # types in one faction
 
 BUDGET = 60
 MOST_AT_RANDOM, MOST_BOUGHT = 3, 5  # of one type
 
-RIVALS = tuple(itertools.permutations(FACTIONS, 2))
-MIRRORS = tuple(zip(FACTIONS, FACTIONS, strict=True))
-ALL_MATCHUPS = (*RIVALS, *MIRRORS, *MIRRORS)  # the paper plays each mirror twice as often as each seat order
+
+def all_matchups(factions: Sequence[str]) -> tuple[tuple[str, ...], ...]:
+    """Both seatings of each two factions, and then, as in the paper, each mirror match twice."""
+    return (*itertools.permutations(factions, 2), *2 * [(faction, faction) for faction in factions])
+
+
+ALL_MATCHUPS = all_matchups(FACTIONS)
+RIVALS, MIRRORS = ALL_MATCHUPS[:6], ALL_MATCHUPS[6:9]
 
 LIMITS = {
     "health": (1, 100),
@@ -33,30 +42,26 @@ LIMITS = {
 }
 
 
-@dataclass(frozen=True)
+@checked
 class Unit:
     """A type of unit. Its role decides the row in which it is deployed."""
 
-    faction: str
-    role: str
-    health: int
-    action_points: int
-    movement: int
-    damage: int
-    range: int
-    armour: int
-    ability: str = "none"
+    faction: Annotated[str, pydantic.BeforeValidator(lambda name: _checked_name("a faction", name, any_case=True))]
+    role: Annotated[str, one_of("role", (*ROLES, "king"))]
+    health: Annotated[int, whole(*LIMITS["health"])]
+    action_points: Annotated[int, whole(*LIMITS["action_points"])]
+    movement: Annotated[int, whole(*LIMITS["movement"])]
+    damage: Annotated[int, whole(*LIMITS["damage"])]
+    range: Annotated[int, whole(*LIMITS["range"])]
+    armour: Annotated[int, whole(*LIMITS["armour"])]
+    ability: Annotated[str, one_of("ability", ABILITIES)] = "none"
 
-    def __post_init__(self) -> None:
-        is_king = (self.faction, self.role) == ("any", "king")
-        checked: dict[str, Any] = {
-            "faction": "any" if is_king else check_choice("faction", self.faction, FACTIONS),
-            "role": "king" if is_king else check_choice("role", self.role, ROLES),
-            "ability": check_choice("ability", self.ability, ABILITIES),
-        }
-        checked |= {name: check_integer(name, getattr(self, name), *limits) for name, limits in LIMITS.items()}
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+
+def _checked_name(kind: str, name: Any, any_case: bool = False) -> str:
+    name = name.strip().lower() if any_case and isinstance(name, str) else name
+    if not isinstance(name, str) or not name.isidentifier() or name != name.lower():
+        raise InputError(f"{kind}'s name must be lower-case letters, digits and underscores, not {name!r}")
+    return name
 
 
 _TABLE_I = {
@@ -92,6 +97,12 @@ class Rules:
     def units(self) -> dict[str, Unit]:
         return dict(self.types)
 
+    @cached_property
+    def factions(self) -> tuple[str, ...]:
+        """Those that have a unit: the paper's first."""
+        fielded = dict.fromkeys(unit.faction for name, unit in self.types if name != "king")
+        return tuple(faction for faction in dict.fromkeys([*FACTIONS, *fielded]) if faction in fielded)
+
     def roster(self, faction: str) -> list[str]:
         """The names of the units that a faction can field, king aside."""
         return [name for name, unit in self.types if unit.faction == faction]
@@ -100,18 +111,20 @@ class Rules:
 _AUTHORS_UNITS = _TABLE_I | {"elf_melee": replace(_TABLE_I["elf_melee"], action_points=2)}
 RULE_SETS = {
     "paper": Rules("paper", 50, 2, edge_rule=False, effects_linger=False, types=tuple(_TABLE_I.items())),
-    "author": Rules("author", 49, 3, edge_rule=True, effects_linger=True, types=tuple(_AUTHORS_UNITS.items()), limit_first=True),
+    "author": Rules(
+        "author", 49, 3, edge_rule=True, effects_linger=True, types=tuple(_AUTHORS_UNITS.items()), limit_first=True
+    ),
 }
 
-UnitChanges = Mapping[str, Mapping[str, Any]]
+UnitChanges = Mapping[str, Mapping[str, Any] | None]
 
 
 def get_rules(rules: str = "paper", units: UnitChanges | None = None) -> Rules:
-    """The rule set `paper` or `author`, with some units changed or added.
+    """The rule set `paper` or `author`, with some units changed, added or removed.
 
-    `units` maps a name to the statistics that change, as in `{"elf_ranged": {"damage": 1}}`. A new name adds a unit,
-    and needs `faction`, `role`, `health`, `action_points`, `movement`, `damage`, `range` and `armour`; `ability` is
-    optional.
+    `units` maps a name to the statistics that change, as in `{"elf_ranged": {"damage": 1}}`, or to None to remove the
+    unit. A new name adds a unit, and needs `faction`, `role`, `health`, `action_points`, `movement`, `damage`, `range`
+    and `armour`; `ability` is optional. A new `faction` adds a faction, and one that loses all its units is gone.
     """
     base = RULE_SETS[check_choice("rule set", rules, RULE_SETS)]
     if units is None:
@@ -120,17 +133,32 @@ def get_rules(rules: str = "paper", units: UnitChanges | None = None) -> Rules:
         raise InputError(f"units must map names to statistics, as in {{'elf_ranged': {{'damage': 1}}}}, not {units!r}")
     types = base.units
     for name, change in units.items():
-        if not isinstance(name, str) or not name.isidentifier() or name != name.lower():
-            raise InputError(f"a unit's name must be lower-case letters, digits and underscores, not {name!r}")
+        _checked_name("a unit", name)
+        if change is None:
+            del types[check_choice("unit to remove", name, unit_names(base))]
+            continue
         try:
             types[name] = _changed(name, change, types)
         except InputError as error:
             raise InputError(f"unit {name!r}: {error}") from None
     changed = replace(base, types=tuple(types.items()))
-    for faction in FACTIONS:
-        if not 1 <= (count := len(changed.roster(faction))) <= MAX_TYPES:
+    if not 1 <= len(changed.factions) <= MAX_FACTIONS:
+        raise InputError(f"a game needs 1 to {MAX_FACTIONS} factions, and this would have {len(changed.factions)}")
+    for faction in changed.factions:
+        if (count := len(changed.roster(faction))) > MAX_TYPES:
             raise InputError(f"a faction needs 1 to {MAX_TYPES} types of unit, and {faction} would have {count}")
     return changed
+
+
+def plain_changes(units: UnitChanges | None) -> dict[str, dict[str, Any] | None] | None:
+    """Changes that `get_rules` has accepted, in values that JSON can hold."""
+    types = get_rules(units=units).units
+    if units is None:
+        return None
+    return {
+        name: None if change is None else {key: getattr(types[name], key.strip().lower()) for key in change}
+        for name, change in units.items()
+    }
 
 
 def _changed(name: str, change: Mapping[str, Any], types: dict[str, Unit]) -> Unit:
@@ -142,14 +170,16 @@ def _changed(name: str, change: Mapping[str, Any], types: dict[str, Unit]) -> Un
     if missing := [key for key in known if key not in values]:
         raise InputError(f"a new unit also needs {', '.join(missing)}; the known ones are {', '.join(types)}")
     unit = Unit(**values)
-    if (unit.role == "king") != (name == "king"):
-        raise InputError("only the unit named 'king' has the role of king, and it keeps it")
+    if not (unit.role == "king") == (unit.faction == "any") == (name == "king"):
+        raise InputError("only the unit named 'king' has the role of king and the faction 'any', and it keeps them")
+    if unit.faction not in FACTIONS and (like := difflib.get_close_matches(unit.faction, FACTIONS, 1, cutoff=0.65)):
+        raise InputError(f"unknown faction {unit.faction!r}: did you mean {like[0]!r}? A new one needs another name")
     return unit
 
 
 def unit_names(rules: Rules) -> list[str]:
     """Every unit that a list can hold."""
-    return [name for faction in FACTIONS for name in rules.roster(faction)]
+    return [name for faction in rules.factions for name in rules.roster(faction)]
 
 
 def unit_table(rules: str = "paper", units: UnitChanges | None = None) -> pd.DataFrame:

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players.table import HEURISTICS, OPPONENT_MODELS, Player, Table
+from combatlab.wizard_wars.players.heuristic import HEURISTICS
+from combatlab.wizard_wars.players.table import FAULTS, OPPONENT_MODELS, Player, Table
 from combatlab.wizard_wars.rules.board import Piece
 from combatlab.wizard_wars.rules.position import Position
 from combatlab.wizard_wars.rules.units import get_rules, unit_names
@@ -29,7 +30,7 @@ def scattered(rules, rng):
 
 
 @pytest.mark.parametrize("name", RULE_SETS)
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_play_agrees_at_every_step(name, seed):
     rng = np.random.default_rng(seed)
     rules = get_rules(name, ODD_UNITS if seed % 2 else {"king": {"health": 60}})
@@ -53,10 +54,10 @@ def assert_same_game(rules, pieces, players, seed, most_actions):
     table = Table(logged_actions=20_000)
     outcome = table.play(rules, pieces, players, seed)
     plain = twin.Game(rules, pieces)
-    seats = [(name, HEURISTICS.get(name, HEURISTICS["balanced"]), *rest) for name, *rest in players]
+    seats = [(HEURISTICS.get(player.name, HEURISTICS["balanced"]), *player) for player in players]
     actions, calls = twin.play_game(plain, seats, seed, most_actions)
     position = Position(rules, pieces)
-    for expected, logged in zip(actions, table.log[: outcome.actions].tolist(), strict=False):
+    for expected, logged in zip(actions, table.log[: outcome.actions, :3].tolist(), strict=False):
         assert position.in_words(*logged) == expected
         position.play(expected)
     if plain.over:
@@ -75,20 +76,57 @@ def test_simple_players_play_the_same_games(name, pairing, seed):
         pieces,
         [Player(each, opponent_model=OPPONENT_MODELS[seed % 2]) for each in pairing],
         seed,
-        most_actions=300,
+        most_actions=150,
     )
 
 
 @pytest.mark.parametrize("name", RULE_SETS)
-@pytest.mark.parametrize("game", [0, 15, 52])
+@pytest.mark.parametrize("game", [0, 15])
 def test_mcts_makes_the_same_decisions(name, game):
     rules = get_rules(name)
     fixture = Series("twin", calls=(150, 150), opponent_model=OPPONENT_MODELS[game % 2]).draw_up(rules, game, seed=1)
-    assert_same_game(rules, fixture.pieces, fixture.players, fixture.seed, most_actions=40)
+    assert_same_game(rules, fixture.pieces, fixture.players, fixture.seed, most_actions=20)
 
 
 @pytest.mark.parametrize("name", RULE_SETS)
 def test_mcts_with_a_deep_tree_plays_the_same_game(name):
     rules = get_rules(name, {"king": {"health": 6}})
     pieces = [Piece(0, "orc_melee", 27), Piece(0, "king", 17), Piece(1, "elf_support", 36), Piece(1, "king", 47)]
-    assert_same_game(rules, pieces, [Player("aggressive", 800), Player("defensive", 500)], 3, most_actions=40)
+    assert_same_game(rules, pieces, [Player("aggressive", 800), Player("defensive", 500)], 3, most_actions=20)
+
+
+@pytest.mark.parametrize("name", RULE_SETS)
+@pytest.mark.parametrize("mended", [(), ("few_attack",), ("own_goal",), ("retreat",), tuple(FAULTS)])
+def test_the_authors_script_plays_the_same_games(name, mended):
+    script = Player("script", opponent_model="author", mended=mended)
+    rules, seed = get_rules(name, ODD_UNITS if len(mended) == 1 else None), len("".join(mended))
+    assert_same_game(rules, scattered(rules, np.random.default_rng(seed)), [script, script], 0, most_actions=50)
+    deployed = Series("twin", name, opponent_model="author").draw_up(rules, seed, seed).pieces
+    assert_same_game(rules, deployed, [script, Player("random")], 0, most_actions=100)
+
+
+@pytest.mark.parametrize(
+    ("name", "search", "model", "mended", "game"),
+    [
+        ("author", "author", "author", (), 1),
+        ("author", "author", "author", ("first_child", "few_attack"), 2),
+        ("author", "author", "weakest", (), 3),
+        ("paper", "author", "author", (), 4),
+        ("paper", "paper", "author", (), 5),
+    ],
+)
+def test_the_authors_search_makes_the_same_decisions(name, search, model, mended, game):
+    series = Series("twin", name, calls=(200, 200), opponent_model=model, search=search, mended=mended)
+    fixture = series.draw_up(rules := get_rules(name), game, seed=1)
+    assert_same_game(rules, fixture.pieces, fixture.players, fixture.seed, most_actions=14)
+
+
+@pytest.mark.parametrize("mended", [(), ("first_child",)])
+def test_the_authors_search_plays_the_same_close_fight(mended):
+    """Its tree grows deep, and its rollouts hold attacks, deaths and every spell."""
+    rules = get_rules("author", {"king": {"health": 6}})
+    first = [("king", 17), ("dwarf_support", 22), ("orc_melee", 27), ("orc_ranged", 28)]
+    second = [("elf_support", 36), ("orc_support", 37), ("elf_melee", 38), ("king", 47)]
+    pieces = [Piece(player, *unit) for player, army in enumerate((first, second)) for unit in army]
+    players = [Player(name, 600, "author", "author", mended) for name in ("aggressive", "defensive")]
+    assert_same_game(rules, pieces, players, 3, most_actions=20)

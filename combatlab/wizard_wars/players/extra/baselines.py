@@ -7,12 +7,12 @@ from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.heuristic import evaluate
 from combatlab.wizard_wars.players.opponent import script_turn
 from combatlab.wizard_wars.players.seat import GREEDY, RANDOM, SCRIPT, Log, Records, Seat, commit
-from combatlab.wizard_wars.rules.bits import copy_record, internal
+from combatlab.wizard_wars.rules.bits import copy_record
 from combatlab.wizard_wars.rules.engine import advance, count_legal
 from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State
 
 
-@internal
+@kernel
 def _greedy_action(states: Records, setup: Setup, seat: Seat, rng: RandomState) -> int:
     """The action after which the heuristic is highest. Ties are broken at random."""
     position: State = states[0]
