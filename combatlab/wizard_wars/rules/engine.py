@@ -177,7 +177,7 @@ def pass_turn(state: State, setup: Setup) -> None:
 @inlined
 def fits_a_word(state: State, setup: Setup) -> bool:
     """Whether square 64 is empty and will stay so, as it nearly always is under the edge rule."""
-    return setup.edge_rule != 0 and state.occupant[64] == NOBODY  # type: ignore[no-any-return]
+    return setup.edge_rule != 0 and state.occupant[64] == NOBODY
 
 
 @inlined

@@ -39,12 +39,12 @@ def worth(state: State, setup: Setup, unit: int, health: int) -> float:
         return _KING * math.sqrt(health / setup.health[unit])
     armed = state.range[unit] > 0 and state.damage[unit] > 0
     force = state.damage[unit] * (0.75 + 0.25 * state.range[unit]) if armed else 0.5
-    return force * math.sqrt(health * (1 + 0.3 * setup.armour[unit]))  # type: ignore[no-any-return]
+    return force * math.sqrt(health * (1 + 0.3 * setup.armour[unit]))
 
 
 @kernel
 def _harm(state: State, setup: Setup, unit: int, target: int) -> int:
-    return max(0, state.damage[unit] - state.armour[target] * (1 - setup.pierces[unit]))  # type: ignore[no-any-return]
+    return max(0, state.damage[unit] - state.armour[target] * (1 - setup.pierces[unit]))
 
 
 @kernel
@@ -52,7 +52,7 @@ def _spread(state: State, setup: Setup, squares: int) -> int:
     """These squares, and the empty ones a step from them."""
     along, across = setup.vertical & _BELOW_64 >> WIDTH - 1, setup.horizontal & _BELOW_64
     near = (squares & along) << WIDTH | (squares >> WIDTH) & along | (squares & across) << 1 | (squares >> 1) & across
-    return squares | near & ~(state.occupied[0, 0] | state.occupied[1, 0])  # type: ignore[no-any-return]
+    return squares | near & ~(state.occupied[0, 0] | state.occupied[1, 0])
 
 
 @kernel
