@@ -1,6 +1,6 @@
-"""The black box against its Python twin, our model against logistic regression, and a million matches.
+"""The black box against its twin, our model against logistic regression and the truth, the loop, and a million matches.
 
-python benchmarks/point_costs.py [games] [prediction] [large]
+python benchmarks/point_costs.py [games] [prediction] [coverage] [balance] [large]
 """
 
 import json
@@ -22,7 +22,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from combatlab.lab.seeds import game_seeds
-from combatlab.point_costs import EXAMPLE, BlackBox, play_games, read_matches
+from combatlab.point_costs import EXAMPLE, BlackBox, cost_intervals, play_games, read_matches
 from combatlab.point_costs.estimators.extra.selection import fit_model
 from tests.point_costs import invented, twin
 
@@ -66,6 +66,29 @@ def prediction(tables: int = 5, test: int = 2000) -> None:
                 rows.append((name, size, *losses, *hits))
     columns = ["game", "matches", "logistic loss", "our loss", "logistic accuracy", "our accuracy"]
     print(pd.DataFrame(rows, columns=columns).groupby(columns[:2], sort=False).mean().round(3).to_string())
+
+
+def coverage(tables: int = 200, first_seed: int = 10_000) -> None:
+    """How often the 95% intervals hold the true costs, in per cent."""
+    usual, wide = np.array([5, 8, 12, 18, 25, 35]), np.geomspace(1, 50, 6)
+    kinds = {
+        "costs 5 to 35": {"values": usual},
+        "more luck": {"values": usual, "sharpness": 3},
+        "difference decides": {"values": usual, "ratio": False},
+        "fiftyfold": {"values": wide},
+        "ten rematches": {"values": usual, "rematches": 10},
+    }
+    for name, kind in kinds.items():
+        for size in (100, 300, 2000):
+            hits, widths = [], []
+            for seed in range(first_seed, first_seed + tables):
+                matches, values = invented.priced(size, seed, **kind)
+                found = cost_intervals(matches, values @ matches.average_list())
+                hits.append((found["low"] <= values) & (values <= found["high"]))
+                widths.append((found["high"] - found["low"]) / values.mean())
+            each = 100 * np.mean(hits, axis=0)
+            width = f"width {np.mean(widths):.2f} of the mean cost"
+            print(f"{name:18} {size:5} matches: {each.mean():.1f}, by unit {each.round(1)}; {width}", flush=True)
 
 
 def _counts(generator: np.random.Generator, values: np.ndarray) -> bytes:
@@ -120,6 +143,6 @@ def large(units: int = 100) -> None:
 
 
 if __name__ == "__main__":
-    for part in (games, prediction, large):
+    for part in (games, prediction, coverage, large):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

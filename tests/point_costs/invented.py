@@ -65,4 +65,14 @@ def logistic(matches, seed, units=30):
     return _finish(generator, first, second, (first - second) @ values, values)
 
 
+def priced(matches, seed, values, sharpness=6.0, rematches=1, ratio=True):
+    """0 to 3 of each type at known values. A pairing's rematches share an edge that no costs explain."""
+    generator = np.random.default_rng(seed)
+    lists = generator.integers(0, 4, (2, matches // rematches, len(values)))
+    ours, theirs = lists @ values + 1e-3
+    margin = sharpness * (np.log(ours / theirs) if ratio else (ours - theirs) / ours.mean())
+    margin += generator.normal(0, 1.5, len(margin)) * (rematches > 1)
+    return _finish(generator, *np.repeat(lists, rematches, axis=1), np.repeat(margin, rematches), values)
+
+
 GAMES = {game.__name__: game for game in (ratio, draft, hordes, duels, logistic)}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice, check_number
 from combatlab.point_costs.estimators.equilibration import equilibrate
+from combatlab.point_costs.estimators.extra.intervals import scaled_costs
 from combatlab.point_costs.estimators.extra.selection import fit_model
 from combatlab.point_costs.estimators.regression import (
     Solver,
@@ -69,5 +70,5 @@ def estimate_costs(matches: Matches, methods: str | Iterable[str] = "ML", unplay
 def cost_intervals(matches: Matches, budget: float = 1.0) -> pd.DataFrame:
     """A row per unit: ML's cost as `value`, and its 95% interval `low` to `high`. The average list costs `budget`."""
     budget = checked_budget(budget)
-    value, low, high = fit_model(matches).scaled_costs(matches.average_list(), budget)
+    value, low, high = scaled_costs(fit_model(matches), matches.average_list(), budget)
     return pd.DataFrame({"value": value, "low": low, "high": high}, pd.Index(matches.units, name="unit"))

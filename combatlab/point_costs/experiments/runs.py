@@ -8,6 +8,7 @@ import pandas as pd
 
 from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import game_seeds
+from combatlab.point_costs.estimators.extra.selection import fit_model
 from combatlab.point_costs.estimators.methods import (
     EQUILIBRATED_ESTIMATORS,
     PAPER_ESTIMATORS,
@@ -74,7 +75,8 @@ def _training_games(box: BlackBox, games: int, training: str, seed: int) -> Matc
 def _ours(box: BlackBox, matches: Matches) -> pd.Series:
     if len(matches) < 2 or (matches.result == DRAW).all():
         return 0 * box.strengths
-    return on_budget(estimate_costs(matches, "ML")["ML"])
+    costs = fit_model(matches, independent=True).costs()  # each game of the black box has luck of its own
+    return on_budget(pd.Series(costs / (costs @ matches.average_list()), box.strengths.index))
 
 
 def _tuned(box: BlackBox, costs: pd.Series, games: int, seed: int) -> pd.Series:

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from combatlab.point_costs.estimators.extra.model import Model, equal_sizes, solve
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches
@@ -11,12 +12,20 @@ from combatlab.point_costs.pricing.reading.columns import listing
 
 _FEW_LISTS = 10
 _SAMPLE_CELLS = 5_000_000
+_HARDLY_VARIED = 0.005  # the variance of a combination of counts, where each count's own is 1
+_TIED = 0.02
 
 
 def cautions(model: Model) -> list[str]:
     matches = model.matches
     sample = matches.sample(_SAMPLE_CELLS // len(matches.units))
-    return [*_about_units(matches), *_about_pairs(sample), *_about_lists(sample), *_about_the_fit(model)]
+    return [
+        *_about_units(matches),
+        *_about_pairs(sample),
+        *_about_groups(sample),
+        *_about_lists(sample),
+        *_about_the_fit(model),
+    ]
 
 
 def _names(matches: Matches, chosen: Sequence[bool] | np.ndarray) -> str:
@@ -67,6 +76,27 @@ def _about_pairs(matches: Matches) -> Iterator[str]:
             yield f"{text}: {listing(pairs)}."
 
 
+def _about_groups(matches: Matches) -> Iterator[str]:
+    """Three or more units whose counts follow from each other, as when there are always as many A as B and C."""
+    first, second = matches.first.astype(np.float64), matches.second.astype(np.float64)
+    # Lists of equal size or cost tie all the units' differences together, which has its own warning.
+    level = equal_sizes(matches) or equal_point_prices(matches) is not None
+    counts = np.vstack([first, second]) if level else first - second
+    varied = np.flatnonzero((first != second).any(axis=0))
+    if len(varied) < 3 or len(matches) < 3 * len(varied):
+        return
+    counts = counts[:, varied] / np.linalg.norm(counts[:, varied], axis=0)
+    spreads, axes = np.linalg.eigh(counts.T @ counts)
+    unseen = axes[:, spreads < _HARDLY_VARIED]
+    _, group = connected_components(np.abs(unseen @ unseen.T) > _TIED, directed=False)
+    for each in np.flatnonzero(np.bincount(group) >= 3):
+        names = listing([matches.units[unit] for unit in varied[group == each]], 12)
+        yield (
+            f"Cannot be told apart, since the count of one follows from the others' in nearly every match: {names}. "
+            "Only combinations of their costs are known. Field them in other proportions."
+        )
+
+
 def _about_lists(matches: Matches) -> Iterator[str]:
     if equal_sizes(matches):
         yield (
@@ -107,6 +137,11 @@ def _about_the_fit(model: Model) -> Iterator[str]:
     fielded = matches.lists_with() > 0
     if len(matches) < 5 * fielded.sum() and model.objective.design.fixed is None:
         yield f"{len(matches):,} matches are few for {fielded.sum():,} units, so costs are pulled towards each other."
+    if (worth := model.objective.design.weights.sum()) < len(matches):
+        yield (
+            f"Rematches of the same two lists tend to end alike, so these {len(matches):,} matches say as much as "
+            f"about {worth:,.0f} would between new lists. The intervals allow for that."
+        )
     if len(np.unique(matches.result[matches.result != DRAW])) == 1:
         yield "The same side won every match. If the winner is always listed first, swap the sides in half of the rows."
     if not form.positive and not equal_sizes(matches):

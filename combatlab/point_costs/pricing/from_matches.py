@@ -12,6 +12,7 @@ import pandas as pd
 
 from combatlab.lab import stats
 from combatlab.lab.errors import InputError
+from combatlab.point_costs.estimators.extra.intervals import scaled_costs
 from combatlab.point_costs.estimators.extra.model import Forecasts
 from combatlab.point_costs.estimators.extra.selection import fit_model
 from combatlab.point_costs.estimators.extra.synergy import missed_pairs
@@ -76,7 +77,7 @@ def price_units(
 
     model = fit_model(matches, fixed=fixed)
     basket, total, scale = _scale(matches, old, budget, anchored, fixed)
-    costs = model.scaled_costs(basket, total)
+    costs = scaled_costs(model, basket, total)
     costs[:, lists == 0] = np.nan
     if fixed is not None:
         kept = ~np.isnan(fixed) & ~np.isnan(old)

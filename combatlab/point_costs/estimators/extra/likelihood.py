@@ -90,6 +90,7 @@ def accumulate(
     first: Counts,
     second: Counts,
     result: Floats,
+    weights: Floats,
     rows: Rows,
     worth: Floats,
     worth_slope: Floats,
@@ -102,7 +103,7 @@ def accumulate(
     gradient: Floats,
     hessian: Floats,
 ) -> float:
-    """The loss summed over `rows`. Adds its gradient, and the lower triangle of its Gauss-Newton Hessian.
+    """The weighted loss summed over `rows`. Adds its gradient, and the lower triangle of its Gauss-Newton Hessian.
 
     `worth_slope` is each worth's derivative by its own parameter, and `empty` the strength of a list with no units.
     `per_row[i]` receives the loss of `rows[i]` and its first two derivatives by the margin. `jacobian` is scratch
@@ -116,10 +117,12 @@ def accumulate(
         theirs, their_slope = _curved(second[row], worth, curve, empty)
         edge = sharpness * (ours - theirs)
         loss, by_m, by_w, by_mm, by_mw, by_ww = _surprise(result[row], edge + extras[LEAD], extras[DRAW_WIDTH], dice)
-        total += loss
+        total += weights[row] * loss
         per_row[index, 0], per_row[index, 1], per_row[index, 2] = loss, by_m, by_mm
         if len(jacobian) == 0:
             continue
+        share = weights[row]
+        by_m, by_w, by_mm, by_mw, by_ww = share * by_m, share * by_w, share * by_mm, share * by_mw, share * by_ww
         for unit in range(units):
             pull = our_slope * first[row, unit] - their_slope * second[row, unit]
             jacobian[unit] = sharpness * worth_slope[unit] * pull

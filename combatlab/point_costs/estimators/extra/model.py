@@ -42,6 +42,7 @@ class Design:
 
     A unit's parameter describes its typical stack, so that a unit which comes in thousands starts out cheap.
     `fixed` holds a price for each unit that must keep it, and NaN for the others. Without `seats`, neither side leads.
+    `weights` says what each match counts for.
     """
 
     def __init__(
@@ -51,8 +52,10 @@ class Design:
         fixed: Floats | None = None,
         like: "Design | None" = None,
         seats: bool = True,
+        weights: Floats | None = None,
     ):
         self.matches, self.fixed, self.seats = matches, fixed, seats
+        self.weights = np.ones(len(matches)) if weights is None else weights
         self.first, self.second = _raised(matches.first, power), _raised(matches.second, power)
         self.has_draws = bool((matches.result == DRAW).any())
         self.stack: Floats = like.stack if like else self._typical_stacks()
@@ -129,7 +132,7 @@ class Objective:
         design, form, worth = self.design, self.form, self.worth(parameters)
         per_row, gradient, hessian = np.empty((len(rows), 3)), np.zeros(size), np.zeros((size, size))
         loss = likelihood.accumulate(
-            design.first, design.second, result, rows, worth, worth if form.positive else self.scale,
+            design.first, design.second, result, design.weights, rows, worth, worth if form.positive else self.scale,
             parameters[-EXTRAS:], float(form.curve), float(form.dice), design.empty,
             per_row, np.empty(size), gradient, hessian,
         )  # fmt: skip
@@ -238,27 +241,9 @@ class Model:
         nothing = np.zeros((1, len(self.matches.units)))
         return float(self.chances(Matches(self.matches.units, nothing, nothing, [WIN]))[0] @ [LOSS, DRAW, WIN])
 
-    def costs(self) -> Floats:
-        """Positive costs, on no particular scale."""
-        return self._costs(self.parameters)
-
-    def cost_draws(self, draws: int = 4000) -> Floats:
-        """A row of costs for each draw from the Laplace approximation to the posterior."""
-        covariance = solve(self.hessian, np.eye(len(self.hessian)))
-        variances, axes = np.linalg.eigh(covariance)
-        root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
-        noise = np.random.default_rng(0).standard_normal((draws // 2, len(root))) @ root
-        parameters = np.tile(self.parameters, (2 * len(noise), 1))
-        parameters[:, self.objective.free] += np.vstack([noise, -noise])
-        return self._costs(parameters)
-
-    def scaled_costs(self, basket: Floats, total: float) -> Floats:
-        """Three rows: the costs at which `basket` comes to `total`, and the two ends of their 95% intervals."""
-        costs = np.vstack([self.costs(), self.cost_draws()])
-        costs *= total / (costs @ basket)[:, None]
-        return np.vstack([costs[0], np.quantile(costs[1:], [0.025, 0.975], axis=0)])
-
-    def _costs(self, parameters: Floats) -> Floats:
+    def costs(self, parameters: Floats | None = None) -> Floats:
+        """Positive costs, on no particular scale: the fitted ones, or those of each row of `parameters`."""
+        parameters = self.parameters if parameters is None else parameters
         design, worth = self.objective.design, self.objective.worth(parameters)
         if not self.form.positive:
             worth = self._made_positive(worth)

@@ -15,6 +15,7 @@ from combatlab.point_costs.estimators.extra.model import (
     equal_sizes,
     tempered,
 )
+from combatlab.point_costs.estimators.extra.rematches import pairings, rematch_weights
 from combatlab.point_costs.matches import DRAW, Floats, Matches, Rows, checked_matches
 
 _LADDERS = {
@@ -51,9 +52,9 @@ class _Trial:
 class _Search:
     """Coordinate descent over forms. Each fit starts from its neighbour's on the same fold."""
 
-    def __init__(self, matches: Matches, fixed: Floats | None, seats: bool):
-        self.matches, self.fixed, self.seats = matches, fixed, seats
-        fold = folds(matches)
+    def __init__(self, matches: Matches, fixed: Floats | None, seats: bool, weights: Floats):
+        self.matches, self.fixed, self.seats, self.weights = matches, fixed, seats, weights
+        fold = folds(matches, 50 if weights.min() == 1 else 5)
         self.splits = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in np.unique(fold)]
         self.designs: dict[float, Design] = {}
         self.trials: dict[Form, _Trial] = {}
@@ -61,7 +62,9 @@ class _Search:
     def trial(self, form: Form, near: _Trial | None = None) -> _Trial:
         if form not in self.trials:
             if form.power not in self.designs:
-                self.designs[form.power] = Design(self.matches, form.power, self.fixed, seats=self.seats)
+                self.designs[form.power] = Design(
+                    self.matches, form.power, self.fixed, seats=self.seats, weights=self.weights
+                )
             objective = Objective(self.designs[form.power], form)
             starts = near.fits if near else [objective.start()] * len(self.splits)
             fits = [
@@ -73,7 +76,10 @@ class _Search:
 
     def _held_out_losses(self, objective: Objective, fits: list[Floats], confidence: float) -> Floats:
         pairs = zip(fits, self.splits, strict=True)
-        return np.concatenate([objective.per_row(tempered(fit, confidence), rows)[:, 0] for fit, (_, rows) in pairs])
+        losses = [
+            self.weights[rows] * objective.per_row(tempered(fit, confidence), rows)[:, 0] for fit, (_, rows) in pairs
+        ]
+        return np.concatenate(losses)
 
     def confidence(self, trial: _Trial) -> float:
         """A fit to few matches is too sure of itself; the held-out matches say by how much."""
@@ -118,7 +124,7 @@ class _Search:
         return best
 
     def best(self) -> _Trial:
-        luck = ["dice"] if len(self.matches) >= _MATCHES_TO_RULE_OUT_UPSETS else []
+        luck = ["dice"] if self.weights.sum() >= _MATCHES_TO_RULE_OUT_UPSETS else []
         if self.fixed is not None:  # a fixed price is per copy and positive
             return self.descend(Form(spread=_NEW_UNIT_SPREAD), ["curve", *luck])
         stacks = ["power"] if max(self.matches.first.max(), self.matches.second.max()) > 1 else []
@@ -129,23 +135,31 @@ class _Search:
         return other if other.gain(preferred) > _CLEAR_GAIN else preferred
 
 
-def fit_model(matches: Matches, form: Form | None = None, fixed: Floats | None = None, seats: bool = True) -> Model:
+def fit_model(
+    matches: Matches,
+    form: Form | None = None,
+    fixed: Floats | None = None,
+    seats: bool = True,
+    independent: bool = False,
+) -> Model:
     """Fit `form`, or the form that best predicts held-out matches. `fixed` has a price to keep, or NaN, per unit.
 
-    Without `seats` it makes no difference which side is listed first.
+    Without `seats` it makes no difference which side is listed first. Rematches that tend to end alike count for
+    less, unless all matches are known to be `independent`.
     """
     if len(checked_matches(matches)) < 2 or (matches.result == DRAW).all() or not matches.lists_with().any():
         raise InputError("costs need at least two matches, some units, and a match that was not a draw")
     sample = matches.sample(max(5_000, _SEARCH_CELLS // max(len(matches.units), 40)))
-    confidence, held_out = 1.0, None
+    weigh = (lambda some: np.ones(len(some))) if independent else rematch_weights
+    weights, confidence, held_out = weigh(matches), 1.0, None
     if form is None:
-        search = _Search(sample, fixed, seats)
+        search = _Search(sample, fixed, seats, weights if sample is matches else weigh(sample))
         best = search.best()
         # Overconfidence falls with the number of matches, and the last fit sees more than any fold's did.
         seen = len(search.splits[0][0]) / len(matches)
         form, confidence = best.form, 1 - (1 - search.confidence(best)) * seen
         held_out = search.forecasts(best, confidence)
-    objective = Objective(Design(matches, form.power, fixed, seats=seats), form)
+    objective = Objective(Design(matches, form.power, fixed, seats=seats, weights=weights), form)
     rows, start = np.arange(len(matches)), objective.start()
     if len(sample) < len(matches):
         start = objective.minimise(rows[:: len(matches) // len(sample)].copy(), start, _SEARCH_TOLERANCE)[0]
@@ -158,12 +172,9 @@ def fit_model(matches: Matches, form: Form | None = None, fixed: Floats | None =
     )
 
 
-def folds(matches: Matches) -> Rows:
+def folds(matches: Matches, fewest_pairings: int = 50) -> Rows:
     """A fold for each match. Rematches share one, in either seat order, or a fit would be tested on what it saw."""
     generator = np.random.default_rng(0)
-    key = generator.integers(1, 2**20, len(matches.units)).astype(np.float64)
-    pairs = np.sort([(side * key).sum(axis=1) for side in (matches.first, matches.second)], axis=0)
-    _, first_seen, pairing = np.unique(pairs[0] + 1j * pairs[1], return_index=True, return_inverse=True)
-    # Numbering by first appearance makes the folds the same in any order of the columns.
-    group = np.argsort(np.argsort(first_seen))[pairing] if len(first_seen) >= 50 else np.arange(len(matches))
+    pairing, _ = pairings(matches, generator)
+    group = pairing if pairing.max() + 1 >= fewest_pairings else np.arange(len(matches))
     return generator.permutation(group.max() + 1)[group] % (10 if len(matches) < 1000 else 5)
