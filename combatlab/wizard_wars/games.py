@@ -1,7 +1,7 @@
 """Seeded games in bulk: who meets whom with which lists, and a row for each result."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.jobs import Job, simulation
-from combatlab.lab.runner import run_jobs
+from combatlab.lab.model import OwnPlayer
+from combatlab.lab.runner import count_workers, run_jobs
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import budget_lists, random_lists
 from combatlab.wizard_wars.options import checked_options
@@ -122,13 +123,17 @@ class Fixture:
 @simulation(version=2)
 def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     """A row for each of these games of `Series(**parameters)`."""
-    series, table = Series(**parameters), Table()
+    table = Table()
+    return tabulate(Series(**parameters), games, seed, lambda rules, f: table.play(rules, f.pieces, f.players, f.seed))
+
+
+def tabulate(series: Series, games: range, seed: int, play: Callable[[Rules, Fixture], Outcome]) -> pd.DataFrame:
     rules = get_rules(series.rules, series.units)
     units = unit_names(rules)
     rows = []
     for game in games:
         fixture = series.draw_up(rules, game, seed)
-        outcome = table.play(rules, fixture.pieces, fixture.players, fixture.seed)
+        outcome = play(rules, fixture)
         counts = [army.get(name, 0) for army in fixture.armies for name in units]
         rows.append([game, *fixture.factions, *(player.name for player in fixture.players), *outcome, *counts])
     lists = [f"{side}_{name}" for side in _SIDES for name in units]
@@ -138,8 +143,8 @@ def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
 
 
 def play_games(
-    first: str = "balanced",
-    second: str = "balanced",
+    first: str | OwnPlayer = "balanced",
+    second: str | OwnPlayer = "balanced",
     *,
     games: int = 120,
     seed: int = 0,
@@ -149,7 +154,8 @@ def play_games(
     """A row per game; `result` is 1, 0.5 or 0 for the first player.
 
     A player is a search with the heuristic `defensive`, `balanced` or `aggressive`, or else `strong`, `greedy`,
-    `script` or `random`. The options are:
+    `script` or `random`, or a function from a state to an action. Games with a function are played on one thread, and
+    add the column `first_calls`: the first player's part of `calls`. The options are:
 
     - `search`: `paper`, the default, is MCTS as the paper's text has it, and `author` as the author's code does.
     - `opponent_model`: what the search expects, and what `script` does. `weakest`, the default, and `opportunist` are
@@ -164,4 +170,9 @@ def play_games(
     - `units`: units to change, add or remove, such as `{"elf_ranged": {"damage": 1}, "elf_support": None}`.
       A unit of a new faction adds that faction.
     """
+    if callable(first) or callable(second):
+        from combatlab.wizard_wars.own_players import Referee  # which builds on this module
+
+        count_workers(workers)
+        return Referee(first, second, options).play_games(games, seed)
     return run_jobs([Series.chosen(first, second, options).job(games, seed)], workers=workers)

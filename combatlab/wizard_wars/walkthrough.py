@@ -5,24 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
+from combatlab.lab.model import OwnPlayer
 from combatlab.lab.seeds import MAX_SEED
-from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.players.table import LONGEST_TURN, Table
 from combatlab.wizard_wars.rules.board import STATISTICS, Piece
-from combatlab.wizard_wars.rules.position import Action, IllegalAction, Position
+from combatlab.wizard_wars.rules.position import MAX_ID, Action, IllegalAction, Position, checked_action
 from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, ROUNDS_OF_CURSE, ROUNDS_OF_EFFECT, WIDTH
 from combatlab.wizard_wars.rules.units import LIMITS, Rules, get_rules
 
 Record = Mapping[str, Any]
 
 FORMAT = 1
-_MAX_ID = 2**31
-# The numbers that follow each kind of action.
-_ARGUMENTS = {"end": (), "move": ("id", "x", "y"), "war_cry": ("id",)} | dict.fromkeys(
-    ("attack", "reinforce", "heal", "disarm", "curse"), ("id", "target")
-)
 _ROW = {
-    "id": (0, _MAX_ID),
+    "id": (0, MAX_ID),
     "x": (0, WIDTH - 1),
     "y": (0, HEIGHT - 1),
     "health": LIMITS["health"],
@@ -63,7 +58,7 @@ def starting_position(record: Record) -> Position:
         raise InputError(f"a recording is a dict, such as json.loads makes of one line, not {type(record).__name__}")
     if missing := [key for key in ("rules", "factions", "roster", "start", "steps") if key not in record]:
         raise InputError(f"the recording lacks {', '.join(missing)}")
-    if check_integer("format", record.get("format", FORMAT), 1, _MAX_ID) > FORMAT:
+    if check_integer("format", record.get("format", FORMAT), 1, MAX_ID) > FORMAT:
         raise InputError(
             f"the recording has format {record['format']}, and this version reads {FORMAT}: upgrade combatlab"
         )
@@ -82,25 +77,38 @@ def starting_position(record: Record) -> Position:
 
 
 def record_game(
-    first: str = "balanced", second: str = "balanced", *, game: int = 0, seed: int = 0, **options: Any
+    first: str | OwnPlayer = "balanced",
+    second: str | OwnPlayer = "balanced",
+    *,
+    game: int = 0,
+    seed: int = 0,
+    **options: Any,
 ) -> dict[str, Any]:
     """The recording of game number `game` of `play_games` with the same players, seed and options."""
-    series = Series.chosen(first, second, options)
+    from combatlab.wizard_wars.own_players import Referee  # which builds on this module
+
+    referee = Referee(first, second, options)
+    series = referee.series
     game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
     played = get_rules(series.rules, series.units)
     fixture = series.draw_up(played, game, seed)
-    table = Table(logged_actions=2 * played.last_round * LONGEST_TURN)
-    outcome = table.play(played, fixture.pieces, fixture.players, fixture.seed)
     position = Position(played, fixture.pieces, fixture.ids)
+    if callable(first) or callable(second):
+        referee.play(played, fixture)
+        actions = map(checked_action, referee.actions)
+    else:
+        table = Table(logged_actions=2 * played.last_round * LONGEST_TURN)
+        outcome = table.play(played, fixture.pieces, fixture.players, fixture.seed)
+        actions = map(position.in_words, *table.log[: outcome.actions, :3].T.tolist())
     record = {
         "format": FORMAT,
         "rules": played.name,
         **({"unit_changes": series.units} if series.units else {}),
         "factions": list(fixture.factions),
-        "policy": " against ".join(player.name for player in fixture.players),
+        "policy": " against ".join(referee.names),
         "roster": sorted([number, *piece[:2]] for number, piece in zip(fixture.ids, fixture.pieces, strict=True)),
         "start": position.units(),
-        "steps": [_play(position, position.in_words(*action)) for action in table.log[: outcome.actions, :3].tolist()],
+        "steps": [_play(position, action) for action in actions],
     }
     return record | {"winner": position.winner}
 
@@ -127,7 +135,7 @@ def _checked_roster(record: Record, rules: Rules) -> dict[int, tuple[int, str]]:
         raise InputError(f"the recording must name two factions, not {len(factions)}")
     roster: dict[int, tuple[int, str]] = {}
     for number, player, name in _rows(record, "roster", 3):
-        number, player = check_integer("a unit's id", number, 0, _MAX_ID), check_integer("a player", player, 0, 1)
+        number, player = check_integer("a unit's id", number, 0, MAX_ID), check_integer("a player", player, 0, 1)
         name = check_choice("unit", name, rules.units)
         if number in roster:
             raise InputError(f"the roster has two units with id {number}")
@@ -150,14 +158,6 @@ def _checked_row(row: Sequence[Any]) -> list[int]:
 
 def _checked_action(action: Any, place: str) -> Action:
     try:
-        if not isinstance(action, list | tuple) or not action:
-            raise InputError(f'an action is a list such as ["end"], not {action!r}')
-        name = check_choice("action", action[0], _ARGUMENTS)
-        if len(action) != 1 + len(_ARGUMENTS[name]):
-            raise InputError(
-                f"this action has the form [{', '.join([json.dumps(name), *_ARGUMENTS[name]])}], not {action!r}"
-            )
-        numbers = zip(_ARGUMENTS[name], action[1:], strict=True)
-        return [name, *(check_integer(what, number, -_MAX_ID, _MAX_ID) for what, number in numbers)]
+        return checked_action(action)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None

@@ -1,13 +1,16 @@
 """A game that goes one action at a time, in the words of a recording."""
 
+import copy
+import json
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.wizard_wars.rules import state as layout
 from combatlab.wizard_wars.rules.actions import list_actions, play_action
-from combatlab.wizard_wars.rules.board import STATISTICS, Piece, set_up
+from combatlab.wizard_wars.rules.board import STATISTICS, Piece, Records, set_up
 from combatlab.wizard_wars.rules.state import MAX_ARMY, WIDTH
 from combatlab.wizard_wars.rules.units import SPELLS, Rules
 
@@ -15,6 +18,34 @@ Action = list[Any]
 
 _MOST_ACTIONS = MAX_ARMY * (4 + 2 * MAX_ARMY) + 1
 _EFFECTS = SPELLS[: layout.EFFECTS]
+MAX_ID = 2**31
+# The numbers that follow each kind of action.
+_ARGUMENTS = {"end": (), "move": ("id", "x", "y"), "war_cry": ("id",)} | dict.fromkeys(
+    ("attack", "reinforce", "heal", "disarm", "curse"), ("id", "target")
+)
+
+
+def checked_action(action: Any) -> Action:
+    """A well-formed action in its plain spelling. It need not be legal."""
+    if not isinstance(action, list | tuple) or not action:
+        raise InputError(f'an action is a list such as ["end"], not {action!r:.200}')
+    name = check_choice("action", action[0], _ARGUMENTS)
+    if len(action) != 1 + len(_ARGUMENTS[name]):
+        form = ", ".join([json.dumps(name), *_ARGUMENTS[name]])
+        raise InputError(f"this action has the form [{form}], not {action!r:.200}")
+    numbers = zip(_ARGUMENTS[name], action[1:], strict=True)
+    return [name, *(check_integer(what, number, -MAX_ID, MAX_ID) for what, number in numbers)]
+
+
+def in_words(ids: Sequence[int], kind: int, unit: int, goal: int) -> Action:
+    """One of the engine's actions as a recording gives it. `goal` is a move's square, or else the target."""
+    if kind == layout.END:
+        return ["end"]
+    if kind == layout.MOVE:
+        return ["move", ids[unit], goal % WIDTH, goal // WIDTH]
+    if kind == layout.WAR_CRY:
+        return ["war_cry", ids[unit]]
+    return ["attack" if kind == layout.ATTACK else SPELLS[kind], ids[unit], ids[goal]]
 
 
 class Position:
@@ -23,10 +54,21 @@ class Position:
     def __init__(self, rules: Rules, pieces: Sequence[Piece], ids: Sequence[int] | None = None) -> None:
         self.rules, self.pieces = rules, pieces
         self.ids = list(range(len(pieces)) if ids is None else ids)
-        self._states, self._setups = set_up(rules, pieces)
-        self._state = self._states[0]
+        self.states, self.setups = set_up(rules, pieces)
         self._actions = np.empty((_MOST_ACTIONS, 3), np.int64)
-        self.n_legal = list_actions(self._states, self._setups, self._actions)
+        self.n_legal = list_actions(self.states, self.setups, self._actions)
+
+    @property
+    def _state(self) -> layout.State:
+        return self.states[0]
+
+    def at(self, states: Records) -> "Position":
+        """The same game in the position `states[0]`, which it copies."""
+        other = copy.copy(self)
+        other.states = np.repeat(states[:1], len(self.states))
+        other._actions = np.empty_like(self._actions)
+        other.n_legal = list_actions(other.states, other.setups, other._actions)
+        return other
 
     @property
     def round(self) -> int:
@@ -62,30 +104,23 @@ class Position:
                 self._state["timers"][:left, effect] |= 1 << unit
                 if effect == layout.WAR_CRY and left:  # its caster is the unit itself, which must still be resting
                     self._state["timers"][: left + 1, layout.RESTING] |= 1 << unit
-        self.n_legal = list_actions(self._states, self._setups, self._actions)
+        self.n_legal = list_actions(self.states, self.setups, self._actions)
 
     def legal_actions(self) -> list[Action]:
         return [] if self.over else [self.in_words(*action) for action in self._actions[: self.n_legal].tolist()]
 
     def in_words(self, kind: int, unit: int, square: int) -> Action:
         """One of the engine's actions, as a recording gives it."""
-        if kind == layout.END:
-            return ["end"]
-        if kind == layout.MOVE:
-            return ["move", self.ids[unit], square % WIDTH, square // WIDTH]
-        if kind == layout.WAR_CRY:
-            return ["war_cry", self.ids[unit]]
-        target = self.ids[self._state["occupant"][square]]
-        return ["attack" if kind == layout.ATTACK else SPELLS[kind], self.ids[unit], target]
+        return in_words(self.ids, kind, unit, square if kind == layout.MOVE else self._state["occupant"][square])
 
     def play(self, action: Action) -> None:
         """Play an action, or raise `IllegalAction` with the reason."""
         legal = self.legal_actions()
         if action not in legal:
-            raise IllegalAction(self._objection(action))
-        self.n_legal = play_action(self._states, self._setups, legal.index(action), self._actions)
+            raise IllegalAction(self.objection(action))
+        self.n_legal = play_action(self.states, self.setups, legal.index(action), self._actions)
 
-    def _objection(self, action: Action) -> str:
+    def objection(self, action: Action) -> str:
         """Why a well-formed action is not among the legal ones."""
         if self.over:
             return "the game is over"
