@@ -1,0 +1,47 @@
+"""The four games as environments for learners: PettingZoo's for several agents, and Gymnasium's for one."""
+
+import importlib
+from typing import Any
+
+from combatlab.lab.errors import InputError, check_choice
+
+__all__ = ["make"]
+
+GAMES = ("abstract_combat", "wizard_wars", "wargames", "robocode")
+
+
+class MissingExtra(InputError, ImportError):
+    """PettingZoo or Gymnasium is not installed."""
+
+
+def make(name: str, /, opponent: Any = None, **options: Any) -> Any:
+    """A PettingZoo environment of one of the four games, or a Gymnasium environment against `opponent`.
+
+    name: "wizard_wars" and "wargames" are played in turns (an `AECEnv`), and "abstract_combat" and "robocode" at once
+        (a `ParallelEnv`).
+    opponent: a built-in player, or a function from a state to an action. In Robocode, a robot or a list of robots.
+    options: those of the game's `new_game` and `built_in`. Robocode takes `starts` and, without an opponent, `robots`,
+        in which each None is an agent. All take `render_mode="ansi"`, and a `seed` for a first `reset` that gives none.
+        Against an opponent, `seat` is 0 or 1; by default it is drawn for each game.
+    """
+    name = check_choice("game", name.replace("-", "_") if isinstance(name, str) else name, GAMES)
+    try:
+        for library in ("gymnasium", "pettingzoo"):
+            importlib.import_module(library)
+    except ImportError:
+        raise MissingExtra(
+            "environments need pettingzoo and gymnasium: install the extra combatlab[envs], as in pip install '.[envs]'"
+        ) from None
+
+    if name == "robocode":
+        from combatlab.envs import arena
+
+        for option in options:
+            check_choice("option", option, ["starts", "render_mode", "seed", *["robots"] * (opponent is None)])
+        return arena.Arena(**options) if opponent is None else arena.Gladiator(opponent, **options)
+
+    from combatlab.envs import single, two_sided
+
+    if opponent is not None:
+        return single.AgainstOpponent(name, opponent, **options)
+    return (two_sided.AtOnce if name == "abstract_combat" else two_sided.InTurns)(name, **options)
