@@ -1,4 +1,4 @@
-"""WAR against WAR: games a second in the engine and in its plain Python twin, and the thesis's whole experiment.
+"""WAR against WAR: games a second in the engine and in its plain Python twin, and the paper's whole experiment.
 
 Run `python benchmarks/wargames.py` in a checkout. Both sides play the same openings, and must get the same results.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from combatlab.wargames import GAMES, evolve, load_agent, load_game, play_games
-from combatlab.wargames.games import seeds_of_pairing
+from combatlab.wargames.batches import seeds_of_pairing
 from combatlab.wargames.roster import encode
 from tests.wargames.twin import Battle, Board, War
 

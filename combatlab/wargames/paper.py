@@ -1,14 +1,14 @@
-"""What the thesis reports, for comparison only. Nothing here feeds a game.
+"""What the paper reports, for comparison only. Nothing here feeds a game.
 
-David M. Kaiser, "Learning to Play Complex Games", a paper drawn from his master's thesis (Florida International
-University, 2000).
+David M. Kaiser, "Learning to Play Complex Games", a short paper. For full definitions it points to his master's thesis,
+"A Generic Game Playing Machine" (Florida International University, 2000), which we have not seen.
 """
 
 import math
 
 import pandas as pd
 
-# Figure 2.3 is lost. These are the values that the text gives (sections 2.2, 2.6 and 3.2).
+# Our copy lacks Figure 2.3. These are the values that the text gives (sections 2.2, 2.6 and 3.2).
 COMPLEXITY = pd.DataFrame(
     [
         ("checkers", math.nan, math.nan, 31),
@@ -26,9 +26,21 @@ SIMPLE_DESTINATIONS = (4, 18)
 SIMPLE_MOST_TARGETS = 4
 CHESS_WITH_ALL_PIECES_MOVING = 10_000  # "over"
 
+# What the text says of SIMPLE, on which no conclusion rests, as a value and a margin. The margins are ours: a tenth
+# of a count, one digit of "approximately 300", and anything over half for what cavalry "tend to" do.
+FINGERPRINTS = {
+    "options at the start": (SIMPLE_OPTIONS_AT_START, 3),
+    "average options": (300, 50),
+    "cavalry strikes first, %": (75, 25),
+    "cavalry is lost first, %": (75, 25),
+    "lost before the infantry strikes, %": (75, 25),
+    "random player loses, %": (100, 5),
+}
+
 CHAMPIONS = {"SIMPLE": "CHAMP1", "KING": "CHAMP2", "CHESSLIKE": "CHAMP3", "TANK": "CHAMP4"}
 FINALISTS = ("AGENT1", *CHAMPIONS.values())
 FINALS_GAMES = 8
+SWEEP = FINALS_GAMES * len(CHAMPIONS)
 
 # Figure 5.2: total wins in the finals.
 FINALS = pd.DataFrame(

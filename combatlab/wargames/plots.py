@@ -8,10 +8,12 @@ from matplotlib.axes import Axes
 
 from combatlab.lab import stats, style
 from combatlab.wargames import paper
+from combatlab.wargames.experiments.evolution import CURES
 from combatlab.wargames.settings import VARIANTS
 
 _SERIES = {
     **dict(zip(VARIANTS, style.COLOURS, strict=False)),
+    **dict(zip(CURES, (style.PURPLE, style.VERMILION), strict=True)),
     "RANDOM": style.GREY,
     "AGENT1": style.BLACK,
     "GUARD": style.SKY,
@@ -19,7 +21,7 @@ _SERIES = {
 
 
 def complexity(sizes: pd.DataFrame, measure: str, ax: Axes) -> Axes:
-    """Figure 2.3: `at_outset` or `log10_tree` for our four games, beside the thesis's values."""
+    """Figure 2.3: `at_outset` or `log10_tree` for our four games, beside the paper's values."""
     theirs = paper.COMPLEXITY["log10_tree" if measure == "log10_tree" else "branching"]
     games = list(dict.fromkeys([*theirs.index.drop(sizes["war_game"], errors="ignore"), *sizes["war_game"]]))
     for shift, (player, rows) in zip((-0.2, 0.2), stats.select(sizes, measure=measure).groupby("player"), strict=True):
@@ -100,3 +102,18 @@ def shared_legend(axes: Sequence[Axes]) -> None:
     """One legend above a figure's panels, from the first of them."""
     handles, labels = axes[0].get_legend_handles_labels()
     axes[0].figure.legend(handles, labels, loc="outside upper center", ncols=min(len(labels), 5))
+
+
+def sweeps(repeats: pd.DataFrame, ax: Axes) -> Axes:
+    """A dot for each whole experiment's wins in the finals, stacked, in a row for each `group`."""
+    groups = repeats.groupby("group", sort=False)["wins"]
+    for row, (_, wins) in enumerate(groups):
+        heights = wins.groupby(wins).cumcount()
+        ax.plot(wins, row + 0.3 - heights * min(0.1, 0.7 / max(1, heights.max())), "o", markersize=4)
+    ax.axvline(paper.SWEEP, color=style.BLACK, linestyle="--", linewidth=1.2)
+    ax.text(paper.SWEEP - 0.3, -0.4, "the paper", ha="right", va="top")
+    ax.set_yticks(range(len(groups)), [f"{name}\n({len(wins)} evolutions)" for name, wins in groups])
+    ax.set(xlim=(-0.5, paper.SWEEP + 1), ylim=(len(groups) - 0.5, -0.5), xticks=range(0, paper.SWEEP + 1, 4))
+    ax.set(xlabel="finals won by the champion of the game being played, of 32", ylabel="the experiment repeated")
+    ax.grid(axis="x")
+    return ax

@@ -11,16 +11,18 @@ from combatlab.wargames.experiments.evolution import MAX_GENERATIONS, MAX_RUNS, 
 from combatlab.wargames.games import check_opening
 from combatlab.wargames.players.extra.search import MAX_PLAYOUTS
 from combatlab.wargames.players.weights import MAX_WEIGHT, load_agent
-from combatlab.wargames.rules.definition import MAX_TURNS, load_game
+from combatlab.wargames.rules.definition import MAX_TURNS
+from combatlab.wargames.rules.reading import load_game
 
 Playouts = Annotated[int, whole(1, MAX_PLAYOUTS)]
 Generations = Annotated[int, whole(1, MAX_GENERATIONS)]
+Repeats = Annotated[int, whole(1, 1000)]
 GamesAPairing = Annotated[int, whole(1, 100_000)]
 
-THESIS = "GA"
-# Each way of training, as its difference from the thesis's.
+GA = "GA"
+# Each way of training, as its difference from the paper's.
 VARIANTS: dict[str, dict[str, Any]] = {
-    THESIS: {},
+    GA: {},
     "CMA-ES": {"method": "CMA-ES"},
     "GA from openings": {"opening": 1},
     "CMA-ES from openings": {"method": "CMA-ES", "opening": 1},
@@ -45,7 +47,7 @@ class GameClass(_WarGames):
 class Players(_WarGames):
     notebook = "41_wargames_players"
     scales = {
-        "quick": {"games": 60, "search_games": 4, "playouts": (3, 10, 30)},
+        "quick": {"games": 60, "search_games": 4, "playouts": (3, 10)},
         "standard": {"games": 1000, "search_games": 100},
         "paper": {"games": 4000, "search_games": 1000},
     }
@@ -57,11 +59,19 @@ class Players(_WarGames):
 class Evolution(_WarGames):
     notebook = "42_wargames_evolution"
     scales = {
-        "quick": {"repeats": 3, "runs": 2, "generations": 10, "games": 10, "search_games": 2, "playouts": (10, 30)},
+        "quick": {
+            "repeats": 2,
+            "runs": 2,
+            "generations": 5,
+            "variants": (GA, "GA from openings"),
+            "games": 10,
+            "search_games": 2,
+            "playouts": (10,),
+        },
         "standard": {"repeats": 20, "games": 50, "search_games": 6},
         "paper": {"repeats": 100, "games": 200, "search_games": 20},
     }
-    repeats: Annotated[int, whole(1, 1000)]
+    repeats: Repeats
     runs: Annotated[int, whole(1, MAX_RUNS)] = RUNS
     generations: Generations = 100
     weight_range: Annotated[int, whole(1, MAX_WEIGHT)] = 100
@@ -72,8 +82,8 @@ class Evolution(_WarGames):
 
     @pydantic.field_validator("variants")
     @classmethod
-    def _with_the_thesis(cls, variants: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((THESIS, *variants)))
+    def _with_the_ga(cls, variants: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((GA, *variants)))
 
     @pydantic.model_validator(mode="after")
     def _fits_in_jobs(self) -> Self:
@@ -101,4 +111,52 @@ class YourGame(_WarGames):
     def _readable_files(self) -> Self:
         check_opening(load_game(self.definition or "BRIDGE"), self.opening)
         load_agent(self.weights or "AGENT1")
+        return self
+
+
+class Readings(_WarGames):
+    notebook = "44_wargames_readings"
+    scales = {
+        "quick": {
+            "games": 10,
+            "readings": 5,
+            "repeats": 2,
+            "test_repeats": 3,
+            "members": 2,
+            "member_repeats": 2,
+            "cure_repeats": 2,
+            "cure_games": 10,
+            "runs": 2,
+            "generations": 5,
+        },
+        "standard": {},
+        "paper": {
+            "games": 4000,
+            "readings": 200,
+            "repeats": 10,
+            "test_repeats": 100,
+            "members": 100,
+            "cure_repeats": 100,
+        },
+    }
+    games: GamesAPairing = 400
+    readings: Annotated[int, whole(1, 648)] = 24
+    repeats: Repeats = 5
+    test_repeats: Repeats = 16
+    members: Repeats = 16
+    member_repeats: Repeats = 3
+    cure_repeats: Repeats = 20
+    cure_games: Annotated[int, whole(1, 500)] = 200
+    runs: Annotated[int, whole(1, MAX_RUNS)] = RUNS
+    generations: Generations = 100
+
+    def evolution(self) -> Evolution:
+        """The settings of the cures. The GA's champions are those of notebook 42, whose games they share."""
+        shared = self.model_dump(include={"scale", "seed", "runs", "generations"})
+        variants = (GA, "GA from openings")
+        return Evolution.parse(shared | {"repeats": self.cure_repeats, "games": self.cure_games, "variants": variants})
+
+    @pydantic.model_validator(mode="after")
+    def _fits_in_jobs(self) -> Self:
+        self.evolution()
         return self

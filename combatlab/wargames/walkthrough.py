@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
-from combatlab.wargames.games import check_opening, seeds_of_pairing
+from combatlab.wargames.games import check_opening, has_own, own_match, recruiter, starting_seeds
 from combatlab.wargames.players import advisors
-from combatlab.wargames.players.extra.search import new_tree, search_action
-from combatlab.wargames.players.table import METHOD, choose, new_table
+from combatlab.wargames.players.table import random_action
 from combatlab.wargames.players.weights import ADVISORS, GROUPS, Agent, load_agent
-from combatlab.wargames.roster import Player, PlayerLike, encode, load_player, most_playouts
-from combatlab.wargames.rules.definition import SIDES, Game, GameLike, Piece, load_game
+from combatlab.wargames.roster import Player, PlayerLike, decide, encode, load_player
+from combatlab.wargames.rules.definition import SIDES, Game
 from combatlab.wargames.rules.engine import (
     ENDINGS,
     MOVES,
@@ -24,70 +23,13 @@ from combatlab.wargames.rules.engine import (
     Record,
     act,
     acting_order,
-    can_attack,
-    find_moves,
     half_points,
     new,
     set_up,
     tabulate,
 )
-
-Cell = tuple[int, int]  # row and column, from 0
-
-
-class Unit(NamedTuple):
-    """A piece on the board now. `number` is its place in the order of acting."""
-
-    number: int
-    piece: Piece
-    cell: Cell
-    hit_points: int
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Position:
-    """A moment in a game, just before a piece acts. It prints as a map."""
-
-    game: Game
-    state: Record
-
-    @classmethod
-    def start(cls, game: GameLike) -> "Position":
-        rules, state = load_game(game), new(STATE)
-        set_up(tabulate(rules), state)
-        return cls(rules, state)
-
-    @property
-    def units(self) -> list[Unit]:
-        rows = zip(
-            acting_order(self.game), self.state["cell"].tolist(), self.state["hit_points"].tolist(), strict=False
-        )
-        return [Unit(n, piece, self.cell(cell), left) for n, (piece, cell, left) in enumerate(rows) if left]
-
-    @property
-    def acting(self) -> Unit:
-        """The piece whose go it is."""
-        if self.state["ending"]:
-            raise InputError("the game is over in this position: choose an earlier step")
-        return next(unit for unit in self.units if unit.number == self.state["piece"])
-
-    def cell(self, number: int) -> Cell:
-        return divmod(int(number), self.game.columns)
-
-    def moves(self, row: int, column: int) -> dict[Cell, int]:
-        """Where the piece at row/column may go, its own cell included, and the movement points that each takes."""
-        unit = next((unit for unit in self.units if unit.cell == (row, column)), None)
-        if unit is None:
-            raise InputError(f"there is no piece at {row}/{column}: rows and columns count from 0")
-        moves = new(MOVES)
-        count = find_moves(tabulate(self.game), self.state, unit.number, moves)
-        return {self.cell(moves["cell"][index]): int(moves["spent"][index]) for index in range(count)}
-
-    def __repr__(self) -> str:
-        symbols = [[terrain.symbol for terrain in row] for row in self.game.board]
-        for _, piece, (row, column), _ in self.units:
-            symbols[row][column] = piece.type.symbol.lower() if piece.side else piece.type.symbol
-        return "\n".join(self.game.drawn(symbols))
+from combatlab.wargames.rules.position import Cell, Position
+from combatlab.wargames.rules.reading import GameLike, load_game
 
 
 class Explanation(NamedTuple):
@@ -105,8 +47,14 @@ class Explanation(NamedTuple):
     targets: pd.DataFrame
 
 
+def check_position(position: object) -> None:
+    if not isinstance(position, Position):
+        raise InputError(f"give a position, such as new_game() or replay(...).position(8), not {position!r:.40}")
+
+
 def explain(position: Position, agent: Agent | str | Path) -> Explanation:
     """What each advisor tells the acting piece, from the same code that plays the games."""
+    check_position(position)
     agent, piece = load_agent(agent), position.acting
     rules, state, weights = tabulate(position.game), position.state, encode(agent)[0]
     outlook = new(advisors.OUTLOOK)
@@ -118,17 +66,16 @@ def explain(position: Position, agent: Agent | str | Path) -> Explanation:
         names = [f"{group}.{advisor}" for advisor in GROUPS[group] if advisor != "weight"]
         return {name: scale * weight[name] * said[name] for name in names}
 
-    cells: list[dict[str, float]] = []
+    cells: list[dict[str, Any]] = []
     for (row, column), spent in position.moves(*piece.cell).items():
         rating = advisors.rate(rules, state, weights, outlook, row * position.game.columns + column, spent)
         cells.append({"row": row, "column": column, "chosen": (row, column) == destination, "rating": rating})
         for group in ("attack", "safety", "movement"):
             cells[-1] |= parts(group, weight[f"{group}.weight"])
     targets = []
-    numbers = [int(cell["row"] * position.game.columns + cell["column"]) for cell in cells]
     for unit in position.units:
-        in_reach = any(can_attack(rules, state, piece.number, number, unit.number) for number in numbers)
-        if unit.piece.side != piece.piece.side and in_reach:
+        nearest = min(position.distance((cell["row"], cell["column"]), unit.cell) for cell in cells)
+        if unit.piece.side != piece.piece.side and nearest <= piece.piece.type.range:
             priority = advisors.prioritise(rules, state, weights, outlook, unit.number)
             shares = parts("priority", 1 / advisors.PERCENT).values()
             targets.append([*unit.cell, unit.piece.type.name, unit.number == target, priority, *shares])
@@ -202,36 +149,48 @@ def replay(
     index: int = 0,
     opening: int = 1,
     seed: int = 0,
+    costs: Any = None,
+    budget: float | None = None,
 ) -> Replay:
     """Game number `index` of `play_games` with the same arguments, to be stepped through."""
     rules, pair = load_game(game), (load_player(player), load_player(opponent))
     index, opening = check_integer("index", index, 0, MAX_GAMES - 1), check_opening(rules, opening)
-    seeds = seeds_of_pairing(rules, encode(*pair), opening, seed, 0, index + 1)
+    buyer = recruiter(rules, costs, budget)
+    seeds = starting_seeds(rules, pair, opening, seed, index + 1, bool(buyer))
     check_integer("index", index, 0, 2 * len(seeds) - 1)
+    if buyer:
+        (rules,) = buyer.games(seed, range(index // 2, index // 2 + 1))
     return record(rules, (pair[1], pair[0]) if index % 2 else pair, opening, seeds[index // 2])
 
 
 def record(game: Game, players: tuple[Player, Player], opening: int, seed: np.uint64) -> Replay:
     rules, rows, pieces = tabulate(game), encode(*players), acting_order(game)
-    table, tree, random = new_table(), new_tree(most_playouts(rows)), np.array([seed], dtype=np.uint64)
-    state = table.states[0]
+    state, moves, random = new(STATE), new(MOVES), np.array([seed], dtype=np.uint64)
     set_up(rules, state)
-    now, steps, states = Position(game, state), [], [state.copy()]
-    while not state["ending"]:
-        ply, piece = int(state["ply"]), state["piece"]
-        row = rows[ply % 2]
-        if row[METHOD] > 0 and ply >= 2 * opening:
-            cell, target = search_action(
-                rules, table.states, row, row[METHOD], table.moves, table.outlook, tree, random
-            )
+    states, targets = [state.copy()], []
+    while not state["ending"] and not (has_own(players) and state["ply"] >= 2 * opening):
+        if state["ply"] < 2 * opening:
+            cell, target = random_action(rules, state, moves, False, random)
         else:
-            cell, target = choose(rules, table, row, opening, random)
-        move = ply + 1, SIDES[ply % 2], pieces[piece].type.name, now.cell(state["cell"][piece]), now.cell(cell)
-        damage = act(rules, state, cell, target, random)
-        if target == NOBODY:
-            steps.append(Step(*move, "", None, 0, False))
-        else:
-            victim = pieces[target].type.name, now.cell(state["cell"][target])
-            steps.append(Step(*move, *victim, damage, not state["hit_points"][target]))
+            cell, target, _ = decide(rules, state, rows[state["ply"] % 2], random)
+        act(rules, state, cell, target, random)
         states.append(state.copy())
-    return Replay(game, players, opening, steps, states)
+        targets.append(target)
+    if not state["ending"]:
+        match = own_match(before := Position(game, state, random.item()), players, seed)
+        for _, aim in match:
+            targets.append(NOBODY if aim is None else next(u.number for u in before.units if u.cell == tuple(aim)))
+            states.append((before := match.state).state)
+
+    def step(before: Record, after: Record, target: int) -> Step:
+        def place(state: Record, piece: int) -> Cell:
+            return divmod(int(state["cell"][piece]), game.columns)
+
+        ply, piece = int(before["ply"]), before["piece"]
+        move = ply + 1, SIDES[ply % 2], pieces[piece].type.name, place(before, piece), place(after, piece)
+        if target == NOBODY:
+            return Step(*move, "", None, 0, False)
+        had, left = int(before["hit_points"][target]), int(after["hit_points"][target])
+        return Step(*move, pieces[target].type.name, place(after, target), had - left, not left)
+
+    return Replay(game, players, opening, list(map(step, states, states[1:], targets)), states)

@@ -94,7 +94,13 @@ class Battle:
         self.armies = []
         for side in (0, 1):
             army = sorted((u for u in units if u.side == side), key=lambda u: u.cell, reverse=side == 1)
-            army.sort(key=lambda u: sum(board.distance[u.cell][e.cell] for e in units if e.side != u.side))
+            if self.game.order == "by score":
+                army.sort(key=lambda u: u.type.score, reverse=True)
+            else:
+                army.sort(
+                    key=lambda u: sum(board.distance[u.cell][e.cell] for e in units if e.side != u.side),
+                    reverse=self.game.order == "back first",
+                )
             self.armies.append(army)
 
     def occupied(self, unit):

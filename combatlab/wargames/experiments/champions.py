@@ -1,25 +1,29 @@
-"""The thesis's experiment (section 5), repeated from many seeds, and the tests that its champions then face.
+"""The paper's experiment (section 5), repeated from many seeds, and the tests that its champions then face.
 
 The sample in every estimate is the repeats: each one is a whole evolution with its own champions and its own openings.
 """
 
+import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job, Play
-from combatlab.wargames.experiments.evolution import FOUNDERS, Training, agents_in, evolution_job, play_off
+from combatlab.wargames.experiments import evolution
+from combatlab.wargames.experiments.evolution import FOUNDERS, Training, agents_in, evolution_job
 from combatlab.wargames.games import match_job
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
 from combatlab.wargames.players.extra.search import Search
 from combatlab.wargames.players.weights import ADVISORS, Agent, load_agent
 from combatlab.wargames.roster import Player
-from combatlab.wargames.rules.definition import GAMES, load_game
-from combatlab.wargames.settings import THESIS, VARIANTS, Evolution
+from combatlab.wargames.rules.definition import GAMES
+from combatlab.wargames.rules.reading import load_game
+from combatlab.wargames.settings import GA, VARIANTS, Evolution
 
 SETUP = "the setup"
 STARTS = SETUP, "random openings"
@@ -29,22 +33,30 @@ Champions = Mapping[tuple[str, str], list[Agent]]  # by variant and game, a cham
 Pairing = tuple[Player, Player, Mapping[str, object]]  # two players, and labels for their games
 
 
-class Contest:
+class Contest(list[Job]):
     """Jobs of labelled pairings. Playing them gives a row for each game, with its labels and its `result`."""
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
-        self.jobs: list[Job] = []
-        self._labels: list[dict[str, object]] = []
 
     def add(self, name: str, game: str, pairings: Sequence[Pairing], games: int, opening: int = 1) -> None:
-        pairs, job = [(player, opponent) for player, opponent, _ in pairings], {"job": len(self.jobs)}
-        self.jobs.append(match_job(f"{name} {game}", load_game(game), pairs, games, opening, self.seed, job, False))
-        self._labels += [{**job, "pairing": n, "war_game": game, **row} for n, (*_, row) in enumerate(pairings)]
+        labels: dict[str, object] = {"war_game": game, "result": _result}
+        for label in pairings[0][2]:
+            labels[label] = functools.partial(_by_pairing, np.array([row[label] for *_, row in pairings]))
+        pairs = [(player, opponent) for player, opponent, _ in pairings]
+        self.append(match_job(f"{name} {game}", load_game(game), pairs, games, opening, self.seed, labels, False))
 
     def play(self, play_jobs: Play, title: str) -> pd.DataFrame:
-        played = play_jobs(self.jobs, title).merge(pd.DataFrame(self._labels), on=["job", "pairing"])
-        return played.assign(result=played["half_points"] / 2).drop(columns=["job", "pairing", "half_points"])
+        """How released notebooks play them."""
+        return play_jobs(self, title)
+
+
+def _result(rows: pd.DataFrame) -> pd.Series:
+    return rows["half_points"] / 2
+
+
+def _by_pairing(labels: NDArray[Any], rows: pd.DataFrame) -> NDArray[Any]:
+    return labels[rows["pairing"]]
 
 
 def training(settings: Evolution, variant: str) -> Training:
@@ -66,13 +78,48 @@ def evolution_jobs(settings: Evolution) -> list[Job]:
     ]
 
 
-def play_offs(history: pd.DataFrame, settings: Evolution, play: Play) -> Champions:
-    return {
-        (variant, game): play_off(
-            f"play-off {variant} {game}", load_game(game), runs, settings.runs, settings.seed, play
-        )
+def play_off_jobs(history: pd.DataFrame, settings: Evolution) -> list[Job]:
+    return [
+        job
         for (variant, game), runs in history.groupby(["variant", "war_game"], sort=False)
+        for job in evolution.play_off_jobs(
+            f"play-off {variant} {game}",
+            load_game(game),
+            runs,
+            settings.runs,
+            settings.seed,
+            {"variant": variant, "war_game": game},
+        )
+    ]
+
+
+def winners(history: pd.DataFrame, play_offs: pd.DataFrame, settings: Evolution) -> Champions:
+    games = dict(list(play_offs.groupby(["variant", "war_game"])))
+    return {
+        labels: evolution.play_off_winners(runs, settings.runs, games[labels])
+        for labels, runs in history.groupby(["variant", "war_game"], sort=False)
     }
+
+
+def cure_jobs(settings: Evolution) -> list[Job]:
+    """A run of each cure for each repeat and game, on as many games as lie behind a champion of the GA."""
+    games = settings.runs * training(settings, GA).games
+    return [
+        evolution.cure_job(
+            f"cure {cure} {game}",
+            load_game(game),
+            cure,
+            games,
+            settings.repeats,
+            settings.seed,
+            {"variant": cure, "war_game": game},
+        )
+        for cure, game in itertools.product(evolution.CURES, GAMES)
+    ]
+
+
+def cured(runs: pd.DataFrame) -> Champions:
+    return {labels: agents_in(rows) for labels, rows in runs.groupby(["variant", "war_game"], sort=False)}
 
 
 def _finalists(champions: Champions, variant: str, repeat: int) -> dict[str, Agent]:
@@ -80,14 +127,14 @@ def _finalists(champions: Champions, variant: str, repeat: int) -> dict[str, Age
 
 
 def cross_play(champions: Champions, settings: Evolution) -> Contest:
-    """Each repeat's five finalists in each game, from both starts: all ten pairs for the thesis's GA, and the home
+    """Each repeat's five finalists in each game, from both starts: all ten pairs for the paper's GA, and the home
     champion's four for the other variants."""
     contest = Contest(settings.seed)
     for variant in settings.variants:
         finalists = [_finalists(champions, variant, repeat) for repeat in range(settings.repeats)]
         for game, (opening, start) in itertools.product(GAMES, enumerate(STARTS)):
             names = sorted(FINALISTS, key=lambda name: name != CHAMPIONS[game])
-            pairs = list(itertools.combinations(names, 2))[: None if variant == THESIS else len(names) - 1]
+            pairs = list(itertools.combinations(names, 2))[: None if variant == GA else len(names) - 1]
             pairings = [
                 (agents[a], agents[b], {"variant": variant, "start": start, "repeat": n, "player": a, "opponent": b})
                 for n, agents in enumerate(finalists)
@@ -97,14 +144,14 @@ def cross_play(champions: Champions, settings: Evolution) -> Contest:
     return contest
 
 
-def against_the_thesis(champions: Champions, settings: Evolution) -> Contest:
-    """Each variant's champions against those of the thesis's GA, in their own game, from both starts.
+def against_the_ga(champions: Champions, settings: Evolution, starts: Sequence[str] = STARTS) -> Contest:
+    """Each variant's champions against those of the paper's GA, in their own game.
 
     A champion meets the next repeat's, since variants of one repeat start from the same random numbers.
     """
     contest = Contest(settings.seed)
-    for variant, game, (opening, start) in itertools.product(settings.variants, GAMES, enumerate(STARTS)):
-        rivals = champions[THESIS, game]
+    for (variant, game), start in itertools.product(champions, starts):
+        rivals, opening = champions[GA, game], STARTS.index(start)
         pairings = [
             (agent, rivals[(n + 1) % len(rivals)], {"variant": variant, "start": start, "repeat": n})
             for n, agent in enumerate(champions[variant, game])
@@ -117,7 +164,7 @@ def learning_curves(history: pd.DataFrame, settings: Evolution) -> Contest:
     """The best agent of each run at each checkpoint, against the two founders, from random openings."""
     contest, founders = Contest(settings.seed), [load_agent(name) for name in FOUNDERS]
     for (variant, game), rows in history.groupby(["variant", "war_game"], sort=False):
-        if training(settings, variant).games == training(settings, THESIS).games:
+        if training(settings, variant).games == training(settings, GA).games:
             pairings = [
                 (
                     agent,
@@ -142,14 +189,14 @@ def against_search(champions: Champions, settings: Evolution) -> Contest:
                 Search(playouts, guide if guide == "AGENT1" else agent),
                 {"repeat": n, "playouts": playouts, "guide": guide},
             )
-            for n, agent in enumerate(champions[THESIS, game])
+            for n, agent in enumerate(champions[GA, game])
         ]
         contest.add(f"champions against search {playouts} {guide}", game, pairings, settings.search_games)
     return contest
 
 
 def over_repeats(results: ArrayLike) -> stats.Estimate:
-    """The mean of one result for each repeat, with Student's interval, or Wilson's if they are all the same."""
+    """`stats.mean` of a result for each repeat, kept within 0 and 1; `stats.win_ratio` if they are all the same."""
     values = np.asarray(results, dtype=float)
     if np.ptp(values) == 0:
         return stats.win_ratio(values)
@@ -176,7 +223,7 @@ def at_home(played: pd.DataFrame) -> pd.DataFrame:
 
 def finals(played: pd.DataFrame) -> pd.DataFrame:
     """Figure 5.2 for each repeat: the wins of each finalist in the home champion's eight games from the setup."""
-    games = from_both_sides(at_home(stats.select(played, variant=THESIS, start=SETUP)))
+    games = from_both_sides(at_home(stats.select(played, variant=GA, start=SETUP)))
     wins = games.assign(wins=games["result"] == 1).pivot_table("wins", ["repeat", "war_game"], "player", "sum")
     index = pd.MultiIndex.from_product([sorted(set(games["repeat"])), GAMES], names=["repeat", "game"])
     return wins.reindex(index=index, columns=list(FINALISTS)).rename_axis(columns=None).astype(int)
@@ -201,7 +248,7 @@ def leanings(champions: Champions) -> pd.DataFrame:
     """
     shares = {}
     for game in GAMES:
-        signs = np.sign(pd.DataFrame([agent.weights for agent in champions[THESIS, game]], columns=list(ADVISORS)))
+        signs = np.sign(pd.DataFrame([agent.weights for agent in champions[GA, game]], columns=list(ADVISORS)))
         shares[game] = {
             advisor: (signs[advisor] * signs.get(advisor.partition(".")[0] + ".weight", 1) > 0).mean()
             for advisor in ADVISORS
@@ -211,8 +258,8 @@ def leanings(champions: Champions) -> pd.DataFrame:
 
 
 def first_champions(champions: Champions) -> dict[str, Agent]:
-    """The first repeat's champions, under the thesis's names."""
-    return {name: Agent(name, champions[THESIS, game][0].weights) for game, name in CHAMPIONS.items()}
+    """The first repeat's champions, under the paper's names."""
+    return {name: Agent(name, champions[GA, game][0].weights) for game, name in CHAMPIONS.items()}
 
 
 def budget(settings: Evolution) -> pd.DataFrame:

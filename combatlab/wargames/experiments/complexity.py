@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import RandomState
-from combatlab.wargames.games import VERSION, seeds_of_pairing
+from combatlab.wargames.batches import seeds_of_pairing
+from combatlab.wargames.games import VERSION
 from combatlab.wargames.players.table import Table, choose, new_table
-from combatlab.wargames.rules.definition import parse_game
 from combatlab.wargames.rules.engine import ONGOING, Record, act, can_attack, find_moves, set_up, signed, tabulate
-from combatlab.wargames.walkthrough import Position
+from combatlab.wargames.rules.position import Position
+from combatlab.wargames.rules.reading import parse_game
 
 # Three ways to count a turn's options, each summed over a game's plies, and then three maxima.
 COLUMNS = ("at_outset", "in_turn", "with_attacks", "most_options", "most_destinations", "most_targets")
@@ -21,7 +23,7 @@ _AT_OUTSET, _IN_TURN, _WITH_ATTACKS, _MOST_OPTIONS, _MOST_DESTINATIONS, _MOST_TA
 
 
 def options(position: Position) -> int:
-    """The product of each piece's destinations, for the side to move. This is the count that gives the thesis's 30."""
+    """The product of each piece's destinations, for the side to move. This is the count that gives the paper's 30."""
     side = position.acting.piece.side
     return math.prod(len(position.moves(*unit.cell)) for unit in position.units if unit.piece.side == side)
 
@@ -44,7 +46,7 @@ def distinct_turns(position: Position) -> int:
 
 
 def _rearranged(position: Position, cells: dict[int, tuple[int, int]]) -> Position:
-    state = position.state.copy()
+    state = position.state
     state["occupied"][state["cell"][list(cells)]] = 0
     for piece, (row, column) in cells.items():
         state["cell"][piece] = row * position.game.columns + column
@@ -85,6 +87,7 @@ def _count(
     state: Record = table.states[0]
     set_up(rules, state)
     while state.ending == ONGOING:
+        heed_interrupt()
         _count_outset(rules, state, table.moves, tally)
         ply, in_turn = state.ply, 1.0
         while state.ply == ply:

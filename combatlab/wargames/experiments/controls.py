@@ -4,19 +4,19 @@ import itertools
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
 from combatlab.wargames.experiments.champions import Champions, Contest, summarise
 from combatlab.wargames.experiments.evolution import FOUNDERS, agents_in
-from combatlab.wargames.games import VERSION, play_pairs
-from combatlab.wargames.players.genetic import POPULATION, Genes, Tournament, genetic_algorithm
-from combatlab.wargames.players.table import encode_weights
+from combatlab.wargames.games import VERSION
+from combatlab.wargames.players.extra.coaching import gauntlet
+from combatlab.wargames.players.genetic import genetic_algorithm
 from combatlab.wargames.players.weights import ADVISORS, load_agent
-from combatlab.wargames.rules.definition import GAMES, Game, load_game, parse_game
-from combatlab.wargames.settings import THESIS, Evolution
+from combatlab.wargames.rules.definition import GAMES
+from combatlab.wargames.rules.reading import load_game, parse_game
+from combatlab.wargames.settings import GA, Evolution
 
 SELF_PLAY, COACHED = "champions of self-play", "one run against the founders"
 
@@ -24,7 +24,7 @@ SELF_PLAY, COACHED = "champions of self-play", "one run against the founders"
 def against_ancestors(history: pd.DataFrame, settings: Evolution) -> Contest:
     """Each GA run's last winner against its own winners of earlier generations, and itself, from the setup."""
     contest = Contest(settings.seed)
-    for game, rows in stats.select(history, variant=THESIS).groupby("war_game", sort=False):
+    for game, rows in stats.select(history, variant=GA).groupby("war_game", sort=False):
         agents = dict(zip(zip(rows["game"], rows["generation"], strict=True), agents_in(rows), strict=True))
         pairings = [
             (agents[run, settings.generations], ancestor, {"repeat": run // settings.runs, "generation": age})
@@ -67,31 +67,16 @@ def coached(
     game, seeds, rows = parse_game(definition), np.array(founders), []
     for run, run_seed in zip(games, game_seeds(seed, games, f"coaching in {game.name}"), strict=True):
         random = np.random.default_rng(run_seed)
-        winners = genetic_algorithm(seeds, weight_range, _gauntlet(game, seeds, random), random)
+        winners = genetic_algorithm(seeds, weight_range, gauntlet(game, seeds, random), random)
         rows.append([run, generations, *next(itertools.islice(winners, generations - 1, None))])
     return pd.DataFrame(rows, columns=["game", "generation", *ADVISORS])
-
-
-def _gauntlet(game: Game, founders: Genes, random: np.random.Generator) -> Tournament:
-    """All 16 play one founder from both sides of one new opening: 32 games, where a knockout has 30."""
-    entrants, sides = np.divmod(np.arange(2 * POPULATION), 2)
-
-    def tournament(population: Genes) -> NDArray[np.intp]:
-        players = encode_weights(np.concatenate([population, founders]))
-        pairs = np.stack([entrants, np.full_like(entrants, POPULATION + random.integers(len(founders)))], axis=1)
-        seeds = random.integers(2**64, size=1, dtype=np.uint64).repeat(len(pairs))
-        outcomes = play_pairs(game, players, pairs, sides, 1, seeds)
-        points, score, hit_points = outcomes.reshape(POPULATION, 2, -1).sum(axis=1).T[:3]
-        return np.lexsort((random.random(POPULATION), -hit_points, -score, -points))
-
-    return tournament
 
 
 def against_founders(champions: Champions, coached_runs: pd.DataFrame, settings: Evolution) -> Contest:
     """The champions of self-play and the coached agents against both founders, from new random openings."""
     contest, founders = Contest(settings.seed), [load_agent(name) for name in FOUNDERS]
     for game, rows in coached_runs.groupby("war_game", sort=False):
-        for training, agents in ((SELF_PLAY, champions[THESIS, game]), (COACHED, agents_in(rows))):
+        for training, agents in ((SELF_PLAY, champions[GA, game]), (COACHED, agents_in(rows))):
             pairings = [
                 (agent, founder, {"training": training, "repeat": repeat})
                 for (repeat, agent), founder in itertools.product(enumerate(agents), founders)

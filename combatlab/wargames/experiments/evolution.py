@@ -1,24 +1,30 @@
-"""Learning WAR's weights by self-play: the thesis's genetic algorithm, and CMA-ES on the very same tournaments."""
+"""Making a champion: runs of the genetic algorithm or of one of our optimisers, and the play-off among them."""
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from combatlab.lab.errors import check_choice, check_integer
-from combatlab.lab.jobs import Job, Play, simulation
+from combatlab.lab.checked import checked, one_of, whole
+from combatlab.lab.errors import check_integer
+from combatlab.lab.jobs import MAX_GAMES, Job, Play, simulation
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import game_seeds
 from combatlab.wargames.games import VERSION, check_opening, match_job
 from combatlab.wargames.players.extra.cma_es import cma_es
+from combatlab.wargames.players.extra.coaching import hall_of_fame, league
 from combatlab.wargames.players.genetic import POPULATION, genetic_algorithm, knockout
 from combatlab.wargames.players.weights import ADVISORS, MAX_WEIGHT, Agent, load_agent
-from combatlab.wargames.rules.definition import Game, GameLike, load_game, parse_game
+from combatlab.wargames.rules.definition import Game
+from combatlab.wargames.rules.reading import GameLike, load_game, parse_game
 
-METHODS = ("GA", "CMA-ES")
+LEAGUE = "league"
+METHODS = ("GA", "CMA-ES", LEAGUE)
+CURES = {"GA with a hall of fame": hall_of_fame, LEAGUE: league}
 FOUNDERS = ("AGENT1", "GUARD")
 
 RUNS = 4
@@ -26,21 +32,16 @@ MAX_GENERATIONS = 100_000
 MAX_RUNS = 100
 
 
-@dataclass(frozen=True)
+@checked
 class Training:
-    """How a run goes. The thesis fixes `generations`, and is silent on the last three."""
+    """How a run goes. The paper fixes `generations`, and is silent on the last three."""
 
-    method: str = "GA"
-    generations: int = 100
-    games_per_match: int = 2  # one on each side; a single game gets its sides by lot
-    weight_range: int = 100  # a random individual's weights lie within this of 0; CMA-ES starts with half as its spread
-    opening: int = 0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "method", check_choice("method", self.method, METHODS))
-        limits = {"generations": MAX_GENERATIONS, "games_per_match": 2, "weight_range": MAX_WEIGHT}
-        for name, high in limits.items():
-            object.__setattr__(self, name, check_integer(name, getattr(self, name), 1, high))
+    method: Annotated[str, one_of("method", METHODS)] = "GA"
+    generations: Annotated[int, whole(1, MAX_GENERATIONS)] = 100
+    games_per_match: Annotated[int, whole(1, 2)] = 2  # one on each side; a single game gets its sides by lot
+    # A random individual's weights lie within this of 0; CMA-ES starts with half as its spread.
+    weight_range: Annotated[int, whole(1, MAX_WEIGHT)] = 100
+    opening: Annotated[int, whole(0, MAX_GAMES)] = 0
 
     @property
     def games(self) -> int:
@@ -64,7 +65,10 @@ def evolve(
     seed: int = 0,
     workers: int | None = None,
 ) -> Agent:
-    """A champion for the game, made as the thesis makes one: several runs, and a play-off among their winners."""
+    """A champion for the game, made as the paper makes one: several runs, and a play-off among their winners.
+
+    The `league` spends the same number of games on one run against a hall of fame, always from random openings.
+    """
 
     def play_now(jobs: Sequence[Job], title: str) -> pd.DataFrame:
         return run_jobs(jobs, workers=workers, title=title)
@@ -75,9 +79,30 @@ def evolve(
 
 
 def train(game: Game, training: Training, runs: int, seed: int, play_jobs: Play) -> Agent:
+    if training.method == LEAGUE:
+        job = cure_job(f"league {game.name}", game, LEAGUE, runs * training.games, 1, seed)
+        return agents_in(play_jobs([job], "evolving"))[0]
     history = play_jobs([evolution_job(f"evolution {game.name}", game, training, runs, seed)], "evolving")
-    (champion,) = play_off(f"play-off {game.name}", game, history, runs, seed, play_jobs)
-    return champion
+    play_off = play_off_jobs(f"play-off {game.name}", game, history, runs, seed)
+    return play_off_winners(history, runs, play_jobs(play_off, "play-off"))[0]
+
+
+def cure_job(
+    name: str, game: Game, cure: str, budget: int, runs: int, seed: int, labels: Mapping[str, Any] | None = None
+) -> Job:
+    founders = [load_agent(founder).weights for founder in FOUNDERS]
+    parameters = {"definition": game.text(), "founders": founders, "cure": cure, "budget": budget}
+    return Job(name, cured, parameters, runs, seed, batch=1, labels=labels or {})
+
+
+@simulation(version=VERSION)
+def cured(games: range, seed: int, definition: str, founders: list[list[int]], cure: str, budget: int) -> pd.DataFrame:
+    """Each `game` here is a whole run of `budget` games, with a row for the weights that it ends with."""
+    game, seeds = parse_game(definition), game_seeds(seed, games, f"{cure} of {parse_game(definition).name}")
+    ends = [CURES[cure](game, np.array(founders), budget, np.random.default_rng(run_seed)) for run_seed in seeds]
+    return pd.DataFrame(ends, columns=list(ADVISORS)).assign(game=games, generation=1)[
+        ["game", "generation", *ADVISORS]
+    ]
 
 
 def evolution_job(
@@ -114,17 +139,32 @@ def agents_in(rows: pd.DataFrame) -> list[Agent]:
     return [Agent(name, tuple(row)) for name, row in zip(names, rows[list(ADVISORS)].to_numpy().tolist(), strict=True)]
 
 
-def play_off(name: str, game: Game, history: pd.DataFrame, runs: int, seed: int, play_jobs: Play) -> list[Agent]:
-    """The champion of every `runs` runs in `history`: their winners meet twice each, and ties go as in a match."""
+def _play_off_pairs(history: pd.DataFrame, runs: int) -> tuple[list[Agent], NDArray[np.int64]]:
     finalists = agents_in(history[history["generation"] == history["generation"].max()])
-    if runs == 1:
-        return finalists
     groups = np.arange(len(finalists)).reshape(-1, runs)
-    pairs = np.array([pair for group in groups for pair in itertools.combinations(group, 2)])
-    job = match_job(name, game, [(finalists[a], finalists[b]) for a, b in pairs], 2, 0, seed)
-    played = play_jobs([job], "play-off")
-    leads = played[["half_points", "score_lead", "hit_point_lead"]].to_numpy() - [1, 0, 0]
-    totals = np.zeros((len(finalists), 3), np.int64)
-    np.add.at(totals, pairs[played["pairing"], 0], leads)
-    np.add.at(totals, pairs[played["pairing"], 1], -leads)
-    return [finalists[max(group, key=lambda finalist: totals[finalist].tolist())] for group in groups]
+    return finalists, np.array(
+        [pair for group in groups for pair in list(itertools.combinations(group, 2)) or [(*group, *group)]]
+    )
+
+
+def play_off_jobs(
+    name: str, game: Game, history: pd.DataFrame, runs: int, seed: int, labels: Mapping[str, Any] | None = None
+) -> list[Job]:
+    """The winners of every `runs` runs in `history` meet twice each. A lone winner meets itself."""
+    finalists, pairs = _play_off_pairs(history, runs)
+    return [match_job(name, game, [(finalists[a], finalists[b]) for a, b in pairs], 2, 0, seed, labels)]
+
+
+def play_off_winners(history: pd.DataFrame, runs: int, played: pd.DataFrame) -> list[Agent]:
+    """The champion of every `runs` runs."""
+    finalists, pairs = _play_off_pairs(history, runs)
+    met, outcomes = pairs[played["pairing"]], played[["half_points", "score_lead", "hit_point_lead"]].to_numpy()
+    return [finalists[best_of(range(first, first + runs), met, outcomes)] for first in range(0, len(finalists), runs)]
+
+
+def best_of(players: range, pairs: NDArray[np.int64], outcomes: NDArray[np.int64]) -> int:
+    """Who won the most games, then the most score, then the most hit points. Each game has its pair and outcome."""
+    leads = outcomes[:, :3] - [1, 0, 0]
+    return max(
+        players, key=lambda n: (leads[pairs[:, 0] == n].sum(axis=0) - leads[pairs[:, 1] == n].sum(axis=0)).tolist()
+    )

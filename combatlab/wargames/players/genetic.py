@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below, next_bits
 from combatlab.wargames.players.table import Table, encode_weights, new_table, play_on
@@ -16,17 +17,20 @@ from combatlab.wargames.rules.engine import Record, outcome, set_up, tabulate
 POPULATION = 16
 MUTATION_CHANCE = 0.2
 MUTATION_STEP = 20
+# What decides a match in which each player has won as often as the other.
+TIES = ("score, then hit points", "lot", "the elder stays")
+_BY_MARGINS, _BY_LOT, _BY_AGE = range(len(TIES))
 
 Genes = NDArray[np.int64]
 Tournament = Callable[[Genes], NDArray[np.intp]]  # ranks a population, the best first
 
 
 def genetic_algorithm(
-    founders: Genes, weight_range: int, tournament: Tournament, random: np.random.Generator
+    founders: Genes, weight_range: int, tournament: Tournament, random: np.random.Generator, negative: bool = True
 ) -> Iterator[Genes]:
-    """The winner of each generation (section 5.1)."""
+    """The winner of each generation (section 5.1). Random individuals have weights below 0 only if `negative`."""
     others = (POPULATION - len(founders)) // 2
-    strangers = random.integers(-weight_range, weight_range, (others, founders.shape[1]), endpoint=True)
+    strangers = random.integers(-weight_range * negative, weight_range, (others, founders.shape[1]), endpoint=True)
     offspring = breed(np.array([founders] * POPULATION), others, random)
     population = np.concatenate([founders, strangers, offspring])
     while True:
@@ -52,14 +56,16 @@ def as_weights(genes: NDArray[Any]) -> Genes:
     return np.rint(genes).clip(-MAX_WEIGHT, MAX_WEIGHT).astype(np.int64)
 
 
-def knockout(game: Game, random: np.random.Generator, games: int = 2, opening: int = 0) -> Tournament:
+def knockout(
+    game: Game, random: np.random.Generator, games: int = 2, opening: int = 0, ties: str = TIES[0]
+) -> Tournament:
     """Four rounds of single elimination from a random draw. It ranks by the rounds won, and equals by lot."""
     rules, table = tabulate(game), new_table()
     dice = random.integers(2**64, size=2, dtype=np.uint64)
 
     def tournament(population: Genes) -> NDArray[np.intp]:
         bracket = random.permutation(POPULATION)
-        _knockout(rules, table, encode_weights(population), bracket, games, opening, dice)
+        _knockout(rules, table, encode_weights(population), bracket, games, opening, TIES.index(ties), dice)
         return bracket
 
     return tournament
@@ -67,12 +73,13 @@ def knockout(game: Game, random: np.random.Generator, games: int = 2, opening: i
 
 @kernel
 def _knockout(
-    rules: Record, table: Table, players: Genes, bracket: Genes, games: int, opening: int, dice: RandomState
+    rules: Record, table: Table, players: Genes, bracket: Genes, games: int, opening: int, ties: int, dice: RandomState
 ) -> None:
     """Reorder `bracket` so that each round's winners come before its losers.
 
-    A match goes to the more games won, then to the higher score, then to the more hit points left, and then by lot.
+    A match goes to the more games won, then as `ties` says, and then by lot. Survivors precede children in `players`.
     """
+    heed_interrupt()
     lots, game_dice = dice[:1], dice[1:]
     half = len(bracket) // 2
     while half:
@@ -89,6 +96,8 @@ def _knockout(
                 score_lead += score
                 hit_point_lead += hit_points
                 side = 1 - side
-            if (games_lead or score_lead or hit_point_lead or 2 * below(lots, 2) - 1) < 0:
+            if games_lead == 0 and ties != _BY_LOT:
+                games_lead = pair[1] - pair[0] if ties == _BY_AGE else score_lead or hit_point_lead
+            if (games_lead or 2 * below(lots, 2) - 1) < 0:
                 bracket[slot], bracket[slot + half] = pair[1], pair[0]
         half //= 2

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wargames.players.advisors import OUTLOOK, war_action
@@ -15,11 +16,13 @@ from combatlab.wargames.rules.engine import (
     NOBODY,
     ONGOING,
     STATE,
+    TURN_LIMIT,
     Record,
     act,
     can_attack,
     find_moves,
     new,
+    set_up,
     signed,
 )
 
@@ -34,6 +37,9 @@ class Random:
 # To the kernels a player is a row of numbers: its weights, and then its playouts or one of these.
 METHOD = len(ADVISORS)
 WAR, RANDOM = 0, -1
+
+_HEED = 15  # Ctrl-C is heard every 16 plies
+_ODD = np.uint64(0xBF58476D1CE4E5B9)
 
 
 def encode_weights(weights: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -74,7 +80,7 @@ def random_action(rules: Record, state: Record, moves: Record, attacks: bool, ra
                 targets += 1
                 if below(random, targets) == 0:
                     target = enemy
-    return cell, target
+    return signed(cell), target
 
 
 @kernel
@@ -90,14 +96,48 @@ def choose(
 
 
 @kernel
+def open_game(rules: Record, state: Record, moves: Record, opening: int, random: RandomState) -> None:
+    """Set the game up, and play its opening: so many turns in which pieces move at random and hold fire."""
+    set_up(rules, state)
+    while state.ply < 2 * opening:
+        if state.ply & _HEED == _HEED:
+            heed_interrupt()
+        cell, target = random_action(rules, state, moves, np.bool_(False), random)  # type: ignore[arg-type]
+        act(rules, state, cell, target, random)
+
+
+@kernel
 def play_on(
     rules: Record, table: Table, first: NDArray[np.int64], second: NDArray[np.int64], opening: int, random: RandomState
 ) -> None:
     """Play from `table.states[0]` until the game ends, or a player who is neither WAR nor random has to choose."""
     state: Record = table.states[0]
+    memoryless = first[METHOD] == WAR and second[METHOD] == WAR
+    ply, recent = -1, (np.uint64(0), np.uint64(0), np.uint64(0), np.uint64(0))
     while state.ending == ONGOING:
-        player = second if state.ply & 1 else first
-        if player[METHOD] > WAR and state.ply >= 2 * opening:
+        if state.ply != ply:
+            ply = state.ply
+            if ply & _HEED == _HEED:
+                heed_interrupt()
+            if memoryless and ply & 1 == 0 and ply >= 2 * opening:
+                now = _signature(rules, state, random)
+                if now == recent[0] or now == recent[1] or now == recent[2] or now == recent[3]:
+                    # A stand-off: they would go round in this circle, and do no more damage, until the turn limit.
+                    state.ply, state.ending = rules.plies, TURN_LIMIT
+                    return
+                recent = now, recent[0], recent[1], recent[2]
+        player = second if ply & 1 else first
+        if player[METHOD] > WAR and ply >= 2 * opening:
             return
         cell, target = choose(rules, table, player, opening, random)
         act(rules, state, cell, target, random)
+
+
+@kernel
+def _signature(rules: Record, state: Record, random: RandomState) -> np.uint64:
+    """A hash of all that decides how two WAR agents play on."""
+    signature = random[0]
+    for piece in range(rules.army[2]):
+        signature = (signature ^ np.uint64(state.cell[piece] << 8 | state.hit_points[piece])) * _ODD
+        signature ^= signature >> np.uint64(32)
+    return signature

@@ -1,95 +1,176 @@
-"""The YAML that definitions and weights are written in, read so that every value remembers its line."""
+"""The YAML that definitions and weights are written in: pydantic checks it, and each fault is traced to its line."""
 
-import codecs
+import contextlib
+import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
+import pydantic
 import yaml
 
 from combatlab.lab.errors import InputError, unknown
+from combatlab.lab.files import read_text
 
 FORMAT = 1
 MAX_BYTES = 100_000
 
 _SPELLINGS = {"defense": "defence", "armor": "armour", "hitpoints": "hit_points", "hp": "hit_points"}
+# What word processors make of quotes, minus signs and spaces.
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2013\u00a0", "''\"\"-- ")
-_SWITCHES = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+_QUOTED_OR_NOT = re.compile(r'("(?:[^"\\\n]|\\.)*")|[^"]+')
+_GROUP = "must be made of 'name: value' entries, with a space after each colon"
+_COMPLAINTS = {
+    "model_type": _GROUP,
+    "dict_type": _GROUP,
+    "bool_type": "must be yes or no",
+    "bool_parsing": "must be yes or no",
+}
+
+
+class _Block(str):
+    """Text that was drawn below a `|`, from `line` on."""
+
+    line: int
+
+
+class _UnknownKey(InputError):
+    key: str
+
+
+def _text(value: object, info: pydantic.ValidationInfo) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{info.field_name} must be a single value, not a list or a group")
+    return _tidy(value)
+
+
+def _drawing(value: object, info: pydantic.ValidationInfo) -> list[tuple[int, str]]:
+    if not isinstance(value, _Block):
+        raise InputError(f"write '{info.field_name}: |' and draw the rows below it, indented")
+    rows = enumerate(value.split("\n"), start=value.line)
+    return [(line, _tidy(row).replace(" ", "")) for line, row in rows if row.strip()]
+
+
+def whole(low: int, high: int, hint: str = "") -> pydantic.BeforeValidator:
+    """For `Annotated[int, whole(1, 10)]`. It refuses 1.000, which may mean one or a thousand."""
+
+    def read(value: object, info: pydantic.ValidationInfo) -> int:
+        text = _text(value, info)
+        if not re.fullmatch(r"[-+]?[0-9]{1,12}(\.0{1,2})?", text) or not low <= float(text) <= high:
+            raise InputError(f"{info.field_name} must be a whole number from {low} to {high}, not {text[:40]!r}{hint}")
+        return int(float(text))
+
+    return pydantic.BeforeValidator(read)
+
+
+Text = Annotated[str, pydantic.BeforeValidator(_text)]
+# The line and the symbols of each row of a map. Spaces and blank lines are only for the eye.
+Drawing = Annotated[list[tuple[int, str]], pydantic.BeforeValidator(_drawing)]
+one_or_more = pydantic.BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+
+
+class Section(pydantic.BaseModel):
+    """A mapping with fixed keys, which may be typed in any case, with spaces or hyphens."""
+
+    model_config = pydantic.ConfigDict(frozen=True, defer_build=True)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, entries: object) -> object:
+        if not isinstance(entries, dict):
+            return entries
+        for key in entries:
+            if _plain(key) not in cls.model_fields:
+                error = _UnknownKey(unknown("key", key[:40], cls.model_fields))
+                error.key = key
+                raise error
+        return {_plain(key): value for key, value in entries.items()}
+
+
+class File(Section):
+    format: Annotated[int, whole(1, FORMAT)] = FORMAT
+    about: Any = ""
+
+
+Model = TypeVar("Model", bound=File)
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A value in a file: `label` names it, and `source` and `line` place it."""
+class Document:
+    """A YAML text. A place in it is a path of keys, and of indices in lists."""
 
-    node: yaml.Node
-    label: str
+    root: yaml.Node
     source: str
-    line: int
 
-    def error(self, cause: object, line: int | None = None) -> InputError:
-        return InputError(f"{self.source}, line {line or self.line}: {cause}")
+    def error(self, cause: object, *path: str | int, line: int | None = None) -> InputError:
+        """The error at a line, or else at as much of the path as exists."""
+        node, found = self.root, self.root
+        for step in path:
+            if isinstance(node, yaml.MappingNode):
+                entries = {_plain(key.value): (key, value) for key, value in node.value}
+                if _plain(str(step)) not in entries:
+                    break
+                found, node = entries[_plain(str(step))]
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+                found = node = node.value[step]
+        return InputError(f"{self.source}, line {line or found.start_mark.line + 1}: {cause}")
 
-    def named(self) -> dict[str, "Entry"]:
-        """The entries of a mapping whose keys the user chooses."""
-        if not isinstance(self.node, yaml.MappingNode):
-            raise self.error(f"{self.label} must be made of 'name: value' entries, with a space after each colon")
-        entries: dict[str, Entry] = {}
-        for key, value in self.node.value:
-            line = key.start_mark.line + 1
-            name = Entry(key, "a name", self.source, line).text()
-            if _plain(name) in map(_plain, entries):
-                raise self.error(f"{name!r} is given twice in {self.label}: remove one", line)
-            entries[name] = Entry(value, name, self.source, line)
-        return entries
+    def checked(self, model: type[Model]) -> Model:
+        try:
+            values = self._values(self.root, "the file", {})
+        except RecursionError:
+            raise self.error("an entry contains itself: write it out, without * and &") from None
+        for key, version in values.items() if isinstance(values, dict) else ():
+            if _plain(key) == "format" and re.fullmatch("[0-9]{1,9}", str(version)) and int(version) > FORMAT:
+                raise self.error(
+                    f"format {version} is newer than this combatlab, which reads {FORMAT}: upgrade it", key
+                )
+        try:
+            return model.model_validate(values)
+        except pydantic.ValidationError as error:
+            problem = error.errors(include_url=False, include_input=False)[0]
+        path, cause = problem["loc"], problem.get("ctx", {}).get("error")
+        names = ["the file", *(step for step in path if isinstance(step, str))]
+        if problem["type"] == "missing":
+            cause = f"{names[-2]} has no {names[-1]!r}: add it"
+        if isinstance(cause, _UnknownKey):
+            path = (*path, cause.key)
+        raise self.error(cause or f"{names[-1]} {_COMPLAINTS.get(problem['type'], 'must be a single value')}", *path)
 
-    def fields(self, required: Collection[str], optional: Collection[str] = ()) -> dict[str, "Entry"]:
-        """The entries of a mapping with fixed keys, which may be typed in any case, with spaces or hyphens."""
-        entries = {_plain(name): entry for name, entry in self.named().items()}
-        for key, entry in entries.items():
-            if key not in required and key not in optional:
-                raise entry.error(unknown("key", entry.label, [*required, *optional]))
-        for key in required:
-            if key not in entries:
-                raise self.error(f"{self.label} has no {key!r}: add it")
-        return entries
-
-    def items(self) -> list["Entry"]:
-        """The members of a list; a single value is a list of one."""
-        if not isinstance(self.node, yaml.SequenceNode):
-            return [self]
-        return [Entry(node, self.label, self.source, node.start_mark.line + 1) for node in self.node.value]
-
-    def text(self) -> str:
-        if not isinstance(self.node, yaml.ScalarNode):
-            raise self.error(f"{self.label} must be a single value, not a list or a group")
-        return " ".join(self.node.value.split())
-
-    def integer(self, low: int, high: int) -> int:
-        text = self.text()
-        if not re.fullmatch(r"[-+]?[0-9]{1,12}(\.0{1,2})?", text) or not low <= float(text) <= high:
-            raise self.error(f"{self.label} must be a whole number from {low} to {high}, not {text[:40]!r}")
-        return int(float(text))
-
-    def switch(self) -> bool:
-        if self.text().lower() not in _SWITCHES:
-            raise self.error(f"{self.label} must be yes or no, not {self.text()[:40]!r}")
-        return _SWITCHES[self.text().lower()]
-
-    def drawing(self) -> list[tuple[int, str]]:
-        """The line and the symbols of each row of a map. Spaces and blank lines are only for the eye."""
-        if not isinstance(self.node, yaml.ScalarNode) or self.node.style != "|":
-            raise self.error(f"write '{self.label}: |' and draw the rows below it, indented")
-        rows = enumerate(self.node.value.split("\n"), start=self.node.start_mark.line + 2)
-        return [(line, "".join(row.split())) for line, row in rows if row.strip()]
+    def _values(self, node: yaml.Node, label: str, done: dict[yaml.Node, Any]) -> Any:
+        """Dicts, lists and text. `done` keeps the time linear when aliases name a node many times."""
+        if node in done:
+            return done[node]
+        if isinstance(node, yaml.MappingNode):
+            value: Any = {}
+            seen = set()
+            for key, member in node.value:
+                line = key.start_mark.line + 1
+                if not isinstance(key, yaml.ScalarNode):
+                    raise self.error("a name must be a single value, not a list or a group", line=line)
+                if _plain(name := _tidy(key.value)) in seen:
+                    raise self.error(f"{name!r} is given twice in {label}: remove one", line=line)
+                seen.add(_plain(name))
+                value[name] = self._values(member, name, done)
+        elif isinstance(node, yaml.SequenceNode):
+            value = [self._values(member, label, done) for member in node.value]
+        elif getattr(node, "style", None) == "|":
+            value = _Block(node.value)
+            value.line = node.start_mark.line + 2
+        else:
+            value = node.value
+        done[node] = value
+        return value
 
 
-def parse(text: str, source: str) -> Entry:
-    """The whole document, once its format version has been checked."""
+def parse(text: str, source: str) -> Document:
     if len(text) > MAX_BYTES:
         raise InputError(f"{source} is too long: the limit is {MAX_BYTES:,} bytes")
     cure = "indent with spaces, not tabs" if "\t" in text else "check the indentation"
-    text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a")).translate(_PUNCTUATION).expandtabs(4)
+    text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a")).expandtabs(4)
+    text = _QUOTED_OR_NOT.sub(lambda part: part[1] or part[0].translate(_PUNCTUATION), text)
     try:
         # Composing stops short of building objects, so tags run nothing and "no" or "010" stay as they were typed.
         node = yaml.compose(text, yaml.BaseLoader)
@@ -100,26 +181,27 @@ def parse(text: str, source: str) -> Entry:
             f"{source}, line {place}: not valid YAML ({error.problem}): {cure}, close any brackets, "
             "and put symbols such as # or * in quotes"
         ) from None
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError):
         raise InputError(f"{source} is not a YAML text file: save it as plain text") from None
     if node is None:
         raise InputError(f"{source} is empty")
-    document = Entry(node, "the file", source, node.start_mark.line + 1)
-    for name, entry in document.named().items():
-        if _plain(name) == "format" and entry.integer(1, 999) > FORMAT:
-            raise entry.error(f"format {entry.text()} is newer than this combatlab, which reads {FORMAT}: upgrade it")
-    return document
+    return Document(node, source)
 
 
-def read(path: Path) -> Entry:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is too long: the limit is {MAX_BYTES:,} bytes")
-    return parse(_decode(data), str(path))
+def read(path: Path) -> Document:
+    with contextlib.suppress(OSError):  # reading it will say why
+        if path.stat().st_size > MAX_BYTES or path.is_char_device():
+            raise InputError(f"{path} is too long: the limit is {MAX_BYTES:,} bytes")
+    return parse(read_text(path), str(path))
+
+
+def quoted(value: object) -> str:
+    """A value as YAML that reads back as it was."""
+
+    def escaped(character: str) -> str:
+        return character if character.isprintable() else f"\\U{ord(character):08x}"
+
+    return "".join(map(escaped, json.dumps(value, ensure_ascii=False)))
 
 
 def locate(kind: str, name: object, shipped: Path, also: Collection[str] = ()) -> Path:
@@ -134,17 +216,10 @@ def locate(kind: str, name: object, shipped: Path, also: Collection[str] = ()) -
     raise InputError(f"{unknown(kind, str(name)[:40], [*files, *also])} (or give the path of a file)")
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+def _tidy(text: str) -> str:
+    return " ".join(text.translate(_PUNCTUATION).split())
 
 
 def _plain(key: str) -> str:
-    key = re.sub(r"[\s-]+", "_", key.lower()).replace("center", "centre")
+    key = re.sub(r"[\s-]+", "_", _tidy(key).lower()).replace("center", "centre")
     return _SPELLINGS.get(key, key)

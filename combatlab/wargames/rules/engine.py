@@ -7,17 +7,26 @@ The kernels take numpy records, which numba passes as one pointer, with every fi
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wargames.rules.definition import MAX_ARMY, MAX_FACES, MAX_SIDE, Game, Piece
+from combatlab.wargames.rules.definition import (
+    BACK_FIRST,
+    BY_SCORE,
+    FRONT_FIRST,
+    MAX_ARMY,
+    MAX_FACES,
+    MAX_SIDE,
+    Game,
+    Piece,
+    PieceType,
+)
 
 Record = Any
 # numba mixes signed and unsigned integers into floats, and compiles a callee again for each narrow type or literal.
@@ -87,36 +96,46 @@ def axes(game: Game) -> NDArray[np.int64]:
     return np.stack([row, column, row] if game.diagonals else [row + column, row - column, 0 * row], axis=1)
 
 
-@functools.lru_cache(maxsize=32)
 def acting_order(game: Game) -> tuple[Piece, ...]:
-    """Each side's pieces, those that start nearest to the enemy first, so that they make way for the others."""
-    coordinates = axes(game).reshape(game.rows, game.columns, 3)
-
-    def rank(piece: Piece) -> tuple[int, int, int]:
-        enemies = np.array([coordinates[other.row, other.column] for other in game.pieces if other.side != piece.side])
-        remoteness = np.abs(enemies - coordinates[piece.row, piece.column]).max(axis=1).sum()
-        cell = piece.row * game.columns + piece.column
-        return piece.side, remoteness, -cell if piece.side else cell
-
-    return tuple(sorted(game.pieces, key=rank))
+    """Each side's pieces. `front first` starts with those nearest to the enemy, which make way for the others;
+    `back first` is the reverse, and `by score` starts with the most valuable. Equals go in their side's reading order.
+    """
+    cells = np.array([piece.row * game.columns + piece.column for piece in game.pieces])
+    sides = np.array([piece.side for piece in game.pieces])
+    places = axes(game)[cells]
+    remoteness = (np.abs(places[:, None] - places).max(axis=2) * (sides[:, None] != sides)).sum(axis=1)
+    rank = {FRONT_FIRST: remoteness, BACK_FIRST: -remoteness, BY_SCORE: [-piece.type.score for piece in game.pieces]}
+    return tuple(game.pieces[n] for n in np.lexsort((np.where(sides, -cells, cells), rank[game.order], sides)))
 
 
 @functools.lru_cache(maxsize=32)
 def tabulate(game: Game) -> Record:
     """The game as a `RULES` record."""
-    rules, pieces, kinds = new(RULES), acting_order(game), game.piece_types
-    rules["army"] = 0, sum(piece.side == 0 for piece in pieces), len(pieces)
-    rules["winning_score"] = game.winning_score or np.iinfo(np.int32).max
-    rules["top_score"] = max(1, kinds[0].score)
-    rules["plies"] = 2 * game.turns
-    for number, piece in enumerate(pieces):
-        for field in ("move", "range", "hit_points", "armour", "score"):
-            rules[field][number] = getattr(piece.type, field)
-        rules["kind"][number] = kinds.index(piece.type)
-        rules["start"][number] = piece.row * game.columns + piece.column
-        rules["faces"][number] = len(piece.type.damage)
-        rules["damage"][number, : len(piece.type.damage)] = piece.type.damage
+    rules = lay_out(game, game.piece_types)
+    muster(rules, game, game.piece_types)
+    return rules
 
+
+def muster(rules: Record, game: Game, kinds: Sequence[PieceType]) -> None:
+    """Enter the game's pieces in rules that were laid out for these kinds."""
+    pieces = acting_order(game)
+    count, types = len(pieces), [piece.type for piece in pieces]
+    rules["army"] = 0, sum(piece.side == 0 for piece in pieces), count
+    rules["top_score"] = max(1, *(kind.score for kind in types))
+    for field in ("move", "range", "hit_points", "armour", "score"):
+        rules[field][:count] = [getattr(kind, field) for kind in types]
+    rules["kind"][:count] = [kinds.index(kind) for kind in types]
+    rules["start"][:count] = [piece.row * game.columns + piece.column for piece in pieces]
+    rules["faces"][:count] = [len(kind.damage) for kind in types]
+    for faces, kind in zip(rules["damage"], types, strict=False):
+        faces[: len(kind.damage)] = kind.damage
+
+
+def lay_out(game: Game, kinds: Sequence[PieceType]) -> Record:
+    """A `RULES` record with the game's board and endings, ready for armies of these kinds."""
+    rules = new(RULES)
+    rules["winning_score"] = game.winning_score or np.iinfo(np.int32).max
+    rules["plies"] = 2 * game.turns
     terrain = [cell for row in game.board for cell in row]
     cells, coordinates = len(terrain), axes(game)
     distance = np.abs(coordinates[:, None] - coordinates).max(axis=2)
@@ -130,7 +149,7 @@ def tabulate(game: Game) -> Record:
         neighbours = np.flatnonzero(steps[cell])
         rules["exits"][cell] = len(neighbours)
         rules["neighbours"][cell, : len(neighbours)] = neighbours
-    path_cost = dijkstra(csr_array(steps))
+    path_cost = dijkstra(steps)
     for bit, kind in enumerate(kinds):
         in_range = (distance > 0) & (distance <= kind.range)
         threatened = (path_cost <= kind.move).astype(np.float32) @ in_range.astype(np.float32) > 0

@@ -16,10 +16,11 @@ from combatlab.wargames import (
     play_games,
     win_rate,
 )
-from combatlab.wargames.experiments import champions, controls
-from combatlab.wargames.experiments.evolution import play_off
+from combatlab.wargames.experiments import champions
+from combatlab.wargames.experiments.evolution import play_off_jobs, play_off_winners
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
 from combatlab.wargames.players.extra.cma_es import cma_es
+from combatlab.wargames.players.extra.coaching import gauntlet
 from combatlab.wargames.players.genetic import breed, genetic_algorithm, knockout
 from combatlab.wargames.settings import Evolution, YourGame
 
@@ -27,10 +28,6 @@ GENES = len(ADVISORS)
 FOUNDERS = np.array([[1000] * GENES, [5000] * GENES])
 AGENT1 = np.array(load_agent("AGENT1").weights)
 COWARD = np.array(load_agent("AGENT1").changed("coward", {"attack.weight": -100}).weights)
-
-
-def play(jobs, title):
-    return run_jobs(jobs, title=title)
 
 
 def test_children_are_one_point_crossovers_with_a_fifth_of_their_genes_mutated():
@@ -42,7 +39,7 @@ def test_children_are_one_point_crossovers_with_a_fifth_of_their_genes_mutated()
     assert (children != inherited).mean() == pytest.approx(0.2 * 40 / 41, abs=0.005)
 
 
-def test_the_population_is_as_the_thesis_describes():
+def test_the_population_is_as_the_paper_describes():
     seen = []
 
     def tournament(population):
@@ -89,11 +86,12 @@ def test_both_optimisers_climb_with_one_tournament_a_generation(optimise):
 
 def test_the_play_off_picks_the_best_of_each_group():
     rows = pd.DataFrame([COWARD, AGENT1, COWARD, COWARD, COWARD, AGENT1], columns=ADVISORS)
-    winners = play_off("test", load_game("SIMPLE"), rows.assign(game=range(6), generation=1), 3, 0, play)
+    history = rows.assign(game=range(6), generation=1)
+    winners = play_off_winners(history, 3, run_jobs(play_off_jobs("test", load_game("SIMPLE"), history, 3, 0)))
     assert [winner.name for winner in winners] == ["run 1, generation 1", "run 5, generation 1"]
 
 
-@pytest.mark.parametrize("method", ["GA", "cma-es"])
+@pytest.mark.parametrize("method", ["GA", "cma-es", "league"])
 def test_evolution_is_the_same_on_any_number_of_workers(method):
     one, three, other = (
         evolve("BRIDGE", method=method, generations=5, workers=workers, seed=seed)
@@ -111,7 +109,7 @@ def test_the_finals_count_the_games_that_were_played():
     settings = Evolution.parse({"repeats": 1, "games": 1, "variants": "GA"})
     names = dict(zip(GAMES, ["GUARD", "AGENT1", "GUARD", "GUARD"], strict=True))
     winners = {("GA", game): [load_agent(name)] for game, name in names.items()}
-    played = champions.cross_play(winners, settings).play(play, "finals")
+    played = run_jobs(champions.cross_play(winners, settings))
     table = champions.finals(played)
     rivals = ["AGENT1", names["SIMPLE"], names["CHESSLIKE"], names["TANK"]]
     results = [play_games(names["KING"], rival, "KING", games=2, opening=0)["result"] for rival in rivals]
@@ -153,5 +151,5 @@ def test_the_shipped_champions_are_what_evolution_makes(game):
 
 
 def test_coaching_ranks_by_games_against_the_founders():
-    tournament = controls._gauntlet(load_game("SIMPLE"), np.array([COWARD] * 2), np.random.default_rng(0))
+    tournament = gauntlet(load_game("SIMPLE"), np.array([COWARD] * 2), np.random.default_rng(0))
     assert tournament(np.array([AGENT1 if n == 11 else COWARD for n in range(16)]))[0] == 11

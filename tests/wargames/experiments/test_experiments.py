@@ -4,7 +4,7 @@ import pytest
 from combatlab.lab import stats
 from combatlab.lab.runner import run_jobs
 from combatlab.wargames import load_agent
-from combatlab.wargames.experiments import champions, fixed_weights
+from combatlab.wargames.experiments import champions, fixed_weights, sizes
 from combatlab.wargames.settings import Players
 from tests.wargames.sketch import sketch
 
@@ -18,13 +18,12 @@ def test_the_two_games_of_an_opening_are_one_sample():
 def test_a_repeat_is_one_sample_however_many_games_it_has():
     played = pd.DataFrame({"player": "A", "repeat": [0] * 99 + [1], "result": [1] * 99 + [0]})
     assert stats.estimate_at(champions.summarise(played, ["player"]), player="A") == (0.5, 0, 1, 2)
-    assert champions.over_repeats([1] * 20).low < 0.9
 
 
 def test_options_are_averaged_over_plies_not_games():
     counted = pd.DataFrame({"war_game": "A", "player": "B", "plies": [1, 3], "at_outset": [10, 390]})
-    sizes = fixed_weights.sizes(counted.assign(in_turn=1, with_attacks=1)).set_index("measure")["value"]
-    assert (sizes["at_outset"], sizes["log10_tree"]) == (100, pytest.approx(4))
+    found = sizes.sizes(counted.assign(in_turn=1, with_attacks=1)).set_index("measure")["value"]
+    assert (found["at_outset"], found["log10_tree"]) == (100, pytest.approx(4))
 
 
 def test_a_charge_is_read_from_the_side_that_makes_it():

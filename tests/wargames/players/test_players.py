@@ -143,8 +143,9 @@ def test_a_game_is_stepped_through_whatever_its_players_are_called():
     agent = load_agent("AGENT1").changed("$\\oops$ <script>", {})
     played = replay(agent, "GUARD")
     page = wargames.step_through(played, 2, 4).data
-    assert page.count("data:image/png") == 3
-    assert "oops" not in page
+    assert [f"ply {ply}," in page for ply in range(1, 6)] == [False, True, True, True, False]
+    assert "oops$ <script>" not in page
+    assert "http" not in page.replace("http://www.w3.org/2000/svg", "")
     figure = wargames.draw_explanation(played.explain(8))
     assert len(figure.axes) == 1 + 12 + 2  # the rating, the advisors, the priorities and the colour bar
     assert figure.get_suptitle().startswith("\\$")

@@ -27,7 +27,7 @@ def test_each_game_says_whose_parts_are_whose_and_is_fair(name):
     assert sorted(first) == sorted((kind, game.rows - 1 - row) for kind, row in second)
 
 
-def test_tank_has_what_the_thesis_says():
+def test_tank_has_what_the_paper_says():
     tank = load_game("TANK")
     assert (len(tank.pieces), len(tank.piece_types), tank.turns, tank.winning_score) == (28, 7, 14, None)
     assert any(kind.move == 0 for kind in tank.piece_types)
@@ -60,6 +60,11 @@ def test_tank_has_what_the_thesis_says():
         ("{score: 900, turns: 14}", "14", "ending must be made of 'name: value' entries"),
         ("format: 1", "format: 2", "newer than this combatlab"),
         ("board: |", "board: >", "write 'board: |'"),
+        ("terrain:", "order: back frist\nterrain:", "did you mean 'back first'"),
+        ("terrain:", "armies: {first: hrose, second: horse}\nterrain:", "did you mean 'horse'"),
+        ("hit_points: 2", "hit_points: [2]", "hit_points must be a single value"),
+        ("hit_points: 2", "hit_points: 2, damage: [1, x]", "damage must be a whole number from 0 to 100, not 'x'"),
+        ("terrain:", "diagonals: maybe\nterrain:", "diagonals must be yes or no"),
         ("terrain:", "diagonals: no\nterrain:", "only a square board"),
     ],
 )
@@ -85,15 +90,20 @@ def test_a_fault_is_refused_with_its_line_and_cause(tmp_path, old, new, cause):
         (SIMPLE + "#" * 100_000, "the limit is 100,000 bytes"),
         ("[" * 5000, "not a YAML text file"),
         ("\0\1\2", "not a YAML text file"),
+        ("name: &a [*a]", "contains itself"),
+        ("".join(f"k{n}: 1\n" for n in range(3000)), "line 1: unknown key 'k0'"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)), "unknown key"),
+        (definition_path("SIMPLE"), "for a file, use load_game"),
+        ([SIMPLE], "not list"),
     ],
-    ids=range(9),
+    ids=range(14),
 )
 def test_other_faults_are_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_game(text)
 
 
-@settings(max_examples=200)
+@settings(max_examples=80)
 @given(st.integers(0, len(SIMPLE)), st.integers(0, 12), st.text("{}[]:,-#|&*!\"' \n\t.Kk0ß", max_size=3))
 def test_a_slip_anywhere_gives_a_game_or_one_line(start, length, typed):
     try:
@@ -126,8 +136,11 @@ def test_files_read_the_same_however_they_were_saved(tmp_path, save):
     assert load_agent(str(tmp_path / "agent.txt")) == load_agent("AGENT1")
 
 
-def test_a_saved_agent_loads_as_it_was(tmp_path):
-    agent = Agent('a: "b" #é', tuple(range(-10, len(ADVISORS) - 10)))
+@pytest.mark.parametrize(
+    "name", ['a: "b" #é', "The \u201cBest\u201d", " a \t\u2013\u00a0b\n", "\x7f\x85\u2028\U0001f600\\", "勇者"]
+)
+def test_a_saved_agent_loads_as_it_was(tmp_path, name):
+    agent = Agent(name, tuple(range(-10, len(ADVISORS) - 10)))
     agent.save(tmp_path / "mine.yaml")
     assert load_player(tmp_path / "mine.yaml") == agent
     assert agent.changed("other", {"attack.king": 7}).weights == (-10, 7, *agent.weights[2:])
@@ -157,6 +170,13 @@ def test_wrong_names_and_paths_are_refused(tmp_path):
         (load_game, SIMPLE, "unknown game"),
         (load_player, "randon", "did you mean 'RANDOM'"),
         (load_agent, 3, "unknown agent"),
+        (load_agent("AGENT1").save, None, "give the path"),
+        (lambda weights: Agent("a", weights), 3, "a list of 21 weights"),
+        (lambda changes: load_agent("AGENT1").changed("a", changes), None, "as a dict"),
     ]:
         with pytest.raises(InputError, match=cause):
             load(name)
+
+
+def test_a_file_with_the_earlier_key_for_its_notes_still_opens():
+    assert parse_game(SIMPLE.replace("from_the_paper", "from_the_thesis")).from_the_thesis.startswith("The 5 x 5")

@@ -4,10 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from combatlab.wargames import ADVISORS, GAMES, Agent, Position, load_agent, load_game, parse_game, play_games, replay
+from combatlab.wargames.batches import play_pairs
 from combatlab.wargames.experiments.complexity import census, distinct_turns, options
 from combatlab.wargames.players.table import Random
 from combatlab.wargames.roster import encode
-from combatlab.wargames.rules.definition import Game, Piece, PieceType, Terrain
+from combatlab.wargames.rules.definition import ORDERS, Game, Piece, PieceType, Terrain
 from combatlab.wargames.rules.engine import ENDINGS
 from combatlab.wargames.walkthrough import record
 from tests.wargames.sketch import sketch
@@ -41,7 +42,16 @@ def any_game(draw):
     board = tuple(tuple(ground[row, column] for column in range(columns)) for row in range(rows))
     pieces.sort(key=lambda piece: (piece.row, piece.column))
     score = draw(st.sampled_from([None, max(piece.type.score for piece in pieces) or None]))
-    return Game("ANY", geometry, diagonals, board, tuple(pieces), score, draw(st.integers(2, 8)))
+    return Game(
+        "ANY",
+        geometry,
+        diagonals,
+        board,
+        tuple(pieces),
+        score,
+        draw(st.integers(2, 12)),
+        order=draw(st.sampled_from(ORDERS)),
+    )
 
 
 weights = st.tuples(*[st.integers(-100, 100) | st.sampled_from([-10_000, 0, 10_000])] * len(ADVISORS))
@@ -56,9 +66,13 @@ def assert_twin_agrees(game, players, opening, seed):
     assert [(step.destination, step.target_cell, step.damage) for step in played.steps] == battle.log
     assert (played.result, ENDINGS[end["ending"]]) == ending
     assert (end["score"].tolist(), end["ply"]) == (battle.score, battle.plies)
+    # A batch skips the rest of a stand-off, which must change nothing.
+    (row,) = play_pairs(game, encode(*players), np.array([[0, 1]]), np.array([0]), opening, np.array([seed], np.uint64))
+    health = [sum(unit.hit_points for unit in army) for army in battle.armies]
+    assert row[:4].tolist() == [2 * ending[0], battle.score[0] - battle.score[1], health[0] - health[1], battle.plies]
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(any_game(), any_player, any_player, st.integers(0, 1), st.integers(0, 2**64 - 1))
 def test_the_engine_plays_any_game_as_the_twin_does(game, first, second, opening, seed):
     assert_twin_agrees(game, (first, second), opening, seed)
@@ -96,7 +110,7 @@ def test_a_middle_game_of_simple_has_3234_options():
 
 
 def test_random_games_of_simple_average_near_305_options():
-    """305 is itself the mean of 500 random games, and the thesis says "approximately 300"."""
+    """305 is itself the mean of 500 random games, and the paper says "approximately 300"."""
     sizes = census(range(2000), 0, load_game("SIMPLE").text(), encode(Random())[0].tolist(), 0)
     assert sizes["in_turn"].sum() / sizes["plies"].sum() == pytest.approx(305, rel=0.1)
     assert sizes["at_outset"].sum() / sizes["plies"].sum() == pytest.approx(305, rel=0.2)

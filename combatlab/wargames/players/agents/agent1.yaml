@@ -1,6 +1,6 @@
 format: 1
 name: AGENT1
-about: The baseline. The thesis says that it attacks with no thought for safety; the numbers are ours.
+about: The baseline. The paper says that it attacks with no thought for safety; the numbers are ours.
 attack:
   weight: 100
   king: 50

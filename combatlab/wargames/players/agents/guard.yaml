@@ -1,6 +1,6 @@
 format: 1
 name: GUARD
-about: The second seed of the genetic algorithm, which the thesis does not describe. Ours keeps formation and takes cover.
+about: The second seed of the genetic algorithm, which the paper does not describe. Ours keeps formation and takes cover.
 attack:
   weight: 50
   king: 20

@@ -1,4 +1,4 @@
-"""Monte Carlo tree search, the yardstick that the thesis lacked.
+"""Monte Carlo tree search, the yardstick that the paper lacked.
 
 A whole turn has too many options to be an edge, so an edge is one piece's move and attack, and the tree branches again
 on the damage rolled. Edges are added in the order in which a guiding agent rates them, more as a node is visited more
@@ -7,13 +7,16 @@ The k-th playout of every root edge rolls the same dice, so that luck cancels wh
 """
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+import pydantic
 from numpy.typing import NDArray
 
-from combatlab.lab.errors import check_integer
+from combatlab.lab.bits import copy_record
+from combatlab.lab.checked import checked, whole
+from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, next_bits
 from combatlab.wargames.players.advisors import Weights, rate, survey, war_action
@@ -57,16 +60,14 @@ NODE = np.dtype(
 Tree = NDArray[np.void]
 
 
-@dataclass(frozen=True)
+@checked
 class Search:
     """Monte Carlo tree search, with `playouts` for each piece's action, which follow the agent `guide`."""
 
-    playouts: int = 100
-    guide: Agent | str | Path = "AGENT1"
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "playouts", check_integer("playouts", self.playouts, 1, MAX_PLAYOUTS))
-        object.__setattr__(self, "guide", load_agent(self.guide))
+    playouts: Annotated[int, whole(1, MAX_PLAYOUTS)] = 100
+    guide: Annotated[Agent | str | Path, pydantic.PlainValidator(load_agent)] = pydantic.Field(
+        "AGENT1", validate_default=True
+    )
 
     @property
     def name(self) -> str:
@@ -88,15 +89,17 @@ def search_action(
     outlook: Record,
     tree: Record,
     random: RandomState,
-) -> tuple[int, int]:
-    """The best cell and target for the acting piece of `states[0]`; `states[1]` is scratch."""
+) -> tuple[int, int, int]:
+    """The best cell and target for the acting piece of `states[0]`, and the steps taken; `states[1]` is scratch."""
     state: Record = states[1]
     _clear(tree[0])
-    size = signed(1)
+    size, steps = signed(1), 0
     dice = next_bits(random)
     resume = random[0]
-    for _ in range(playouts):
-        states[1] = states[0]
+    for playout in range(playouts):
+        if playout & 7 == 0:
+            heed_interrupt()
+        copy_record(state, states[0])
         horizon = state.ply + HORIZON
         node, known, sample = signed(0), size, signed(0)
         while size == known and state.ending == ONGOING and state.ply < horizon:
@@ -115,6 +118,7 @@ def search_action(
                 sample = signed(tree[action].visits)
             _load_die(state, dice, sample, random)
             damage = act(rules, state, signed(tree[action].cell), signed(tree[action].target), random)
+            steps += 1
             node = signed(tree[action].child)
             while node != _NONE and tree[node].damage != damage:
                 node = signed(tree[node].sibling)
@@ -126,12 +130,13 @@ def search_action(
             cell, target = war_action(rules, state, guide, moves, outlook)
             _load_die(state, dice, sample, random)
             act(rules, state, cell, target, random)
+            steps += 1
         _back_up(tree, node, value(rules, state))
         if tree[0].complete and tree[0].edges == 1:
             break
     random[0] = resume
     best = _most_visited(tree, states[0]["ply"] & 1)
-    return signed(tree[best].cell), signed(tree[best].target)
+    return signed(tree[best].cell), signed(tree[best].target), steps
 
 
 @kernel

@@ -1,7 +1,7 @@
 format: 1
 name: BRIDGE
 about: >
-  An example to copy, and no part of the thesis. Raiders (capitals) must cross a river and burn the granary,
+  An example to copy, and no part of the paper. Raiders (capitals) must cross a river and burn the granary,
   which a garrison defends. If it still stands after 12 turns, the higher score wins.
 
 geometry: square  # or offset, for hexagons
@@ -22,11 +22,12 @@ board: |
   . . . . w . . . . .
 
 # A list of damage is the faces of a die. Armour and the terrain's defence are taken off the roll.
+# A cost matters only where armies are bought by points.
 pieces:
   granary:  {symbol: G, move: 0, hit_points: 12, score: 1000, range: 0}
-  rider:    {symbol: R, move: 3, hit_points: 4, score: 150, damage: [1, 2, 3]}
-  spearman: {symbol: S, move: 2, hit_points: 4, score: 100, damage: [1, 2, 3], armour: 1}
-  archer:   {symbol: A, move: 1, hit_points: 2, score: 100, damage: [0, 2, 3], range: 3}
+  rider:    {symbol: R, move: 3, hit_points: 4, score: 150, damage: [1, 2, 3], cost: 12}
+  spearman: {symbol: S, move: 2, hit_points: 4, score: 100, damage: [1, 2, 3], armour: 1, cost: 12}
+  archer:   {symbol: A, move: 1, hit_points: 2, score: 100, damage: [0, 2, 3], range: 3, cost: 8}
 setup: |
   . R . . . . . . . .
   . . . . . . . . . .

@@ -1,6 +1,6 @@
 format: 1
 name: CHESSLIKE
-from_the_thesis: The name, and the remark that in chess every piece has one hit point and every attack eliminates.
+from_the_paper: The name, and the remark that in chess every piece has one hit point and every attack eliminates.
 reconstructed: >
   Everything else. The board, the setup and the scores are those of chess. Pieces of this class differ in
   how far they move, not in which direction, and they capture from an adjacent cell.

@@ -1,6 +1,6 @@
 format: 1
 name: KING
-from_the_thesis: The name alone.
+from_the_paper: The name alone.
 reconstructed: >
   Everything else. We made it a hunt for a frail, unarmed king, with archers and with hills and woods to use.
 

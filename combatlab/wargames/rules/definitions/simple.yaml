@@ -1,10 +1,10 @@
 format: 1
 name: SIMPLE
-from_the_thesis: >
+from_the_paper: >
   The 5 x 5 offset board, the four pieces a side, their moves and hit points, deterministic combat,
   the king's 900 points and the 14 turns.
 reconstructed: >
-  The setup, which is the one layout of the two home rows, with the king at the back, that has the thesis's
+  The setup, which is the one layout of the two home rows, with the king at the back, that has the paper's
   30 opening moves. The scores of the horse and the infantry, and attacks on adjacent cells only.
 
 geometry: offset

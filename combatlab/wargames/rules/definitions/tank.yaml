@@ -1,11 +1,11 @@
 format: 1
 name: TANK
-from_the_thesis: >
+from_the_paper: >
   Two companies of armoured vehicles, 14 pieces a side of 7 types, some of which cannot move; attacks that may do
   anything from nothing to a kill; an end only after 14 turns or when a side has no pieces.
 reconstructed: >
   The board, the terrain, the setup, and every number of every piece. They are meant to give a game of about the
-  thesis's size: 10^10 options a turn, and 16 plies.
+  paper's size: 10^10 options a turn, and 16 plies.
 
 geometry: offset
 terrain:
