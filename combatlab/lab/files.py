@@ -33,15 +33,29 @@ def as_path(path: object) -> Path:
 
 def read_text(path: Path) -> str:
     """A user's text file, in whichever encoding it was saved."""
+    return decode(path)[0]
+
+
+def decode(path: Path, encoding: str | None = None, cure: str = "save it as UTF-8") -> tuple[str, str]:
+    """A file's text, and the encoding in which it was read: the one given, or else the likeliest."""
     import charset_normalizer
 
     try:
-        best = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
+        if encoding:
+            return path.read_bytes().decode(encoding), encoding
+        # A table is no prose, so the library must not refuse it, or pass over valid UTF-8, for looking disorderly.
+        fits = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=100)
+        texts = [fit for fit in fits if str(fit).count("\0", 0, 100) < 10]  # UTF-16 misread is half NULs
+        best = min(texts, key=lambda fit: (fit.encoding != "utf_8", fit), default=None)
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check its name") from None
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}: try utf-8, cp1252 or gb18030") from None
+    except UnicodeError:
+        best = None
     if best is None:
-        raise InputError(f"{path} is not a text file that can be read: save it as UTF-8")
-    return str(best)
+        raise InputError(f"{path} is not a text file that can be read: {cure}")
+    return str(best), best.encoding
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

@@ -101,3 +101,11 @@ def test_text_is_read_in_any_usual_encoding(tmp_path, encoding):
     text = "name: Épéiste\nunits: [Jäger, Señor, Château]\n"
     (tmp_path / "game.yaml").write_text(text, encoding=encoding)
     assert read_text(tmp_path / "game.yaml") == text
+
+
+@pytest.mark.parametrize("name", ["\U0001f600", "é", "“Best”", "步兵,骑兵", "Ламу", "\x1b[31mOrc"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_unicode_is_never_taken_for_another_encoding(tmp_path, name, encoding):
+    text = f"name: {name}\n" + "1,0,3,2,0,0,1\n" * 9
+    (tmp_path / "game.yaml").write_text(text, encoding=encoding)
+    assert read_text(tmp_path / "game.yaml") == text
