@@ -1,9 +1,12 @@
 """Ticks a second on one core, beside the real engine if Debian's `robocode` is installed, or else the Python twin.
 
-python benchmarks/robocode.py [--twin]
+python benchmarks/robocode.py [--twin | --against PYTHON]
 """
 
 import argparse
+import json
+import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -51,14 +54,52 @@ def real_speeds() -> list[float]:
     return [max(speeds[first : first + REPEATS]) for first in range(0, len(speeds), REPEATS)]
 
 
+_SERVER = """
+import json, sys, time
+from combatlab import robocode
+for line in sys.stdin:
+    began = time.process_time()
+    scores = robocode.battle(*json.loads(line))
+    print(json.dumps([time.process_time() - began, scores.to_numpy().tolist()]), flush=True)
+"""
+
+
+def compare_versions(python: str, battles: int = 21) -> None:
+    """Both versions play each battle in turn, so that a busy machine slows them alike."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        subprocess.Popen([python, "-P", "-c", _SERVER], **pipes) as other,
+        subprocess.Popen([sys.executable, "-P", "-c", _SERVER], **pipes) as ours,
+    ):
+
+        def play(server: subprocess.Popen, robots: Sequence[str], seed: int) -> list:
+            print(json.dumps([robots, 800 // len(robots) ** 2, seed]), file=server.stdin, flush=True)
+            return json.loads(server.stdout.readline())
+
+        print(f"{'times the other version':<24}{'median':>8}{'quartiles':>14}  same scores")
+        for robots in [*LINEUPS, *OURS_ONLY]:
+            pairs = [(play(other, robots, seed), play(ours, robots, seed)) for seed in range(battles)]
+            low, median, high = statistics.quantiles(theirs[0] / mine[0] for theirs, mine in pairs)
+            same = all(theirs[1] == mine[1] for theirs, mine in pairs)
+            print(f"{name_of(robots):<24}{median:>8.2f}{low:>6.2f} to {high:.2f}  {same}")
+
+
+def name_of(robots: Sequence[str]) -> str:
+    return " v ".join(robots) if len(robots) == 2 else f"melee of {len(robots)}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--twin", action="store_true", help="compare with the twin even if Robocode is installed")
-    real = not parser.parse_args().twin and driver.installed()
+    parser.add_argument("--against", metavar="PYTHON", help="compare with the combatlab of another environment")
+    options = parser.parse_args()
+    if options.against:
+        return compare_versions(options.against)
+    real = not options.twin and driver.installed()
     peers = real_speeds() if real else [twin_speed(robots) for robots in LINEUPS]
     print(f"{'ticks a second':<22}{'arena':>12}{'real engine' if real else 'Python twin':>14}{'ratio':>8}")
     for robots, peer in zip([*LINEUPS, *OURS_ONLY], [*peers, *[None] * len(OURS_ONLY)], strict=True):
-        name, speed = " v ".join(robots) if len(robots) == 2 else f"melee of {len(robots)}", arena_speed(robots)
+        name, speed = name_of(robots), arena_speed(robots)
         print(f"{name:<22}{speed:>12,.0f}" + (f"{peer:>14,.0f}{speed / peer:>8,.0f}" if peer else ""))
 
 

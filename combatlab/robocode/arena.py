@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import uniform
 from combatlab.robocode.players import samples
@@ -11,6 +14,7 @@ from combatlab.robocode.rules.events import drop_first
 from combatlab.robocode.rules.motion import place_box
 from combatlab.robocode.rules.plane import FULL_TURN, boxes_overlap, length
 from combatlab.robocode.rules.state import (
+    ARENA,
     CRAZY,
     FIRE,
     HEIGHT,
@@ -31,8 +35,22 @@ from combatlab.robocode.rules.state import (
 from combatlab.robocode.rules.tick import advance, list_the_living
 
 
-@kernel
 def start_round(arena: Record) -> None:
+    arena["alive"], arena["rounds_left"] = 0, 1
+    play(arena, 0)
+
+
+def play(arena: Record, ticks: int) -> None:
+    play_on(memory_of(arena), ticks)
+
+
+def memory_of(arena: Record) -> NDArray[np.uint8]:
+    """The arena's bytes. numba takes these from Python in a fraction of the time that so large a record would take."""
+    return arena.base.view(np.uint8)
+
+
+@kernel
+def _set_up(arena: Record) -> None:
     """Put each robot at its start, or anywhere free if the arena has none. Scores carry on from the last round."""
     arena.tick = arena.idle_ticks = arena.bullet_count = arena.next_crossing = arena.next_forecast = 0
     arena.crowded = True
@@ -81,14 +99,18 @@ def _reset(robot: Record) -> None:
 
 
 @kernel
-def play(arena: Record, ticks: int) -> None:
+def play_on(memory: NDArray[np.uint8], ticks: int) -> None:
     """Play on for at most `ticks` ticks, or until the last round is decided. Orders from Python must be in place."""
-    for _ in range(ticks):
+    arena = memory.view(ARENA)[0]
+    last = arena.ticks + ticks
+    while True:
         if arena.alive <= 1:
             if arena.rounds_left == 0:
                 return
             arena.rounds_left -= 1
-            start_round(arena)
+            _set_up(arena)
+        if arena.ticks == last:
+            return
         for slot in range(arena.size):
             robot = arena.robots[slot]
             if robot.alive and robot.program == TEST_ROBOT:

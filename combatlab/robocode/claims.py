@@ -176,8 +176,8 @@ def _wins(own: pd.DataFrame, shares: Mapping[str, Mapping[str, Estimate]], size:
         for reading, duels in shares.items()
     ]
     share, opponent = min((share, name) for duels in shares.values() for name, share in duels.items())
-    evidence = f"""Over {size}, TestRobot's worst duel gives it {cell(share)}% of the points, against {opponent}. Its
-        smallest lead over the melee's runner-up is {cell(min(leads.values()), ",.0f")} points."""
+    evidence = f"""TestRobot's share of the points in its worst duel, against {opponent}, is {cell(share)} per cent.
+        Its smallest lead in the melee is {cell(min(leads.values()), ",.0f")} points ({size})."""
     return conclusion(
         "TestRobot wins every duel and the melee", "Tables I and II", across_readings(verdicts), evidence, rank=0
     )
@@ -188,13 +188,13 @@ def _helps(gains: Iterable[Estimate]) -> str:
 
 
 def _span(gains: Collection[Estimate]) -> str:
-    return f"between {cell(min(gains), '+.1f')} and {cell(max(gains), '+.1f')}"
+    return f"from {cell(min(gains), '+.1f')} to {cell(max(gains), '+.1f')}"
 
 
 def _arc_helps(battles: pd.DataFrame, size: str) -> Conclusion:
     gains = estimates(gain(battles, "arc", "linear", FIELDS))
-    evidence = f"""Aiming along an arc, not a line, changes TestRobot's share of the points by {_span(gains)}
-        percentage points ({size}). Help means more than {HELPS}."""
+    evidence = f"""Aiming along an arc, not a line, adds {_span(gains)} percentage points to TestRobot's share of the
+        score; help means over {HELPS} ({size})."""
     verdict = across_readings(_helps([each]) for each in gains)
     return conclusion("Predicting the opponent's arc helps", "Section III", verdict, evidence, rank=1)
 
@@ -205,9 +205,9 @@ def _tree_helps(battles: pd.DataFrame, size: str) -> Conclusion:
         [each for leaves in ("tree", "battle") for each in estimates(gain(battles, leaves, other, FIELDS))]
         for other in ("random", str(FIXED_RADIUS))
     )
-    evidence = f"""With leaves dealt at random or taken from the battle, the search changes TestRobot's share of the
-        points by {_span(over_random)} percentage points against a random radius, and by {_span(over_fixed)} against a
-        fixed one ({size}). Help means more than {HELPS}."""
+    evidence = f"""With random leaves or the battle's, the search adds {_span(over_random)} percentage points to
+        TestRobot's share over a random radius, and {_span(over_fixed)} over a fixed one; help means over {HELPS}
+        ({size})."""
     verdict = across_readings(_helps(pair) for pair in zip(over_random, over_fixed, strict=True))
     return conclusion("The game tree helps", "Section II-B", verdict, evidence, rank=2)
 
@@ -216,7 +216,7 @@ def _rival(shares: Mapping[str, Mapping[str, Estimate]], size: str) -> Conclusio
     verdict = across_readings(verdict_of([_closest_rival(duels)]) for duels in shares.values())
     closest = {reading: min(duels, key=duels.__getitem__) for reading, duels in shares.items()}
     spin_bot = [duels["SpinBot"] for duels in shares.values()]
-    evidence = f"""SpinBot comes closest under {list(closest.values()).count("SpinBot")} of {size}; under the plain
-        one {closest["plain"]} does. TestRobot takes between {cell(min(spin_bot))}% and {cell(max(spin_bot))}% of the
-        points against SpinBot, where the paper has {paper.SHARES["SpinBot"]:.0f}%."""
+    evidence = f"""SpinBot comes closest under {list(closest.values()).count("SpinBot")} of the readings, and
+        {closest["plain"]} under the plain one. TestRobot's share against SpinBot runs from {cell(min(spin_bot))} to
+        {cell(max(spin_bot))} per cent, where the paper has {paper.SHARES["SpinBot"]:.0f} ({size})."""
     return conclusion("SpinBot is TestRobot's closest rival", "Section IV-A", verdict, evidence, rank=3)

@@ -130,3 +130,16 @@ def variants(summary: pd.DataFrame, label: str, title: str, ax: Axes) -> Axes:
     ax.grid(axis="y")
     ax.set(xlabel="opponent", ylabel=label)
     return legend_beside(ax, title=title)
+
+
+def gains(summary: pd.DataFrame, ax: Axes) -> Axes:
+    """A group of points for each reading, one for each `rule`, with 95% intervals."""
+    rules = summary.groupby("rule", sort=False)
+    for place, (rule, rows) in enumerate(rules):
+        x = np.arange(len(rows)) + 0.6 * ((place + 0.5) / len(rules) - 0.5)
+        ax.errorbar(x, rows["value"], error_bars(rows), fmt=MARKERS[place], color=COLOURS[place], label=rule)
+    readings = summary["reading"].unique()
+    ax.set_xticks(range(len(readings)), [name.replace(" the ", "\nthe ") for name in readings], fontsize=9)
+    ax.axhline(0, color=GREY, linewidth=0.8)
+    ax.grid(axis="y")
+    return ax

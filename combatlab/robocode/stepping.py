@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.jit import kernel
-from combatlab.robocode.arena import play, start_round
+from combatlab.robocode.arena import memory_of, play_on, start_round
 from combatlab.robocode.lineup import Entrant, Lineup, battle_seeds
 from combatlab.robocode.players.own import Driver
 from combatlab.robocode.rules import state
@@ -63,7 +63,7 @@ class Round:
     def reset(self, seed: int) -> NDArray[np.float32]:
         """Start the first round of this seed's battle, and return a row of observations for each driven robot."""
         self._arena = self._lineup.arena(battle_seeds(seed, range(1))[0], shuffled=True, starts=self._starts)
-        self._memory = self._arena.base.view(np.uint8)  # which numba takes in a quarter of a record's time
+        self._memory = memory_of(self._arena)
         start_round(self._arena)
         self._drivers = [
             Driver(self._lineup.entrants[s], self._arena, s, self.names) for s in self._lineup.python_slots
@@ -88,8 +88,15 @@ class Round:
             raise InputError("an action is NaN: give numbers from -1 to 1")
         for driver in self._drivers:
             driver.take_turn()
-        play(self._arena, 1)
+        play_on(self._memory, 1)
         return self._look()
+
+    def __setstate__(self, copied: dict[str, Any]) -> None:
+        """A copy's views must look at the copy's memory."""
+        vars(self).update(copied)
+        self._arena = self._memory.view(ARENA)[0]
+        for driver in self._drivers:
+            driver.attach(self._arena)
 
     def _look(self) -> tuple[NDArray[np.float32], Numbers, NDArray[np.bool_]]:
         count = len(self._slots)

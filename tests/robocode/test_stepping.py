@@ -1,6 +1,8 @@
 """A round stepped from outside."""
 
+import copy
 import math
+import pickle
 from xml.etree import ElementTree
 
 import numpy as np
@@ -66,3 +68,22 @@ def test_bad_actions_are_refused_and_change_nothing(actions):
     with pytest.raises(InputError, match="action"):
         game.step(actions)
     assert game.tick == 0
+
+
+class Restless:
+    ticks = 0
+
+    def act(self, me):
+        self.ticks += 1
+        return robocode.Orders(ahead=50, turn=self.ticks % 7 + me.x % 1, turn_radar=45, fire=1)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
+def test_a_copy_plays_on_by_itself(copied):
+    def play(game, ticks):
+        return [game.step(ACTIONS[game.tick, :1])[0].tolist() for _ in range(ticks)], game.tick, game.picture()
+
+    game = Round([None, Restless, "Crazy"])
+    play(game, 40)
+    other = copied(game)
+    assert play(other, 60) == play(game, 60)

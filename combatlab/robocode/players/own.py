@@ -89,10 +89,14 @@ class Driver:
     """Runs one Python robot for one round."""
 
     def __init__(self, entrant: Any, arena: Record, slot: int, names: Sequence[str]) -> None:
-        self.arena, self.robot, self.names, self.name = arena, arena["robots"][slot], names, names[slot]
-        self.own = self.robot[list(View._fields[2:-1])]
+        self.slot, self.names, self.name = slot, names, names[slot]
+        self.attach(arena)
         program = self._guarded(entrant) if isinstance(entrant, type) else entrant
         self.act = getattr(program, "act", program)
+
+    def attach(self, arena: Record) -> None:
+        self.arena, self.robot = arena, arena["robots"][self.slot]
+        self.own = self.robot[list(View._fields[2:-1])]
 
     def take_turn(self) -> None:
         if self.robot["alive"]:

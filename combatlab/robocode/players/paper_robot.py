@@ -10,7 +10,7 @@ from combatlab.lab.errors import check_choice, check_number
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import below
 from combatlab.robocode.players.geometry import intercept, radar_offset, speed_on_circle
-from combatlab.robocode.players.outlook import arc_value
+from combatlab.robocode.players.outlook import safety
 from combatlab.robocode.players.tree import RADII, alpha_beta
 from combatlab.robocode.rules.bullets import bullet_speed
 from combatlab.robocode.rules.commands import set_ahead, set_fire, set_turn
@@ -55,7 +55,7 @@ class TestRobot:
     aim: "arc" (the paper's), "linear", "head-on", "tree" (an arc whose radius is the tree's, not the measured one), or
         "mirrored" (an arc that bends the wrong way).
     radius: how it picks each arc that it drives: "tree" (the search, on the radii in a random order), "battle" (the
-        search, on what each arc is worth now), "best" (the arc that is worth most), "random", or a fixed radius.
+        search, on how safe each arc is now), "best" (the safest arc), "random", or a fixed radius.
     power: of every shot, or None for 400 over the distance.
     arc: the length of each arc in pixels, or None for half a circle.
     """
@@ -117,11 +117,6 @@ def _lock_on(robot: Record, event: Record) -> None:
     robot.radar_turn_remaining = 2 * radar_offset(robot.heading, bearing, robot.radar_heading)
 
 
-@inlined
-def _arc_length(robot: Record, radius: float) -> float:
-    return robot.style.arc or math.pi * radius
-
-
 @kernel
 def _pick_radius(arena: Record, robot: Record) -> float:
     rule, search = robot.style.radius, robot.pilot.search
@@ -137,7 +132,7 @@ def _pick_radius(arena: Record, robot: Record) -> float:
     for leaf in range(TREE_LEAVES):
         radius = search.leaves[leaf] = search.radii[leaf]
         if rule != BY_TREE and robot.pilot.locked:
-            search.leaves[leaf] = arc_value(robot, radius, _arc_length(robot, radius))
+            search.leaves[leaf] = safety(robot, radius)
         best = max(best, search.leaves[leaf])
     chosen, leaf = best if rule == BY_BEST_LEAF else alpha_beta(search, ROOT), 0
     while search.leaves[leaf] != chosen:
@@ -153,7 +148,7 @@ def _drive(arena: Record, robot: Record) -> None:
         to_the_right = not pilot.locked or relative(pilot.direction - robot.heading) >= 0
         pilot.side = 1.0 if to_the_right else -1.0
         pilot.radius = _pick_radius(arena, robot)
-        pilot.arc_left = _arc_length(robot, pilot.radius)
+        pilot.arc_left = robot.style.arc or math.pi * pilot.radius
         robot.speed_limit = speed_on_circle(pilot.radius)
     set_ahead(robot, math.inf * robot.direction)
     pilot.step = next_velocity(robot.velocity, robot.distance_remaining, robot.speed_limit)

@@ -65,3 +65,10 @@ def test_whole_numbers_and_floats_name_the_same_games():
 def test_bad_parameters_are_refused(settings, values, message):
     with pytest.raises(InputError, match=message):
         settings.parse(values)
+
+
+@pytest.mark.parametrize(("gap", "verdict"), [(500, "replicated"), (-500, "replicated"), (5237, "not replicated")])
+def test_survival_is_comparable_only_within_its_bounds(gap, verdict):
+    played = pd.concat([paper.TABLE_2.assign(game=game, hit_rate=50.0) for game in range(3)])
+    played.loc[played["robot"] == "TestRobot", "survival"] = 6100 + gap
+    assert [claim.verdict for claim in claims.melee_claims(played) if "comparably" in claim.claim] == [verdict]

@@ -189,14 +189,16 @@ def robot_facing(enemy, at, heading, side):
     return robot
 
 
-def test_an_arcs_worth_is_the_chance_of_a_hit_less_the_danger_and_the_wall():
-    # Straight at the enemy, its shot cannot miss; the arc ends 140 from it, ten ticks of a bullet.
-    head_on = robot_facing((400, 500), (400, 220), 0.0, 1)
-    assert outlook.arc_value(head_on, 1e6, 140.0) == pytest.approx(18 / (18 + 80) - 1, abs=1e-3)
-    # Across the line of fire, the robot is 160 away when the bullet comes.
+def test_safety_is_the_chance_that_both_kinds_of_shot_miss():
+    # Straight at the enemy, no shot can miss.
+    towards = robot_facing((400, 500), (400, 220), 0.0, 1)
+    assert outlook.safety(towards, 1e6) == pytest.approx(0, abs=1e-3)
+    # Across the line of fire, the robot is 160 away when the bullet comes; but a shot that leads it hits.
     across = robot_facing((400, 500), (400, 220), math.pi / 2, 1)
-    assert outlook.arc_value(across, 1e6, 1e-3) == pytest.approx(18 / 178 - 1 / (1 + (160 / 18) ** 2), abs=1e-3)
-    assert outlook.arc_value(across, 1e6, 500.0) < outlook.arc_value(across, 1e6, 380.0) - 0.29
+    head_on_hits = 1 / (1 + (160 / 18) ** 2)
+    assert outlook.safety(across, 1e6) == pytest.approx(1 - head_on_hits, abs=1e-3)
+    across["velocity"] = 8
+    assert outlook.safety(across, 1e6) == pytest.approx(1 - (head_on_hits + 1) / 2, abs=1e-3)
 
 
 @pytest.mark.parametrize("rule", ["battle", "best"])
@@ -211,7 +213,7 @@ def test_leaves_from_the_battle_decide_the_radius(rule):
         if before["pilot"]["arc_left"] <= 0 and pilot["locked"] and arena["alive"] == 2:
             before["pilot"]["target"], before["pilot"]["side"] = pilot["target"], pilot["side"]
             before["direction"], radii = robot["direction"], pilot["search"]["radii"].tolist()
-            leaves = [outlook.arc_value(before, radius, 30.0) for radius in radii]
+            leaves = [outlook.safety(before, radius) for radius in radii]
             root = max(leaves) if rule == "best" else textbook_search(leaves, set())
             assert pilot["radius"] == radii[leaves.index(root)]
             chosen.add(float(pilot["radius"]))
