@@ -10,7 +10,7 @@ from combatlab.abstract_combat.players.turns import Turn
 from combatlab.abstract_combat.rules import stepping
 from combatlab.abstract_combat.rules.combat import PATIENCE, Position, advance, final_value, int64, new_position
 from combatlab.abstract_combat.rules.scenario import Deck, Scenario, deal
-from combatlab.abstract_combat.rules.stepping import mask, observe, order_at
+from combatlab.abstract_combat.rules.stepping import mask, mirror, observe, order_at
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import MAX_SEED, game_seeds
@@ -43,7 +43,7 @@ class Batch:
         self._dealt, self._seeds, self._spare = games, np.zeros((0, 2), np.uint64), new_position()
         self.observations = np.zeros((games, 2, features), np.float32)
         self.masks = np.zeros((games, 2, units, units + 1), np.int8)
-        self._play(np.zeros((0, 2, units), np.int64))
+        self._play(np.zeros((games, 0, units), np.int64))
 
     def step(self, actions: ArrayLike) -> NDArray[np.float64]:
         """Play a round of every game, and return the first side's result in each: NaN unless it has just ended.
@@ -67,12 +67,10 @@ class Batch:
 
     def _play(self, columns: np.ndarray) -> NDArray[np.float64]:
         turn, results = self._turn, np.full(len(self.masks), np.nan)
-        dealt = _step_all(
-            turn.battles, turn.positions, turn.quiet, self._spare, self._deck, self._seeds, columns, results
-        )
-        self._dealt, self._seeds = self._dealt + dealt, self._seeds[dealt:]
+        games, shown = (turn.battles, turn.positions, turn.quiet), (self.observations, self.masks)
         self.observations.fill(0)
-        _show_all(turn.battles, turn.positions, turn.quiet, self.observations, self.masks)
+        dealt = _step_all(*games, self._spare, self._deck, self._seeds, columns, results, *shown)
+        self._dealt, self._seeds = self._dealt + dealt, self._seeds[dealt:]
         return results
 
 
@@ -86,8 +84,13 @@ def _step_all(
     seeds: np.ndarray,
     columns: np.ndarray,
     results: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
 ) -> int:
-    """Returns the number of games that ended, and so of the rows of `seeds` that were used."""
+    """Returns the number of games that ended, and so of the rows of `seeds` that were used.
+
+    With columns for no side it only shows the games. Each is shown as soon as it is played, while it is in the cache.
+    """
     dealt = 0
     for game in range(len(columns)):
         battle, position = battles[game], positions[game]
@@ -96,19 +99,14 @@ def _step_all(
                 position.orders[side, unit] = order_at(
                     battle, position, side, unit, columns[game, side, unit], columns.shape[2]
                 )
-        quiet[game] = advance(battle, position, spare, quiet[game], int64(PATIENCE))
+        if columns.shape[1]:
+            quiet[game] = advance(battle, position, spare, quiet[game], int64(PATIENCE))
         if quiet[game] == PATIENCE:
             results[game], quiet[game] = (1 + final_value(battle, position)) / 2, 0
             deal(battle, position, deck, seeds[dealt])
             dealt += 1
-    return dealt
-
-
-@kernel
-def _show_all(
-    battles: np.ndarray, positions: np.ndarray, quiet: np.ndarray, observations: np.ndarray, masks: np.ndarray
-) -> None:
-    for game in range(len(battles)):
+        observe(battle, position, int64(0), quiet[game], masks.shape[2], observations[game, 0])
+        mirror(observations[game, 0], observations[game, 1])
         for side in range(2):
-            observe(battles[game], positions[game], side, quiet[game], masks.shape[2], observations[game, side])
-            mask(battles[game], positions[game], side, masks[game, side])
+            mask(battle, position, side, masks[game, side])
+    return dealt

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from combatlab.abstract_combat.players.player import Player
 from combatlab.abstract_combat.rules import stepping
 from combatlab.abstract_combat.rules.combat import (
     ANY_TARGET,
@@ -37,10 +38,27 @@ Move = tuple[Order, ...]
 
 MAX_LISTED = 200_000  # moves; six units a side with defence have 117,649
 NODES_A_ROUND = 2
+_PLAYER_FIELDS = dataclasses.fields(Player)[1:]
 
 _CODES: dict[Order, int] = {**{index: index for index in range(MAX_UNITS)}, "defend": DEFEND, None: 255}
 _ORDERS: list[Order] = [*range(MAX_UNITS), "defend", None]
 _PLAIN_TYPES = frozenset([int, str, type(None)])
+
+
+def _encoded(orders: object) -> bytes:
+    """Orders as the kernels take them; none if they are not plain, since 1.0 and True would pass for 1."""
+    if isinstance(orders, tuple | list) and _PLAIN_TYPES.issuperset(map(type, orders)):
+        return bytes([_CODES.get(order, 255) for order in orders])
+    return b""
+
+
+# Small teams' moves are handed out from this stock, so that a step knows one by its identity and need not read it.
+_STOCK = {
+    move: move
+    for size in range(1, stepping.FEW + 1)
+    for move in itertools.product([*range(stepping.FEW), "defend", None], repeat=size)
+}
+_ENCODED = {id(move): _encoded(move) for move in _STOCK}
 
 
 class UnitState(NamedTuple):
@@ -76,7 +94,8 @@ class State(GameState):
     of them can defend.
     """
 
-    __slots__ = ("_game", "_position", "_quiet", "_result", "_side", "_teams")
+    __slots__ = ("_choices", "_game", "_position", "_quiet", "_result", "_side", "_teams")
+    _choices: Sequence[int]  # `short_choices` of the kernels' two sides, or 0 where they are not known
     _game: Game
     _position: np.ndarray  # the record's bytes
     _quiet: int
@@ -119,14 +138,23 @@ class State(GameState):
         self._quiet, self._teams, self._ledger = check_integer("quiet", quiet, 0, PATIENCE), teams, Ledger(0)
         going = self._quiet < PATIENCE and positions["hp"][0].any(axis=1).all()
         self._result = None if going else (1 + final_value(battles[0], positions[0])) / 2
-        self._ledger._generator = random
+        self._ledger._generator, self._choices = random, (0, 0)
 
     @classmethod
-    def of(cls, game: Game, position: np.ndarray, side: int, quiet: int, result: float | None, ledger: Ledger) -> Self:
+    def of(
+        cls,
+        game: Game,
+        position: np.ndarray,
+        side: int,
+        quiet: int,
+        result: float | None,
+        ledger: Ledger,
+        choices: Sequence[int] = (0, 0),
+    ) -> Self:
         """A state around the kernels' memory, which nothing may write to afterwards."""
         state = cls.__new__(cls)
         state._game, state._position, state._side, state._quiet = game, position, side, quiet
-        state._result, state._ledger, state._teams = result, ledger, None
+        state._result, state._ledger, state._teams, state._choices = result, ledger, None, choices
         return state
 
     @property
@@ -173,7 +201,9 @@ class State(GameState):
 
     def swapped(self) -> Self:
         """The same position as the enemy sees it."""
-        return self.of(self._game, self._position, 1 - self._side, self._quiet, self._result, self._ledger)
+        return self.of(
+            self._game, self._position, 1 - self._side, self._quiet, self._result, self._ledger, self._choices
+        )
 
     def legal_orders(self) -> tuple[tuple[Order, ...], ...]:
         """Each unit's orders, of which a move takes any one. Unlike `legal_actions` it serves teams of any size."""
@@ -182,29 +212,27 @@ class State(GameState):
         return _orders(self._game.sizes[self._side], stepping.choices(self._game.battle, self._position, self._side))
 
     def legal_actions(self) -> list[Move]:
+        if short := self._choices[self._side]:
+            return _moves_by_short_choices(short).copy()
         if self._result is not None:
             return []
         size, choices = self._game.sizes[self._side], stepping.choices(self._game.battle, self._position, self._side)
-        return (_few_moves if max(self._game.sizes) <= 4 else _moves)(size, choices).copy()
+        return (_few_moves if max(self._game.sizes) <= stepping.FEW else _moves)(size, choices).copy()
 
     def step(self, orders: Sequence[Order], enemy_orders: Sequence[Order]) -> Self:
         """The state after one round. The enemy's orders are a move of `swapped()`."""
         if self._result is not None:
             raise IllegalAction.because(orders, "the game is over")
         game, after = self._game, np.zeros(2 * POSITION.itemsize, np.uint8)
-        quiet = stepping.ILLEGAL
-        if isinstance(orders, tuple | list) and isinstance(enemy_orders, tuple | list):
-            both = (*orders, *enemy_orders)
-            if _PLAIN_TYPES.issuperset(map(type, both)):
-                codes = bytes([_CODES.get(order, 255) for order in both])
-                quiet = stepping.play_orders(
-                    game.battle, self._position, after, self._side, codes, len(orders), self._quiet
-                )
+        own = _ENCODED.get(id(orders)) or _encoded(orders)
+        codes = own + (_ENCODED.get(id(enemy_orders)) or _encoded(enemy_orders))
+        played = stepping.play_orders(game.battle, self._position, after, self._side, codes, len(own), self._quiet)
+        quiet = played[0]
         if quiet == stepping.ILLEGAL:  # or in a form that only the slow path reads
             return self.step(self.checked(orders), self.swapped().checked(enemy_orders, "the enemy's "))
         self._ledger.steps += NODES_A_ROUND
         if quiet < PATIENCE:
-            return self.of(game, after, self._side, quiet, None, self._ledger)
+            return self.of(game, after, self._side, quiet, None, self._ledger, played[1:])
         return self.of(game, after, self._side, PATIENCE, (quiet - PATIENCE) / 2, self._ledger)
 
     def checked(self, orders: Any, whose: str = "") -> Move:
@@ -251,7 +279,8 @@ class State(GameState):
             raise IllegalAction.because(index, f"give a whole number for each of the {self._game.sizes[side]} units")
         columns = columns.astype(np.int64)
         stepping.orders_at(self._game.battle, self._position, side, columns)
-        return tuple([_ORDERS[order] for order in columns.tolist()])
+        move = tuple([_ORDERS[order] for order in columns.tolist()])
+        return _STOCK.get(move, move)
 
     def _seat(self, player: int) -> int:
         return self._side ^ (
@@ -287,7 +316,7 @@ class State(GameState):
         return (1 + (-value if self._side else value)) / 2, NODES_A_ROUND * rounds
 
     def _with(self, ledger: Ledger, dice: int) -> Self:
-        return self.of(self._game, self._position, self._side, self._quiet, self._result, ledger)
+        return self.of(self._game, self._position, self._side, self._quiet, self._result, ledger, self._choices)
 
     def _key(self) -> Hashable:
         return self._units(), self.defence, self.defend_rule, self.stalemate, self._quiet, self.free_shots
@@ -309,13 +338,16 @@ class State(GameState):
 def new_game(seed: int = 0, **options: Any) -> State:
     """The start of game 0 of `play_games` with this seed, as the first player sees it.
 
-    The options are the rules of `play_games`: team, second_team, defence, defend_rule, aim and stalemate.
+    The options are the rules of `play_games`: team, second_team, defence, defend_rule, aim and stalemate. Those of
+    its players, such as `nodes`, are allowed too, and change nothing.
     """
     return next(new_games(seed, **options))
 
 
 def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
     """The starts of games 0, 1, 2 and so on, without end."""
+    if settings := {field.name: options.pop(field.name) for field in _PLAYER_FIELDS if field.name in options}:
+        Player("AB", **settings)
     return _starts(Scenario.checked(**options), check_integer("seed", seed, 0, MAX_SEED))
 
 
@@ -368,4 +400,14 @@ def _moves(size: int, choices: tuple[int, int, int]) -> list[Move]:
     return list(itertools.product(*orders))
 
 
-_few_moves = functools.lru_cache(4096)(_moves)
+@functools.cache
+def _few_moves(size: int, choices: tuple[int, int, int]) -> list[Move]:
+    return [_STOCK[move] for move in _moves(size, choices)]
+
+
+@functools.cache
+def _moves_by_short_choices(code: int) -> list[Move]:
+    size, living, defenders, enemies = (
+        code >> stepping.FEW * place & (1 << stepping.FEW) - 1 for place in (3, 2, 1, 0)
+    )
+    return _few_moves(size, (living, defenders, enemies))

@@ -29,9 +29,11 @@ from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
 ILLEGAL = -1
+FEW = 4  # units a side, up to which a side's choices fit a short code
 _UNIT_FEATURES, _GAME_FEATURES = 6, 3
 _HALF = np.float32(500)  # tenths of a point that are observed as 0.5
 float32: Any = np.float32
+Played = tuple[int, int, int]
 
 
 def observation_size(units: int) -> int:
@@ -39,24 +41,27 @@ def observation_size(units: int) -> int:
 
 
 @kernel
-def play_orders(rules: Any, before: Any, after: Any, side: int, orders: bytes, own: int, quiet: int) -> int:
+def play_orders(rules: Any, before: Any, after: Any, side: int, orders: bytes, own: int, quiet: int) -> Played:
     """Play the `own` orders of `side`, and then its enemy's, into `after`, which has room for two positions.
 
     Returns ILLEGAL, or the new count of quiet rounds; once the game is over, PATIENCE + 1 + its final value.
+    Then come the `short_choices` of the kernels' two sides, which spares Python two more calls.
     """
     battle, positions = rules.view(BATTLE)[0], after.view(POSITION)
     position = positions[0]
     if own != battle.size[side] or len(orders) - own != battle.size[1 - side]:
-        return ILLEGAL
+        return ILLEGAL, 0, 0
     copy_position(battle, before.view(POSITION)[0], position)
     for index in range(len(orders)):
         mover, unit = (side, index) if index < own else (1 - side, index - own)
         if position.hp[mover, unit]:
             if not _is_legal(battle, position, mover, unit, int64(orders[index])):
-                return ILLEGAL
+                return ILLEGAL, 0, 0
             position.orders[mover, unit] = orders[index]
     quiet = advance(battle, position, positions[1], quiet, int64(PATIENCE))
-    return quiet if quiet < PATIENCE else PATIENCE + 1 + final_value(battle, position)
+    if quiet < PATIENCE:
+        return quiet, short_choices(battle, position, int64(0)), short_choices(battle, position, int64(1))
+    return PATIENCE + 1 + final_value(battle, position), 0, 0
 
 
 @kernel(forceinline=True)
@@ -69,7 +74,20 @@ def _is_legal(battle: Battle, position: Position, side: int, unit: int, order: i
 @kernel
 def choices(rules: Any, memory: Any, side: int) -> tuple[int, int, int]:
     """A bit for each living unit of `side`, for each of those that may defend, and for each living enemy."""
-    battle, position = rules.view(BATTLE)[0], memory.view(POSITION)[0]
+    return _choices(rules.view(BATTLE)[0], memory.view(POSITION)[0], side)
+
+
+@kernel
+def short_choices(battle: Battle, position: Position, side: int) -> int:
+    """The size of the team and its `choices`, in FEW bits each; 0 if a team is too large for that."""
+    if max(battle.size[0], battle.size[1]) > FEW:
+        return 0
+    living, defenders, enemies = _choices(battle, position, side)
+    return ((int64(battle.size[side]) << FEW | living) << FEW | defenders) << FEW | enemies
+
+
+@kernel
+def _choices(battle: Battle, position: Position, side: int) -> tuple[int, int, int]:
     living = defenders = enemies = 0
     for unit in range(int64(battle.size[side])):
         living |= (position.hp[side, unit] > 0) << unit
@@ -117,6 +135,16 @@ def observe(battle: Battle, position: Position, side: int, quiet: int, units: in
     out[-3] = float32(battle.shield[0, 0]) / float32(2 * battle.attack[0, 0])
     out[-2] = float32(battle.counter[0, 0]) / float32(battle.attack[0, 0])
     out[-1] = float32(quiet) / float32(PATIENCE)
+
+
+@kernel(forceinline=True)
+def mirror(seen: Any, out: Any) -> None:
+    """Turn one side's observation into the other's, in which the two teams change places."""
+    team = uint64((len(seen) - _GAME_FEATURES) // 2)
+    for at in range(team):
+        out[at], out[team + at] = seen[team + at], seen[at]
+    for at in range(team + team, uint64(len(seen))):
+        out[at] = seen[at]
 
 
 @kernel(forceinline=True)
