@@ -1,6 +1,7 @@
 """What the environments share: seeds, rendering, and a study's forward model behind fixed spaces."""
 
 import importlib
+import inspect
 import itertools
 import secrets
 from collections.abc import Iterator, Mapping
@@ -43,6 +44,9 @@ class Dealer:
         self.name, self.options = name, dict(options)
         self._seed, self._dealt = checked_seed(seed), 0
         self._starts: Iterator[GameState] | None = None
+        accepted = inspect.getfullargspec(self._model().new_games)
+        for option in () if accepted.varkw else options:  # else it checks the names itself
+            check_choice("option", option, accepted.kwonlyargs)
         example = next(self._new_games())
         self._shapes = [(example.observe(side).shape, example.action_mask(side).shape) for side in (0, 1)]
 
@@ -50,7 +54,10 @@ class Dealer:
         return self.__dict__ | {"_starts": None}  # trainers copy environments, and a generator cannot be copied
 
     def _new_games(self) -> Iterator[GameState]:
-        return importlib.import_module(f"combatlab.{self.name}.model").new_games(self._seed, **self.options)
+        return self._model().new_games(self._seed, **self.options)
+
+    def _model(self) -> Any:
+        return importlib.import_module(f"combatlab.{self.name}.model")
 
     def deal(self, seed: int | None = None) -> GameState:
         if seed is not None:

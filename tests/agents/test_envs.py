@@ -1,0 +1,130 @@
+import copy
+import sys
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
+
+from combatlab import envs, wizard_wars
+from combatlab.lab.errors import InputError
+from combatlab.lab.model import IllegalAction
+
+# PettingZoo advises against the dict with a mask that its own board games use, unless it knows the game by name.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Observation (is not a NumPy array|space for each agent)", "ignore:.*not having a spec"
+)
+
+OPPONENTS = {"abstract_combat": "NOK", "wizard_wars": "script", "wargames": "AGENT1", "robocode": "SpinBot"}
+each_game = pytest.mark.parametrize("name", OPPONENTS)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("wizard_wars", {}), ("wizard_wars", {"rules": "author"}), ("wargames", {}), ("wargames", {"game": "TANK"})],
+)
+def test_games_of_turns_pass_pettingzoos_tests(name, options):
+    api_test(envs.make(name, seed=0, **options), num_cycles=1000)
+    seed_test(lambda: envs.make(name, **options), num_cycles=100)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("abstract_combat", {}),
+        ("abstract_combat", {"team": "4v4", "second_team": ["tank", "marine"], "defence": "high"}),
+        ("robocode", {}),
+        ("robocode", {"robots": [None, "Walls", None, None]}),
+    ],
+)
+def test_simultaneous_games_pass_pettingzoos_tests(name, options):
+    parallel_api_test(envs.make(name, **options), num_cycles=1000)
+    parallel_seed_test(lambda: envs.make(name, **options), num_cycles=100)
+
+
+@each_game
+def test_an_environment_with_an_opponent_passes_gymnasiums_check(name):
+    check_env(envs.make(name, opponent=OPPONENTS[name], render_mode="ansi"))
+
+
+def episode(env, seed=None):
+    """Every step of a game of random legal actions."""
+    _, info = env.reset(seed=seed)
+    env.action_space.seed(0)
+    steps = []
+    while not (steps and steps[-1][2]):
+        steps.append(env.step(env.action_space.sample(info.get("action_mask"))))
+        info = steps[-1][4]
+        assert steps[-1][0] in env.observation_space
+    return steps
+
+
+@each_game
+def test_random_play_loses_to_a_built_in_opponent(name):
+    options = {"opponent": "greedy", "armies": [{"elf_elite": 2}] * 2} if name == "wizard_wars" else {}
+    env = envs.make(name, seed=1, **{"opponent": OPPONENTS[name], **options})
+    endings = [episode(env)[-1] for _ in range(8)]
+    assert np.mean([info["result"] for *_, info in endings]) < 0.3
+    assert not any("illegal_action" in info for *_, info in endings)
+    if name != "robocode":
+        assert all(reward == 2 * info["result"] - 1 for _, reward, _, _, info in endings)
+    with pytest.raises(InputError, match="reset"):
+        env.step(env.action_space.sample())
+
+
+@each_game
+def test_a_copy_of_an_environment_plays_the_same_games(name):
+    env = envs.make(name, opponent=OPPONENTS[name], seed=1)
+    env.reset()
+    twin = copy.deepcopy(env)
+    assert data_equivalence(episode(twin), episode(env))
+
+
+def test_the_winner_of_a_game_of_turns_is_rewarded():
+    env, rewards = envs.make("wizard_wars"), {}
+    env.reset(seed=0)
+    assert env.game_state == wizard_wars.new_game(seed=0)
+    greedy = wizard_wars.built_in("greedy")
+    for agent in env.agent_iter():
+        seen, rewards[agent], over, _, _ = env.last()
+        legal = {env.game_state.action_at(i, env.game_state.player): i for i in np.flatnonzero(seen["action_mask"])}
+        env.step(None if over else legal[greedy(env.game_state)] if agent == "player_0" else max(legal.values()))
+    assert rewards == {"player_0": 1, "player_1": -1}
+
+
+@pytest.mark.parametrize("name", ["wizard_wars", "wargames"])
+def test_a_masked_action_is_an_error_among_agents_and_a_loss_against_an_opponent(name):
+    env = envs.make(name)
+    env.reset(seed=0)
+    before = env.game_state
+    for index in np.flatnonzero(env.last()[0]["action_mask"] == 0)[::7]:
+        with pytest.raises(IllegalAction):
+            env.step(index)
+    assert env.game_state == before
+
+    env = envs.make(name, opponent=OPPONENTS[name])
+    env.reset(seed=0)
+    _, reward, over, _, info = env.step(env.action_masks().argmin())
+    assert (reward, over) == (-1, True) and "is illegal" in info["illegal_action"]
+
+
+@each_game
+@pytest.mark.parametrize("action", [None, "left", [1] * 99, -1.5])
+def test_a_malformed_action_is_refused(name, action):
+    env = envs.make(name, opponent=OPPONENTS[name])
+    env.reset(seed=0)
+    with pytest.raises(InputError):
+        env.step(action)
+
+
+@each_game
+def test_a_misspelt_option_is_refused(name):
+    for opponent in (None, OPPONENTS[name]):
+        with pytest.raises(InputError, match="colour"):
+            envs.make(name, opponent=opponent, colour="red")
+
+
+def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pettingzoo", None)
+    with pytest.raises(InputError, match=r"pip install '\.\[envs\]'"):
+        envs.make("wizard_wars")
