@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from combatlab.lab.settings import Settings, one_of, whole
+from combatlab.point_costs.pricing.options import Text
 from combatlab.point_costs.rules.black_box import BLUE, OUTCOMES, RED
 
 TrainingGames = Annotated[int, whole(1, 1_000_000)]
@@ -65,15 +66,33 @@ class BetterCosts(BlackBoxSettings):
     noise: Noise = 0.1
 
 
+def _old_prices(value: object) -> object:
+    # The released notebook keeps its result under the name `prices`, where a second run of its cells finds it.
+    return None if hasattr(value, "costs") else value
+
+
 class Pricing(Settings):
     paper = "step"
     notebook = "24_price_your_units"
 
     file: str | None = None
-    result: str | None = None
-    first: str | None = None
-    second: str | None = None
+    result: Text = None
+    first: Text = None
+    second: Text = None
     signed: bool = False
-    anchor: str | None = None
+    numbers: Text = None
+    winner: Text = None
+    match: Text = None
+    ignore: Text = None
+    keep: Text = None
+    first_wins: Text = None
+    draw: Text = None
+    sheet: Text = None
+    encoding: Text = None
+    skip_bad_rows: bool = False
+    anchor: Text = None
     budget: Annotated[float, Field(gt=0)] | None = None
+    round_to: Text = None
+    prices: Annotated[str | dict[str, float] | None, BeforeValidator(_old_prices)] = None
+    new: tuple[str, ...] = ()
     test_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.2

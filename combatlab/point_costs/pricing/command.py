@@ -7,17 +7,13 @@ from pathlib import Path
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import prepare_output
 from combatlab.point_costs.pricing.from_matches import price_units
+from combatlab.point_costs.pricing.options import NAMES, UnclearError, as_command
 from combatlab.point_costs.pricing.price_list import FILES
-
-_PASSED_ON = (
-    *("result", "first", "second", "signed", "ignore", "first_wins", "draw", "sheet", "encoding", "skip_bad_rows"),
-    *("budget", "anchor", "round_to", "prices", "new", "test_fraction"),
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Price the units of your own game from a table with a row for each match."
-    parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or JSON lines")
+    parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or JSON")
 
     add = parser.add_argument_group("layout", "Needed only where the table is not plain.").add_argument
     add("--result", metavar="COLUMN", help="who won: a column's name or number, or two scores as A,B")
@@ -28,7 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--second", metavar="PREFIX", help="the second side, likewise")
     add("--signed", action="store_true", help="one column for each unit, positive for the first side")
+    add("--numbers", metavar="counts|ids", help="whether the sides' numbers count units or name them")
+    add("--winner", metavar="first|second", help="the side that won every match, in a table with no result")
+    add("--match", metavar="COLUMN", help="the match's number, in a table with a row for each side")
     add("--ignore", metavar="COLUMNS", help="columns that are not units, such as id,3-5")
+    add("--keep", metavar="COLUMNS", help="columns that are units, though they were left out")
     add("--first-wins", metavar="VALUE", help="the result that means that the first side won")
     add("--draw", metavar="VALUE", help="the result that means a draw")
     add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the fullest)")
@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--new", action="append", default=[], metavar="UNIT", help="price only this unit, and keep the other --prices")
 
     add = parser.add_argument_group("output").add_argument
-    add("--test-fraction", type=float, default=0.0, metavar="F", help="hold out this share of the rows, from the end")
+    add("--test-fraction", type=float, metavar="F", help="hold out this share of the rows, from the end")
     add("--json", action="store_true", help="print one JSON object")
     add("--out", type=Path, metavar="DIR", help=f"also write {', '.join(FILES)} here")
 
@@ -54,7 +54,12 @@ def run(args: argparse.Namespace) -> None:
             if given.expanduser().resolve() in [(args.out.expanduser() / name).resolve() for name in FILES]:
                 raise InputError(f"--out would overwrite {given}: choose another folder")
         prepare_output(args.out)
-    price_list = price_units(args.file, **{name: getattr(args, name) for name in _PASSED_ON})
+    given = {name: getattr(args, name) for name in NAMES if getattr(args, name) is not None}
+    try:
+        price_list = price_units(args.file, **given)
+    except UnclearError as error:
+        output = {"json": args.json, "out": args.out}
+        raise error.offering(lambda choice: as_command(args.file, {**given, **choice, **output})) from None
     if args.out is not None:
         price_list.save(args.out)
     text = price_list.to_json() if args.json else str(price_list)

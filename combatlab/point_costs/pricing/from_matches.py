@@ -18,11 +18,13 @@ from combatlab.point_costs.estimators.extra.selection import fit_model
 from combatlab.point_costs.estimators.extra.synergy import missed_pairs
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches
 from combatlab.point_costs.pricing.cautions import cautions
+from combatlab.point_costs.pricing.options import Options, PriceOptions, positive
 from combatlab.point_costs.pricing.price_list import Check, PriceList
+from combatlab.point_costs.pricing.reading.cells import clean, fold
 from combatlab.point_costs.pricing.reading.columns import listing
+from combatlab.point_costs.pricing.reading.files import Source
 from combatlab.point_costs.pricing.reading.prices import read_prices
-from combatlab.point_costs.pricing.reading.reader import Reading, Source, read_matches
-from combatlab.point_costs.pricing.reading.table import clean, fold, read_number
+from combatlab.point_costs.pricing.reading.reader import Reading, read_matches
 
 # 5,000 StarCraft II battles; CREDIT.md beside the file names their source and licence.
 EXAMPLE = Path(__file__).parents[1] / "example" / "sc2_open_field.csv"
@@ -38,7 +40,7 @@ def price_units(
     budget: float | None = None,
     anchor: str | None = None,
     round_to: float | str | None = None,
-    prices: Source | Mapping[str, float] | None = None,
+    prices: Source | Mapping[str, float] | PriceList | None = None,
     new: str | Iterable[str] = (),
     test_fraction: float = 0.0,
     **layout: Any,
@@ -50,18 +52,15 @@ def price_units(
     "nice". Units named in `new` are priced while all others keep their old prices. The last `test_fraction` of the
     matches is held out: it tests the fit and has no part in the costs.
     """
-    new = [new] if isinstance(new, str) else list(new)
-    step = _checked_options(budget, anchor, round_to, prices is not None, bool(new), test_fraction)
-    given = _given_prices(prices)
-    reading = (
-        Reading(source)
-        if isinstance(source, Matches)
-        else source
-        if isinstance(source, Reading)
-        else read_matches(source, **layout)
+    options = PriceOptions(
+        budget=budget, anchor=anchor, round_to=round_to, prices=prices, new=new, test_fraction=test_fraction
     )
-    if layout and isinstance(source, Matches | Reading):
+    given = _given_prices(prices)
+    if not isinstance(source, Matches | Reading):
+        source = read_matches(source, **dict(Options(**layout)))
+    elif layout:
         raise InputError(f"{listing(list(layout))} can be given only with a file or a DataFrame")
+    reading = Reading(source) if isinstance(source, Matches) else source
     everything = replace(reading.matches, units=tuple(map(str, reading.matches.units)))
     held_out = max(1, round(test_fraction * len(everything))) if test_fraction else 0
     matches = everything[: len(everything) - held_out]
@@ -72,11 +71,11 @@ def price_units(
     units, lists = matches.units, matches.lists_with()
     old = np.array([given.get(fold(unit), ("", np.nan))[1] for unit in units])
     warnings = _unmatched_prices(given, matches, old)
-    anchored = None if anchor is None else _anchor(str(anchor), matches, old)
-    fixed = _fixed_prices(matches, old, new) if new else None
+    anchored = None if options.anchor is None else _anchor(options.anchor, matches, old)
+    fixed = _fixed_prices(matches, old, options.new) if options.new else None
 
-    model = fit_model(matches, fixed=fixed)
-    basket, total, scale = _scale(matches, old, budget, anchored, fixed)
+    model = fit_model(matches, fixed=fixed, seats=reading.seats)
+    basket, total, scale = _scale(matches, old, options.budget, anchored, fixed)
     costs = scaled_costs(model, basket, total)
     costs[:, lists == 0] = np.nan
     if fixed is not None:
@@ -84,7 +83,7 @@ def price_units(
         costs[:, kept] = old[kept]
     estimate, low, high = costs
     columns = {
-        "cost": rounded(estimate, step),
+        "cost": rounded(estimate, options.round_to),
         "estimate": estimate,
         "low": np.minimum(low, estimate),
         "high": np.maximum(high, estimate),
@@ -111,42 +110,21 @@ def price_units(
         warnings=(*cautions(model), *warnings),
         understood=reading.understood,
         skipped=reading.skipped,
+        seats=reading.seats,
     )
 
 
-def _positive(name: str, value: object) -> float:
-    number = read_number(value) if isinstance(value, str) else value
-    if isinstance(number, bool) or not isinstance(number, Real) or not 1e-12 <= float(number) <= 1e12:
-        raise InputError(f"{name} must be a number above 0 (from 1e-12 to 1e12), not {value!r}")
-    return float(number)
-
-
-def _checked_options(
-    budget: float | None, anchor: str | None, round_to: float | str | None, old: bool, new: bool, test_fraction: float
-) -> float | str | None:
-    """Refuse bad options before the file is read. Returns the rounding."""
-    if (budget is not None) + (anchor is not None) + new > 1:
-        raise InputError("--budget, --anchor and --new each set the scale of the costs: give only one")
-    if new and not old:
-        raise InputError("--new needs the other units' prices: give them with --prices FILE")
-    if not isinstance(test_fraction, Real) or not 0 <= test_fraction < 1:
-        raise InputError(f"--test-fraction must be from 0 to under 1, such as 0.2, not {test_fraction!r}")
-    if budget is not None:
-        _positive("--budget", budget)
-    if round_to is None or str(round_to).lower() == "nice":
-        return round_to and "nice"
-    return _positive("--round, unless it is 'nice',", round_to)
-
-
-def _given_prices(prices: Source | Mapping[str, float] | None) -> dict[str, tuple[str, float]]:
+def _given_prices(prices: Source | Mapping[str, float] | PriceList | None) -> dict[str, tuple[str, float]]:
     """Each old price with its unit's name, under the folded name."""
     if prices is None:
         return {}
+    prices = prices.costs if isinstance(prices, PriceList) else prices
     by_name = dict(prices.items()) if isinstance(prices, Mapping | pd.Series) else read_prices(prices)
     if not by_name:
         raise InputError("the old prices are empty: give a row for each unit, with its name and its price")
+    free = {unit for unit, price in by_name.items() if isinstance(price, Real) and not price}
     return {
-        fold(clean(unit)): (clean(unit), 0.0 if price == 0 else _positive(f"the price of {unit!r}", price))
+        fold(clean(unit)): (clean(unit), 0.0 if unit in free else positive(f"the price of {unit!r}", price))
         for unit, price in by_name.items()
     }
 
@@ -179,12 +157,12 @@ def _fielded_unit(name: str, matches: Matches, flag: str) -> int:
 def _anchor(anchor: str, matches: Matches, old: Floats) -> tuple[int, float]:
     name, _, cost = anchor.rpartition("=")
     if name and fold(anchor) not in map(fold, matches.units):
-        return _fielded_unit(name, matches, "--anchor"), _positive("the anchor's cost", cost.strip())
+        return _fielded_unit(name, matches, "--anchor"), positive("the anchor's cost", cost.strip())
     unit = _fielded_unit(anchor, matches, "--anchor")
     return unit, old[unit] if old[unit] > 0 else DEFAULT_ANCHOR_COST
 
 
-def _fixed_prices(matches: Matches, old: Floats, new: list[str]) -> Floats:
+def _fixed_prices(matches: Matches, old: Floats, new: Iterable[str]) -> Floats:
     """The price that each unit must keep, and NaN for the new ones and for any that were never fielded."""
     fielded, is_new = matches.lists_with() > 0, np.zeros(len(old), bool)
     is_new[[_fielded_unit(name, matches, "--new") for name in new]] = True
@@ -209,7 +187,7 @@ def _scale(
     if budget is None and not np.isnan(old).all():
         basket = np.where(np.isnan(old), 0, average)
         return basket, float(basket @ np.nan_to_num(old)), "the average list costs what it did at the old prices"
-    total = DEFAULT_BUDGET if budget is None else _positive("--budget", budget)
+    total = DEFAULT_BUDGET if budget is None else budget
     return average, total, f"the average list costs {total:g}"
 
 

@@ -1,41 +1,30 @@
 """A price list, and its forms: text, HTML to print, CSV, JSON and a plot."""
 
-import base64
 import html
 import io
 import json
 import math
-import warnings
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from combatlab.lab.files import prepare_output, write_atomically, write_table
+from combatlab.lab.files import as_path, prepare_output, write_atomically, write_table
 from combatlab.lab.stats import Estimate
-from combatlab.lab.style import BLUE, VERMILION
+from combatlab.point_costs.pricing.page import chart, page
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 FORMAT_VERSION = 1
 FILES = "costs.csv", "costs.json", "costs.png", "costs.html"
 
 _MOST_SHOWN = 10
 _MOST_PLOTTED = 120
-_PAGE = """<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><title>Price list</title><style>
-body {{ font: 11pt/1.4 sans-serif; max-width: 46em; margin: 2em auto; }}
-table {{ border-collapse: collapse; }} tr, img {{ break-inside: avoid; }} img {{ max-width: 100%; }}
-th, td {{ padding: 0.1em 0.8em; text-align: right; border-bottom: 1px solid #ccc; }}
-th:first-child, td:first-child {{ text-align: left; }}
-</style></head><body><h1>Price list</h1>
-{body}
-<img alt="Each unit's cost with its interval" src="data:image/png;base64,{plot}">
-</body></html>
-"""
+_PRICES, _WARNINGS = "Prices", "Warnings"
 
 
 @dataclass(frozen=True)
@@ -67,6 +56,7 @@ class PriceList:
     warnings: tuple[str, ...]
     understood: tuple[str, ...]
     skipped: tuple[tuple[int, str], ...]
+    seats: bool = True  # False if the matches do not say who began
 
     @property
     def costs(self) -> dict[str, float]:
@@ -133,47 +123,63 @@ class PriceList:
             f"for an even mix, from {pair.lists:,} lists."
             for pair in self.synergies.itertuples()
         ]
+        skipped = [f"Row {row}, {reason}." for row, reason in self.skipped]
         sections = {
+            "How the table was read": list(self.understood),
+            f"Rows left out ({len(self.skipped):,})": _first_few(skipped),
+            _WARNINGS: list(self.warnings),
+            _PRICES: [self._caption()],
             "Prediction": [
                 f"On {held_out}: accuracy {check.accuracy:.3f}, log loss {log_loss}.",
                 f"Guessing without the lists: accuracy {check.guessing_accuracy:.3f}, "
                 f"log loss {check.guessing_log_loss:.3f}.",
-                f"Between equal lists the first side scores {self.first_side_score:.0%}.",
+                *[f"Between equal lists the first side scores {self.first_side_score:.0%}."] * self.seats,
                 f"Model: {self.model}.",
             ],
             "Pairs that are stronger or weaker than their costs": _first_few(pairs),
-            "Warnings": list(self.warnings),
-            f"Rows left out ({len(self.skipped):,})": _first_few(
-                [f"Row {row}, {reason}." for row, reason in self.skipped]
-            ),
-            "How the table was read": list(self.understood),
         }
         return {title: lines for title, lines in sections.items() if lines}
 
     def __repr__(self) -> str:
-        rows = self._rows()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [self._caption(), ""]
+        rows, sections = self._rows(), self._sections()
+        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+        sections[_PRICES].append("")
         for unit, *cells in rows:
             aligned = [cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True)]
-            lines.append("  ".join([unit.ljust(widths[0]), *aligned]))
-        for title, items in self._sections().items():
-            lines += ["", title, *(f"  {item}" for item in items)]
-        return "\n".join(lines)
+            sections[_PRICES].append("  ".join([unit + " " * (widths[0] - _width(unit)), *aligned]))
+        blocks = [[title, *(f"  {line}".rstrip() for line in lines)] for title, lines in sections.items()]
+        return "\n\n".join(map("\n".join, blocks))
 
     def _repr_html_(self) -> str:
         def tagged(tag: str, texts: list[str]) -> str:
             return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
 
         headings, *rows = self._rows()
-        parts = [tagged("p", [self._caption()]), f"<table><thead><tr>{tagged('th', headings)}</tr></thead><tbody>"]
-        parts += [*(f"<tr>{tagged('td', row)}</tr>" for row in rows), "</tbody></table>"]
-        parts += [f"{tagged('h3', [title])}<ul>{tagged('li', items)}</ul>" for title, items in self._sections().items()]
+        body = "\n".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
+        table = f'<table class="prices"><thead><tr>{tagged("th", headings)}</tr></thead><tbody>\n{body}</tbody></table>'
+        parts = []
+        for title, lines in self._sections().items():
+            prices = f'{tagged("p", lines)}<div style="overflow-x: auto">{table}</div>'
+            part = tagged("h3", [title]) + (prices if title == _PRICES else f"<ul>{tagged('li', lines)}</ul>")
+            parts.append(f'<div class="warnings">{part}</div>' if title == _WARNINGS else part)
         # The classes keep Jupyter from reading dollar signs in names as mathematics.
         return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
 
-    def plot(self, ax: Axes) -> Axes:
-        """Each cost with its interval, dearest first, beside the old price if there is one."""
+    def page(self) -> str:
+        """A page to print, as HTML."""
+        return page("Price list", self._repr_html_() + chart(self.table.dropna(subset="estimate")))
+
+    def plot(self, ax: "Axes") -> "Axes":
+        """Each cost with its interval, dearest first, beside the old price if there is one.
+
+        A name that the font cannot draw is given as its place in the table.
+        """
+        from matplotlib.font_manager import FontProperties, findfont, get_font
+        from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+        from combatlab.lab.style import BLUE, VERMILION
+
+        letters = set(map(chr, get_font(findfont(FontProperties())).get_charmap()))
         priced = self.table.dropna(subset="estimate")
         shown = priced.head(_MOST_PLOTTED)
         places = np.arange(len(shown))
@@ -181,7 +187,8 @@ class PriceList:
         ax.plot(shown["estimate"], places, "o", color=BLUE, markersize=4, label="cost, with its 95% interval")
         if "old" in shown:
             ax.plot(shown["old"].where(shown["old"] > 0), places, "x", color=VERMILION, label="old price")
-        ax.set_yticks(places, [unit[:40] for unit in shown.index], parse_math=False, fontsize=8)
+        names = [unit[:40] if letters >= set(unit) else f"no. {at}" for at, unit in enumerate(shown.index, 1)]
+        ax.set_yticks(places, names, parse_math=False, fontsize=8)
         ax.set_ylim(len(shown) - 0.5, -0.5)
         if shown["estimate"].max() > 20 * shown["estimate"].min():
             ax.set_xscale("log")
@@ -191,7 +198,7 @@ class PriceList:
                 major_formatter=FuncFormatter(lambda x, _: _exact(x)),
                 minor_formatter=NullFormatter(),
             )
-        ax.set_xlabel(f"cost, where {self.scale[:80]}", parse_math=False)
+        ax.set_xlabel(f"cost, where {self.scale[:80]}" if letters >= set(self.scale) else "cost", parse_math=False)
         ax.set_ylabel("unit" if len(shown) == len(priced) else f"unit (the dearest {len(shown)} of {len(priced):,})")
         ax.grid(color="#E4E4E4")
         ax.set_axisbelow(True)
@@ -200,20 +207,22 @@ class PriceList:
 
     def save(self, folder: str | Path) -> list[Path]:
         """Write costs.csv, costs.json, costs.png, and costs.html to print."""
-        figure, image = (
-            Figure((7, 1.5 + 0.18 * min(len(self.costs), _MOST_PLOTTED)), layout="constrained"),
-            io.BytesIO(),
-        )
+        from matplotlib.figure import Figure
+
+        table, data, plot, printed = paths = [prepare_output(as_path(folder)) / name for name in FILES]
+        figure = Figure((7, 1.5 + 0.18 * min(len(self.costs), _MOST_PLOTTED)), layout="constrained")
         self.plot(figure.subplots())
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # a script that the plot's font lacks
-            figure.savefig(image, format="png", dpi=120, metadata={"Software": None})
-        table, data, plot, page = paths = [prepare_output(Path(folder)) / name for name in FILES]
+        figure.savefig(image := io.BytesIO(), format="png", dpi=120, metadata={"Software": None})
         write_table(table, self.table, index=True)
         write_atomically(data, self.to_json() + "\n")
         write_atomically(plot, image.getvalue())
-        write_atomically(page, _PAGE.format(body=self._repr_html_(), plot=base64.b64encode(image.getvalue()).decode()))
+        write_atomically(printed, self.page())
         return paths
+
+
+def _width(text: str) -> int:
+    """In a terminal, where a Chinese or Japanese character takes two cells."""
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
 
 
 def _short(value: float) -> str:

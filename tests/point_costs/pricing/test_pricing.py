@@ -1,15 +1,20 @@
+import argparse
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from combatlab.cli import main
 from combatlab.lab import InputError
 from combatlab.point_costs import EXAMPLE, BlackBox, Matches, play_games, price_units
+from combatlab.point_costs.pricing import command
 from combatlab.point_costs.pricing.cautions import equal_point_prices
 from combatlab.point_costs.pricing.from_matches import rounded
+from combatlab.point_costs.pricing.options import in_parameters
 from combatlab.point_costs.pricing.reading.prices import read_prices
+from combatlab.point_costs.settings import Pricing
 from tests.point_costs import invented
 
 MATCHES, VALUES = invented.ratio(1500, seed=0)
@@ -180,3 +185,63 @@ def test_the_command_never_overwrites_its_input(tmp_path, capsys):
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
         price_units(MATCHES, **options)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (5, {}, "name of a file"),
+        (None, {}, "name of a file"),
+        (EXAMPLE, {"frist": "a"}, "did you mean 'first'"),
+        (EXAMPLE, {"signed": "no"}, "True or False"),
+        (EXAMPLE, {"numbers": "id"}, "did you mean 'ids'"),
+        (MATCHES, {"prices": [1, 2]}, "name of a file"),
+        (MATCHES, {"prices": {"unit0": None}}, "price of 'unit0'"),
+        (MATCHES, {"prices": {"unit0": np.ones(2)}}, "price of 'unit0'"),
+        (MATCHES, {"prices": TRUE, "new": 7}, "no unit '7'"),
+        (MATCHES, {"budget": [100]}, "--budget"),
+        (MATCHES, {"budget": "true"}, "--budget"),
+        (MATCHES, {"round_to": True}, "--round"),
+        (MATCHES, {"test_fraction": "half"}, "--test-fraction"),
+    ],
+)
+def test_a_wrong_type_gets_a_message(source, options, message):
+    with pytest.raises(InputError, match=message):
+        price_units(source, **options)
+
+
+def test_units_may_be_numbers_and_old_prices_an_earlier_list(tmp_path):
+    matches = Matches(range(6), MATCHES.first[:200], MATCHES.second[:200], MATCHES.result[:200])
+    earlier = price_units(matches, anchor=5, prices={5: np.int64(50)}, round_to=np.int64(1))
+    assert json.loads(earlier.to_json())["costs"]["5"] == 50
+    earlier.save(tmp_path)
+    for old in (earlier, tmp_path / "costs.csv", tmp_path / "costs.json"):
+        assert price_units(matches, prices=old, new=0).table["old"].to_dict() == earlier.costs
+
+
+def test_the_reading_and_the_warnings_stand_above_the_prices_and_the_page_has_no_picture(tmp_path):
+    names = ["歩兵", "騎兵", "弓兵", "坦克", "ナイト", "Ogre"]
+    prices = price_units(write(tmp_path / "m.csv", MATCHES[:20], names), prices={"坦克": 9})
+    for form in (str(prices), prices.page()):
+        assert form.index("A count for each side") < form.index("are few for") < form.index("95% interval")
+    assert "<img" not in prices.page()
+    assert prices.page().count("<td>ナイト</td>") == 2  # in the table and in the chart
+    labels = [label.get_text() for label in prices.plot(Figure().subplots()).get_yticklabels()]
+    assert labels == [unit if unit == "Ogre" else f"no. {at}" for at, unit in enumerate(prices.table.index, 1)]
+
+
+def test_a_failed_write_names_the_file_and_the_cure(tmp_path):
+    (tmp_path / "costs.json").mkdir()
+    with pytest.raises(InputError, match=r"costs\.json.*another output folder"):
+        price_units(MATCHES[:50]).save(tmp_path)
+
+
+def test_the_notebook_has_a_parameter_for_each_flag_and_names_those_in_its_errors():
+    command.add_arguments(parser := argparse.ArgumentParser())
+    assert vars(parser.parse_args(["file"])).keys() - Pricing.model_fields.keys() == {"json"}
+    with pytest.raises(InputError) as caught:
+        price_units(EXAMPLE, result="a_race")
+    told = str(in_parameters(caught.value))
+    assert "`first_wins`" in told
+    assert "\n    first_wins='Zerg', draw='Terran'" in told
+    assert "--" not in told

@@ -7,8 +7,8 @@ from openpyxl import Workbook
 
 from combatlab.lab import InputError
 from combatlab.point_costs import read_matches
-from combatlab.point_costs.pricing.reading import files, reader, table
-from combatlab.point_costs.pricing.reading.list_text import read_list
+from combatlab.point_costs.pricing.reading import armies, files, table
+from combatlab.point_costs.pricing.reading.cells import read_list
 from combatlab.point_costs.pricing.reading.prices import read_prices
 
 UNITS = ["Jäger", "Marine", "Tank"]
@@ -226,7 +226,7 @@ def test_totals_remarks_and_repeated_headers_are_listed(read):
 
 
 def test_large_files_read_alike_in_blocks_and_name_the_right_row(read, monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(files, "_BLOCK", 200)
     table = HEADER + BODY * 40 + '"0",3,2,1,0,0,"1\n"\n\n' + BODY * 10
     assert read(table).matches.first.tolist() == FIRST * 40 + FIRST[:1] + FIRST * 10
     assert read(table + "1.200,0,0,0,0,0,1\n").matches.first[-1, 0] == 1200
@@ -263,7 +263,7 @@ def test_what_cannot_be_read_is_refused_with_its_cure(read, content, flags, mess
         read(content, **flags)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(table, "MAX_ROWS"), (reader, "MAX_UNITS"), (files, "MAX_BYTES")])
+@pytest.mark.parametrize(("module", "limit"), [(table, "MAX_ROWS"), (armies, "MAX_UNITS"), (files, "MAX_BYTES")])
 def test_limits(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2)
     with pytest.raises(InputError, match="limit"):

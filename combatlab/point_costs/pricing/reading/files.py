@@ -1,313 +1,197 @@
-"""Read CSV, TSV, xlsx and JSON lines, as people really save them, into a table."""
+"""CSV, TSV, xlsx and JSON, as people really save them, as a table. A file's kind is told by its content."""
 
-import codecs
 import csv
 import io
 import json
 import re
 import warnings
 import zipfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice
-from combatlab.point_costs.pricing.reading.header import HEAD_ROWS, find_header
-from combatlab.point_costs.pricing.reading.table import Table, TableBuilder, check_size, clean, fold
+from combatlab.lab.files import as_path, decode
+from combatlab.point_costs.pricing.reading.cells import clean, fold, read_number
+from combatlab.point_costs.pricing.reading.table import Table, check_size, from_frame
+from combatlab.point_costs.pricing.reading.words import RESULT_VALUES
 
-MAX_BYTES = 4 * 10**9
-MAX_WHOLE_BYTES = 300 * 10**6  # of a workbook's unpacked sheets, or of one JSON value: neither can be read quickly
+Source: TypeAlias = str | Path | pd.DataFrame
 
-_BLOCK_CHARACTERS = 8_000_000
-_BLOCK_ROWS = 10_000
-_DELIMITERS = ",;\t|"
-_THREE_DECIMALS = re.compile(r"\.\d{3}(?!\d)")
-_JSON_START = re.compile(r'(?:(?://|#|```).*+\s++)*+(?:\{\s*["}]|\[\s*[{\]])')  # perhaps after comments
-_MARKS = (
-    *((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32")),
-    *((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")),
-)
+MAX_BYTES, MAX_UNPACKED_BYTES = 4 * 10**9, 300 * 10**6
+
+_HEAD_ROWS, _BLOCK = 60, 8_000_000  # cells that are held as text at once
+_JSON_COMMENT = re.compile(r"^[ \t]*(?://|#|```).*", re.MULTILINE)
+_JSON_VALUE = re.compile(r"[^\s,\ufeff\x1a]")
 _SAVE_AS = "save it as CSV, TSV, xlsx or JSON lines"
 
 
-def read_table(source: str | Path | pd.DataFrame, sheet: str | None = None, encoding: str | None = None) -> Table:
-    """A file's table. Its kind is told by its content, not by its name."""
+def read_table(source: Source, sheet: str | None = None, encoding: str | None = None) -> Table:
     if isinstance(source, pd.DataFrame):
-        builder = TableBuilder("the table")
-        builder.add_columns(
-            range(1, len(source) + 1), {at: source.iloc[:, at].to_numpy() for at in range(source.shape[1])}
-        )
-        return builder.finish([str(name) for name in source.columns], [])
-    path = Path(source).expanduser()
+        table = from_frame("the table", source.set_axis(range(1, len(source) + 1)), [])
+    elif not (path := as_path(source)).is_file():
+        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}: name a table's file")
+    elif path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path.name} is over the limit of {MAX_BYTES / 1e9:g} GB: use a part of it")
+    else:
+        table = _read_workbook(path, sheet) if zipfile.is_zipfile(path) else _read_text(path, sheet, encoding)
+    table.keep(table.filled() > 0)
+    return table
+
+
+def _read_text(path: Path, sheet: str | None, encoding: str | None) -> Table:
+    text, used = decode(path, encoding, f"give its --encoding, or {_SAVE_AS}")
+    if re.search(r"[\0-\x08]{2}", text[:4096].replace("\0" * 3, "")) or text[:4] == "PK\x03\x04":
+        raise InputError(f"{path.name} is not a table, or is damaged: {_SAVE_AS}")
+    if sheet is not None:
+        raise InputError(f"{path.name} is not a workbook: leave out --sheet")
+    note = f"The file is not UTF-8, and is read as {used}; if names look wrong, give --encoding."
+    notes = [] if encoding or used.startswith(("utf", "ascii")) else [note]
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    if re.match(r'\s*(?:\{\s*["}]|\[\s*[{\]])', _JSON_COMMENT.sub("", text[:4096])):
+        return from_frame(path.name, _read_json(path.name, _JSON_COMMENT.sub("", text)), notes)
+    content, text = text.encode(errors="replace"), ""  # one copy is enough, of what may be gigabytes
+    return _read_delimited(path.name, content, notes)
+
+
+def _under_header(source: str, cells: pd.DataFrame, notes: list[str]) -> Table:
+    """The rows under the header, which is the first that fills most columns. A title or a remark fills few."""
+    head = [["" if pd.isna(cell) else clean(cell) for cell in row] for row in cells[:_HEAD_ROWS].to_numpy(object)]
+    filled = [sum(map(bool, row)) + (len(row) > 2 and not row[0] and all(row[1:])) for row in head]  # pandas' index
+    first = next((at for at, count in enumerate(filled) if count >= 0.75 * max(filled)), 0)
+    cells.index += 1
+    if not any(filled) or not _is_header(head[first], [row for row in head[first:] if row != head[first]]):
+        notes.append("There is no header, so columns are named by their numbers, from 1.")
+        return from_frame(source, cells.set_axis([""] * cells.shape[1], axis=1), notes)
+    if above := [str(at + 1) for at in range(first) if filled[at]]:
+        notes.append(f"The header is row {first + 1}; what stands above it is not read (row {', '.join(above)}).")
+    return from_frame(source, cells[first + 1 :].set_axis(head[first], axis=1), notes)
+
+
+def _is_header(row: list[str], below: list[list[str]]) -> bool:
+    def kind(cell: str) -> int:
+        return 2 if not np.isnan(read_number(cell)) else int(fold(cell) in RESULT_VALUES)
+
+    numbers = [read_number(cell) for cell in row if kind(cell) == 2]
+    columns = [(cell, [other[at] for other in below if other[at]]) for at, cell in enumerate(row) if cell]
+    are_numbered = len(numbers) >= 4 and np.mean(np.diff(numbers) == 1) >= 0.8
+    are_new = not numbers and not any(cell in under for cell, under in columns)
+    differs = any(under and np.mean([kind(each) > kind(cell) for each in under]) > 0.8 for cell, under in columns)
+    return bool(are_numbered or are_new or differs)
+
+
+def _read_delimited(source: str, content: bytes, notes: list[str]) -> Table:
+    def widths(mark: str) -> Iterator[int]:
+        return map(len, csv.reader(map(bytes.decode, io.BytesIO(content)), delimiter=mark, skipinitialspace=True))
+
+    def agreement(mark: str) -> tuple[int, int]:
+        """How many of the first lines it cuts into the same number of cells, and that number."""
+        found = Counter(width for width in islice(widths(mark), _HEAD_ROWS) if width > 1)
+        return max(((count, width) for width, count in found.items()), default=(0, 1))
+
+    lengths: list[int] = []
     try:
-        if not path.is_file():
-            raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}: name a table's file")
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path.name} is over the limit of {MAX_BYTES / 1e9:g} GB: use a part of it")
-        with path.open("rb") as file:
-            start = file.read(4096)
-        if start.startswith(b"PK\x03\x04"):
-            return _read_workbook(path, sheet)
-        if sheet is not None:
-            raise InputError(f"{path.name} is not a workbook: leave out --sheet")
-        return _read_text(path, start, encoding)
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}): check its name and permissions") from None
-
-
-def _read_text(path: Path, start: bytes, encoding: str | None) -> Table:
-    def read(encoding: str, notes: list[str]) -> Table:
-        with path.open(encoding=encoding, newline="") as file:
-            opening = file.read(4096).lstrip("\ufeff \t\r\n")
-            if "\0" in opening:
-                raise InputError(f"{path.name} is not a table that can be read: {_SAVE_AS}")
-            file.seek(0)
-            if file.read(1) != "\ufeff":
-                file.seek(0)
-            is_json = _JSON_START.match(opening) or path.suffix.lower() in (".json", ".jsonl")
-            return _read_json(path, file, notes) if is_json else _read_delimited(path, file, notes)
-
-    try:
-        try:
-            return read(encoding or _unicode_encoding(start), [])
-        except UnicodeError:
-            if encoding:
-                raise
-            guess = _legacy_encoding(path)
-            return read(
-                guess, [f"The file is not UTF-8, and is read as {guess}; if names look wrong, give --encoding."]
-            )
-    except UnicodeError:
-        raise InputError(f"{path.name} is not {encoding or 'UTF-8'} text: give its --encoding, or {_SAVE_AS}") from None
-    except LookupError as error:
-        if type(error) is not LookupError:
-            raise
-        raise InputError(f"unknown encoding {encoding!r}: try utf-8, cp1252 or gb18030") from None
-
-
-def _unicode_encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    for offset, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if start[offset::2].count(0) > len(start) / 3 and 0 not in start[1 - offset : 200 : 2]:
-            return encoding
-    return "utf-8"
-
-
-def _legacy_encoding(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    with path.open("rb") as file:
-        sample = b"".join(islice((line[:10_000] for line in file if not line.isascii()), 200))
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    # Lone accents are Western European, which a detector often gets wrong on a few names.
-    best = from_bytes(sample).best() if runs and np.mean(runs) > 1.5 else None
-    return best.encoding if best else "cp1252"
-
-
-def _delimiter(lines: list[str]) -> str:
-    """The one that cuts the most lines into the same number of cells."""
-
-    def agreement(delimiter: str) -> tuple[int, int]:
-        try:
-            widths = Counter(
-                len(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) if len(row) > 1
-            )
-        except csv.Error:
-            return 0, 0
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-    best = max(_DELIMITERS, key=agreement)
-    return best if agreement(best)[0] or not agreement(" ")[0] else " "
-
-
-def _read_delimited(path: Path, file: TextIO, notes: list[str]) -> Table:
-    lines = list(islice(file, HEAD_ROWS))
-    hint = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
-    delimiter = hint[1] if hint else _delimiter(lines)
-    if hint:
-        lines[0] = "\n"
-    builder, done = TableBuilder(path.name), 0
-
-    def records(block: list[str]) -> list[list[str]]:
-        """The block's rows. The last may run on into the file, inside quotes."""
-        rows: list[list[str]] = []
-        ending = iter(["\0"])  # reached only from inside a quote that never closes
-        reader = csv.reader(chain(block, file, ending), delimiter=delimiter, skipinitialspace=True)
-        try:
-            while reader.line_num < len(block):
-                rows.append(next(reader))
-            if next(ending, None):
-                return rows
-            rows.pop()
-        except csv.Error:
-            pass
-        raise InputError(f"{path.name}, row {done + len(rows) + 1}: a quote is never closed, or a cell is far too long")
-
-    def add(rows: list[list[str]]) -> None:
-        for number, row in enumerate(rows, done + 1):
-            # A cell too many or too few shifts the others. A lone remark is dealt with later.
-            if (len(row) < named and sum(map(bool, row)) > 1 and row[0][:1] != "#") or any(map(clean, row[width:])):
-                raise InputError(
-                    f"{path.name}, row {number} has {len(row)} cells, and the table has {width} columns: "
-                    f"look for a missing or stray {delimiter!r}"
-                )
-        builder.add_rows(range(done + 1, done + 1 + len(rows)), rows)
-
-    head = records(lines)
-    names, done = find_header(head, notes)
-    usual = Counter(len(row) for row in head[done:] if len(row) > 1).most_common(1)
-    width = len(names) or (usual[0][0] if usual else 1)
-    named = max((at + 1 for at, name in enumerate(names) if name), default=width)
-    if path.stat().st_size > 20 * _BLOCK_CHARACTERS:
-        with path.open("rb") as raw:
-            check_size(path.name, sum(part.count(b"\n") for part in iter(lambda: raw.read(2**24), b"")) - done, width)
-    add(head[done:])
-    done = len(head)
-    while block := file.readlines(_BLOCK_CHARACTERS):
-        text = "".join(block)
-        regular = delimiter != " " and width > 1 and all(line.count(delimiter) == width - 1 for line in block)
-        if regular and '"' not in text and "\0" not in text and not _THREE_DECIMALS.search(text):
-            # pandas is several times faster, and on such a block can read nothing differently.
-            frame = pd.read_csv(
-                io.BytesIO(text.encode()), sep=delimiter, header=None, skip_blank_lines=False, low_memory=False,
-                keep_default_na=False, na_values=[""],
-            )  # fmt: skip
-            builder.add_columns(range(done + 1, done + 1 + len(frame)), {at: frame[at].to_numpy() for at in frame})
-            done += len(frame)
-        else:
-            add(rows := records(block))
-            done += len(rows)
-    return builder.finish(names, notes)
+        if hint := re.match(rb'"?sep=([!#-~\t])"?[ \t]*(?=\n)', content):
+            mark, content = hint[1].decode(), content[hint.end() :]
+        elif not agreement(mark := max(",;\t|", key=agreement))[0]:
+            mark = " "
+        check_size(source, content.count(b"\n") - _HEAD_ROWS, usual := agreement(mark)[1])
+        lengths.extend(widths(mark))  # pandas fills a short row with blanks, which would count as zeros
+        check_size(source, len(lengths) - _HEAD_ROWS, width := max([1, *lengths]))
+        form = {"sep": mark, "names": range(width), "skipinitialspace": True, "skip_blank_lines": False}
+        blocks = pd.read_csv(io.BytesIO(content), dtype=object, na_filter=False, chunksize=_BLOCK // width, **form)
+        pieces = [[pd.Categorical(cells) for _, cells in block.items()] for block in blocks]
+    except (csv.Error, pd.errors.ParserError) as error:
+        row = len(lengths) + isinstance(error, csv.Error)
+        raise InputError(f"{source}, row {row}: a quote is never closed, or a cell is far too long") from None
+    columns = map(pd.api.types.union_categoricals, zip(*pieces, strict=True))
+    table = _under_header(source, pd.DataFrame(dict(enumerate(columns))), notes)
+    # A cell too many or too few shifts the others. A lone remark, or a comment, is dealt with later.
+    named = max((each.position for each in table.columns if each.name != str(each.position)), default=usual)
+    cells = np.array(lengths, np.int64)[table.rows - 1]
+    wrong = (cells < named) & (table.filled() > 1)
+    for column in table.columns:
+        if column.position == 1:
+            wrong &= column.where(text[:1] != "#" for text in column.texts)
+        elif column.position > max(named, usual):
+            wrong |= column.where(map(bool, column.texts))
+    if wrong.any():
+        found = f"row {table.rows[wrong][0]} has {cells[wrong][0]} cells, and the table has {max(named, usual)} columns"
+        raise InputError(f"{source}, {found}: look for a missing or stray {mark!r}")
+    return table
 
 
 def _read_workbook(path: Path, sheet: str | None) -> Table:
-    builder, notes = TableBuilder(path.name), list[str]()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # openpyxl warns of styles that it does not know
-        rows = _sheet_rows(path, sheet, notes)
-        block = list(islice(rows, HEAD_ROWS))
-        names, done = find_header(block, notes)
-        block = block[done:]
-        while block := block or list(islice(rows, _BLOCK_ROWS)):
-            builder.add_rows(range(done + 1, done + 1 + len(block)), block)
-            done, block = done + len(block), []
-    return builder.finish(names, notes)
-
-
-def _sheet_rows(path: Path, sheet: str | None, notes: list[str]) -> Iterator[Sequence[object]]:
-    from openpyxl import load_workbook
+    def sheets(formulas: bool, **which: Any) -> Any:
+        how = {"header": None, "dtype": object, "na_values": [""], "keep_default_na": False, **which}
+        return pd.read_excel(io.BytesIO(content), engine="openpyxl", engine_kwargs={"data_only": not formulas}, **how)
 
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_WHOLE_BYTES:
-                raise InputError(f"{path.name} unpacks to over {MAX_WHOLE_BYTES // 10**6} MB: save the sheet as CSV")
-            sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-            has_formulas = any(re.search(rb"<(?:\w+:)?f[ >]", archive.read(name)) for name in sheets)
-        content = path.read_bytes()
-        books = [
-            load_workbook(io.BytesIO(content), read_only=True, data_only=each)
-            for each in (True, False)[: 1 + has_formulas]
-        ]
-        title = check_choice("sheet", sheet, books[0].sheetnames) if sheet else _fullest_sheet(books[0], notes)
-        for book in books:
-            book[title].reset_dimensions()  # some programs write them wrong
-        for values, *formulas in zip(*(book[title].iter_rows(values_only=True) for book in books), strict=True):
-            # A formula that was never calculated has no value. Its text is better than a blank, which would count as 0.
-            row = (
-                [formula if value is None else value for value, formula in zip(values, *formulas, strict=True)]
-                if formulas
-                else list(values)
-            )
-            while row and row[-1] is None:
-                row.pop()
-            yield row
+        with zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):  # of unknown styles
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{path.name} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB: save the sheet as CSV")
+            pages = pd.ExcelFile(io.BytesIO(content := path.read_bytes()), "openpyxl").book.worksheets
+            visible = [page.title for page in pages if page.sheet_state == "visible"]
+            starts = sheets(False, sheet_name=visible, nrows=500)
+            title = sheet or max(starts, key=lambda title: starts[title].count().sum())
+            cells = sheets(False, sheet_name=(title := check_choice("sheet", title, [page.title for page in pages])))
+            if any(re.search(rb"<(?:\w+:)?f[ >]", archive.read(name)) for name in archive.namelist()):
+                # A formula that was never calculated has no value. Its text is better than a blank, which counts as 0.
+                cells = cells.combine_first(sheets(True, sheet_name=title))
     except InputError:
         raise
     except Exception:  # a damaged archive or sheet fails in many ways
         raise InputError(f"{path.name} is not an xlsx workbook, or is damaged: {_SAVE_AS}") from None
+    note = f"Of {len(starts)} sheets the fullest, {title!r}, is read; --sheet chooses another."
+    return _under_header(path.name, cells, [note] * (len(starts) > 1 and not sheet))
 
 
-def _fullest_sheet(book: Any, notes: list[str]) -> str:
-    def cells(sheet: Any) -> int:
-        sheet.reset_dimensions()
-        return sum(cell is not None for row in islice(sheet.iter_rows(values_only=True), 500) for cell in row)
-
-    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"] or book.worksheets
-    if len(visible) == 1:
-        return visible[0].title
-    title = max(visible, key=cells).title
-    notes.append(f"Of {len(visible)} sheets the fullest, {title!r}, is read; --sheet chooses another.")
-    return title
-
-
-def _read_json(path: Path, file: TextIO, notes: list[str]) -> Table:
-    builder, records = TableBuilder(path.name), _json_records(path, file)
-    names: list[str] = []
-    by_folded_name: dict[str, int] = {}
-    while block := list(islice(records, _BLOCK_ROWS)):
-        found: dict[str, dict[int, object]] = defaultdict(dict)
-        for row, (number, record) in enumerate(block):
-            if not isinstance(record, dict):
-                raise InputError(f"{path.name}, row {number}: each match must be a JSON object, in curly brackets")
-            _flatten(record.items(), "", row, found)
-        check_size(path.name, builder.length + len(block), len(found))
-        columns: dict[int, Any] = {}
-        for name, cells in found.items():
-            index = by_folded_name.setdefault(fold(clean(name)), len(names))
-            if index == len(names):
-                names.append(name)
-            columns.setdefault(index, np.full(len(block), None, object))[list(cells)] = list(cells.values())
-        builder.add_columns([number for number, _ in block], columns)
-    return builder.finish(names, notes)
-
-
-def _flatten(items: Iterable[tuple[Any, Any]], prefix: str, row: int, found: dict[str, dict[int, object]]) -> None:
-    """`{"a": {"Marine": 3}}` becomes the column `a.Marine`. An array that holds more than numbers stays one cell."""
-    for key, value in items:
-        if type(value) is dict:
-            _flatten(value.items(), f"{prefix}{key}.", row, found)
-        elif type(value) is not list:
-            found[f"{prefix}{key}"][row] = value
-        elif all(isinstance(each, int | float) for each in value):
-            _flatten(enumerate(value, 1), f"{prefix}{key}.", row, found)
-        else:
-            found[f"{prefix}{key}"][row] = json.dumps(value)
-
-
-def _json_records(path: Path, file: TextIO) -> Iterator[tuple[int, object]]:
-    """Each value with its line's number. Values may also be spread over lines, or stand in one array."""
-    for number, line in enumerate(file, 1):
-        if not (text := line.strip("\ufeff\x1a \t\r\n")) or text.startswith(("#", "//", "```")):
-            continue
+def _read_json(source: str, text: str) -> pd.DataFrame:
+    """Values one after another, or one that holds all the matches. `{"a": {"Marine": 3}}` gives a column `a.Marine`."""
+    records: list[tuple[int, Any]] = []
+    decoder, line, counted, end = json.JSONDecoder(), 1, 0, 0
+    while start := _JSON_VALUE.search(text, end):
+        line, counted = line + text.count("\n", counted, start.start()), start.start()
         try:
-            record = json.loads(text.removesuffix(","))
-        except (ValueError, RecursionError):
-            if text[-1] in "{[" or text[0] == "[":
-                yield from _spread_records(path, number, line, file)
-                return
-            raise InputError(f"{path.name}, row {number} is not valid JSON: mend or remove that line") from None
-        yield from enumerate(record, 1) if isinstance(record, list) and number == 1 else [(number, record)]
+            value, end = decoder.raw_decode(text, counted)
+        except (ValueError, RecursionError) as error:
+            row = line if records else getattr(error, "lineno", line)
+            raise InputError(f"{source}, row {row} is not valid JSON: mend or remove that line") from None
+        if isinstance(value, dict) and not records and not _JSON_VALUE.search(text, end):
+            value = _as_records(value)
+        records += enumerate(value, line) if isinstance(value, list) else [(line, value)]
+    if strays := [row for row, record in records if not isinstance(record, dict)]:
+        raise InputError(f"{source}, row {strays[0]}: each match must be a JSON object, in curly brackets")
+    flat = [dict(_flattened(record)) for _, record in records]
+    check_size(source, len(flat), len(names := dict.fromkeys(name for record in flat for name in record)))
+    frame = pd.DataFrame(flat, [row for row, _ in records], list(names))
+    spelling = {fold(name): name for name in reversed(names)}
+    return frame if len(spelling) == len(names) else frame.T.groupby(lambda name: spelling[fold(name)]).first().T
 
 
-def _spread_records(path: Path, number: int, line: str, file: TextIO) -> Iterator[tuple[int, object]]:
-    if path.stat().st_size > MAX_WHOLE_BYTES:
-        raise InputError(f"{path.name}, row {number} is not a whole JSON object: write one match on each line")
-    text, place, values = (line + file.read()).strip(), 0, []
-    spaces = re.compile(r"\s*")
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        yield from _flattened(value, f"{prefix}{key}.") if type(value) is dict else [(f"{prefix}{key}", value)]
+
+
+def _as_records(whole: dict[str, Any]) -> list[Any]:
+    """The rows of a table that is one object, as in each form of pandas' `to_json`. A saved price list is one row."""
+    parts, tables = list(whole.values()), [part for part in whole.values() if isinstance(part, list) and part[1:]]
     try:
-        while place < len(text):
-            value, place = json.JSONDecoder().raw_decode(text, place)
-            values += value if isinstance(value, list) else [value]
-            place += len(spaces.findall(text, place, place + 1000)[0])
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path.name}, row {number + getattr(error, 'lineno', 1) - 1} is not valid JSON: mend that line"
-        ) from None
-    yield from enumerate(values, number)
+        if "columns" in whole and "data" in whole:
+            return pd.DataFrame(whole["data"], columns=whole["columns"]).to_dict("records")
+        if isinstance(whole.get("costs"), dict):
+            return [whole["costs"]]
+        if len(tables) == 1 and isinstance(tables[0][0], dict):
+            return tables[0]
+        if parts[1:] and all(isinstance(part, dict | list) for part in parts):
+            by_row = all(map(str.isdigit, whole)) and not all(str(key).isdigit() for key in parts[0])
+            return parts if by_row else pd.DataFrame(whole).to_dict("records")
+    except (ValueError, TypeError):  # not a table after all
+        pass
+    return [whole]

@@ -1,290 +1,240 @@
-"""Which columns hold the two lists and which the result: from the flags, or unaided where that is plain."""
+"""The layouts. Each is a function from the two sides' columns to the readings that they allow, often none."""
 
-import os
 import re
-import shlex
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from itertools import combinations
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.reading import words as vocabulary
-from combatlab.point_costs.pricing.reading.columns import SEPARATORS, listing, marked, named, required, unit_name
-from combatlab.point_costs.pricing.reading.list_text import has_counts
-from combatlab.point_costs.pricing.reading.table import Column, Table, fold
-from combatlab.point_costs.pricing.reading.words import SIDES, is_bookkeeping, side_word, words
+from combatlab.point_costs.pricing.reading.armies import MAX_UNITS
+from combatlab.point_costs.pricing.reading.cells import MAX_COUNT, fold
+from combatlab.point_costs.pricing.reading.columns import listing, spec_of
+from combatlab.point_costs.pricing.reading.evidence import CLEAR, FEWEST_MATCHES, Evidence
+from combatlab.point_costs.pricing.reading.results import Outcome
+from combatlab.point_costs.pricing.reading.sides import Sides, may_count
+from combatlab.point_costs.pricing.reading.table import LISTS, NAMES, NUMBERS, Column
+from combatlab.point_costs.pricing.reading.words import WORDS, is_bookkeeping, says, words
 
-Side = list[tuple[str, Column]]  # each unit's name and column
-
-_NAME_THE_SIDES = "name the sides with --first and --second (a prefix, a range of columns, or a column of lists)"
-# Where a side's mark can meet a unit's name: a_Marine, aMarine, p1Marine, Marine1, 12L.
-_JOINTS = re.compile(
-    r"(?<=[ _\-.:/|\])])(?=\S)|(?<=\S)(?=[ _\-.:/|(\[])|(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)"
-)
-_SECOND_BLOCK = re.compile(r"^(?:enemy|opp|opponent|their)[ _.]|\.1$", re.IGNORECASE)
+# How plainly columns hold armies: players' names; one name a side; a count or two; anything fuller.
+LABELS, LONE, FEW, PLAIN = range(4)
+GIVES_AWAY, NO_COUNT, DOUBTFUL = "they give the result away", "they hold no counts", "they may give the result away"
 
 
-@dataclass
+@dataclass(eq=False)
 class Layout:
-    """Exactly one of `counts`, `signed` and `lists` is filled."""
+    sides: Sides
+    outcome: Outcome
+    rank: int
+    are_counts: bool = False
+    amounts: dict[Column, Column] = field(default_factory=dict)  # for a slot, the column that says how many
+    left_out: dict[Column, str] = field(default_factory=dict)  # and why
 
-    counts: tuple[Side, Side] | None = None
-    signed: Side | None = None
-    lists: tuple[Column, Column] | None = None
-    marks: tuple[str, str] = ("", "")  # what the table calls the two sides
-    result: list[Column] = field(default_factory=list)  # one column, or the two sides' scores
+    def used(self) -> list[Column]:
+        return [*self.sides.columns, *self.amounts.values(), *self.left_out, *self.outcome.columns]
 
-    def unit_columns(self) -> list[Column]:
-        pairs = self.signed or [pair for side in self.counts or () for pair in side]
-        return [*(self.lists or ()), *(column for _, column in pairs)]
+    @property
+    def merit(self) -> tuple[int, bool]:
+        return self.rank, bool(self.outcome.columns)
 
-    def __str__(self) -> str:
-        if self.lists:
-            return f"A list in each cell: the first side's in {self.lists[0]}, the second's in {self.lists[1]}."
-        if self.counts:
-            first, second = map(_extent, self.counts)
-            return f"A count for each side and unit: the first side in {first}, the second in {second}."
-        return f"One signed count for each unit, positive for the first side, in {_extent(self.signed or [])}."
+    def choice(self, columns: list[Column]) -> dict[str, Any]:
+        """The options that give this layout and no other."""
+        first, second = ([*side, *filter(None, map(self.amounts.get, side))] for side in self.sides.both)
+        numbers = {"numbers": "counts" if self.are_counts else "ids"} if first[0].kind == NUMBERS else {}
+        specs = {"first": spec_of(columns, first), "second": spec_of(columns, second), **numbers} if second else {}
+        return specs or {"signed": True}
 
+    def leaves_units_out(self, columns: list[Column]) -> bool:
+        used, marks = self.used(), set(self.sides.marks)
+        rest = [each for each in columns if each not in used and not is_bookkeeping(each.name)]
+        if self.are_counts or self.rank == LABELS:
+            return len(self.sides.columns) < 1.5 * sum(not marks & set(words(each.name)) for each in may_count(rest))
+        return self.rank == LONE and any(each.is_like(used[0]) and not says(each.name, "losing") for each in rest)
 
-def _extent(side: Side) -> str:
-    return f"{side[0][1]} to {side[-1][1]} ({len(side)} columns)" if len(side) > 1 else str(side[0][1])
-
-
-def find_layout(
-    table: Table, result: str | None, first: str | None, second: str | None, signed: bool, ignore: str | None
-) -> Layout:
-    if (first is None) != (second is None) or (signed and first is not None):
-        raise InputError("give --first and --second together, or else --signed")
-    if len(table.columns) < 2:
-        raise InputError(f"{table.source} has only one column: part its cells with commas, semicolons or tabs")
-    ignored = required(table.columns, ignore, "--ignore") if ignore else []
-    outcome = required(table.columns, result, "--result") if result else []
-    if len(outcome) > 2:
-        raise InputError("--result takes one column, or two scores such as a_score,b_score")
-    rivals = outcome or _named_results([column for column in table.columns if column not in ignored])
-    rest = [column for column in table.columns if column not in ignored and column not in rivals]
-    if first is not None and second is not None:
-        layout = _from_flags(table, rest, first, second)
-    else:
-        layout = _signed(rest) if signed else _unaided(rest)
-    if not layout.unit_columns():
-        raise InputError(f"{table.source} has no columns of counts: {_NAME_THE_SIDES}")
-    used = set(layout.unit_columns())
-    layout.result = outcome or _choose_result(rivals, [column for column in rest if column not in used], layout)
-    return layout
+    def sentences(self) -> list[str]:
+        first, second = (_extent(list(side)) for side in self.sides.both)
+        held = {LISTS: "A list in each cell", NAMES: "A unit's name in each cell", NUMBERS: "Units by their ids"}
+        what = "A count for each side and unit" if self.are_counts else held[next(iter(self.sides.first)).kind]
+        amounts = f"; how many is in {listing(list(self.amounts.values()))}" * bool(self.amounts)
+        where = f"{what}: the first side in {first}, the second in {second}{amounts}."
+        reasons = {why: [each for each, its in self.left_out.items() if its == why] for why in self.left_out.values()}
+        return [
+            where if second else f"One signed count for each unit, positive for the first side, in {first}.",
+            self.outcome.how,
+            *(f"Left out, as {why}: {listing(each, 20)}; --keep overrules that." for why, each in reasons.items()),
+        ]
 
 
-def _named_results(columns: list[Column]) -> list[Column]:
-    for telling in (vocabulary.RESULTS, vocabulary.WEAKER_RESULTS | vocabulary.SCORES):
-        allowed = telling | vocabulary.AROUND_RESULTS | vocabulary.WEAKER_RESULTS
-        found = [column for column in columns if (parts := set(words(column.name))) & telling and parts <= allowed]
-        if telling is not vocabulary.RESULTS and len(found) > 1:  # a_Victory and b_Victory are a ship
-            found = [column for column in found if {"margin", *vocabulary.SCORES} & set(words(column.name))]
-        # "y" is also a side's mark, as in 1_y.
-        if found := [column for column in found if set(words(column.name)) & telling != {"y"} or len(column.name) == 1]:
-            return found
-    return []
+def _extent(side: list[Column]) -> str:
+    return f"{side[0]} to {side[-1]} ({len(side)} columns)" if len(set(map(str, side))) > 3 else listing(side)
 
 
-def _choose_result(rivals: list[Column], spare: list[Column], layout: Layout) -> list[Column]:
-    if len(rivals) == 2:
-        for ours, theirs in (rivals, rivals[::-1]):
-            if layout.marks[0] in words(ours.name) and layout.marks[1] in words(theirs.name):
-                return [ours, theirs] if ours.is_numeric else [ours]
-    candidates = rivals or [column for column in spare if _looks_like_results(column, layout.marks)]
-    if len(candidates) == 1:
-        return candidates
-    cause = f"{listing(candidates)} could each be the result" if candidates else "no column is plainly the result"
-    raise InputError(f"{cause}: name it with --result COLUMN")
+def layouts(sides: Sides, outcome: Outcome, numbers: str | None, kept: list[Column]) -> Iterator[Layout]:
+    """Columns of text name units. Columns of numbers name them or count them, and give a reading for each if open."""
+    evidence, families = Evidence(outcome.results), _families(sides, outcome.named)
+    texts = [each for each in families if any(column.kind != NUMBERS for column in each.columns)]
+    amounts = [each for each in families if each not in texts and (_all_say(each, "amounts") or sides.is_named)]
+    numeric = [each for each in families if each not in texts and not _all_say(each, "amounts")]
+    are_ids = {each: numbers == "ids" if numbers else _are_ids(each, outcome, evidence) for each in numeric}
+    units = [*texts, *(each for each in numeric if are_ids[each] is not False)]
+    found = [slots(each, outcome, amounts, is_open=are_ids.get(each, True) is None) for each in units]
+    lone = [column for each in found if each.rank == LONE for column in each.sides.columns]
+    found += [Layout(sides.only(lone), outcome, LONE)] * (len(lone) > 2)
+    if not (sides.is_named and sum(len(each.columns) for each in texts) >= len(sides.columns) / 2):
+        taken = {column for column, name in sides.columns.items() if says(name, "not_fielded") and not sides.is_named}
+        taken |= {column for each in numeric if are_ids[each] for column in each.columns}
+        taken |= {column for each in found for column in each.amounts.values()}
+        is_open = sides.is_guess or any(are_ids[each] is None and _rank(each) > LABELS for each in numeric)
+        found += counts(replace(sides.only(sides.columns.keys() - taken), is_guess=is_open), outcome, kept)
+    for each in found:
+        yield replace(each, rank=_beside_a_duel(each, lone[0], evidence)) if lone and each.rank > LONE else each
 
 
-def _looks_like_results(column: Column, marks: tuple[str, str]) -> bool:
-    if column.is_numeric:
-        values = set(np.unique(column.numbers[~np.isnan(column.numbers)]).tolist())
-        return len(values) > 1 and values <= {-1, 0, 0.5, 1} and not is_bookkeeping(column.name)
-    known = vocabulary.RESULT_VALUES | set(marks)
-    return len(column.texts) < 50 and column.where_text(side_word(text) in known for text in column.texts).mean() > 0.8
+def _beside_a_duel(layout: Layout, names: Column, evidence: Evidence) -> int:
+    """Numbers rank lower if they may be the two units' statistics: they explain nothing, or each name has its own."""
+    if layout.amounts or any(each.kind != NUMBERS for each in layout.sides.columns):
+        return layout.rank
+    first, second = (_sample(list(side), evidence) for side in layout.sides.both)
+    if layout.outcome.named and len(first) >= 100 and evidence.gain(np.hstack([first, second])).chance > CLEAR:
+        return LABELS
+    kinds = len(set(zip(names.codes[evidence.rows], map(bytes, first), strict=True)))
+    return LONE if first.all() and kinds <= len(names.texts) < len(first) / 3 else layout.rank
 
 
-def _from_flags(table: Table, rest: list[Column], first: str, second: str) -> Layout:
-    chosen = [named(table.columns, spec) for spec in (first, second)]
-    names = {column.name for column in table.columns}
-    numbers = re.findall(r"\d+", f"{first} {second}")
-    if not names.issuperset(numbers) or not set(rest).issuperset(column for side in chosen for column in side or ()):
-        # Numbers are all headings or all positions, never some of each.
-        chosen = [named(table.columns, spec, by_position=True) for spec in (first, second)]
-    by_mark = [marked(rest, spec) for spec in (first, second)]
-    ours, theirs = chosen
-    if ours and theirs and len(ours) == len(theirs) == 1 and not (ours[0].is_numeric and theirs[0].is_numeric):
-        layout = Layout(lists=(ours[0], theirs[0]), marks=(side_word(ours[0].name), side_word(theirs[0].name)))
-    elif ours and theirs and not (len(ours) == len(theirs) == 1 and all(by_mark)):
-        layout = _blocks([each for each in ours if each in rest], [each for each in theirs if each in rest])
-    else:
-        for flag, spec, side in zip(("--first", "--second"), (first, second), by_mark, strict=True):
-            if not side and not named(table.columns, spec):
-                raise InputError(f"{flag} {spec!r} matches no column; the columns are {listing(table.columns)}")
-        # With the marks "unit" and "unit_enemy", a column belongs to the longer one.
-        longer = {column for _, column in by_mark[len(second) > len(first)]}
-        if len(first) != len(second):
-            shorter = len(second) < len(first)
-            by_mark[shorter] = [pair for pair in by_mark[shorter] if pair[1] not in longer]
-        layout = _counted(by_mark[0], by_mark[1], (side_word(first), side_word(second)))
-        if not layout.unit_columns():
-            layout = _text_lists([column for side in by_mark for _, column in side]) or layout
-    if layout.counts and not all(layout.counts):
-        raise InputError(f"--first {first!r} and --second {second!r} must each match columns of counts")
-    if len(set(layout.unit_columns())) < len(layout.unit_columns()):
-        raise InputError(f"--first {first!r} and --second {second!r} share a column: give each side its own")
-    return layout
+def _families(sides: Sides, duel: tuple[Column, ...]) -> list[Sides]:
+    """Columns that belong together: `pick 1` with `pick 2`, names with the same names, and all other numbers."""
+    found: dict[str, list[Column]] = defaultdict(list)
+    stems = Counter(re.sub(r"\d+", "", fold(name)) for name in sides.columns.values())
+    for column, name in sides.columns.items():
+        roles = WORDS["roles"] if column.kind == NAMES else ()
+        stem = " ".join("#" if word.isdigit() or word in roles else word for word in words(name))
+        if column.kind == NUMBERS and len(sides.columns) > 2 and column not in duel:
+            is_series = "#" in stem and stems[re.sub(r"\d+", "", fold(name))] > 2
+            stem = f"#{stem}" if is_series or is_bookkeeping(stem) or says(stem, "amounts") else "#numbers"
+        elif sides.is_named or len(sides.columns) == 2:
+            stem = ""
+        elif "#" not in stem and not is_bookkeeping(stem):
+            like = (key for key, (one, *_) in found.items() if one.kind == column.kind == NAMES and one.is_like(column))
+            stem = next((key for key in like if "#" not in key), stem)
+        if sides.is_named or not says(name, "not_fielded"):
+            found[stem].append(column)
+    return [family for family in map(sides.only, found.values()) if family.first and family.second]
 
 
-def _counted(first: Side, second: Side, marks: tuple[str, str]) -> Layout:
-    """The marked columns that hold counts. A faulty one is kept if its twin is sound, to have its faults named."""
-    units = {fold(unit) for unit, column in first + second if column.is_numeric and not is_bookkeeping(unit)}
-    ours, theirs = ([pair for pair in side if fold(pair[0]) in units] for side in (first, second))
-    return Layout(counts=(ours, theirs), marks=marks)
+def _all_say(family: Sides, kind: str) -> bool:
+    return all(says(name, kind) for name in family.columns.values())
 
 
-def _blocks(first: list[Column], second: list[Column]) -> Layout:
-    """Two ranges of columns. Units are paired by name, or by place if the columns are merely numbered."""
-    (ours, our_mark), (theirs, their_mark) = _without_mark(first), _without_mark(second)
-    marks = side_word(our_mark), side_word(their_mark)
-    shared = {fold(name) for name in ours} & {fold(name) for name in theirs}
-    if not shared:
-        ours, theirs = [column.name for column in first], [column.name for column in second]
-        if all(re.search(r"\d", name) for name in ours + theirs):
-            if len(ours) != len(theirs):
-                raise InputError(
-                    f"--first has {len(ours)} numbered columns and --second {len(theirs)}: give both as many"
-                )
-            theirs = ours
-    if len({fold(name) for name in ours}) < len(ours) == len(theirs):  # meaningless, repeated headings
-        ours = theirs = [str(column.position) for column in first]
-    return Layout(counts=(list(zip(ours, first, strict=True)), list(zip(theirs, second, strict=True))), marks=marks)
+def _rank(family: Sides) -> int:
+    column, name = next(iter(family.first.items()))
+    said = [word for word in words(name) if not word.isdigit() and word not in family.marks]
+    stem = [word for word in said if word not in ("id", "name") and (word, column.kind) != ("player", LISTS)]
+    if is_bookkeeping(" ".join(stem)) or said == ["name"] or {"notes", "note", "comment", "comments"} & {*family.marks}:
+        return LABELS
+    return PLAIN if len(family.first) > 1 or column.kind == LISTS else LONE
 
 
-def _without_mark(columns: list[Column]) -> tuple[list[str], str]:
-    """The names without the start or the end that they all share, and that part."""
-    names = [column.name for column in columns]
-    if len(set(names)) > 1:
-        start = re.sub(r"[^ _\-.:/|]*$", "", os.path.commonprefix(names))  # noqa: RUF071
-        end = re.sub(r"^[^ _\-.:/|(]*", "", os.path.commonprefix([name[::-1] for name in names])[::-1])  # noqa: RUF071
-        if start or end:
-            return [name.removeprefix(start).removesuffix(end) or name for name in names], start or end
-    return names, ""
+def slots(family: Sides, outcome: Outcome, amounts: list[Sides], is_open: bool) -> Layout:
+    """A list, a unit's name or its id in each cell, perhaps with a column beside each that says how many."""
+    layout = Layout(replace(family, is_guess=family.is_guess or is_open), outcome, _rank(family))
+    for each in amounts if next(iter(family.first)).kind != LISTS and layout.rank > LABELS else ():
+        if each is not family and (len(each.first), len(each.second)) == (len(family.first), len(family.second)):
+            layout.amounts, layout.rank = dict(zip(family.columns, each.columns, strict=True)), PLAIN
+    return replace(layout, rank=min(layout.rank, FEW)) if is_open else layout
 
 
-def _maybe_units(columns: list[Column]) -> list[Column]:
-    def numbers_the_rows(column: Column) -> bool:
-        return len(column.numbers) > 3 and bool((np.diff(column.numbers[:100]) == 1).all())
-
-    return [
-        each for each in columns if each.is_numeric and not is_bookkeeping(each.name) and not numbers_the_rows(each)
-    ]
+def _sample(columns: list[Column], evidence: Evidence) -> np.ndarray:
+    cells = [np.nan_to_num(each.values[each.codes[evidence.rows]]).clip(-MAX_COUNT, 1e15) for each in columns]
+    return np.column_stack(cells or [np.zeros(len(evidence.rows))])
 
 
-def _signed(columns: list[Column]) -> Layout:
-    numeric = _maybe_units(columns)
-    two_sided = [column for column in numeric if (column.numbers < 0).any()]
-    if (
-        len(two_sided) > len(numeric) / 2
-        and sum((column.numbers > 0).any() for column in two_sided) > len(two_sided) / 2
-    ):
-        # Where units serve both sides, a column that is nearly always positive is something else, such as a map.
-        numeric = [column for column in numeric if column in two_sided or (column.numbers > 0).mean() < 0.9]
-    return Layout(signed=[(column.name, column) for column in numeric])
+def _are_ids(family: Sides, outcome: Outcome, evidence: Evidence) -> bool | None:
+    """Whether numbers name units, and do not count them. None if they could do either."""
+
+    def repeats(lists: np.ndarray) -> int:
+        return int((np.diff(np.sort(np.where(lists > 0, lists, np.nan))) == 0).any(axis=1).sum())
+
+    first, second = _sample(list(family.first), evidence), _sample(list(family.second), evidence)
+    cells, slots = np.hstack([first, second]), first.shape[1]
+    ids, is_slot = np.unique(cells[cells > 0]), _all_say(family, "slots")
+    if not 2 < len(ids) <= MAX_UNITS or (ids % 1).any() or np.mean(cells > 0) < 0.55 or cells.min() < -1:
+        return False
+    by_chance = repeats(np.random.default_rng(0).permuted(first, axis=0))
+    linkage = first.sum(axis=1).var() / (first.var(axis=0).sum() + 1e-9)  # 1 if each slot is filled on its own
+    is_draft = len(ids) > slots and by_chance >= 10 and repeats(first) <= 0.05 * by_chance and linkage > 0.1
+    if is_draft or set(outcome.named) == set(family.columns):
+        return True
+    # Slots are filled alike and each on its own. Counts of several units differ in size, or rise and fall together.
+    are_alike = slots < len(ids) and np.ptp(cells.mean(axis=0)) < (0.2 + 5 / len(cells) ** 0.5) * cells.std()
+    are_alike &= 0.4 < linkage < 1.4
+    is_scattered, are_round = len(ids) < min(np.ptp(ids) / 2, cells.size / 10), np.gcd.reduce(ids.astype(int)) > 1
+    is_numbered = slots == 1 or all(re.search(r"\d", name) for name in family.columns.values())
+    are_roles = is_scattered and cells.all() and slots > 2  # each slot has its own few ids
+    if first.shape != second.shape or not (are_roles or (are_alike and (is_numbered or is_slot))):
+        return False
+    as_ids, as_counts = evidence.as_ids_and_as_counts(first.clip(0), second.clip(0))
+    if as_ids > max(0, 1.3 * as_counts) or (are_alike and is_slot and as_ids >= 0.8 * as_counts):
+        return True
+    could_be_ids = as_ids or is_scattered or (cells.all() and 2 * slots <= len(ids) < cells.size / 5)
+    return None if are_alike and could_be_ids and not are_round and as_ids >= 0.9 * as_counts else False
 
 
-def _unaided(columns: list[Column]) -> Layout:
-    numeric = _maybe_units(columns)
-    negative = sum((column.numbers < 0).any() for column in numeric)
-    layout = _repeated_names(columns) or _marked_sides(columns, numeric)
-    lists = _text_lists(columns)
-    # Beside two columns of lists, a pair or two of marked numbers are ratings or the like.
-    if layout and not (lists and len(layout.unit_columns()) <= 4):
-        return layout
-    if lists:
-        return lists
-    if negative >= max(2, len(numeric) / 3):
-        return _signed(columns)
-    example, half = "", len(numeric) // 2
-    if half > 1:
-        first, second = (f"{numeric[start].name}:{numeric[start + half - 1].name}" for start in (0, half))
-        example = f", such as --first {shlex.quote(first)} --second {shlex.quote(second)}"
-    raise InputError(f"cannot tell which columns are whose: {_NAME_THE_SIDES}{example}, or give --signed")
+def counts(sides: Sides, outcome: Outcome, kept: list[Column]) -> Iterator[Layout]:
+    """A column for each unit and side, or a signed one for each unit, less those that are not what they seem."""
+    units: dict[str, list[Column]] = defaultdict(list)
+    for column, name in sides.columns.items():
+        if sides.is_named or column in kept or not is_bookkeeping(name):
+            units[fold(name)].append(column)
+    # A faulty column is kept if its twin is sound, to have its faults named.
+    units = {unit: pair for unit, pair in units.items() if any(each.kind == NUMBERS for each in pair)}
+    reasons = _not_units(units, sides, Evidence(outcome.results))
+    left_out = {each: why for unit, why in reasons.items() for each in units[unit] if set(kept).isdisjoint(units[unit])}
+    used = sides.only([each for pair in units.values() for each in pair if left_out.get(each, DOUBTFUL) == DOUBTFUL])
+    if used.first and bool(used.second) == bool(sides.second):
+        number = len(set(map(fold, used.columns.values())))
+        have_zeros = np.mean([bool({"0", ""} & set(each.labels)) for each in used.columns]) >= 0.5
+        rank = LABELS if number == 1 else PLAIN if number > max(2, len(left_out)) and have_zeros else FEW
+        is_unmarked = len(used.columns) == 2 and not used.is_named and all(a.name == b for a, b in used.columns.items())
+        is_guess = used.is_guess or (is_unmarked and bool(used.second)) or (number == 1 and bool(left_out))
+        yield Layout(replace(used, is_guess=is_guess), outcome, rank, are_counts=True, left_out=left_out)
 
 
-def _repeated_names(columns: list[Column]) -> Layout | None:
-    """Two blocks under the same headings. The second's may be `enemy Marine`, or `Marine.1` as pandas writes it."""
-    names = {column.name for column in columns}
-    by_name = defaultdict(list)
-    for column in columns:
-        plain = _SECOND_BLOCK.sub("", column.name)
-        by_name[fold(plain if plain in names else column.name)].append(column)
-    pairs = [sorted(pair, key=lambda column: len(column.name)) for pair in by_name.values() if len(pair) == 2]
-    if len(pairs) < 2 or 2 * len(pairs) < 0.6 * len(_maybe_units(columns)):
-        return None
-    ours, theirs = ([(pair[0].name, pair[side]) for pair in pairs] for side in (0, 1))
-    layout = _counted(ours, theirs, ("", ""))
-    return layout if layout.unit_columns() else None
+def _not_units(units: dict[str, list[Column]], sides: Sides, evidence: Evidence) -> dict[str, str]:
+    """The supposed units that are none, each with the reason."""
 
+    def side(unit: str, columns: dict[Column, str]) -> np.ndarray:
+        return _sample([each for each in units[unit] if each in columns], evidence)[:, 0]
 
-def _marked_sides(columns: list[Column], numeric: list[Column]) -> Layout | None:
-    """Two sets of columns that differ by a prefix or a suffix, and that cover most of the numbers."""
-    groups: dict[tuple[bool, str], dict[Column, str]] = defaultdict(dict)
-    for column in columns:
-        for joint in _JOINTS.finditer(column.name[:200]):
-            head, tail = column.name[: joint.start()], column.name[joint.start() :]
-            for is_prefix, mark, rest in ((True, head, tail), (False, tail, head)):
-                if (key := " ".join(words(mark))) and unit_name(rest).strip(SEPARATORS):
-                    groups[is_prefix, key].setdefault(column, unit_name(rest))
-    largest = sorted(groups, key=lambda key: -len(groups[key]))[:40]
-    found: dict[tuple[int, bool, int], list[Layout]] = defaultdict(list)
-    for one, other in combinations(sorted(largest, key=lambda key: next(iter(groups[key])).position), 2):
-        if one[0] != other[0] or groups[one].keys() & groups[other].keys():
-            continue
-        if (side_word(one[1]), side_word(other[1])) not in SIDES and (side_word(other[1]), side_word(one[1])) in SIDES:
-            one, other = other, one
-        marks = side_word(one[1]), side_word(other[1])
-        ours, theirs = ([(unit, column) for column, unit in groups[key].items()] for key in (one, other))
-        layout = _counted(ours, theirs, marks)
-        units = Counter(fold(unit) for side in layout.counts or () for unit, _ in side)
-        shared = sum(count == 2 for count in units.values())
-        if all(layout.counts or ()) and (marks in SIDES or shared >= max(2, len(units) / 2)):
-            # Of marks for the same columns, the longer leaves the cleaner names: "a units" and not "a".
-            found[units.total(), marks in SIDES, len(one[1]) + len(other[1]) if marks in SIDES else 0].append(layout)
-    if not found:
-        return None
-    best = found[max(found)]
-    bookkeeping = {column for group in groups.values() for column, unit in group.items() if is_bookkeeping(unit)}
-    if max(found)[0] < 0.6 * len(set(numeric) - bookkeeping):
-        return None
-    if len({frozenset(layout.marks) for layout in best}) > 1:
-        options = " or ".join(" and ".join(layout.marks) for layout in best[:2])
-        raise InputError(f"the sides could be {options}: {_NAME_THE_SIDES}")
-    return best[0]
-
-
-def _text_lists(columns: list[Column]) -> Layout | None:
-    candidates = [
-        column
-        for column in columns
-        if not column.is_numeric
-        and not is_bookkeeping(re.sub(r"(?i)^(player|game|battle|match)\b", "list", column.name))
-        and np.mean([has_counts(text) for text in column.texts[:200]]) > 0.3
-    ]
-    pairs = [
-        (one, other)
-        for one in candidates
-        for other in candidates
-        if (side_word(one.name), side_word(other.name)) in SIDES
-    ]
-    if len({frozenset(pair) for pair in pairs}) != 1 and len(candidates) > 2:
-        raise InputError(f"{listing(candidates)} could each hold a list: name two with --first and --second")
-    if len(candidates) < 2:
-        return None
-    first, second = pairs[0] if pairs else candidates
-    return Layout(lists=(first, second), marks=(side_word(first.name), side_word(second.name)))
+    both = {unit: np.array([side(unit, sides.first), side(unit, sides.second)]) for unit in units}
+    # Halves and quarters may be squads that lost some men. Other fractions are rates, unless most columns have them.
+    rates = [unit for unit, each in both.items() if 2 * np.count_nonzero(each % 0.25) > np.count_nonzero(each)]
+    changes = [unit for unit, each in both.items() if sides.second and len(np.unique(each[each < 0])) > 2]
+    odd = dict.fromkeys(changes + rates * (len(rates) <= len(units) / 2), NO_COUNT)
+    # "Marine lost" beside "Marine"; in another language, a word under which several units never exceed their own count.
+    parts = {frozenset(words(unit)): unit for unit in units}
+    beyond = [(parts[own], parts[own - {word}], word) for own in parts for word in own if own - {word} in parts]
+    bounded = [word for part, whole, word in beyond if both[part].any() and (both[part] <= both[whole]).all()]
+    odd |= {part: GIVES_AWAY for part, _, word in beyond if word in WORDS["aftermath"] or bounded.count(word) > 1}
+    sizes = {unit: np.abs(each).sum() / max(np.count_nonzero(each), 1) for unit, each in both.items()}
+    while len(rest := [unit for unit in units if unit not in odd]) > 2:
+        counts = np.stack([both[unit] for unit in rest], axis=2)
+        if len(set(map(bytes, gaps := counts[0] - counts[1]))) < FEWEST_MATCHES:
+            break
+        gaps -= gaps.mean(axis=0) * [len(units[unit]) == 1 and bool(sides.second) for unit in rest]
+        shares, totals, doubts = evidence.own_shares(gaps), counts.sum(axis=2), []
+        # One at a time, the most telling first, since a leak makes true units look false.
+        for at in np.argsort(-np.abs(shares)).tolist():
+            # A rating, or hit points, is far above the other columns, and either never small or of no help.
+            cells, size = both[rest[at]], sizes[rest[at]]
+            smaller = [sizes[each] for each in rest if 0 < sizes[each] < size / 4]
+            is_apart = len(smaller) >= max(2, len(rest) / 4) and size > 30 * max(smaller) and np.mean(cells != 0) > 0.9
+            is_idle = len(gaps) >= 100 and shares[at] < 4 / len(gaps)
+            is_odd = (is_apart and (cells.min() > size / 4 or is_idle)) or (2 * cells == totals).all()
+            if verdict := is_odd or evidence.gives_away(counts, gaps, at, shares[at]):
+                odd[rest[at]] = NO_COUNT if is_odd else GIVES_AWAY
+                break
+            doubts += [rest[at]] * (verdict is None)
+        else:
+            return odd | dict.fromkeys(doubts, DOUBTFUL)
+    return odd

@@ -2,166 +2,235 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from itertools import combinations, permutations
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats
-from combatlab.point_costs.pricing.reading.columns import listing
-from combatlab.point_costs.pricing.reading.layout import Layout
-from combatlab.point_costs.pricing.reading.table import Column, clean, fold, read_number
-from combatlab.point_costs.pricing.reading.words import DRAWS, RESULTS, SIDES, WINS_AND_LOSSES, side_word, words
+from combatlab.point_costs.matches import DRAW, LOSS, WIN
+from combatlab.point_costs.pricing.options import Choice, Options, UnclearError
+from combatlab.point_costs.pricing.reading import words as headings
+from combatlab.point_costs.pricing.reading.cells import clean, label, read_number
+from combatlab.point_costs.pricing.reading.columns import listing, spec_of
+from combatlab.point_costs.pricing.reading.sides import Sides
+from combatlab.point_costs.pricing.reading.table import LISTS, NUMBERS, Column
+from combatlab.point_costs.pricing.reading.words import RESULTS, SIDES, WORDS, says, side_word, words
 
 _STRAY = 0.05  # values outside a scheme are faults up to this share of the rows; more, and it is the wrong scheme
-_TWO_SCORES = re.compile(r"(\d+) ?[-:\N{EN DASH}] ?(\d+)")
-_CURE = "say which value means that the first side won with --first-wins, and which a draw with --draw"
+_GLUED = re.compile(r"^(?:result|won|win)(?=.$)|(?<=.)(?:result|won|wins?)$")  # as in `wina` and `redwin`
+_FIRSTS, _SECONDS = ({pair[seat] for pair in SIDES} - {"red", "blue", "team", "0", "y"} for seat in (0, 1))
+_AROUND = headings.SIDE_WORDS | WORDS["fillers"] | WORDS["around_results"] | WORDS["weaker_results"]
+_DRAWS = dict.fromkeys(WORDS["draws"], DRAW)
 
 
-def read_results(layout: Layout, spare: list[Column], first_wins: str | None, draw: str | None) -> tuple[Floats, str]:
-    """Each row's result, NaN where it cannot be read, and a sentence that says how they were read.
-
-    `spare` are the columns that hold neither lists nor results.
-    """
-    if len(layout.result) == 2:
-        ours, theirs = layout.result
-        return _by_sign(ours.numbers - theirs.numbers), f"Result: the side with more wins, of {ours} and {theirs}."
-    (column,) = layout.result
-    if first_wins is None and (named := _named_winners(column, spare, layout.marks, draw)):
-        return named
-    which, values = _distinct(column)
-    counts = Counter[str]()
-    for value, count in zip(values, np.bincount(which, minlength=len(values)).tolist(), strict=True):
-        counts[value] += count if value else 0
-    if not (counts := +counts):
-        raise InputError(f"{column} is empty: name the column that says who won with --result")
-    drawn = {} if draw is None else {_value(draw): DRAW}
-    if first_wins is not None:
-        meaning = _as_told(column, counts, _value(first_wins), drawn)
-    else:
-        meaning = _meaning(column, counts, layout.marks, drawn)
-    results = np.array([meaning.get(value, np.nan) for value in values])[which]
-    return results, f"Result, from {column}: {_describe(meaning, counts, column)}."
+class Outcome(NamedTuple):
+    results: np.ndarray  # NaN where a row's cannot be read
+    columns: list[Column]  # none if the order of the sides tells who won
+    how: str
+    named: tuple[Column, ...] = ()  # the two columns whose cells the result repeats
+    either_way: tuple[Choice, ...] = ()  # the options that would say outright which way round to read it
+    is_strange: bool = False  # its heading speaks of a side that the other headings do not
 
 
-def _named_winners(
-    column: Column, spare: list[Column], marks: tuple[str, str], draw: str | None
-) -> tuple[Floats, str] | None:
-    """The winner by the name of a player or faction that two other columns give. A mirror match stays unread."""
-    if column.is_numeric or not (names := [each for each in spare if not each.is_numeric]):
-        return None
-    winners = {fold(text): index for index, text in enumerate(column.texts)}
+def named_results(columns: list[Column]) -> list[Column]:
+    """The columns whose headings say that they hold the result."""
+    for telling in (RESULTS, WORDS["weaker_results"] | WORDS["scores"]):
+        found = [each for each in columns if (said := set(words(each.name))) & telling and said <= telling | _AROUND]
+        if telling is not RESULTS and len(found) > 1:  # a_Victory and b_Victory are a ship
+            found = [each for each in found if says(each.name, "scores") or "margin" in words(each.name)]
+        # "y" is also a side's mark, as in 1_y.
+        if found := [each for each in found if set(words(each.name)) & telling != {"y"} or len(each.name) == 1]:
+            return found
+    return []
 
-    def coded(each: Column) -> np.ndarray:
-        return np.array([*(winners.get(fold(text), -2) for text in each.texts), -1])[each.codes]
 
-    won = {each: (coded(each) == coded(column)) & (column.codes >= 0) for each in names}
-    naming = sorted((each for each in names if won[each].any()), key=lambda each: marks[1] in words(each.name))
-    drawn = column.where_text(fold(text) in (DRAWS if draw is None else {_value(draw)}) for text in column.texts)
-    if len(naming) != 2 or (won[naming[0]] | won[naming[1]] | drawn).mean() < 1 - _STRAY:
-        return None
-    ours, theirs = naming
-    results = np.where(won[ours] != won[theirs], won[ours], np.where(drawn, DRAW, np.nan))
-    return (
-        results,
-        f"Result, from {column}: the winner's name, with the first side's in {ours} and the second's in {theirs}.",
+def find_outcome(columns: list[Column], chosen: list[Column], sides: Sides, options: Options) -> Outcome:
+    if len(chosen) > 2 or (chosen and options.winner):
+        raise InputError("--result takes one column, or two scores such as a_score,b_score, and no --winner beside it")
+    if options.winner or (not chosen and headings.are_winner_and_loser(*sides.marks)):
+        results, winner = np.full(len(columns[0].codes), float(options.winner != "second")), options.winner or "first"
+        for column in columns:
+            results[column.where(column.values == 1) & (words(column.name)[-1:] in (["draw"], ["tie"]))] = DRAW
+        return Outcome(results, [], f"Result: the {winner} side is the winner, so who began is not known.")
+    chosen = sorted(chosen or _choose(columns, sides), key=lambda column: _owner(column, sides) == 1)
+    if len(chosen) == 2 and chosen[0].kind == NUMBERS and options.first_wins is None:
+        margins, more = np.subtract(*(each.values[each.codes] for each in chosen)), not _of_losing(chosen[0])
+        results = np.where(np.isfinite(margins), (np.sign(margins if more else -margins) + 1) / 2, np.nan)
+        how = f"Result: the side with {'more' if more else 'less'} wins, of {chosen[0].name!r} and {chosen[1].name!r}."
+        return Outcome(results, chosen, how)
+    pair = _naming(chosen[0], columns, sides) if options.first_wins is None else ()
+    outcome = _by_name(chosen[0], pair, options) if pair else _by_value(chosen[0], sides, options)
+    name = set(words(chosen[0].name))
+    has_stranger = _said(chosen[0]) - (_AROUND - {"red", "blue"}) and name & RESULTS
+    has_twin = len(chosen[0].pool) < 4 and any(_are_opposite(chosen[0], each) for each in columns)
+    is_own = chosen[0].pool & (headings.WINS | WORDS["yes"]) and "winner" not in name
+    is_strange = bool(is_own and (has_stranger or has_twin)) and _owner(chosen[0], sides) is None
+    how = f"Result, from {chosen[0].name!r}: {outcome.how}."
+    return outcome._replace(columns=chosen, how=how, is_strange=is_strange)
+
+
+def _choose(columns: list[Column], sides: Sides) -> list[Column]:
+    """One column, or one for each side: by its heading, or else because it holds what results do."""
+    spare, twins = [each for each in columns if each not in sides.columns], Counter(sides.columns.values())
+    few = [each for each in columns if 1 < len(each.texts) < 50 and each.kind != LISTS]
+    plausible = [each for each in few if _holds_results(each, sides.marks)]
+    own = [each for each in plausible if each in sides.columns and not sides.is_named]
+    by_name = {name: column for column, name in sides.second.items()}
+    pairs = [[column, by_name[name]] for column, name in sides.first.items() if name in by_name]
+    candidates = (
+        [each for each in named_results(columns) if each in spare or len(sides.columns) > 2]
+        or [each for each in plausible if each in spare and set(words(each.name)) & (RESULTS | WORDS["losing"])]
+        or [each for each in spare if each in plausible or _naming(each, columns, sides)]
+        or [each for pair in pairs if pair[0] in own and _are_opposite(*pair) for each in pair]
+        or [each for each in own if twins[sides.columns[each]] == 1]
     )
+    if len(candidates) == 1 or (len(candidates) == 2 and {_owner(each, sides) for each in candidates} == {0, 1}):
+        return candidates
+    choices = [{"result": spec_of(columns, [each])} for each in candidates or spare if candidates or len(each.pool) < 4]
+    if candidates:
+        raise UnclearError(f"{listing(candidates)} could each be the result: name it with --result", choices)
+    if any(each.kind != NUMBERS for each in sides.columns):  # then a pair of numbers may be scores
+        choices += [{"result": spec_of(columns, pair)} for pair in pairs if pair[0].kind == NUMBERS]
+    cause = "no column is plainly the result: name it with --result, or give --winner if one side is always the winner"
+    raise UnclearError(cause, [*choices[:6], {"winner": "first"}, {"winner": "second"}])
+
+
+def _holds_results(column: Column, marks: tuple[str, str]) -> bool:
+    if column.kind == NUMBERS:
+        numbers = set(column.values[~np.isnan(column.values)].tolist())
+        fits = numbers <= {-1, 0, 0.5, 1} or (marks == ("1", "2") and numbers == {1, 2})
+        return fits and len(numbers) > 1 and not headings.is_bookkeeping(column.name)
+    known = headings.RESULT_VALUES | set(marks)
+    return column.share(each in known or each.split(" ")[0] in marks for each in map(side_word, column.texts)) > 0.8
+
+
+def _are_opposite(one: Column, other: Column) -> bool:
+    decisive = one.where(each not in _DRAWS for each in one.labels)
+    return one != other and one.pool == other.pool and not (one.equals(other) & decisive).any()
+
+
+def _of_losing(column: Column) -> bool:
+    return says(column.name, "losing") and not set(words(column.name)) & RESULTS
+
+
+def _said(column: Column) -> set[str]:
+    """The words of a result's heading that could say whose it is."""
+    parts = words(column.name) if words(column.name)[1:] or _GLUED.search(column.name.lower()) else []
+    return {_GLUED.sub("", word) for word in parts if word not in RESULTS | WORDS["losing"] | WORDS["not_units"]}
+
+
+def _owner(column: Column, sides: Sides) -> int | None:
+    """The seat of the side that a column speaks for: `b_won` and, beside `violet_team`, `vResult` are the second's."""
+    said, marks = _said(column), [set(mark.split()) for mark in sides.marks]
+    short = () if any(map(str.isdigit, said)) else tuple(said - {"team", "side", "player"})
+    long = [word for word in short if says(column.name, "winning") and word not in _FIRSTS | _SECONDS]
+    tests = (
+        [column in side for side in sides.both],
+        [bool(mark & said) for mark in marks],
+        [any(part.startswith(short) or any(word[0] == part for word in long) for part in mark) for mark in marks],
+        [bool(said & _FIRSTS), bool(said & _SECONDS - {"1"})],
+    )
+    return next((int(second) for first, second in tests if first != second), None)
+
+
+def _naming(column: Column, columns: list[Column], sides: Sides) -> tuple[Column, ...]:
+    """The two columns, the first side's first, of which `column` repeats one: it names a unit or a player that won."""
+    if column.kind == NUMBERS and (len(column.pool) < 4 or len(columns) > 40):
+        return ()
+    others = [each for each in columns if each != column and each.pool & column.pool and not _of_losing(each)]
+    hits = {each: column.equals(each) for each in others if (each.kind == NUMBERS) == (column.kind == NUMBERS)}
+    drawn = column.where(each in _DRAWS or each in ("0", "-1") for each in column.labels)
+    pairs = [pair for pair in combinations(hits, 2) if (hits[pair[0]] | hits[pair[1]] | drawn).mean() >= 0.8]
+    return tuple(sorted(pairs[0], key=lambda each: _owner(each, sides) == 1)) if len(pairs) == 1 else ()
+
+
+def _by_name(column: Column, pair: tuple[Column, ...], options: Options) -> Outcome:
+    ours, theirs = (column.equals(each) for each in pair)  # a match between namesakes cannot be read
+    draws = {*_DRAWS, "0", "-1"} if options.draw is None else {_value(options.draw)}
+    drawn = column.where(each in draws for each in column.labels) & ~ours
+    results = np.select([ours != theirs, drawn], [ours != _of_losing(column), DRAW], np.nan)
+    whose = f"the {'loser' if _of_losing(column) else 'winner'}'s name"
+    return Outcome(results, [], f"{whose}, with the first side's in {pair[0]} and the second's in {pair[1]}", pair)
 
 
 def _value(text: str) -> str:
-    number = {"true": 1.0, "false": 0.0}.get(text.lower(), read_number(clean(text)))
-    return fold(clean(text)) if np.isnan(number) else f"{number + 0:.7g}"
+    return label(clean(text), read_number(clean(text)))
 
 
-def _distinct(column: Column) -> tuple[np.ndarray, list[str]]:
-    """Each row's place in a list of the column's values; a blank is the empty string."""
-    which, numbers = pd.factorize(column.numbers + 0, use_na_sentinel=False)
-    values = [f"{number:.7g}" if not np.isnan(number) else "" for number in numbers]
-    return np.where(column.codes >= 0, column.codes + len(values), which), values + [
-        fold(text) for text in column.texts
-    ]
+def _by_value(column: Column, sides: Sides, options: Options) -> Outcome:
+    counts, spelt = Counter[str](), dict(zip(column.labels[::-1], column.texts[::-1], strict=True))
+    for value, count in zip(column.labels, column.frequency.tolist(), strict=True):
+        counts[value] += count if value else 0
+    counts, drawn = +counts, {} if options.draw is None else {_value(options.draw): DRAW}
+    values = [value for value, _ in counts.most_common()]
+    held = listing([repr(value[:30]) for value in values]) or "nothing"
+    if options.first_wins is None:
+        schemes = [_DRAWS | scheme | drawn for scheme in _schemes(column, counts, sides, drawn)]
+    elif (win := _value(options.first_wins)) in values and win not in drawn:
+        others = [value for value in values if value != win and value not in (drawn or _DRAWS)]
+        schemes = [(drawn or _DRAWS) | {win: WIN} | dict.fromkeys(others[:1], LOSS)]
+    else:
+        raise InputError(f"--first-wins must be one of the values in {column}, and not the draw: {held}")
 
+    def rows(scheme: dict[str, float], *results: float) -> int:
+        return sum(counts[value] for value in values if scheme.get(value) in results)
 
-def _by_sign(margins: np.ndarray) -> Floats:
-    return np.where(np.isfinite(margins), (np.sign(margins) + 1) / 2, np.nan).astype(np.float64)
-
-
-def _as_told(column: Column, counts: Counter[str], win: str, drawn: dict[str, float]) -> dict[str, float]:
-    if win not in counts or win in drawn:
-        raise InputError(f"--first-wins must be one of the values in {column}, and not the draw: {_common(counts)}")
-    drawn = drawn or dict.fromkeys(DRAWS - {win}, DRAW)
-    others = [value for value, _ in counts.most_common() if value != win and value not in drawn]
-    if sum(counts[value] for value in others[1:]) > _STRAY * counts.total():
-        raise InputError(f"{column} holds {_common(counts)}: say which is a draw with --draw")
-    return {**drawn, win: WIN, **dict.fromkeys(others[:1], LOSS)}
-
-
-def _meaning(column: Column, counts: Counter[str], marks: tuple[str, str], drawn: dict[str, float]) -> dict[str, float]:
-    """The scheme that explains the most rows; of equals, the earliest."""
-    name = set(words(column.name))
-    second_marks = {marks[1]} if all(marks) else {second for _, second in SIDES} - {"1", "y", "red", "blue"}
-    # A column such as b_won speaks for the second side.
-    win, loss = (LOSS, WIN) if name & second_marks and marks[0] not in name and len(name) > 1 else (WIN, LOSS)
-    schemes: list[dict[str, float]] = []
-    if all(marks) and not (marks == ("0", "1") and "winner" not in name) and not name & {"won", "win", "wins"}:
-        schemes.append(_by_side(counts, marks))
-    schemes += [dict.fromkeys(wins, win) | dict.fromkeys(losses, loss) for wins, losses in WINS_AND_LOSSES]
-    # Colours count only as the table's own marks.
-    schemes += [
-        _by_side(counts, pair) for pair in (marks, *SIDES) if all(pair) and (pair == marks or "red" not in pair)
-    ]
-    if all(marks) and marks[0][0] != marks[1][0]:
-        schemes.append({marks[0][0]: WIN, marks[1][0]: LOSS})
-    scores = {value: match for value in counts if (match := _TWO_SCORES.fullmatch(value))}
-    schemes.append(
-        {value: float(np.sign(float(match[1]) - float(match[2])) + 1) / 2 for value, match in scores.items()}
-    )
-    if margins := _margins(counts, drawn, "margin" in name):
-        schemes.append({value: {WIN: win, LOSS: loss}.get(result, DRAW) for value, result in margins.items()})
-
-    def explained(scheme: Mapping[str, float]) -> int:
-        return sum(count for value, count in counts.items() if value in scheme)
-
-    draws = dict.fromkeys(DRAWS, DRAW)
-    best = draws | max(schemes, key=lambda scheme: (explained(draws | scheme | drawn), explained(scheme))) | drawn
+    # The scheme that explains the most rows; of equals, the one with the fewest draws, and then the earliest.
+    meaning = max(schemes, key=lambda scheme: (rows(scheme, WIN, DRAW, LOSS), rows(scheme, WIN, LOSS)))
+    strays = counts.total() - rows(meaning, WIN, DRAW, LOSS)
     # With one other letter, D is more likely a side, such as the defender, than a draw.
-    doubtful = "d" in counts and len(counts) == 2 and best["d"] == DRAW and not drawn
-    if doubtful or counts.total() - explained(best) > max(_STRAY * counts.total(), min(2, explained(best) / 3)):
-        raise InputError(f"cannot tell who won from {column}, which holds {_common(counts)}: {_CURE}")
-    return best
+    is_defender = len(values) == 2 and "d" in values and meaning["d"] == DRAW and not (drawn or options.first_wins)
+    if not values or is_defender or strays > max(_STRAY * counts.total(), min(2, counts.total() / 4)):
+        unknown = [spelt[value] for value in values if value not in (drawn or _DRAWS) or is_defender]
+        orders = permutations(unknown, len(unknown) - 1) if len(unknown) in (2, 3) else ()
+        choices = [dict(zip(("first_wins", "draw"), order, strict=False)) for order in orders]
+        raise UnclearError(
+            f"cannot tell who won from {column}, which holds {held}: say which value means that the first side won "
+            "with --first-wins, and which a draw with --draw, or name another column with --result",
+            [each for each in choices if options.first_wins is None or _value(each["first_wins"]) == win],
+        )
+    meanings = {WIN: "a win for the first side", DRAW: "a draw", LOSS: "a win for the second"}
+    written = {result: [spelt[value] for value in values if meaning.get(value) == result] for result in meanings}
+    how = "; ".join(f"{listing(each, 3)} is {meanings[result]}" for result, each in written.items() if each)
+    is_open = len(written[WIN]) == len(written[LOSS]) == 1 and not options.first_wins
+    either_way = tuple({"first_wins": written[each][0]} for each in (WIN, LOSS) if is_open)
+    results = np.array([meaning.get(value, np.nan) for value in column.labels])[column.codes]
+    return Outcome(results, [], how, (), either_way)
 
 
-def _by_side(counts: Counter[str], marks: tuple[str, str]) -> dict[str, float]:
-    """Values that name the winner, such as `A`, `Player 1` or `red wins`."""
-    sides = {
-        value: side_word(" ".join(word for word in words(value) if word not in RESULTS))
-        for value, _ in counts.most_common(100)
-        if value[0] not in "-." and "." not in value
-    }
-    return {value: WIN if side == marks[0] else LOSS for value, side in sides.items() if side in marks}
+def _schemes(column: Column, counts: Counter[str], sides: Sides, drawn: dict[str, float]) -> list[dict[str, float]]:
+    """The ways in which the column's values could be meant."""
+    name, marks, owner = set(words(column.name)), sides.marks, _owner(column, sides)
+    first, second = (LOSS, WIN) if _of_losing(column) else (WIN, LOSS)
+    won, lost = (second, first) if owner else (first, second)
+    common = [value for value, _ in counts.most_common(100) if not re.search(r"^-|\.\d", value)]
+    named = {value: side_word(" ".join(word for word in words(value) if word not in RESULTS)) for value in common}
 
+    def by_side(pair: tuple[str, ...]) -> dict[str, float]:
+        """Values that name the winner, such as `A`, `Player 1` or `red wins`."""
+        return {value: second if pair.index(side) else first for value, side in named.items() if side and side in pair}
 
-def _margins(counts: Counter[str], drawn: dict[str, float], is_margin: bool) -> dict[str, float]:
-    numbers = {value: number for value in counts if np.isfinite(number := read_number(value, comma_groups=False))}
-    negative = sum(counts[value] for value, number in numbers.items() if number < 0)
+    initials = [mark[:1] for mark in marks if mark.isalpha()]
+    spelt_out = [named[each] for mark in marks for each in common if each[0] == mark != each and each not in _DRAWS]
+    pairs = [
+        marks,
+        *(pair for pair in SIDES if "red" not in pair),
+        initials,
+        spelt_out * (marks not in SIDES and bool(initials)),
+    ]
+    scores = filter(None, (re.fullmatch(r"(\d+) ?[-:\u2013] ?(\d+)", value) for value in counts))
+    margins = {each: number for each in counts if np.isfinite(number := read_number(each, comma_groups=False))}
+    negative = sum(counts[value] for value, number in margins.items() if number < 0)
     # A few negative cells among 1s and 0s are codes for "unknown". As margins they would make every loss a draw.
-    stray = negative <= max(2, _STRAY * counts.total()) and counts["0"] > 3 * negative and "0" not in drawn
-    if (negative and not stray) or (is_margin and max(numbers.values(), default=0) > 1):
-        return {value: float(np.sign(number) + 1) / 2 for value, number in numbers.items()}
-    return {}
-
-
-def _common(counts: Counter[str]) -> str:
-    return listing([repr(value[:30]) for value, _ in counts.most_common()])
-
-
-def _describe(meaning: Mapping[str, float], counts: Counter[str], column: Column) -> str:
-    parts, spelling = [], {fold(text): text for text in reversed(column.texts)}
-    for result, label in ((WIN, "a win for the first side"), (DRAW, "a draw"), (LOSS, "a win for the second")):
-        if values := sorted(
-            (value for value in counts if meaning.get(value) == result), key=lambda value: -counts[value]
-        ):
-            values = [spelling.get(value, value) for value in values]
-            parts.append(f"{' or '.join(values[:3])}{' and the like' * (len(values) > 3)} is {label}")
-    return "; ".join(parts)
+    are_codes = negative <= max(2, _STRAY * counts.total()) and counts["0"] > 3 * negative and "0" not in drawn
+    are_margins = (negative and not are_codes) or ("margin" in name and max(margins.values(), default=0) > 1)
+    is_own = owner is not None or name & {"won", "win", "wins"} or (marks == ("0", "1") and "winner" not in name)
+    leads = {each[0]: float(each[1]) - float(each[2]) for each in scores} | (margins if are_margins else {})
+    return [
+        {} if is_own else by_side(marks),
+        dict.fromkeys(headings.WINS, won) | dict.fromkeys(headings.LOSSES, lost),
+        dict.fromkeys(WORDS["yes"], won) | dict.fromkeys(WORDS["no"], lost),
+        *(by_side(tuple(pair)) for pair in pairs if len(set(pair)) == len(pair) == 2),
+        {value: won if gap > 0 else lost if gap else DRAW for value, gap in leads.items()},
+    ]

@@ -1,112 +1,117 @@
-"""A table as columns of numbers and text, whatever file it came from."""
+"""A table whose columns are typed by what they hold: numbers, lists or names."""
 
+import json
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.matches import Counts, Rows
+from combatlab.point_costs.pricing.reading.cells import GROUPED, NOTHING, clean, label, read_list, read_number
 
-MAX_ROWS = 5_000_000
-MAX_COLUMNS = 2_500
-MAX_CELLS = 420_000_000
-MAX_COUNT = 1e9
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 5_000_000, 2_500, 420_000_000
+NUMBERS, LISTS, NAMES = "numbers", "lists", "names"
 
-Codes = NDArray[np.int32]
-Mask = NDArray[np.bool_]
-
-_INVISIBLE = re.compile(
-    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]"
-)
-_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
-_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
-
-
-def clean(cell: object) -> str:
-    """A cell's text without stray spaces and invisible characters. Line breaks stay: they part a list's items."""
-    text = str(cell)
-    if text.isascii() and text.isprintable() and "  " not in text:
-        return text.strip()
-    lines = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines()
-    return "\n".join(" ".join(line.split()) for line in lines).strip()
-
-
-def fold(name: str) -> str:
-    """What two spellings of one name have in common."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
-
-
-def read_number(text: str, dot_groups: bool = False, comma_groups: bool = True) -> float:
-    """A number as people type it, or NaN. The flags say whether 1.234 and 1,234 are over a thousand."""
-    if len(text) > 40:
-        return np.nan
-    if text.isascii() and text.isdigit():
-        return float(text)
-    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    text = re.sub(r'^="(.*)"$|^\'(.*)$', r"\1\2", text)  # the two ways to make a spreadsheet keep text
-    text = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)
-    text = re.sub(r"(?<=\d)[ '\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(?!\d))", "", text)
-    for mark, other, groups in ((".", ",", dot_groups), (",", ".", comma_groups)):
-        whole, has_fraction, fraction = text.partition(other)
-        if _GROUPED[mark].fullmatch(whole) and (groups or has_fraction or whole.count(mark) > 1):
-            text = whole.replace(mark, "") + has_fraction + fraction
-            break
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan
+_SUMMARY = re.compile(r"#+ \D.*|(?:grand |sub)?(?:totals?|sum|average|mean):?", re.IGNORECASE)
+_SEEN = 200  # different cells that tell a column's kind
+_NUMBER_LIST = re.compile(r"""[\[({]?[\d'" ,;|]*[\])}]?|\d{3}(?:\.\d{3})+""")
 
 
 @dataclass(eq=False)
 class Column:
-    """`numbers` is NaN where a cell is blank or text. `codes` points into `texts`, and is -1 for other cells."""
+    """Each different cell is held once, in `texts`, with the number that it spells, or NaN, in `values`."""
 
     position: int  # from 1
     name: str
-    numbers: Counts
-    codes: Codes
+    heading: str  # the file's, which differs from the name if this is only a part of the file's column
+    rows: np.ndarray  # each row's number, as a spreadsheet or an editor shows it
+    codes: np.ndarray  # each row's place in `texts`
     texts: list[str]
+    values: np.ndarray
 
     def __str__(self) -> str:
-        return repr(self.name[:60])
-
-    @property
-    def blank(self) -> Mask:
-        return np.isnan(self.numbers) & (self.codes < 0)
+        return repr(self.heading[:60])
 
     @cached_property
-    def is_numeric(self) -> bool:
-        """Whether at least half of the filled cells are numbers. The others are then faults."""
-        return not self.texts or bool(np.count_nonzero(self.codes >= 0) <= np.count_nonzero(~np.isnan(self.numbers)))
+    def labels(self) -> list[str]:
+        return list(map(label, self.texts, self.values))
 
-    def cell(self, index: int) -> str:
-        if self.codes[index] >= 0:
-            return self.texts[self.codes[index]]
-        return "" if np.isnan(self.numbers[index]) else f"{self.numbers[index]:.7g}"
+    @cached_property
+    def pool(self) -> set[str]:
+        return set(self.labels) - {""}
 
-    def where_text(self, wanted: Iterable[bool]) -> Mask:
-        """The cells whose text is wanted, given a flag for each of `texts`."""
-        return np.array([*wanted, False])[self.codes]
+    @cached_property
+    def frequency(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    @cached_property
+    def kind(self) -> str:
+        """Half of the filled cells make a column one of numbers. The others are then faults."""
+        if self.share(np.isnan(self.values)) <= 0.5:
+            return NUMBERS
+        are_lists = [read_list(text) not in (None, [], [(text, 1)]) for text in self.texts[:_SEEN]]
+        return LISTS if np.mean(are_lists) > 0.3 else NAMES
+
+    def where(self, wanted: Iterable[bool]) -> np.ndarray:
+        """The rows whose cell is wanted, given a flag for each of `texts`."""
+        return np.fromiter(wanted, bool)[self.codes]
+
+    def share(self, wanted: Iterable[bool]) -> float:
+        """Their share of the filled cells."""
+        filled = self.frequency * [text not in NOTHING for text in self.texts]
+        return float(filled @ np.fromiter(wanted, bool) / max(filled.sum(), 1))
+
+    def is_like(self, other: Self) -> bool:
+        """Whether the two draw their cells from one stock, as two slots for units do."""
+        return self.kind == other.kind and 5 * len(self.pool & other.pool) >= max(len(self.pool | other.pool), 10)
+
+    def equals(self, other: Self) -> np.ndarray:
+        """The rows in which the two hold the same value."""
+        places, _ = pd.factorize(np.array([each or None for each in self.labels + other.labels], object))
+        return (ours := places[self.codes]) == np.where(ours < 0, -2, places[len(self.labels) :][other.codes])
+
+    def take(self, places: np.ndarray, rows: np.ndarray) -> Self:
+        codes, used = pd.factorize(self.codes[places])
+        texts = [self.texts[each] for each in used]
+        return replace(self, rows=rows, codes=codes.astype(used.dtype), texts=texts, values=self.values[used])
 
 
 @dataclass
 class Table:
     source: str
     columns: list[Column]
-    rows: Rows  # each row's number, as a spreadsheet or an editor shows it
-    notes: list[str] = field(default_factory=list)
+    rows: np.ndarray
+    notes: list[str]
+    skipped: list[tuple[int, str]] = field(default_factory=list)
 
-    def keep(self, wanted: Mask) -> None:
+    def keep(self, wanted: np.ndarray) -> None:
+        if not wanted.any():
+            raise InputError(f"{self.source} has no rows of data: it needs a header, and then a row for each match")
         if not wanted.all():
-            self.rows = self.rows[wanted]
-            self.columns = [
-                Column(each.position, each.name, each.numbers[wanted], each.codes[wanted], each.texts)
-                for each in self.columns
-            ]
+            self.rows, places = self.rows[wanted], np.flatnonzero(wanted)
+            self.columns = [column.take(places, self.rows) for column in self.columns]
+
+    def filled(self) -> np.ndarray:
+        """How many cells of each row hold something."""
+        return sum((each.where(map(bool, each.texts)) for each in self.columns), np.zeros(len(self.rows), np.int16))
+
+    def drop_other_rows(self) -> None:
+        """Leave out repeated headers, and the totals and remarks that people add."""
+        (filled, headings), (summary, remark) = (np.zeros((2, len(self.rows)), kind) for kind in (np.int16, bool))
+        for each in self.columns:
+            if (is_first := filled == 0).any():
+                summary |= is_first & each.where(bool(_SUMMARY.fullmatch(text)) for text in each.texts)
+                remark |= is_first & each.where(bool(re.match(r"[^\d+-]", text)) for text in each.texts)
+            headings += each.where(text.lower() == each.name.lower() and not text.isdigit() for text in each.texts)
+            filled += each.where(map(bool, each.texts))
+        again = (headings >= 2) & (headings >= filled / 2)
+        kinds = {"the header again": again, "a total or a comment": summary, "a remark": remark & (filled == 1)}
+        self.skipped += {int(row): kind for kind, rows in kinds.items() for row in self.rows[rows]}.items()
+        self.keep(~np.logical_or.reduce(list(kinds.values())))
 
 
 def check_size(source: str, rows: int, columns: int) -> None:
@@ -117,90 +122,61 @@ def check_size(source: str, rows: int, columns: int) -> None:
         )
 
 
-class TableBuilder:
-    """Collects blocks of rows, so that a large file is never held as text."""
+def from_frame(source: str, frame: pd.DataFrame, notes: list[str]) -> Table:
+    """The frame, whose index numbers its rows, without its blank, nameless columns."""
+    check_size(source, *frame.shape)
+    different = [_different(cells) for _, cells in frame.items()]
+    dots, commas = (_groups_thousands([cell for _, cells in different for cell in cells], mark) for mark in ".,")
+    notes = notes + ["A dot in a number is read as a thousands mark: 1.234 is 1234."] * dots
+    table = Table(source, [], frame.index.to_numpy(np.int64), notes)
+    for at, (heading, (codes, cells)) in enumerate(zip(frame.columns, different, strict=True), 1):
+        texts = [cell if isinstance(cell, str) else f"{cell:.15g}" for cell in cells]
+        values = np.array([read_number(cell, dots, commas) if isinstance(cell, str) else cell for cell in cells])
+        if (name := " ".join(clean(heading).split())) or any(texts):
+            table.columns.append(Column(at, name or str(at), name or str(at), table.rows, codes, texts, values))
+    return table
 
-    def __init__(self, source: str) -> None:
-        self.source, self.length = source, 0
-        self._rows: list[Rows] = []
-        self._pieces: dict[int, list[tuple[int, Counts, Codes | None]]] = {}
-        self._texts: dict[int, dict[str, int]] = {}
 
-    def add_rows(self, numbers: Sequence[int], rows: Sequence[Sequence[object]]) -> None:
-        width = max(map(len, rows), default=0)
-        check_size(self.source, self.length + len(rows), width)
-        cells = np.full((len(rows), width), None, object)
-        for index, row in enumerate(rows):
-            cells[index, : len(row)] = row
-        self.add_columns(numbers, dict(enumerate(cells.T)))
+def _different(cells: pd.Series) -> tuple[np.ndarray, list[str | float]]:
+    if cells.dtype == object:
+        cells = cells.map(lambda cell: json.dumps(cell, default=str) if isinstance(cell, list | dict) else cell)
+        cells = cells.map(lambda cell: cell if pd.api.types.is_scalar(cell) else str(np.array([*cell]).tolist()))
+    codes, different = pd.factorize(cells, use_na_sentinel=False)
+    found = ["" if pd.isna(cell) else cell if isinstance(cell, float) else clean(cell) for cell in different]
+    return codes.astype(np.min_scalar_type(len(found))), found
 
-    def add_columns(self, numbers: Sequence[int], columns: Mapping[int, NDArray[Any]]) -> None:
-        check_size(self.source, self.length + len(numbers), len(self._pieces.keys() | columns.keys()))
-        with np.errstate(over="ignore"):  # a number too large for the array becomes infinite, and is refused later
-            for index, cells in columns.items():
-                piece = (cells.astype(np.float32), None) if cells.dtype.kind in "iufb" else self._sort(index, cells)
-                self._pieces.setdefault(index, []).append((self.length, *piece))
-        self._rows.append(np.array(numbers, np.int64))
-        self.length += len(numbers)
 
-    def _sort(self, index: int, cells: NDArray[Any]) -> tuple[Counts, Codes | None]:
-        """Part plain numbers from text. Each different cell is looked at once."""
-        which, different = pd.factorize(cells)
-        numbers, codes = np.full(len(different) + 1, np.nan, np.float32), np.full(len(different) + 1, -1, np.int32)
-        texts = self._texts.setdefault(index, {})
-        for place, cell in enumerate(different):
-            if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 1e30):
-                numbers[place] = cell
-            elif (text := clean(cell)).isascii() and text.isdigit():
-                numbers[place] = float(text)
-            elif text:
-                codes[place] = texts.setdefault(text, len(texts))
-        return numbers[which], codes[which] if codes.max() >= 0 else None
+def _groups_thousands(cells: list[str | float], mark: str) -> bool:
+    """Whether every number with this mark has it before three digits. 0.5 or 0.000 shows a decimal mark."""
+    with_mark = re.compile(rf"[+-]?\d+[{mark}]\d+|{GROUPED[mark].pattern}")
+    marked = [cell for cell in cells if isinstance(cell, str) and with_mark.fullmatch(cell)]
+    has_fractions = mark == "." and any(isinstance(cell, float) and cell % 1 > 0 for cell in cells)
+    return bool(marked) and all(map(GROUPED[mark].fullmatch, marked)) and not has_fractions
 
-    def finish(self, names: Sequence[str], notes: list[str]) -> Table:
-        """The table without its blank rows and its blank, nameless columns."""
-        dot_groups, comma_groups = (self._groups_thousands(mark) for mark in ".,")
-        if dot_groups:
-            notes.append("A dot in a number is read as a thousands mark: 1.234 is 1234.")
-        columns, filled = [], np.zeros(self.length, bool)
-        for index in range(max(len(names), max(self._pieces, default=-1) + 1)):
-            name = " ".join(clean(names[index]).split()) if index < len(names) else ""
-            column = self._column(index, name or str(index + 1), dot_groups, comma_groups)
-            if not (blank := column.blank).all() or name:
-                columns.append(column)
-                filled |= ~blank
-        if not filled.any():
-            raise InputError(f"{self.source} has no rows of data: it needs a header, and then a row for each match")
-        table = Table(self.source, columns, np.concatenate(self._rows), notes)
-        table.keep(filled)
-        return table
 
-    def _groups_thousands(self, mark: str) -> bool:
-        """Whether every number with this mark has it before three digits. 0.5 or 0.000 shows a decimal mark."""
-        with_mark = re.compile(rf"[+-]?\d+(?:[{mark}]\d+)+")
-        marked = [text for texts in self._texts.values() for text in texts if with_mark.fullmatch(text)]
-        marked = [text for text in marked if text.count(mark) == 1 or _GROUPED[mark].fullmatch(text)]  # not dates
-        if not marked or not all(_GROUPED[mark].fullmatch(text) for text in marked):
-            return False
-        return mark == "," or not any((piece[1] % 1 > 0).any() for pieces in self._pieces.values() for piece in pieces)
+def unpacked(column: Column) -> list[Column]:
+    """A list of numbers in each cell becomes a column for each place, and `Orc/Elf` becomes `Orc, Elf`."""
+    seen = [text for text in column.texts[:_SEEN] if text]
+    are_scores = 2 * sum(bool(re.fullmatch(r"\d+ ?[-/] ?\d+", text)) for text in seen) > len(seen)
+    for mark in ("/", "+", "&", "-", " ") if column.kind == NAMES and not are_scores else ():
+        # A mark parts a list's items if it cuts many different cells into a few words that come in any order.
+        first, last = ({text.split(mark)[end].strip() for text in seen} for end in (0, -1))
+        if len(first) < 2 * len(first & last) and len(first | last) < 0.8 * len(seen):
+            return unpacked(replace(column, texts=[text.replace(mark, ",") for text in column.texts]))
+    if sum(bool(_NUMBER_LIST.fullmatch(text)) for text in seen) <= 0.9 * len(seen) or _are_numbers(column, seen):
+        return [column]
+    items = pd.DataFrame(re.findall(r"\d+", text) if _NUMBER_LIST.fullmatch(text) else [text] for text in column.texts)
+    check_size(f"column {column}", len(column.codes), items.shape[1])
+    parts = [each.take(column.codes, column.rows) for each in from_frame("", items, []).columns]
+    for at, part in enumerate(parts, 1):
+        part.position, part.name, part.heading = column.position, f"{column.name}.{at}", column.name
+    return parts
 
-    def _column(self, index: int, name: str, dot_groups: bool, comma_groups: bool) -> Column:
-        texts = list(self._texts.pop(index, {}))
-        numbers = np.full(self.length, np.nan, np.float32)
-        codes = np.full(self.length, -1, np.int32) if texts else np.broadcast_to(np.int32(-1), self.length)
-        for start, piece, piece_codes in self._pieces.pop(index, []):
-            numbers[start : start + len(piece)] = piece
-            if piece_codes is not None:
-                codes[start : start + len(piece)] = piece_codes
-        if texts:
-            truth = {"true": 1.0, "false": 0.0}
-            values = [
-                truth[text.lower()] if text.lower() in truth else read_number(text, dot_groups, comma_groups)
-                for text in texts
-            ]
-            is_text = np.append(np.isnan(values), False)
-            with np.errstate(over="ignore"):
-                numbers = np.where(codes >= 0, np.array([*values, np.nan], np.float32)[codes], numbers)
-            codes = np.where(is_text, np.cumsum(is_text) - 1, -1).astype(np.int32)[codes]
-            texts = [text for text, kept in zip(texts, is_text, strict=False) if kept]
-        return Column(index + 1, name, numbers, codes, texts)
+
+def _are_numbers(column: Column, seen: list[str]) -> bool:
+    """`122,189,148` is a list, though, if the groups of digits are all alike. A large number's first group is not."""
+    groups = [re.split("[,. ]", text) for text in seen]
+    first, later = [each[0] for each in groups], [group for each in groups for group in each[1:]]
+    if len(later) < max(10, 0.8 * len(seen)) or not all(re.fullmatch(r"0|[1-9]\d*", each) for each in first + later):
+        return column.kind == NUMBERS
+    return column.kind == NUMBERS and not 0.3 < np.array(first, float).mean() / (np.array(later, float).mean() + 1) < 3

@@ -1,65 +1,50 @@
-"""The words by which tables name their sides, their results and their other columns."""
+"""What headings say. The words themselves are in words.toml."""
 
 import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable
+from functools import reduce
+from pathlib import Path
 
-from combatlab.point_costs.pricing.reading.table import fold
+from combatlab.point_costs.pricing.reading.cells import fold
 
-# The first side's mark, then the second's. Colours have no order of their own, so they stand both ways round.
-SIDES = (
-    *(("a", "b"), ("l", "r"), ("1", "2"), ("0", "1"), ("x", "y"), ("left", "right"), ("first", "second")),
-    *(("one", "two"), ("home", "away"), ("attacker", "defender"), ("attack", "defence"), ("attack", "defense")),
-    *(
-        ("att", "def"),
-        ("atk", "def"),
-        ("white", "black"),
-        ("red", "blue"),
-        ("blue", "red"),
-        ("radiant", "dire"),
-        ("us", "them"),
-    ),
-    *(("our", "their"), ("my", "opp"), ("my", "enemy"), ("ally", "enemy"), ("player", "opponent"), ("player", "enemy")),
-)
+_LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+WORDS: dict[str, frozenset[str]] = {name: frozenset(text.split()) for name, text in _LISTS.items()}
+SIDES = [(pair.split("/")[0], pair.split("/")[1]) for pair in _LISTS["sides"].split()]
 SIDE_WORDS = frozenset(word for pair in SIDES for word in pair)
-# Words that come with a side's mark and say nothing more, as in "Player 1 army".
-_FILLERS = frozenset(["p", "t", "player", "team", "side", "army", "list", "units", "deck", "force", "roster"])
-
-RESULTS = frozenset(["result", "results", "outcome", "winner", "winning", "won", "win", "wins"])
-WEAKER_RESULTS = frozenset(["victor", "victory", "margin", "score", "label", "target", "y"])
-AROUND_RESULTS = SIDE_WORDS | _FILLERS | {"match", "game", "battle", "final", "is", "did", "who", "diff", "difference"}
-SCORES = frozenset(["score", "vp", "vps", "victory points", "goals"])
-PRICES = frozenset(["cost", "costs", "price", "prices", "points", "pts"])
-
-DRAWS = frozenset(
-    ["draw", "drawn", "drew", "d", "tie", "tied", "0.5", "1/2", "1/2-1/2", "1\N{FRACTION SLASH}2", "=", "stalemate"]
-)
-WINS_AND_LOSSES = (
-    (frozenset(["win", "won", "wins", "w", "victory"]), frozenset(["loss", "lost", "lose", "loses", "l", "defeat"])),
-    (frozenset(["yes", "y", "t", "1"]), frozenset(["no", "n", "f", "0"])),
-)
-RESULT_VALUES = SIDE_WORDS.union(DRAWS, *(words for pair in WINS_AND_LOSSES for words in pair), ["true", "false"])
-
-_NOT_UNITS = frozenset(
-    """id index unnamed no nr number row seed date time timestamp year duration length seconds round rounds turn turns
-    match game battle map mode type version patch cluster season player name race faction elo rating mmr rank budget
-    total sum size value supply survivors remaining casualties losses kills note notes comment comments""".split()  # noqa: SIM905
-).union(RESULTS, SCORES, PRICES, ["margin"])
-_NEVER_IN_UNITS = frozenset(
-    ["id", "unnamed", "elo", "mmr", "score", "survivors", "remaining", "casualties", "duration"]
-)
+WINS, LOSSES = WORDS["winning"] | {"w", "victory", "victor"}, WORDS["losing"] | {"l"}
+RESULTS = WORDS["winning"] | {"result", "results", "outcome"}
+RESULT_VALUES = (SIDE_WORDS | WINS | LOSSES | WORDS["draws"] | WORDS["yes"] | WORDS["no"]) - {"winner", "loser"}
 
 
 def words(name: str) -> list[str]:
-    """`Player1Won` gives player, 1, won."""
-    return re.findall(r"\d+|[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    """`Player1Won` gives player, 1, won. Each Chinese character is a word."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return re.findall(r"\d+|[\u4e00-\u9fff]|[^\W\d_\u4e00-\u9fff]+", fold(spaced))
+
+
+def says(name: str, kind: str) -> bool:
+    return not WORDS[kind].isdisjoint(words(name))
 
 
 def side_word(mark: str) -> str:
     """What is left of a side's mark without its fillers: `Team A` gives a, and `p1_` gives 1."""
-    parts = words(mark)
-    return " ".join([word for word in parts if word not in _FILLERS] or parts[:1])
+    return " ".join([word for word in words(mark) if word not in WORDS["fillers"]] or words(mark)[:1])
+
+
+def marks_of(first: Iterable[str], second: Iterable[str]) -> tuple[str, str]:
+    """What a table calls its sides: the words that are in all of one side's headings, and not in the other's."""
+    ours, theirs = (reduce(Counter.__and__, map(Counter, map(words, side))) for side in (first, second))
+    return side_word(" ".join(ours - theirs)), side_word(" ".join(theirs - ours))
+
+
+def are_winner_and_loser(first: str, second: str) -> bool:
+    return bool(WINS & set(first.split()) and LOSSES & set(second.split()))
 
 
 def is_bookkeeping(name: str) -> bool:
-    """Whether a column's name says that it is not a unit, as `match_id` and `total points` do."""
-    parts = words(name)
-    return name == "#" or (bool(parts) and (_NOT_UNITS.issuperset(parts) or not _NEVER_IN_UNITS.isdisjoint(parts)))
+    """Whether a column's name says that it is not a unit, as `match_id`, `total points` and `tower hp` do."""
+    only = bool(words(name)) and set(words(name)) <= WORDS["not_units"] | WORDS["scores"] | WORDS["prices"]
+    is_measure = "".join([word for word in words(name) if word.isalpha()][-1:]) in WORDS["measures"]
+    return only or is_measure or says(name, "never_units") or name == "#" or "%" in name[-2:]

@@ -1,0 +1,138 @@
+"""The options of `combatlab costs`, as flags and as a notebook's parameters, and advice that is written in either."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from combatlab.lab.checked import Checked, Switch, one_of
+from combatlab.lab.errors import InputError
+from combatlab.point_costs.pricing.reading.cells import read_number
+
+Choice = Mapping[str, Any]
+
+
+def _as_text(value: object) -> str | None:
+    """A column's number, a list of columns, or a result such as 0 or True may be given as it is."""
+    return None if value is None else ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+Text = Annotated[str | None, BeforeValidator(_as_text)]
+
+
+class Options(Checked):
+    """How to read the table."""
+
+    result: Text = None
+    first: Text = None
+    second: Text = None
+    signed: Switch = False
+    numbers: Annotated[str, one_of("meaning of numbers", ("counts", "ids"))] | None = None
+    winner: Annotated[str, one_of("winner", ("first", "second"))] | None = None
+    match: Text = None
+    ignore: Text = None
+    keep: Text = None
+    first_wins: Text = None
+    draw: Text = None
+    sheet: Text = None
+    encoding: Text = None
+    skip_bad_rows: Switch = False
+
+    @model_validator(mode="after")
+    def _sides_are_named_once(self) -> Self:
+        if (self.first is None) != (self.second is None) or (self.signed and self.first is not None):
+            raise InputError("give --first and --second together, or else --signed")
+        return self
+
+
+def positive(name: str, value: object) -> float:
+    number = read_number(value) if isinstance(value, str) and not value.isalpha() else value
+    if isinstance(number, bool) or not isinstance(number, Real) or not 1e-12 <= float(number) <= 1e12:
+        raise InputError(f"{name} must be a number above 0 (from 1e-12 to 1e12), not {value!r}")
+    return float(number)
+
+
+def _step(value: object) -> float | str:
+    return "nice" if str(value).lower() == "nice" else positive("--round, unless it is 'nice',", value)
+
+
+def _share(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < 1:
+        raise InputError(f"--test-fraction must be from 0 to under 1, such as 0.2, not {value!r}")
+    return float(value)
+
+
+def _names(value: object) -> tuple[str, ...]:
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    return () if value is None else tuple(map(str, value if is_several else [value]))  # type: ignore[call-overload]
+
+
+class PriceOptions(Checked):
+    """How to scale, round and test the costs."""
+
+    budget: Annotated[float, BeforeValidator(lambda value: positive("--budget", value))] | None = None
+    anchor: Text = None
+    round_to: Annotated[float | str, BeforeValidator(_step)] | None = None
+    prices: Any = None
+    new: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
+    test_fraction: Annotated[float, BeforeValidator(_share)] = 0.0
+
+    @model_validator(mode="after")
+    def _scale_is_set_once(self) -> Self:
+        if (self.budget is not None) + (self.anchor is not None) + bool(self.new) > 1:
+            raise InputError("--budget, --anchor and --new each set the scale of the costs: give only one")
+        if self.new and self.prices is None:
+            raise InputError("--new needs the other units' prices: give them with --prices")
+        return self
+
+
+NAMES = (*Options.model_fields, *PriceOptions.model_fields)
+
+
+class UnclearError(InputError):
+    """A table that more options would make readable. Each choice adds some, and `readings` says what they come to."""
+
+    def __init__(self, cause: str, choices: Sequence[Choice] = (), readings: Sequence[str] = ()) -> None:
+        super().__init__(cause)
+        self.cause, self.choices, self.readings = cause, choices, readings
+
+    def offering(self, written: Callable[[Choice], str], wording: Callable[[str], str] = str) -> Self:
+        """The same error, with each reading in its message, and under it the choice as `written`."""
+        offers = zip(self.readings, map(written, self.choices), strict=True)
+        self.args = (wording(self.cause) + "".join(f"\n\n  {wording(what)}\n    {how}" for what, how in offers),)
+        return self
+
+
+def _flag(name: str) -> str:
+    return "--round" if name == "round_to" else f"--{name.replace('_', '-')}"
+
+
+def as_command(file: object, options: Choice) -> str:
+    words = ["combatlab", "costs", f"./{file}" if str(file).startswith("-") else str(file)]
+    for name, given in options.items():
+        for value in given if isinstance(given, list) else [given]:
+            if value is True:
+                words.append(_flag(name))
+            elif value is not None and value is not False:
+                words += [f"{_flag(name)}={value}"] if str(value).startswith("-") else [_flag(name), str(value)]
+    return shlex.join(words)
+
+
+def as_keywords(options: Choice) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in options.items())
+
+
+def as_parameters(message: str) -> str:
+    """A message for a notebook, which has `first_wins` where the command has `--first-wins`."""
+    names = {_flag(name): f"`{name}`" for name in NAMES}
+    return re.sub(r"(?<![\w'-])--[a-z-]*[a-z]", lambda found: names.get(found[0], found[0]), message)
+
+
+def in_parameters(error: InputError) -> InputError:
+    """The same error, as a notebook should tell it."""
+    if isinstance(error, UnclearError):
+        return error.offering(as_keywords, as_parameters)
+    return InputError(as_parameters(str(error)))
