@@ -21,6 +21,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
+from combatlab import point_costs, wizard_wars
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import EXAMPLE, BlackBox, cost_intervals, play_games, read_matches
 from combatlab.point_costs.estimators.extra.selection import fit_model
@@ -91,6 +92,14 @@ def coverage(tables: int = 200, first_seed: int = 10_000) -> None:
             print(f"{name:18} {size:5} matches: {each.mean():.1f}, by unit {each.round(1)}; {width}", flush=True)
 
 
+def balance() -> None:
+    """Wizard Wars under `greedy`, tuned against the equilibrium."""
+    market = wizard_wars.Market("greedy", workers=1)
+    start = time.process_time()
+    print(point_costs.balance(market, market.factions, games=250_000, against="equilibrium"))
+    print(f"{time.process_time() - start:.0f} CPU seconds")
+
+
 def _counts(generator: np.random.Generator, values: np.ndarray) -> bytes:
     """Every unit in three lists of four, the slowest case."""
     counts = generator.integers(4, size=(2, BLOCK, len(values)))
@@ -143,6 +152,6 @@ def large(units: int = 100) -> None:
 
 
 if __name__ == "__main__":
-    for part in (games, prediction, coverage, large):
+    for part in (games, prediction, coverage, balance, large):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

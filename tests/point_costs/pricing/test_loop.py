@@ -18,7 +18,6 @@ FACTIONS = {"Men": ["pike", "bow", "horse"], "Beasts": ["<b>ogre</b>", "=wolf", 
 
 @pytest.fixture(autouse=True)
 def _short_searches(monkeypatch):
-    monkeypatch.setattr(search, "_TRIALS", 60)
     monkeypatch.setattr(search, "_SAMPLE", 500)
 
 

@@ -20,15 +20,16 @@ from combatlab.point_costs.pricing.loop.metagame import Metagames, explore
 from combatlab.point_costs.pricing.loop.referee import Referee, seated
 from combatlab.point_costs.pricing.loop.report import Balance
 from combatlab.point_costs.pricing.loop.roster import Armies, Factions, Roster
-from combatlab.point_costs.pricing.loop.search import Search
+from combatlab.point_costs.pricing.loop.search import TRIALS, Search
 from combatlab.point_costs.pricing.price_list import PriceList
 
 RANDOM_LISTS, EQUILIBRIUM = "random lists", "equilibrium"
 MAX_GAMES = 2_000_000
 
 # Shares of the games: training, tuning, judging random lists, finding the equilibrium, and judging that.
-_SHARES = {RANDOM_LISTS: (0.2, 0.3, 0.25, 0.13, 0.12), EQUILIBRIUM: (0.1, 0.5, 0.08, 0.12, 0.2)}
-_ROUNDS = {RANDOM_LISTS: 5, EQUILIBRIUM: 10}
+_SHARES = {RANDOM_LISTS: (0.2, 0.3, 0.25, 0.13, 0.12), EQUILIBRIUM: (0.06, 0.62, 0.04, 0.08, 0.2)}
+_ROUNDS = {RANDOM_LISTS: 5, EQUILIBRIUM: 14}
+_PLAYOFF = 4  # the last rounds try no new prices, but test those that look best, which may have been lucky
 _MOST_TRAINING = 20_000
 _USUAL_SIZE = 6  # units in a list, unless old prices say otherwise
 _FEWEST_PER_RATE = 12
@@ -77,7 +78,7 @@ def balance(
         played = _training_games(referee, training, old)
         fitted = _fit(roster, roster.as_matches(*played), old, free)
         worth = _worth(roster, fitted.table["estimate"], old, free)
-        search = Search(Forecast(roster, worth), worth, free, seed)
+        search = Search(Forecast(roster, worth), worth, free, seed, min(TRIALS, max(40, games // 100)))
         search.forecast.learn(*played)
         chosen = _tune(search, referee, tuning, against)
 
@@ -239,9 +240,12 @@ def _tune(search: Search, referee: Referee, games: int, against: str) -> Floats:
         return _tune_on_random_lists(search, games_at, rounds)
     tried = [search.rounded(search.worth)]
     for round_ in range(rounds):
-        if round_:
-            tried.append(search.improve(tried, search.for_best_lists(referee.mirrors)))
-        explore(search.forecast, referee, tried[-1], games // rounds, (0.1, 0.04))
+        flaw = search.for_best_lists(referee.mirrors)
+        if round_ >= rounds - _PLAYOFF:
+            explore(search.forecast, referee, search.best_of(tried, flaw), games // rounds, (0.04, 0.02))
+        else:
+            tried += [search.improve(tried, flaw)] if round_ else []
+            explore(search.forecast, referee, tried[-1], games // rounds, (0.1, 0.04))
     return search.best_of(tried, search.for_best_lists(referee.mirrors))
 
 

@@ -16,7 +16,7 @@ from combatlab.point_costs.pricing.loop.roster import Armies
 Flaw = Callable[[Floats], float]  # of a price list, in squared percentage points
 
 _SAMPLE = 2000  # random lists of each faction that stand for all
-_TRIALS = 250
+TRIALS = 250  # price lists weighed in a round
 _STRAYING = 100.0  # prices that are all 10% from the units' worth weigh as much as a win rate that is 1 point off
 _VIABLE = 48.0  # the aim for each unit's best list; it leaves room for the forecast's error
 _RANDOM_LISTS_TOO = 0.02  # beside the equilibrium, 7 points between random lists weigh as much as 1 between the best
@@ -25,7 +25,10 @@ _RANDOM_LISTS_TOO = 0.02  # beside the equilibrium, 7 points between random list
 class Search:
     """Prices near `worth`, of which only the `free` ones may change."""
 
-    def __init__(self, forecast: Forecast, worth: Floats, free: NDArray[np.bool_], seed: int) -> None:
+    def __init__(
+        self, forecast: Forecast, worth: Floats, free: NDArray[np.bool_], seed: int, trials: int = TRIALS
+    ) -> None:
+        self.trials = trials
         self.forecast, self.roster, self.worth, self.free = forecast, forecast.roster, worth, free
         self.generator = np.random.default_rng([seed, 1])
         self.seeds = [game_seeds(seed, range(_SAMPLE), f"sample of {name}") for name in self.roster.factions]
@@ -98,11 +101,13 @@ class Search:
             return known[prices.tobytes()][0]
 
         best = here = min(starts, key=value)
-        for _ in range(_TRIALS):
+        for _ in range(self.trials):
             height = value(here)
-            better = next((step for step in self._steps(here) if len(known) < _TRIALS and value(step) < height), None)
+            better = next(
+                (step for step in self._steps(here) if len(known) < self.trials and value(step) < height), None
+            )
             best = min(best, here if better is None else better, key=value)
-            if len(known) >= _TRIALS:
+            if len(known) >= self.trials:
                 break
             here = next(self._steps(next(self._steps(best)))) if better is None else better
         return best
