@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab import stats
-from combatlab.lab.claims import Claim, number, statement
+from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement, verdict_of
+from combatlab.lab.tables import cell
 from combatlab.point_costs import paper
 from combatlab.point_costs.experiments.runs import AS_LOSSES, EQUILIBRATED, PLAIN, UNCOSTED
 from combatlab.point_costs.experiments.summaries import by_run, nearest, printed_losses, trend
@@ -18,6 +19,7 @@ from combatlab.point_costs.loss import balance_loss
 from combatlab.point_costs.rules.black_box import BlackBox
 
 _CHOSEN_RULES = "the paper gives no rule set, and ours was chosen to have this property: it is no independent test"
+CLOSE = 0.1  # of the dearest unit's strength: the most that costs "close to the true strengths" may be off
 _READINGS = {
     **dict.fromkeys(EQUILIBRATED, "a pair of lists that never met counts as a draw"),
     **dict.fromkeys(
@@ -47,7 +49,54 @@ def method_claims() -> Iterator[Claim]:
 
 
 def _mean(runs: pd.DataFrame, method: str, column: str = "balance_loss") -> stats.Estimate:
-    return stats.mean(runs.loc[runs["method"] == method, column].dropna())
+    mean = stats.mean(runs.loc[runs["method"] == method, column].dropna())
+    return mean._replace(low=max(0.0, mean.low)) if mean.n > 1 else mean
+
+
+def cost_error(runs: pd.DataFrame, method: str) -> stats.Estimate:
+    """The mean over runs of the root mean squared error of the costs, where the dearest unit costs 1."""
+    return _mean(runs.assign(error=np.sqrt(runs["mse"])), method, "error")
+
+
+def _recovery(runs: pd.DataFrame, method: str, where: str, note: str) -> Iterator[Claim]:
+    at = f"at {runs['games'].iloc[0]:,} games{where}"
+    yield statement(
+        f"{method}: Balance Loss in single digits {at}", "Figure 2", _mean(runs, method), below=10, note=note
+    )
+    yield statement(
+        f"{method}: costs are close to the true strengths {at} (root mean squared error)",
+        "Figure 2",
+        cost_error(runs, method),
+        below=CLOSE,
+        note=f"{note}; we read 'close' as within a tenth of the dearest unit's strength",
+    )
+
+
+def rule_set_claims(others: pd.DataFrame) -> Iterator[Claim]:
+    for method in PLAIN:
+        yield from _recovery(others, method, ", other rule sets", "random rule sets with blue ahead by a loss near 30")
+
+
+def recovery_conclusion(runs: pd.DataFrame, others: pd.DataFrame) -> Conclusion:
+    """The paper does not print its rule set, so ours and the random ones are two readings of it."""
+    plateau = nearest(runs, paper.PLATEAU_GAMES)
+    verdicts = [
+        verdict_of(claim for method in PLAIN for claim in _recovery(each, method, "", "")) for each in (plateau, others)
+    ]
+    ours, drawn = (
+        f"{cell(cost_error(each, 'LS').percent())} per cent off and leave a Balance Loss of {cell(_mean(each, 'LS'))}"
+        for each in (plateau, others)
+    )
+    evidence = f"""On our rule set, least-squares costs from {plateau["games"].iloc[0]:,} games are {ours}, against
+        {_mean(plateau, UNCOSTED).value:.0f} without costs (n={_mean(plateau, "LS").n} runs). The paper does not give
+        its own; on {_mean(others, "LS").n} random ones that fit its description they are {drawn}."""
+    return conclusion(
+        "Regression recovers the black box's costs, and they balance it",
+        "Figure 2",
+        across_readings(verdicts),
+        evidence,
+        rank=2,
+    )
 
 
 def variance_claims(runs: pd.DataFrame) -> Iterator[Claim]:
@@ -71,14 +120,7 @@ def variance_claims(runs: pd.DataFrame) -> Iterator[Claim]:
         note=_CHOSEN_RULES,
     )
     for method in PLAIN:
-        note = "depends on the rule set; see the random rule sets of notebook 23"
-        yield statement(
-            f"{method}: Balance Loss in single digits at {early:,} games",
-            source,
-            _mean(plateau, method),
-            below=10,
-            note=note,
-        )
+        yield from _recovery(plateau, method, "", "on the rule set that we chose")
         losses = by_run(runs, method, "games")
         change = stats.mean((losses[late] - losses[early]).dropna() if late > early else [])
         yield statement(

@@ -51,32 +51,42 @@ def curves(runs: pd.DataFrame, ax: Axes, x: str, y: str, methods: Sequence[str])
     return ax
 
 
-def both_readings(runs: pd.DataFrame, axes: Sequence[Axes], x: str, y: str) -> None:
+def _shade_floor(ax: Axes, floor: float | None) -> None:
+    """Shade the losses that luck alone gives."""
+    if floor is not None:
+        ax.axhspan(0, floor, color="#BBBBBB", linewidth=0, alpha=0.6, label="noise floor", zorder=0)
+
+
+def both_readings(runs: pd.DataFrame, axes: Sequence[Axes], x: str, y: str, floor: float | None = None) -> None:
     """The paper's figure twice, side by side: once for each reading of equilibration."""
     readings = {"a first-seat loss": AS_LOSSES, "a draw": EQUILIBRATED}
     for ax, (meaning, methods) in zip(axes, readings.items(), strict=True):
         curves(runs, ax, x, y, (UNCOSTED, *PLAIN, *methods))
+        _shade_floor(ax, floor)
         ax.set_title(f"A pair of lists that never met is {meaning}")
         ax.set(**({"yscale": "log", "ylim": (1e-4, 1)} if y == "mse" else {"ylim": (0, 75)}))
         ax.label_outer()
     legend_beside(axes[-1])
 
 
-def learning_curves(runs: pd.DataFrame, ax: Axes) -> Axes:
+def learning_curves(runs: pd.DataFrame, ax: Axes, floor: float | None = None) -> Axes:
     curves(runs, ax, "games", "balance_loss", runs["method"].unique().tolist())
+    _shade_floor(ax, floor)
     style.log_axis(ax, runs["games"])
     ax.set(yscale="log", ylim=(0.2, 80), yticks=[0.2, 0.5, 1, 2, 5, 10, 20, 50])
     ax.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator())
     return legend_beside(ax)
 
 
-def exploitability(runs: pd.DataFrame, ax: Axes) -> Axes:
+def exploitability(runs: pd.DataFrame, ax: Axes, floor: float | None = None) -> Axes:
     """A dot per run and set of costs: its Balance Loss, and what the best list makes of it."""
     colours = style.GREY, style.BLACK, style.BLUE, style.ORANGE, style.VERMILION
     for (method, group), colour, marker in zip(
         runs.groupby("method", sort=False), colours, style.MARKERS, strict=False
     ):
         ax.plot(group["balance_loss"], group["best_list"], marker, color=colour, alpha=0.75, label=method)
+    if floor is not None:
+        ax.axvspan(0, floor, color="#BBBBBB", linewidth=0, alpha=0.6, label="noise floor", zorder=0)
     ax.set_xscale("symlog", linthresh=1, linscale=0.4)
     ax.set(xlabel=_LABELS["balance_loss"], ylabel=_LABELS["best_list"], xlim=(-0.2, 80), ylim=(48, 102))
     ax.set_xticks([0, 1, 3, 10, 30, 70], ["0", "1", "3", "10", "30", "70"])

@@ -36,18 +36,19 @@ class Method(BlackBoxSettings):
 
 class Variance(BlackBoxSettings):
     notebook = "21_step_variance"
-    scales = {"quick": {"sizes": 4, "runs": 3, "games": 3100, "test_games": 2000}}
+    scales = {"quick": {"sizes": 2, "runs": 2, "games": 2100, "test_games": 2000, "rule_sets": 3}}
 
     games: TrainingGames = 10_100
     sizes: Annotated[int, whole(1, 100)] = 11
     runs: Runs = 20
+    rule_sets: Runs = 60
     noise: Noise = 0.1
     outcome: Annotated[str, one_of("outcome function", OUTCOMES)] = "linear"
 
 
 class Stochastic(BlackBoxSettings):
     notebook = "22_step_stochastic"
-    scales = {"quick": {"levels": 4, "runs": 3, "test_games": 2000}}
+    scales = {"quick": {"levels": 3, "runs": 2, "test_games": 2000}}
 
     games: TrainingGames = 1000
     most_noise: Annotated[float, Field(gt=0, le=1000)] = 10.0
@@ -58,7 +59,7 @@ class Stochastic(BlackBoxSettings):
 
 class BetterCosts(BlackBoxSettings):
     notebook = "23_step_better_costs"
-    scales = {"quick": {"runs": 2, "variant_runs": 2, "games": 1000, "test_games": 2000}}
+    scales = {"quick": {"runs": 1, "variant_runs": 1, "games": 400, "test_games": 2000}}
 
     games: TrainingGames = 2100
     runs: Runs = 40
@@ -69,6 +70,16 @@ class BetterCosts(BlackBoxSettings):
 def _old_prices(value: object) -> object:
     # The released notebook keeps its result under the name `prices`, where a second run of its cells finds it.
     return None if hasattr(value, "costs") else value
+
+
+class Balancing(Settings):
+    paper = "step"
+    notebook = "51_balance_your_game"
+    scales = {"quick": {"games": 2000, "equilibrium_games": 4000}}
+
+    games: Annotated[int, whole(500, 1_000_000)] = 6000
+    equilibrium_games: Annotated[int, whole(2000, 2_000_000)] = 40_000
+    budget: Annotated[int, whole(30, 1000)] = 60
 
 
 class Pricing(Settings):

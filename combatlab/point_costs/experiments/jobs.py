@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.jobs import Job
+from combatlab.point_costs import paper
 from combatlab.point_costs.estimators.methods import ESTIMATORS, PAPER_ESTIMATORS
 from combatlab.point_costs.experiments.runs import (
     AS_LOSSES,
     NEARLY_TRUE,
+    PLAIN,
     RANDOM_RULES,
     TRAININGS,
     TRUE,
@@ -63,6 +65,24 @@ def variance(settings: Variance) -> list[Job]:
             methods=_BOTH_READINGS,
         )
         for size in sizes
+    ]
+
+
+def other_rule_sets(settings: Variance) -> list[Job]:
+    """The plain estimators at the paper's plateau, on random rule sets that fit what it says of its own."""
+    games = min(settings.games, paper.PLATEAU_GAMES)
+    return [
+        _job(
+            "other rule sets",
+            settings,
+            settings.rule_sets,
+            {"noise": settings.noise, "outcome": settings.outcome},
+            {"games": games},
+            training_games=games,
+            methods=(UNCOSTED, *PLAIN),
+            random_rules=True,
+            uncosted_loss=paper.UNCOSTED_LOSS,
+        )
     ]
 
 

@@ -35,6 +35,7 @@ RANDOM_RULES = "random rule sets"
 _WRONG_BY = 0.25  # the standard deviation of the log of a wrong price
 _TUNING_ROUNDS = 5
 _SEARCH_GAMES = 20_000
+_MOST_DRAWS, _NEAR_LOSS = 200, 5
 
 
 def black_box(red: Sequence[float], blue: Sequence[float], **rules: Any) -> BlackBox:
@@ -137,6 +138,19 @@ def _runs(runs: range, seed: int) -> Iterator[tuple[int, int]]:
     return zip(runs, (game_seeds(seed, runs, "runs") >> np.uint64(1)).tolist(), strict=True)
 
 
+def _drawn_box(rules: Mapping[str, Any], generator: np.random.Generator, loss: float | None, seed: int) -> BlackBox:
+    tried = []
+    for _ in range(_MOST_DRAWS):
+        box = black_box(**{**rules, **{side: generator.uniform(1, 10, len(rules[side])) for side in ("red", "blue")}})
+        if loss is None:
+            return box
+        uncosted = judge_costs(box, None, 2000, seed + 1)
+        tried.append((abs(np.sign(50 - uncosted["red_score"]) * uncosted["balance_loss"] - loss), box))
+        if tried[-1][0] <= _NEAR_LOSS:
+            break
+    return min(tried, key=lambda each: each[0])[1]
+
+
 @simulation(version=2, moved_from="combatlab.point_costs.experiments")
 def estimator_runs(
     runs: range,
@@ -148,16 +162,17 @@ def estimator_runs(
     training: str = TRAININGS[0],
     random_rules: bool = False,
     rescale: bool = False,
+    uncosted_loss: float | None = None,
 ) -> pd.DataFrame:
     """A row per run and method. Within a run, all methods share their training games and their test seeds.
 
     With `rescale` the paper's raw weights are scaled as ours are, so that no method loses by its scale alone.
+    With `uncosted_loss`, random rules are drawn again until blue is ahead by about that much.
     """
     rows = []
     for run, run_seed in _runs(runs, seed):
         generator = np.random.default_rng([run_seed, 1])
-        drawn = {side: generator.uniform(1, 10, len(rules[side])) for side in ("red", "blue") if random_rules}
-        box = black_box(**{**rules, **drawn})
+        box = _drawn_box(rules, generator, uncosted_loss, run_seed) if random_rules else black_box(**rules)
         costs = fit_costs(box, _training_games(box, training_games, training, run_seed), methods, run_seed)
         costs = costs.apply(on_budget) if rescale else costs
         rows += [

@@ -1,11 +1,12 @@
 """Tables from the black box's runs. A failed fit has no loss: it is left out of every mean, and counted."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from combatlab.lab import stats
+from combatlab.lab import stats, tables
 from combatlab.lab.stats import Estimate
 from combatlab.point_costs import paper
 from combatlab.point_costs.estimators.methods import PAPER_ESTIMATORS
@@ -28,37 +29,54 @@ def printed_losses() -> pd.DataFrame:
     return paper.WIN_RATES.assign(ours=rates.apply(balance_loss, axis=1), without_complements=rates.std(axis=1))
 
 
-def means(runs: pd.DataFrame, by: str, column: str = "balance_loss") -> pd.DataFrame:
-    """A row for each value of `by` and each method: value, low, high, and n, the number of usable fits."""
-    summary = stats.summarise(runs, [by, "method"], column, lambda values: stats.mean(values.dropna()))
-    return summary.assign(low=summary["low"].clip(lower=0))
+def means(runs: pd.DataFrame, by: str | None, column: str = "balance_loss") -> pd.DataFrame:
+    """A row for each value of `by` and each method: value, low, high, n (the usable fits) and `failed`."""
+    keys = [by, "method"] if by else ["method"]
+    summary = stats.summarise(runs, keys, column, lambda values: _mean(values, _CEILINGS[column]))
+    return summary.assign(failed=runs.groupby(keys, sort=False).size().to_numpy() - summary["n"])
 
 
-def _text(estimate: Estimate, runs: int, digits: int, ceiling: float = np.inf) -> str:
-    if estimate.n == 0:
-        return "all failed"
-    bounded = estimate._replace(low=max(0.0, estimate.low), high=min(ceiling, estimate.high))
-    text = f"{bounded:.{digits}f}" if estimate.n > 1 else f"{estimate.value:.{digits}f}"
-    return text if estimate.n == runs else f"{text}, {runs - estimate.n} failed"
+def _mean(values: pd.Series, ceiling: float = _WORST_LOSS) -> Estimate:
+    """Student's interval, kept to the values that there can be."""
+    mean = stats.mean(values.dropna())
+    return mean._replace(low=max(0.0, mean.low), high=min(ceiling, mean.high)) if mean.n > 1 else mean
+
+
+def _with_failures(estimate: Estimate, failed: int, spec: str) -> str:
+    text = tables.cell(estimate, spec)
+    return text if not failed else f"{text}, {failed} failed" if estimate.n else "all failed"
+
+
+def _beside_floor(table: pd.DataFrame, floor: float | None) -> pd.DataFrame:
+    if floor is not None:
+        table["noise floor"] = f"{floor:.1f}"
+    return table
 
 
 def grid(
-    runs: pd.DataFrame, by: str, methods: Sequence[str], column: str = "balance_loss", digits: int = 1
+    runs: pd.DataFrame,
+    by: str,
+    methods: Sequence[str],
+    column: str = "balance_loss",
+    digits: int = 1,
+    floor: float | None = None,
 ) -> pd.DataFrame:
-    """A row for each value of `by` and a column per method, with the mean and its interval as text."""
-    groups = runs.groupby([by, "method"], sort=False)[column]
-    cells = groups.agg(lambda values: _text(stats.mean(values.dropna()), len(values), digits, _CEILINGS[column]))
-    return cells.unstack().loc[runs[by].unique(), list(methods)]
+    """A row for each value of `by` and a column per method. `floor` is the loss that luck alone gives."""
+    summary = means(runs, by, column)
+    summary = pd.concat([stats.select(summary, method=method) for method in methods])
+    pairs = zip(stats.estimates(summary), summary["failed"], strict=True)
+    texts = [_with_failures(estimate, failed, f".{digits}f") for estimate, failed in pairs]
+    return _beside_floor(tables.grid(summary, by, "method", texts=texts), floor)
 
 
-def comparison(runs: pd.DataFrame, columns: dict[str, int]) -> pd.DataFrame:
+def comparison(runs: pd.DataFrame, columns: dict[str, int], floor: float | None = None) -> pd.DataFrame:
     """A row per method, with the mean and interval of each of `columns`, to its number of digits."""
-    methods = runs.groupby("method", sort=False)
-    table = pd.DataFrame({"runs": methods.size(), "failed": methods.size() - methods["balance_loss"].count()})
-    for column, digits in columns.items():
-        estimates = [stats.mean(values.dropna()) for _, values in methods[column]]
-        table[column] = [_text(each, each.n, digits, _CEILINGS[column]) if each.n else "-" for each in estimates]
-    return table
+    parts = {column: means(runs, None, column).assign(measure=column) for column in columns}
+    texts = [text for column, part in parts.items() for text in tables.cells(part, f".{columns[column]}f")]
+    table, counts = tables.grid(pd.concat(parts.values()), "method", "measure", texts=texts), means(runs, None)
+    table.insert(0, "runs", (counts["n"] + counts["failed"]).to_numpy())
+    table.insert(1, "failed", counts["failed"].to_numpy())
+    return _beside_floor(table, floor)
 
 
 def nearest(runs: pd.DataFrame, games: int) -> pd.DataFrame:
@@ -78,23 +96,26 @@ def trend(values: pd.DataFrame, steps: Floats) -> Estimate:
     return stats.mean([np.polyfit(x, y, 1)[0] for x, y in usable if len(x) > 1])
 
 
-def share_of_best(runs: pd.DataFrame, by: str, methods: Sequence[str]) -> pd.DataFrame:
+def share_of_best(runs: pd.DataFrame, by: str, methods: Sequence[str], floor: float | None = None) -> pd.DataFrame:
     """Each method's mean loss as a share of the best paper estimator's, on the runs in which both gave usable costs."""
-    rows = {}
+    rows, texts, winners = [], [], []
     for label, group in runs.groupby(by, sort=False):
         losses = group.pivot(index="game", columns="method", values="balance_loss")
         rivals = losses[list(PAPER_ESTIMATORS)]
         # An estimator that mostly fails is not the best, whatever it scores when it does not.
-        best = rivals.mean().where(rivals.notna().mean() >= 0.5).fillna(np.inf).idxmin()
-        rows[label] = {"best of the six": best, "its loss": _text(stats.mean(losses[best].dropna()), len(losses), 1)}
-        for method in methods:
-            pairs = losses[[method, best]].dropna().to_numpy()
-            share = stats.bootstrap(_ratio_of_means, pairs) if len(pairs) else stats.mean([])
-            rows[label] |= {
-                method: _text(stats.mean(losses[method].dropna()), len(losses), 1),
-                f"{method}: share": _text(share, share.n, 2),
-            }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(by)
+        winners.append(best := rivals.mean().where(rivals.notna().mean() >= 0.5).fillna(np.inf).idxmin())
+        for method in (best, *methods):
+            loss = _mean(losses[method])
+            rows.append((label, "its loss" if method == best else method, *loss))
+            texts.append(_with_failures(loss, len(losses) - loss.n, ".1f"))
+            if method != best:
+                pairs = losses[[method, best]].dropna().to_numpy()
+                share = stats.bootstrap(_ratio_of_means, pairs) if len(pairs) else stats.mean([])
+                rows.append((label, f"{method}: share", *share))
+                texts.append(tables.cell(share, ".2f"))
+    table = tables.grid(pd.DataFrame(rows, columns=[by, "measure", *Estimate._fields]), by, "measure", texts=texts)
+    table.insert(0, "best of the six", winners)
+    return _beside_floor(table, floor)
 
 
 def _ratio_of_means(pairs: Floats) -> float:
@@ -104,7 +125,8 @@ def _ratio_of_means(pairs: Floats) -> float:
 def games_needed(runs: pd.DataFrame, methods: Sequence[str], losses: Sequence[float]) -> pd.DataFrame:
     """The training games after which each method's mean loss stays under each of `losses`, with a bootstrap interval.
 
-    The curve is interpolated in logarithms. Here a failed fit counts as the worst loss there is.
+    The curve is interpolated in logarithms. Here a failed fit counts as the worst loss there is. In the table's
+    numbers, 0 stands for fewer games than were tried, and twice the most that were tried for more.
     """
     sizes = np.sort(runs["games"].unique())
 
@@ -121,10 +143,13 @@ def games_needed(runs: pd.DataFrame, methods: Sequence[str], losses: Sequence[fl
             return f"{float(f'{games:.2g}'):,.0f}"
         return f"under {sizes[0]:,}" if games < sizes[0] else f"over {sizes[-1]:,}"
 
-    def cell(method: str, loss: float) -> str:
+    rows, texts = [], []
+    for method in methods:
         curves = by_run(runs, method, "games").fillna(_WORST_LOSS).to_numpy()
-        value, low, high = map(shown, stats.bootstrap(lambda sample: crossing(sample, loss), curves)[:3])
-        return value if low == high else f"{value} ({low} to {high})"
-
-    columns = {f"games for a loss of {loss:g}": [cell(method, loss) for method in methods] for loss in losses}
-    return pd.DataFrame(columns, pd.Index(methods, name="method"))
+        for loss in losses:
+            needed = stats.bootstrap(partial(crossing, loss=loss), curves)
+            value, low, high = map(shown, needed[:3])
+            rows.append((method, f"games for a loss of {loss:g}", *needed))
+            texts.append(value if low == high or needed.n < 2 else f"{value} ({low} to {high})")
+    summary = pd.DataFrame(rows, columns=["method", "measure", *Estimate._fields])
+    return tables.grid(summary, "method", "measure", texts=texts)

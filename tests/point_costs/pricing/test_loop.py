@@ -109,6 +109,15 @@ def test_it_finds_rock_paper_scissors():
     assert "In no list that scores 45% against the best lists: twig." in found.warnings
 
 
+def test_factions_that_beat_each_other_in_a_circle_are_named():
+    def play(first, second, seed):
+        (ours,), (theirs,) = first, second
+        return random.Random(seed).random() < {"ab": 0.8, "bc": 0.8, "ca": 0.8}.get(ours + theirs, 0.2)
+
+    found = balance(play, {"A": ["a"], "B": ["b"], "C": ["c"]}, games=600)
+    assert any(warning.startswith("A beats B, which beats C, which beats A.") for warning in found.warnings)
+
+
 def test_a_dominant_list_is_named_and_tuning_against_the_equilibrium_removes_it():
     box = BlackBox(outcome="synergy")
     game = balance(box, box.factions, games=8000).equilibrium

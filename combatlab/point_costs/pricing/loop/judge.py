@@ -101,7 +101,7 @@ def judge_equilibrium(game: Metagame, referee: Referee, games: int) -> Equilibri
 def _leading_lists(game: Metagame) -> list[int]:
     """The equilibrium's lists, commonest first; then each faction's best, and the best others, to make six."""
     support = np.argsort(-game.mix.round(9), kind="stable")[: np.count_nonzero(game.mix)]
-    ranked = np.argsort(-game.against_field.round(9), kind="stable")
+    ranked = np.argsort(-game.against_field, kind="stable")
     champions = ranked[np.sort(np.unique(game.faction[ranked], return_index=True)[1])]
     return list(dict.fromkeys(np.concatenate([support, champions, ranked]).tolist()))[
         : max(len(support), _MOST_COMPARED)

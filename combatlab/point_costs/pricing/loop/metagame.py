@@ -59,7 +59,9 @@ class Metagame:
             for (one, other), (ours, theirs) in zip(self.roster.pairs, self.duels, strict=True):
                 self.fields[[one, other]] += np.array([theirs, ours]) / (len(self.members) - 1)
             self.mix = self.fields.mean(axis=0)
-        self.against_field = (self.scores @ self.fields.T)[np.arange(len(self.lists)), self.faction]
+        # The equilibrium's own lists all tie. The commonest comes first, not the one that rounding errors favour.
+        expected = (self.scores @ self.fields.T)[np.arange(len(self.lists)), self.faction]
+        self.against_field = expected.round(7) + 1e-8 * self.mix
 
     def _duel(self, rows: Rows, columns: Rows) -> tuple[Floats, Floats]:
         ours, theirs = double_oracle(self.scores[np.ix_(rows, columns)])

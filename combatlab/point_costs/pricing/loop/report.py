@@ -3,6 +3,7 @@
 import html
 import json
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,6 +67,9 @@ class Balance:
     def warnings(self) -> list[str]:
         """What the fresh games clearly show to be wrong, and what the training games could not tell."""
         found = _uneven(self.win_rates, "With random lists")
+        if not found and (loss := self.balance_loss) and loss.low > EVEN:
+            found.append(f"With random lists the factions are still uneven: Balance Loss is {loss.value:.1f}.")
+        found += _circle(self.win_rates)
         if self.draws.value > MANY_DRAWS:
             found.append(f"{self.draws.value:.0f}% of the games were drawn, and draws make any prices look balanced.")
         if self.equilibrium is None:
@@ -175,6 +179,16 @@ def _uneven(table: pd.DataFrame, opening: str) -> list[str]:
     return [
         f"{opening}, {row.faction} scores {row.win_rate:.0f}% against {row.opponent}." for row in clear.itertuples()
     ]
+
+
+def _circle(table: pd.DataFrame) -> list[str]:
+    beats = {(row.faction, row.opponent) for row in table.itertuples() if row.low > 50}
+    beats |= {(row.opponent, row.faction) for row in table.itertuples() if row.high < 50}
+    return [
+        f"{one} beats {two}, which beats {three}, which beats {one}. Prices can hardly mend a circle: change the units."
+        for one, two, three in permutations(sorted({name for pair in beats for name in pair}), 3)
+        if {(one, two), (two, three), (three, one)} <= beats
+    ][:1]
 
 
 def _equilibrium_sections(game: Equilibrium) -> list[_Section]:

@@ -30,6 +30,8 @@ MAX_GAMES = 2_000_000
 _SHARES = {RANDOM_LISTS: (0.2, 0.3, 0.25, 0.13, 0.12), EQUILIBRIUM: (0.06, 0.62, 0.04, 0.08, 0.2)}
 _ROUNDS = {RANDOM_LISTS: 5, EQUILIBRIUM: 14}
 _PLAYOFF = 4  # the last rounds try no new prices, but test those that look best, which may have been lucky
+# Random lists can be evened out by making some units bargains, which players would find. The equilibrium sees that.
+_STIFFNESS = {RANDOM_LISTS: 5.0, EQUILIBRIUM: 0.0}
 _MOST_TRAINING = 20_000
 _USUAL_SIZE = 6  # units in a list, unless old prices say otherwise
 _FEWEST_PER_RATE = 12
@@ -78,7 +80,8 @@ def balance(
         played = _training_games(referee, training, old)
         fitted = _fit(roster, roster.as_matches(*played), old, free)
         worth = _worth(roster, fitted.table["estimate"], old, free)
-        search = Search(Forecast(roster, worth), worth, free, seed, min(TRIALS, max(40, games // 100)))
+        trials = min(TRIALS, max(12 * len(worth), games // 100))
+        search = Search(Forecast(roster, worth), worth, free, seed, trials, _STIFFNESS[against])
         search.forecast.learn(*played)
         chosen = _tune(search, referee, tuning, against)
 

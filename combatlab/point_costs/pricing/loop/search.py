@@ -23,12 +23,22 @@ _RANDOM_LISTS_TOO = 0.02  # beside the equilibrium, 7 points between random list
 
 
 class Search:
-    """Prices near `worth`, of which only the `free` ones may change."""
+    """Prices near `worth`, of which only the `free` ones may change.
+
+    `stiffness` is the weight of a price that is a fifth out of line with its own faction's. It grows as the fourth
+    power.
+    """
 
     def __init__(
-        self, forecast: Forecast, worth: Floats, free: NDArray[np.bool_], seed: int, trials: int = TRIALS
+        self,
+        forecast: Forecast,
+        worth: Floats,
+        free: NDArray[np.bool_],
+        seed: int,
+        trials: int = TRIALS,
+        stiffness: float = 0.0,
     ) -> None:
-        self.trials = trials
+        self.trials, self.stiffness = trials, stiffness
         self.forecast, self.roster, self.worth, self.free = forecast, forecast.roster, worth, free
         self.generator = np.random.default_rng([seed, 1])
         self.seeds = [game_seeds(seed, range(_SAMPLE), f"sample of {name}") for name in self.roster.factions]
@@ -113,7 +123,9 @@ class Search:
         return best
 
     def _straying(self, prices: Floats) -> float:
-        return _STRAYING * float(np.mean(np.log(prices / self.worth) ** 2))
+        gaps = np.log(prices / self.worth)
+        bent = sum((((gaps[own] - gaps[own].mean()) / 0.2) ** 4).sum() for own in self.roster.columns)
+        return _STRAYING * float(np.mean(gaps**2)) + self.stiffness * float(bent)
 
     def _steps(self, prices: Floats) -> Iterator[Floats]:
         """Nearby prices in a random order: one unit or a whole faction up or down, then trades within a faction."""
