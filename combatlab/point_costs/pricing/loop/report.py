@@ -15,10 +15,14 @@ from combatlab.lab.files import as_path, prepare_output, write_atomically, write
 from combatlab.lab.tables import cell
 from combatlab.point_costs.loss import loss_interval, noise_floor
 from combatlab.point_costs.pricing.loop.judge import Equilibrium
+from combatlab.point_costs.pricing.page import page
 from combatlab.point_costs.pricing.price_list import PriceList
 
 FORMAT_VERSION = 1
 VIABLE, EVEN, MANY_DRAWS = 45, 5, 30  # in per cent: a list worth fielding, a fair matchup's gap from 50, a drawn game
+# These tables hold whole lists, which scroll sideways on a phone and wrap elsewhere.
+_WRAPPING = """<style>td, th { text-align: left; } td:first-child { overflow-wrap: normal; }
+@media print, (min-width: 30em) { td { white-space: normal; } }</style>"""
 
 
 class _Section(NamedTuple):
@@ -121,7 +125,8 @@ class Balance:
     def _repr_html_(self) -> str:
         parts = []
         for title, lines, table in self._sections():
-            parts += [f"<h3>{title}</h3>", *(f"<p>{html.escape(line)}</p>" for line in lines)]
+            text = f"<h3>{title}</h3>" + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+            parts.append(f'<div class="warnings">{text}</div>' if title == "Warnings" else text)
             if table is not None:
                 with pd.option_context("display.max_colwidth", None):
                     parts.append(f'<div style="overflow-x: auto">{table.to_html(index=False, border=0)}</div>')
@@ -130,8 +135,7 @@ class Balance:
 
     def page(self) -> str:
         """A page to print, as HTML."""
-        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Price list</title>'
-        return f"<!doctype html><html><head>{head}</head><body><h1>Price list</h1>{self._repr_html_()}</body></html>"
+        return page("Price list", _WRAPPING + self._repr_html_())
 
     def to_dict(self) -> dict[str, Any]:
         """All that the page shows, as values that JSON can hold."""
@@ -208,9 +212,10 @@ def _equilibrium_sections(game: Equilibrium) -> list[_Section]:
     if len(game.counters):
         lines.append(f"Each pair of the first six played {game.counters['games'].iloc[0]:,} games.")
     unfielded = f"Nobody fields {', '.join(game.unfielded)}." if game.unfielded else "Every unit is fielded."
-    units = _scored(with_shares(game.units).rename(columns={"best_list": "best list"}), "unit", "share", "best list")
+    units = _scored(with_shares(game.units), "unit", "share")
+    units["best list"] = game.units["best_list"].to_numpy()
     sections = [
-        _Section("The best lists", lines, lists),
+        _Section("The best lists", lines, lists[["list", "share", "faction", "units", "clearly beats"]]),
         _Section(
             "Each unit's best list against those", [f"{unfielded} A score near 50% is still a fair choice."], units
         ),
