@@ -39,8 +39,6 @@ class Arena(ParallelEnv[str, Observation, Any]):  # type: ignore[misc]
     ) -> None:
         self.metadata, self.render_mode = metadata("robocode"), checked_render_mode(render_mode)
         self._round, self._seeds = stepping.Round(robots, starts), np.random.default_rng(checked_seed(seed))
-        if not self._round.driven:
-            raise InputError("robots must hold a None for each agent, as in [None, None, 'SpinBot']")
         self._rows = {f"robot_{row}": row for row in range(len(self._round.driven))}
         self.possible_agents = list(self._rows)
         self.agents: list[str] = []

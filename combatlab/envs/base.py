@@ -37,6 +37,14 @@ def check_actions(actions: object, agents: list[str]) -> None:
         raise InputError(f"step takes a dict with an action for each of {', '.join(agents)}, not {actions!r:.200}")
 
 
+def started(env: Any) -> GameState:
+    """The environment's present state."""
+    try:
+        return env.game_state
+    except AttributeError:
+        raise InputError(NO_GAME) from None
+
+
 class Dealer:
     """Deals the starts that `play_games` has for a seed: game 0 when it is given the seed, and then each next one."""
 

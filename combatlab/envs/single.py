@@ -7,7 +7,16 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from combatlab.envs.base import NO_GAME, Dealer, checked_render_mode, checked_seed, metadata, result_for, reward_for
+from combatlab.envs.base import (
+    NO_GAME,
+    Dealer,
+    checked_render_mode,
+    checked_seed,
+    metadata,
+    result_for,
+    reward_for,
+    started,
+)
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.model import GameState, IllegalAction, Observation, Seat
 from combatlab.lab.seeds import MAX_SEED
@@ -89,10 +98,10 @@ class AgainstOpponent(gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The mask as one flat array, under the name that sb3-contrib looks for."""
-        return self.game_state.action_mask(self.seat).ravel().astype(bool)
+        return started(self).action_mask(self.seat).ravel().astype(bool)
 
     def render(self) -> Any:
-        return repr(self.game_state) if self.render_mode else None
+        return repr(started(self)) if self.render_mode else None
 
     def _info(self) -> dict[str, Any]:
         mask = self.game_state.action_mask(self.seat)

@@ -6,7 +6,16 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from combatlab.envs.base import NO_GAME, Dealer, check_actions, checked_render_mode, metadata, result_for, reward_for
+from combatlab.envs.base import (
+    NO_GAME,
+    Dealer,
+    check_actions,
+    checked_render_mode,
+    metadata,
+    result_for,
+    reward_for,
+    started,
+)
 from combatlab.lab.errors import InputError
 from combatlab.lab.model import GameState, Observation
 
@@ -36,17 +45,12 @@ class _TwoSided:
     def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
-    def _started(self) -> GameState:
-        if not hasattr(self, "game_state"):
-            raise InputError(NO_GAME)
-        return self.game_state
-
     def state(self) -> Observation:
         """Nothing is hidden in these games, so the first player's view is the whole position."""
-        return self._started().observe(0)
+        return started(self).observe(0)
 
     def render(self) -> str | None:
-        return repr(self._started()) if self.render_mode else None
+        return repr(started(self)) if self.render_mode else None
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -54,6 +58,8 @@ class _TwoSided:
 
 class InTurns(_TwoSided, AECEnv[str, Any, Any]):  # type: ignore[misc]
     """An agent may act many times running. An action that its mask forbids is an error, and changes nothing."""
+
+    agent_selection = FIRST  # so that `last` before `reset` says what is amiss
 
     def _observation_space(self, side: int) -> spaces.Space[Any]:
         return spaces.Dict(observation=self._dealer.observation_space(side), action_mask=self._dealer.mask_space(side))
@@ -68,7 +74,7 @@ class InTurns(_TwoSided, AECEnv[str, Any, Any]):  # type: ignore[misc]
         self._follow()
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        state, side = self._started(), _SIDES[agent]
+        state, side = started(self), _SIDES[agent]
         return {"observation": state.observe(side), "action_mask": state.action_mask(side)}
 
     def step(self, action: Any) -> None:

@@ -124,6 +124,12 @@ def test_a_misspelt_option_is_refused(name):
             envs.make(name, opponent=opponent, colour="red")
 
 
+def test_an_environment_asks_to_be_reset_first():
+    for call in (envs.make("wizard_wars").last, envs.make("wizard_wars", opponent="script").action_masks):
+        with pytest.raises(InputError, match="reset"):
+            call()
+
+
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pettingzoo", None)
     with pytest.raises(InputError, match=r"pip install '\.\[envs\]'"):
