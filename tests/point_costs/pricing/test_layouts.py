@@ -157,3 +157,11 @@ def test_scores_in_one_cell_are_not_taken_for_lists():
     goals = np.random.default_rng(0).integers(0, 4, (2, len(frame))) + 4 * np.array([frame["won"], ~frame["won"]])
     reading = read_matches(frame.drop(columns="won").assign(result=[f"{a}-{b}" for a, b in goals.T]))
     assert reading.matches.result.tolist() == frame["won"].tolist()
+
+
+def test_two_counts_at_equal_points_are_no_draft_though_they_never_agree():
+    def draw(random, shape):
+        share = random.random((*shape[:2], 1))
+        return np.concatenate([share, 1 - share], axis=2) * [52, 17.5]
+
+    assert read_matches(counts(0, draw, np.array([1, 4]))).matches.units == ("unit0", "unit1")

@@ -77,6 +77,7 @@ SAVED = {
     "pandas headings": headed("{}", "{}.1"),
     "unnamed result": headed("a_{}", "b_{}", "Ergebnis"),
     "lists": LISTS,
+    "one value with spaces": LISTS.replace(",L\n", ",L \n", 1),
 }
 
 

@@ -153,7 +153,7 @@ def _read_workbook(path: Path, sheet: str | None) -> Table:
 
 def _read_json(source: str, text: str) -> pd.DataFrame:
     """Values one after another, or one that holds all the matches. `{"a": {"Marine": 3}}` gives a column `a.Marine`."""
-    records: list[tuple[int, Any]] = []
+    records, rows, names = list[dict[str, Any]](), list[int](), dict[str, str]()
     decoder, line, counted, end = json.JSONDecoder(), 1, 0, 0
     while start := _JSON_VALUE.search(text, end):
         line, counted = line + text.count("\n", counted, start.start()), start.start()
@@ -164,12 +164,13 @@ def _read_json(source: str, text: str) -> pd.DataFrame:
             raise InputError(f"{source}, row {row} is not valid JSON: mend or remove that line") from None
         if isinstance(value, dict) and not records and not _JSON_VALUE.search(text, end):
             value = _as_records(value)
-        records += enumerate(value, line) if isinstance(value, list) else [(line, value)]
-    if strays := [row for row, record in records if not isinstance(record, dict)]:
-        raise InputError(f"{source}, row {strays[0]}: each match must be a JSON object, in curly brackets")
-    flat = [dict(_flattened(record)) for _, record in records]
-    check_size(source, len(flat), len(names := dict.fromkeys(name for record in flat for name in record)))
-    frame = pd.DataFrame(flat, [row for row, _ in records], list(names))
+        for row, record in enumerate(value, line) if isinstance(value, list) else [(line, value)]:
+            if not isinstance(record, dict):
+                raise InputError(f"{source}, row {row}: each match must be a JSON object, in curly brackets")
+            records.append({names.setdefault(name, name): cell for name, cell in _flattened(record)})
+            rows.append(row)
+        check_size(source, len(rows), len(names))
+    frame = pd.DataFrame(records, rows, list(names))
     spelling = {fold(name): name for name in reversed(names)}
     return frame if len(spelling) == len(names) else frame.T.groupby(lambda name: spelling[fold(name)]).first().T
 

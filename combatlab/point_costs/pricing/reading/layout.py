@@ -162,7 +162,8 @@ def _are_ids(family: Sides, outcome: Outcome, evidence: Evidence) -> bool | None
         return False
     by_chance = repeats(np.random.default_rng(0).permuted(first, axis=0))
     linkage = first.sum(axis=1).var() / (first.var(axis=0).sum() + 1e-9)  # 1 if each slot is filled on its own
-    is_draft = len(ids) > slots and by_chance >= 10 and repeats(first) <= 0.05 * by_chance and linkage > 0.1
+    is_varied = slots > 2 or len(np.unique(first, axis=0)) > 1.6 * len(ids)  # unlike two counts at equal points
+    is_draft = len(ids) > slots and by_chance >= 10 and repeats(first) <= 0.05 * by_chance and is_varied
     if is_draft or set(outcome.named) == set(family.columns):
         return True
     # Slots are filled alike and each on its own. Counts of several units differ in size, or rise and fall together.

@@ -83,9 +83,12 @@ def _read(table: Table, options: Options) -> tuple[Reading, Layout]:
     if not keys and not options.first and all(each.rank <= LONE or each.sides.is_guess for each in found):
         keys = [column for column in table.columns if pairing.numbers_the_matches(column, table.columns)]
     if keys:
-        known, (table, sides) = len(table.skipped), pairing.side_by_side(table, keys[0])
-        _refuse_faults(table, table.skipped[known:], options)
-        found, error = _fitting(table, options, sides)
+        joined, sides = pairing.side_by_side(table, keys[0])
+        if (fitting := _fitting(joined, options, sides))[0] or not found:
+            _refuse_faults(joined, joined.skipped[len(table.skipped) :], options)
+            table, (found, error) = joined, fitting
+        else:
+            keys = []
     if not found:
         raise error or InputError(_NO_SIDES)
     best, *others = found = sorted(found, key=lambda each: (each.merit, not each.sides.is_guess), reverse=True)

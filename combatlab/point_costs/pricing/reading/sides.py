@@ -189,7 +189,7 @@ def numbers_the_matches(column: Column, columns: list[Column]) -> bool:
     """Whether its values come in twos, and another column, such as the side or the result, tells the two apart."""
     few = [each for each in columns if len(each.texts) < min(6, len(column.texts))]
     in_twos = column.share(column.frequency == 2) > 0.9
-    return in_twos and any(np.not_equal(*each.codes[_two_rows(column)]).mean() > 0.7 for each in few)
+    return in_twos and any(np.not_equal(*each.codes[_two_rows(column)]).mean() > 0.8 for each in few)
 
 
 def side_by_side(table: Table, match: Column) -> tuple[Table, Sides]:

@@ -156,7 +156,7 @@ def _groups_thousands(cells: list[str | float], mark: str) -> bool:
 
 def unpacked(column: Column) -> list[Column]:
     """A list of numbers in each cell becomes a column for each place, and `Orc/Elf` becomes `Orc, Elf`."""
-    seen = [text for text in column.texts[:_SEEN] if text]
+    seen = sorted(set(column.texts[:_SEEN]) - {""})
     are_scores = 2 * sum(bool(re.fullmatch(r"\d+ ?[-/] ?\d+", text)) for text in seen) > len(seen)
     for mark in ("/", "+", "&", "-", " ") if column.kind == NAMES and not are_scores else ():
         # A mark parts a list's items if it cuts many different cells into a few words that come in any order.
