@@ -44,7 +44,8 @@ def test_published_games_are_what_the_code_plays_today(notebook):
 @pytest.mark.parametrize("folder", sorted(FIGURES.iterdir()), ids=lambda folder: folder.name)
 def test_a_papers_folder_holds_what_its_notebooks_made(folder):
     records = read_records(folder)
-    assert [record.notebook for record in records] == [notebook.name for notebook in find_notebooks([folder.name])]
+    saving = [notebook.name for notebook in find_notebooks([folder.name]) if notebook.name != "00_tour"]
+    assert [record.notebook for record in records] == saving
     assert {record.settings["scale"] for record in records} == {"standard"}
     made = {name for record in records for name in (*record.files, f"runs/{record.notebook}.json", "claims.csv")}
     made |= {"conclusions.csv" for record in records if record.conclusions}

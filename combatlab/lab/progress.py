@@ -1,6 +1,7 @@
 """Showing how far a long task is: one line that is rewritten on a screen, and a line now and then in a log."""
 
 import io
+import os
 import sys
 
 from tqdm import tqdm
@@ -22,6 +23,7 @@ def progress_line(title: str, total: int, unit: str = "games") -> tqdm:
         maxinterval=2 * seconds,
         smoothing=0,
         leave=False,
+        disable=os.environ.get("COMBATLAB_PUBLISHED") == "require",  # checks compare every output, on any machine
     )
 
 
