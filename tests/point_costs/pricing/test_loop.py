@@ -139,6 +139,13 @@ def test_sides_of_a_board_never_meet_themselves():
     assert len(balance(Board(), BOX.factions, games=1500).equilibrium.factions) == 1
 
 
+@pytest.mark.parametrize("progress", [True, False])
+def test_progress_is_shown_unless_it_is_turned_off(progress, monkeypatch, capsys):
+    monkeypatch.setattr("combatlab.lab.progress.LOG_SECONDS", 1e-9)
+    balance(skirmish, FACTIONS, games=100, progress=progress)
+    assert ("% of 100 games" in capsys.readouterr().err) == progress
+
+
 def test_a_price_list_serves_as_costs():
     prices = price_units(play_games(BOX, 200), budget=60)
     assert (play_games(BOX, 9, prices, budget=60).first == play_games(BOX, 9, prices.costs, budget=60).first).all()

@@ -20,6 +20,8 @@ from combatlab.point_costs.pricing.price_list import PriceList
 
 FORMAT_VERSION = 1
 VIABLE, EVEN, MANY_DRAWS = 45, 5, 30  # in per cent: a list worth fielding, a fair matchup's gap from 50, a drawn game
+# Advice on which matches to play, which is of no use where `balance` chooses them.
+_ON_CHOOSING_LISTS = ("Rematches", "The lists seem to have been bought")
 # These tables hold whole lists, which scroll sideways on a phone and wrap elsewhere.
 _WRAPPING = """<style>td, th { text-align: left; } td:first-child { overflow-wrap: normal; }
 @media print, (min-width: 30em) { td { white-space: normal; } }</style>"""
@@ -87,7 +89,7 @@ class Balance:
                 found.append(
                     f"The equilibrium is not settled, and needs more games: a list with {answers[0]} beats it."
                 )
-        return [*found, *self.prices.warnings]
+        return [*found, *(warning for warning in self.prices.warnings if not warning.startswith(_ON_CHOOSING_LISTS))]
 
     def _sections(self) -> list[_Section]:
         sections = [_Section("Warnings", self.warnings)] if self.warnings else []

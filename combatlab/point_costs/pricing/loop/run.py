@@ -49,6 +49,7 @@ def balance(
     prices: Any = None,
     new: str | Iterable[str] = (),
     seed: int = 0,
+    progress: bool = True,
 ) -> Balance:
     """Find whole-number prices that balance a game, and test them on fresh games. It plays at most `games`.
 
@@ -75,8 +76,8 @@ def balance(
         training, tuning = (training, tuning + judging) if against == EQUILIBRIUM else (training + tuning + judging, 0)
     training, tuning = min(training, _MOST_TRAINING), tuning + max(0, training - _MOST_TRAINING)
 
-    with progress_line("balancing", games) as progress:
-        referee = Referee(play, roster, seed, progress.update)
+    with progress_line("balancing", games) as line:
+        referee = Referee(play, roster, seed, line.update if progress else lambda _: None)
         played = _training_games(referee, training, old)
         fitted = _fit(roster, roster.as_matches(*played), old, free)
         worth = _worth(roster, fitted.table["estimate"], old, free)
