@@ -118,8 +118,8 @@ def step_through(played: Replay, first: int = 1, last: int | None = None) -> Vie
         score = "score {} to {}".format(*position.scores)
         captions.append(f"ply {ply}, {steps[0].side} side ({_mover(played, ply)}){losses}; {score}")
     size, board = _canvas(played.game)
-    title = f"A game of {played.game.name}"
-    return _Page(frames, captions, repr(played), title, size=size, background=board, seconds=0.9)
+    title, _, result = repr(played).rpartition(": ")
+    return _Page(frames, captions, result, title, size=size, background=board, seconds=0.9)
 
 
 class _Page(Viewer):

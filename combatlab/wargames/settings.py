@@ -140,12 +140,12 @@ class Readings(_WarGames):
         },
     }
     games: GamesAPairing = 400
-    readings: Annotated[int, whole(1, 648)] = 24
-    repeats: Repeats = 5
-    test_repeats: Repeats = 16
-    members: Repeats = 16
-    member_repeats: Repeats = 3
-    cure_repeats: Repeats = 20
+    readings: Annotated[int, whole(1, 648)] = 18
+    repeats: Repeats = 2
+    test_repeats: Repeats = 8
+    members: Repeats = 8
+    member_repeats: Repeats = 2
+    cure_repeats: Repeats = 10
     cure_games: Annotated[int, whole(1, 500)] = 200
     runs: Annotated[int, whole(1, MAX_RUNS)] = RUNS
     generations: Generations = 100
@@ -154,7 +154,8 @@ class Readings(_WarGames):
         """The settings of the cures. The GA's champions are those of notebook 42, whose games they share."""
         shared = self.model_dump(include={"scale", "seed", "runs", "generations"})
         variants = (GA, "GA from openings")
-        return Evolution.parse(shared | {"repeats": self.cure_repeats, "games": self.cure_games, "variants": variants})
+        repeats = max(self.cure_repeats, Evolution.scales[self.scale]["repeats"])
+        return Evolution.parse(shared | {"repeats": repeats, "games": self.cure_games, "variants": variants})
 
     @pydantic.model_validator(mode="after")
     def _fits_in_jobs(self) -> Self:

@@ -28,7 +28,7 @@ from combatlab.wargames.rules.engine import (
     set_up,
     tabulate,
 )
-from combatlab.wargames.rules.position import Cell, Position
+from combatlab.wargames.rules.position import VERDICTS, Cell, Position
 from combatlab.wargames.rules.reading import GameLike, load_game
 
 
@@ -134,9 +134,8 @@ class Replay:
 
     def __repr__(self) -> str:
         end, (first, second) = self.states[-1], (player.name for player in self.players)
-        verdict = {1: "the first side wins", 0.5: "a draw", 0: "the second side wins"}[self.result]
         return (
-            f"{self.game.name}, {first} against {second}: {verdict} after {end['ply']} plies, "
+            f"{self.game.name}, {first} against {second}: {VERDICTS[self.result]} after {end['ply']} plies, "
             f"{end['score'][0]} to {end['score'][1]} ({ENDINGS[end['ending']]})"
         )
 

@@ -101,7 +101,7 @@ def winners(history: pd.DataFrame, play_offs: pd.DataFrame, settings: Evolution)
     }
 
 
-def cure_jobs(settings: Evolution) -> list[Job]:
+def cure_jobs(settings: Evolution, repeats: int) -> list[Job]:
     """A run of each cure for each repeat and game, on as many games as lie behind a champion of the GA."""
     games = settings.runs * training(settings, GA).games
     return [
@@ -110,7 +110,7 @@ def cure_jobs(settings: Evolution) -> list[Job]:
             load_game(game),
             cure,
             games,
-            settings.repeats,
+            repeats,
             settings.seed,
             {"variant": cure, "war_game": game},
         )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import special
 
 from combatlab.lab import readings, stats
 from combatlab.lab.jobs import Job, simulation
@@ -235,6 +236,15 @@ def by_repeat(played: pd.DataFrame, by: str) -> pd.DataFrame:
     )
     totals = measures.groupby([by, "game"], sort=False).agg({"wins": "sum", "at_home": "mean", "stand_offs": "mean"})
     return totals.reset_index().rename(columns={"game": "repeat"})
+
+
+def mean_wins(repeats: pd.DataFrame) -> pd.DataFrame:
+    """Each reading's mean wins. Two repeats say little of their own spread, so the interval pools all readings'."""
+    groups = repeats.groupby("reading", sort=False)["wins"]
+    summary, freedom = groups.agg(value="mean", n="size").reset_index(), len(repeats) - groups.ngroups
+    squares = ((repeats["wins"] - groups.transform("mean")) ** 2).sum()
+    half = special.stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / summary["n"]) if freedom else np.inf
+    return summary.assign(low=summary["value"] - half, high=summary["value"] + half)
 
 
 def effects(repeats: pd.DataFrame, chosen: Mapping[int, Reading], column: str) -> pd.DataFrame:

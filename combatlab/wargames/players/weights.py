@@ -71,9 +71,7 @@ class Agent:
     def save(self, path: str | Path) -> None:
         if not isinstance(path, str | Path) or not Path(path).name or "\0" in str(path):
             raise InputError(f"give the path of a file to write, not {path!r:.40}")
-        text = self.text()
-        content = text.encode("utf-8" if text.isascii() else "utf-8-sig")  # the mark leaves no doubt of the encoding
-        if len(content) > documents.MAX_BYTES:
+        if len(content := self.text().encode()) > documents.MAX_BYTES:
             raise InputError(f"a weights file may have {documents.MAX_BYTES:,} bytes: give the agent a shorter name")
         write_atomically(Path(path).expanduser(), content)
 

@@ -1,6 +1,7 @@
 """The forward model: a position that can be read, kept and stepped from Python, by the kernels that play the games."""
 
 import functools
+import html
 import operator
 from typing import Any, NamedTuple, Self
 
@@ -10,7 +11,7 @@ from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation
 from combatlab.lab.seeds import RandomState
 from combatlab.wargames.rules import stepping
-from combatlab.wargames.rules.definition import Game, Piece
+from combatlab.wargames.rules.definition import SIDES, Game, Piece
 from combatlab.wargames.rules.engine import (
     MOVES,
     STATE,
@@ -28,6 +29,8 @@ from combatlab.wargames.rules.stepping import CODES, EXTRAS, ILLEGAL, OVER, PLAN
 Cell = tuple[int, int]  # row and column, from 0
 Action = tuple[Cell, Cell | None]  # where the acting piece goes, and the cell that it then attacks
 
+VERDICTS = {1: "the first side wins", 0.5: "a draw", 0: "the second side wins"}
+_WRAP = 2**64  # the dice are unsigned, and the scratch is signed
 _FORM = "an action is (destination, target), such as ((2, 1), (3, 2)), or ((2, 1), None) for no attack"
 
 
@@ -40,18 +43,20 @@ class Unit(NamedTuple):
     hit_points: int
 
 
-class _Actions(dict[int, Action]):
+class _Actions:
     """The actions on boards of one size by their codes, and the reverse, made as they are met."""
 
     def __init__(self, rows: int, columns: int) -> None:
         self.rows, self.columns = rows, columns
+        self.made = np.full(rows * columns * TARGETS, None)
         self.codes: dict[Action, int] = {}
 
-    def __missing__(self, code: int) -> Action:
-        cell, target = divmod(code, TARGETS)
-        action = self[code] = divmod(cell, self.columns), divmod(target - 1, self.columns) if target else None
-        self.codes[action] = code
-        return action
+    def __getitem__(self, code: int) -> Action:
+        if self.made[code] is None:
+            cell, target = divmod(code, TARGETS)
+            action = divmod(cell, self.columns), divmod(target - 1, self.columns) if target else None
+            self.made[code], self.codes[action] = action, code
+        return self.made[code]
 
     def read(self, action: Any) -> int:
         """The code of an action in any form, such as lists or numpy's integers."""
@@ -176,9 +181,10 @@ class Position(GameState):
         if self._status >= OVER:
             return []
         arena = self._arena
-        scratch = np.zeros(arena.scratch, np.uint64)
-        count = stepping.list_actions(arena.rule_bytes, self._memory, scratch)
-        return list(map(arena.actions.__getitem__, scratch[CODES : CODES + count].tolist()))
+        scratch = np.empty(arena.scratch, np.int64)
+        codes = scratch[CODES : CODES + stepping.list_actions(arena.rule_bytes, self._memory, scratch)]
+        actions = arena.actions.made[codes].tolist()
+        return actions if all(actions) else [arena.actions[code] for code in codes.tolist()]
 
     def step(self, action: Action) -> Self:
         """The position after the acting piece has moved and attacked."""
@@ -187,13 +193,13 @@ class Position(GameState):
             code = arena.actions.codes[action]
         except (KeyError, TypeError):
             code = arena.actions.read(action)
-        after, scratch = object.__new__(type(self)), np.zeros(arena.scratch, np.uint64)
-        scratch[0] = self._dice
+        after, scratch = object.__new__(type(self)), np.empty(CODES, np.int64)
+        scratch[0] = self._dice - _WRAP * (self._dice >> 63)
         after._memory = memory = self._memory.copy()
         after._status = status = stepping.step(arena.rule_bytes, memory, scratch, code)
         if status == ILLEGAL:
             raise IllegalAction.because(action, self._objection(*arena.actions[code]))
-        after._game, after._arena, after._dice, after._ledger = self._game, arena, scratch.item(0), self._ledger
+        after._game, after._arena, after._dice, after._ledger = self._game, arena, scratch.item(0) % _WRAP, self._ledger
         self._ledger.steps += 1
         return after
 
@@ -221,7 +227,7 @@ class Position(GameState):
         arena = self._arena
         mask = np.zeros(arena.cells * arena.slots, np.int8)
         if _side(player) == self._status:
-            stepping.mark_actions(arena.rule_bytes, self._memory, np.zeros(arena.scratch, np.uint64), arena.slots, mask)
+            stepping.mark_actions(arena.rule_bytes, self._memory, np.empty(arena.scratch, np.int64), arena.slots, mask)
         return mask
 
     def action_at(self, index: Any, player: int) -> Action:
@@ -235,7 +241,7 @@ class Position(GameState):
         return arena.actions[code]
 
     def _playout(self, bits: RandomState) -> tuple[float, int]:
-        scratch = np.zeros(self._arena.scratch, np.uint64)
+        scratch = np.empty(self._arena.scratch, np.int64)
         status, steps = stepping.play_out(self._arena.rule_bytes, self._memory.copy(), scratch, bits)
         return (status - OVER) / 2, steps
 
@@ -255,6 +261,14 @@ class Position(GameState):
         from combatlab.wargames.diagrams import picture
 
         return picture(self)
+
+    def _repr_html_(self) -> str:
+        if self.result is None:
+            now = f"ply {self.ply + 1}: the {SIDES[self.player]} side's {self.acting.piece.type.name} is to act"
+        else:
+            now = VERDICTS[self.result]
+        caption = html.escape(f"{self._game.name}, {now}; score {self.scores[0]} to {self.scores[1]}")
+        return f'<div style="max-width:520px">{self._picture()}{caption}</div>'
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._game, self.state, self._dice, self._arena.slots - 1)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.bits import lowest_bit
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
@@ -27,7 +28,7 @@ from combatlab.wargames.rules.engine import (
 )
 
 Bytes = NDArray[np.uint8]
-Scratch = NDArray[np.uint64]  # zeroed: the dice, a `MOVES` record, and then room for the codes of a piece's actions
+Scratch = NDArray[np.int64]  # the dice, a `MOVES` record, and then room for the codes of a piece's actions
 
 TARGETS = CELLS + 1
 CODES = 1 + MOVES.itemsize // 8  # where they begin in the scratch
@@ -41,17 +42,31 @@ def _status(state: Record) -> int:
 
 
 @kernel
+def _moves(scratch: Scratch) -> Record:
+    moves: Record = scratch[1:CODES].view(MOVES)[0]
+    for cell in range(CELLS):  # quicker here than a zeroed array is in Python
+        moves.seen[cell] = 0
+    return moves
+
+
+@kernel
 def list_actions(rule_bytes: Bytes, memory: Bytes, scratch: Scratch) -> int:
     """Count the acting piece's actions, and list their codes in the scratch, staying put first."""
     rules: Record = rule_bytes.view(RULES)[0]
     state: Record = memory.view(STATE)[0]
-    moves: Record = scratch[1:CODES].view(MOVES)[0]
-    side, count = state.ply & 1, 0
+    moves = _moves(scratch)
+    side, piece, count, near = state.ply & 1, state.piece, 0, 0
+    first = signed(rules.army[1 - side])
+    for enemy in range(first, rules.army[2 - side]):  # a bit for each that it could reach on an empty board
+        near |= signed(rules.threat[state.cell[enemy], state.cell[piece]] >> rules.kind[piece] & 1) << (enemy - first)
     for index in range(find_moves(rules, state, state.piece, moves)):
         cell = signed(moves.cell[index])
         scratch[CODES + count] = cell * TARGETS
         count += 1
-        for enemy in range(signed(rules.army[1 - side]), rules.army[2 - side]):
+        untried = near
+        while untried:
+            enemy = first + lowest_bit(untried)
+            untried &= untried - 1
             if can_attack(rules, state, state.piece, cell, enemy):
                 scratch[CODES + count] = cell * TARGETS + state.cell[enemy] + 1
                 count += 1
@@ -72,9 +87,15 @@ def step(rule_bytes: Bytes, memory: Bytes, scratch: Scratch, code: int) -> int:
     """Play the action in `memory`, if it is legal, and return the status."""
     rules: Record = rule_bytes.view(RULES)[0]
     state: Record = memory.view(STATE)[0]
-    for index in range(list_actions(rule_bytes, memory, scratch) if state.ending == ONGOING else 0):
-        if signed(scratch[CODES + index]) == code:
-            act(rules, state, code // TARGETS, _enemy_at(rules, state, code % TARGETS - 1), scratch)
+    moves, cell, aim = _moves(scratch), code // TARGETS, code % TARGETS - 1
+    target = _enemy_at(rules, state, aim)
+    if state.ending != ONGOING or (
+        aim >= 0 and (target == NOBODY or not can_attack(rules, state, state.piece, cell, target))
+    ):
+        return ILLEGAL
+    for index in range(find_moves(rules, state, state.piece, moves)):
+        if moves.cell[index] == cell:
+            act(rules, state, cell, target, scratch.view(np.uint64))
             return _status(state)
     return ILLEGAL
 
@@ -86,7 +107,7 @@ def play_out(rule_bytes: Bytes, memory: Bytes, scratch: Scratch, random: RandomS
     state: Record = memory.view(STATE)[0]
     steps = 0
     while state.ending == ONGOING:
-        code = signed(scratch[CODES + below(random, list_actions(rule_bytes, memory, scratch))])
+        code = scratch[CODES + below(random, list_actions(rule_bytes, memory, scratch))]
         act(rules, state, code // TARGETS, _enemy_at(rules, state, code % TARGETS - 1), random)
         steps += 1
         if steps & 255 == 0:
@@ -127,7 +148,7 @@ def mark_actions(rule_bytes: Bytes, memory: Bytes, scratch: Scratch, slots: int,
     state: Record = memory.view(STATE)[0]
     side = state.ply & 1
     for index in range(list_actions(rule_bytes, memory, scratch)):
-        cell, target = divmod(signed(scratch[CODES + index]), TARGETS)
+        cell, target = divmod(scratch[CODES + index], TARGETS)
         slot = _enemy_at(rules, state, target - 1) - rules.army[1 - side] + 1 if target else 0
         mask[(len(mask) // slots - 1 - cell if side else cell) * slots + slot] = 1
 

@@ -1,4 +1,7 @@
 import itertools
+import os
+import signal
+import threading
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,8 @@ from combatlab.lab.runner import run_jobs
 from combatlab.wargames import (
     ADVISORS,
     GAMES,
+    Agent,
+    Search,
     claims,
     evolve,
     load_agent,
@@ -16,9 +21,11 @@ from combatlab.wargames import (
     play_games,
     win_rate,
 )
+from combatlab.wargames.batches import play_pairs
 from combatlab.wargames.experiments import champions
 from combatlab.wargames.experiments.evolution import play_off_jobs, play_off_winners
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
+from combatlab.wargames.players.extra import coaching
 from combatlab.wargames.players.extra.cma_es import cma_es
 from combatlab.wargames.players.extra.coaching import gauntlet
 from combatlab.wargames.players.genetic import breed, genetic_algorithm, knockout
@@ -153,3 +160,26 @@ def test_the_shipped_champions_are_what_evolution_makes(game):
 def test_coaching_ranks_by_games_against_the_founders():
     tournament = gauntlet(load_game("SIMPLE"), np.array([COWARD] * 2), np.random.default_rng(0))
     assert tournament(np.array([AGENT1 if n == 11 else COWARD for n in range(16)]))[0] == 11
+
+
+@pytest.mark.parametrize("cure", [coaching.hall_of_fame, coaching.league])
+def test_a_cure_keeps_to_its_games_and_beats_a_founder_that_flees(cure, monkeypatch):
+    played = []
+    monkeypatch.setattr(coaching, "play_pairs", lambda *given: played.append(len(given[2])) or play_pairs(*given))
+    champion = cure(load_game("SIMPLE"), np.array([AGENT1 // 10, COWARD]), 3200, np.random.default_rng(0))
+    assert sum(played) == 3200
+    assert win_rate(play_games(Agent("cured", champion), Agent("coward", COWARD), games=200)).low > 0.7
+
+
+@pytest.mark.parametrize(
+    "call",
+    [lambda: evolve("TANK", generations=10_000), lambda: play_games(Search(1_000_000), "AGENT1", "TANK", games=2)],
+)
+def test_ctrl_c_stops_hours_of_work(call):
+    evolve("SIMPLE", generations=1)
+    play_games(Search(1), "AGENT1", games=2)  # compiled, so that the signal finds the kernels running
+    timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        call()
+    timer.join()
