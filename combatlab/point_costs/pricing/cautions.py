@@ -139,8 +139,8 @@ def _about_the_fit(model: Model) -> Iterator[str]:
         yield f"{len(matches):,} matches are few for {fielded.sum():,} units, so costs are pulled towards each other."
     if (worth := model.objective.design.weights.sum()) < len(matches):
         yield (
-            f"Rematches of the same two lists tend to end alike, so these {len(matches):,} matches say as much as "
-            f"about {worth:,.0f} would between new lists. The intervals allow for that."
+            f"Rematches of the same two lists share whatever the costs miss, so these {len(matches):,} matches "
+            f"say as much as about {worth:,.0f} would between new lists. The intervals allow for that."
         )
     if len(np.unique(matches.result[matches.result != DRAW])) == 1:
         yield "The same side won every match. If the winner is always listed first, swap the sides in half of the rows."

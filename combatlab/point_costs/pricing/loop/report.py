@@ -2,6 +2,7 @@
 
 import html
 import json
+import textwrap
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
@@ -20,6 +21,7 @@ from combatlab.point_costs.pricing.price_list import PriceList
 
 FORMAT_VERSION = 1
 VIABLE, EVEN, MANY_DRAWS = 45, 5, 30  # in per cent: a list worth fielding, a fair matchup's gap from 50, a drawn game
+_ENOUGH_GAMES = 100  # behind a score, for an interval of ten points either way
 # Advice on which matches to play, which is of no use where `balance` chooses them.
 _ON_CHOOSING_LISTS = ("Rematches", "The lists seem to have been bought")
 # These tables hold whole lists, which scroll sideways on a phone and wrap elsewhere.
@@ -83,6 +85,8 @@ class Balance:
         else:
             found += _uneven(self.equilibrium.factions, "With the best lists")
             units = self.equilibrium.units
+            if (fewest := units["games"][units["games"] > 0].min()) < _ENOUGH_GAMES:
+                found.append(f"The best lists are a rough guess, with as few as {fewest} games behind a score.")
             if weak := units.index[units["high"] < VIABLE].tolist():
                 found.append(f"In no list that scores {VIABLE}% against the best lists: {', '.join(weak)}.")
             if answers := units.index[units["low"] > 50 + EVEN].tolist():
@@ -103,7 +107,7 @@ class Balance:
         if (loss := self.balance_loss) is not None:
             lines = [
                 f"Balance Loss {loss:.1f} on {loss.n:,} games, where luck alone gives {self.noise_floor:.1f}.",
-                f"Draws: {self.draws:.0f} per cent.",
+                f"{self.draws.value:.1f}% of them were drawn ({self.draws.low:.1f} to {self.draws.high:.1f}).",
             ]
             sections.append(_Section("Lists bought at random", lines, _scored(self.win_rates, "faction", "opponent")))
         return sections + ([] if self.equilibrium is None else _equilibrium_sections(self.equilibrium))
@@ -120,8 +124,9 @@ class Balance:
     def __repr__(self) -> str:
         blocks = []
         for title, lines, table in self._sections():
+            wrapped = [part for line in lines for part in textwrap.wrap(line, 100)]
             shown = [] if table is None else table.to_string(index=False).splitlines()
-            blocks.append("\n".join([title, *(f"  {line}" for line in (*lines, *shown))]))
+            blocks.append("\n".join([title, *(f"  {line}" for line in (*wrapped, *shown))]))
         return "\n\n".join(blocks)
 
     def _repr_html_(self) -> str:
