@@ -64,7 +64,7 @@ for line in sys.stdin:
 """
 
 
-def compare_versions(python: str, battles: int = 21) -> None:
+def compare_versions(python: str, battles: int = 11) -> None:
     """Both versions play each battle in turn, so that a busy machine slows them alike."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
@@ -73,7 +73,7 @@ def compare_versions(python: str, battles: int = 21) -> None:
     ):
 
         def play(server: subprocess.Popen, robots: Sequence[str], seed: int) -> list:
-            print(json.dumps([robots, 800 // len(robots) ** 2, seed]), file=server.stdin, flush=True)
+            print(json.dumps([robots, 4000 // len(robots) ** 2, seed]), file=server.stdin, flush=True)
             return json.loads(server.stdout.readline())
 
         print(f"{'times the other version':<24}{'median':>8}{'quartiles':>14}  same scores")

@@ -74,7 +74,7 @@ def record(robots: Iterable[Entrant], starts: Any = None, seed: int = 0) -> Reco
     seen_columns = ["seen_tick", "x", "y", "heading", "velocity", "turn_rate"]
     return Recording(
         rows,
-        _score_table(lineup, [arena]).drop(columns="game").assign(last_tick=np.minimum(ticks_alive, tick)),
+        _score_table(lineup, [arena], range(1)).drop(columns="game").assign(last_tick=np.minimum(ticks_alive, tick)),
         pd.DataFrame(bullets, columns=["tick", "robot", "x", "y", "heading", "power"]),
         pd.DataFrame(aims, columns=["tick", "robot", "target", *seen_columns, "aim_tick", "aim_x", "aim_y"]),
     )
@@ -156,8 +156,7 @@ def _checked_rounds(rounds: object) -> int:
 
 
 def _play_battles(lineup: Lineup, rounds: int, games: range, seed: int) -> pd.DataFrame:
-    scores = _score_table(lineup, (play_battle(lineup, rounds, bits) for bits in battle_seeds(seed, games)))
-    return scores.assign(game=scores["game"] * games.step + games.start)
+    return _score_table(lineup, (play_battle(lineup, rounds, bits) for bits in battle_seeds(seed, games)), games)
 
 
 def play_battle(lineup: Lineup, rounds: int, seed: np.uint64) -> Record:
@@ -186,16 +185,16 @@ def _round_by_ticks(arena: Record, lineup: Lineup) -> Iterator[int]:
         yield int(arena["tick"])
 
 
-def _score_table(lineup: Lineup, arenas: Iterable[Record]) -> pd.DataFrame:
+def _score_table(lineup: Lineup, arenas: Iterable[Record], games: range) -> pd.DataFrame:
     size = len(lineup.names)
     kept = [(arena["robots"]["score"][:size].copy(), arena["ticks"]) for arena in arenas]
     scores = np.concatenate([score for score, _ in kept], dtype=SCORE)
     columns = {
-        "game": np.repeat(np.arange(len(kept)), size),
+        "game": np.repeat(games, size),
         "robot": lineup.names * len(kept),
-        "total": sum(scores[name] for name in POINT_COLUMNS),
-        **{name: scores[name] for name in SCORE_COLUMNS[1:]},
+        "total": np.round(sum(scores[name] for name in POINT_COLUMNS), 6),
+        **{name: scores[name].round(6) for name in SCORE_COLUMNS[1:]},
         "ticks": np.repeat([ticks for _, ticks in kept], size),
-        **{name: scores[name] for name in COUNT_COLUMNS},
+        **{name: scores[name].round(6).round(1) for name in COUNT_COLUMNS},
     }
-    return pd.DataFrame(columns).round(6).round({"forecast_error": 1})
+    return pd.DataFrame(columns)
