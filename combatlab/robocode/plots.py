@@ -80,7 +80,7 @@ def score_spread(played: pd.DataFrame, reported: pd.DataFrame, ax: Axes) -> Axes
         ours = select(played, opponent=opponent, robot="TestRobot")["share"]
         counts, edges = np.histogram(ours, np.arange(0, 100.5, 0.5))
         heights = 0.8 * counts / counts.max()
-        ax.bar(edges[:-1], -heights, 0.5, bottom=place, align="edge", color=SKY, label="" if place else "our battles")
+        ax.stairs(place - heights, edges, baseline=place, fill=True, color=SKY, label="" if place else "our battles")
     ax.plot(shares, np.arange(len(shares)) - 0.1, **PAPER_MARK)
     ax.set_yticks(range(len(shares)), shares.index)
     ax.set(xlabel="TestRobot's share of the score (%)", ylabel="opponent", xlim=(0, 100), ylim=(len(shares) - 0.8, -1))
