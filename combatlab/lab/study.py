@@ -56,6 +56,7 @@ class Study:
         # nbval cannot check what pandas hides behind "...".
         for option in ("max_rows", "max_columns", "max_colwidth"):
             pd.set_option(f"display.{option}", None)
+        pd.set_option("display.float_format", lambda x: format(x, ".0f" if abs(x) >= 1e5 else ".5g"))
 
     def play(self, jobs: Sequence[Job], title: str = "playing") -> pd.DataFrame:
         """The jobs' games, from the store or else played now; `title` heads the progress line."""
