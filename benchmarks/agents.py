@@ -1,7 +1,7 @@
 """Steps a second from Python, for the forward models, the environments and the batch, each beside a peer.
 
-Every contestant plays whole games of uniformly random legal actions, and its time includes dealing each new game and
-choosing the actions. They take turns in short slices, so that a busy machine slows them alike; the median slice counts.
+Every contestant plays whole games of uniformly random legal actions, and its time includes choosing them, and an
+environment's resets. They take turns in short slices, so that a busy machine slows them alike; the median slice counts.
 It needs the extras `benchmarks` and `envs`. Run it from the checkout: python benchmarks/agents.py
 """
 
@@ -21,7 +21,8 @@ from pettingzoo.classic import connect_four_v3
 
 from combatlab import abstract_combat, envs, wargames, wizard_wars
 
-SLICES, SECONDS = 7, 0.15
+SLICES, SECONDS = 7, 0.08
+WARM_UP = 20_000  # steps, in which kernels compile and each game meets its actions
 BATCH = 1024
 
 Games = Iterator[int]  # plays a game, and yields its number of steps
@@ -88,7 +89,9 @@ def batch() -> Games:
 def rates(contestants: dict[str, Games]) -> dict[str, float]:
     slices: dict[str, list[float]] = {name: [] for name in contestants}
     for games in contestants.values():
-        next(games)  # compiles
+        steps = 0
+        while steps < WARM_UP:
+            steps += next(games)
     for _, (name, games) in itertools.product(range(SLICES), contestants.items()):
         steps, started = 0, time.process_time()
         while (seconds := time.process_time() - started) < SECONDS:

@@ -18,7 +18,7 @@ from combatlab.envs.base import (
     started,
 )
 from combatlab.lab.errors import InputError, check_integer
-from combatlab.lab.model import GameState, IllegalAction, Observation, Seat
+from combatlab.lab.model import GameState, IllegalAction, Observation, Seat, check_index
 from combatlab.lab.seeds import MAX_SEED
 
 _MOST_DEALS = 100
@@ -75,8 +75,7 @@ class AgainstOpponent(gymnasium.Env[Observation, Any]):
             own = state.action_at(action, self.seat)
             self.game_state = self._opponent.answer(state, 1 - self.seat, own)
         else:
-            index = action.item() if isinstance(action, np.generic | np.ndarray) and action.size == 1 else action
-            index = check_integer("an action", index, 0, self.action_space.n - 1)  # type: ignore[attr-defined]
+            index = check_index(action, int(self.action_space.n))  # type: ignore[attr-defined]
             try:
                 self.game_state = state.step(state.action_at(index, self.seat))
             except IllegalAction as error:

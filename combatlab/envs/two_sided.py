@@ -17,7 +17,7 @@ from combatlab.envs.base import (
     started,
 )
 from combatlab.lab.errors import InputError
-from combatlab.lab.model import GameState, Observation
+from combatlab.lab.model import GameState, Observation, check_index
 
 AGENTS = FIRST, SECOND = ("player_0", "player_1")
 _SIDES = {agent: side for side, agent in enumerate(AGENTS)}
@@ -84,7 +84,7 @@ class InTurns(_TwoSided, AECEnv[str, Any, Any]):  # type: ignore[misc]
         if state.result is not None:
             self._was_dead_step(action)
             return
-        index = action.item() if isinstance(action, np.generic | np.ndarray) and action.size == 1 else action
+        index = check_index(action, int(self.action_spaces[self.agent_selection].n))  # type: ignore[attr-defined]
         self.game_state = state.step(state.action_at(index, state.player))
         self._follow()
 

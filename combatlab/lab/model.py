@@ -165,6 +165,13 @@ def check_side(player: object) -> int:
     return player if type(player) is int and 0 <= player <= 1 else check_integer("player", player, 0, 1)
 
 
+def check_index(index: Any, size: int) -> int:
+    """An action's index as an int. Trainers give it as a numpy integer, or as an array of one."""
+    if isinstance(index, np.generic | np.ndarray) and index.size == 1:
+        index = index.item()
+    return index if type(index) is int and 0 <= index < size else check_integer("an action's index", index, 0, size - 1)
+
+
 State = TypeVar("State", bound=GameState)
 OwnPlayer = Callable[[Any], Any]  # from a state to an action
 

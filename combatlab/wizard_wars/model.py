@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_integer
-from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation, check_side
+from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation, check_index, check_side
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
 from combatlab.wizard_wars.games import Fixture, Series
 from combatlab.wizard_wars.rules import state as layout
@@ -192,9 +192,7 @@ class State(GameState):
         return mask
 
     def action_at(self, index: int, player: int) -> Action:
-        if type(index) is not int or not 0 <= index <= END_INDEX:
-            index = check_integer("an action's index", index, 0, END_INDEX)
-        if index == END_INDEX:
+        if (index := check_index(index, END_INDEX + 1)) == END_INDEX:
             return Action(["end"])
         position, armies = self._game.position, self._game.armies
         own, enemies = armies[check_side(player)], armies[1 - player]

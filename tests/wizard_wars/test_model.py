@@ -70,6 +70,10 @@ def test_a_learner_sees_the_same_slots_in_play_games_as_in_an_environment():
     assert [seen[0].action_at(index, 0) for index in indices] == [start.action_at(index, 0) for index in indices]
 
 
+def test_an_index_may_come_as_a_trainer_gives_it():
+    assert new_game().action_at(np.array(1248), 0) == ["end"]
+
+
 def test_two_ways_to_a_position_give_equal_states():
     start = new_game()
     moves = [action for action in start.legal_actions() if action[0] == "move"]
