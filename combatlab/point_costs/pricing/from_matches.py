@@ -52,9 +52,8 @@ def price_units(
     "nice". Units named in `new` are priced while all others keep their old prices. The last `test_fraction` of the
     matches is held out: it tests the fit and has no part in the costs.
     """
-    options = PriceOptions(
-        budget=budget, anchor=anchor, round_to=round_to, prices=prices, new=new, test_fraction=test_fraction
-    )
+    asked: dict[str, Any] = {"budget": budget, "anchor": anchor, "round_to": round_to, "prices": prices, "new": new}
+    options = PriceOptions(**asked, test_fraction=test_fraction)
     given = _given_prices(prices)
     if not isinstance(source, Matches | Reading):
         source = read_matches(source, **dict(Options(**layout)))
@@ -107,7 +106,7 @@ def price_units(
         first_side_score=model.first_side_score(),
         check=check,
         synergies=pairs[pairs["p_value"] < 0.05],
-        warnings=(*cautions(model), *warnings),
+        warnings=(*reading.warnings, *cautions(model), *warnings),
         understood=reading.understood,
         skipped=reading.skipped,
         seats=reading.seats,

@@ -103,8 +103,12 @@ def unclear_tables():
     ordered = np.where(won[:, None], picks, picks[::-1])
     columns = {"voittaja": np.where(won, *lists), "häviäjä": np.where(~won, *lists)}
     yield "no result", make.table(columns, ordered, np.ones(len(won), bool), seats=False)
+    ranked = {"ranked": make.random.integers(0, 2, len(won))}
+    yield "an unrelated flag", make.table(columns | ranked, ordered, np.ones(len(won), bool), seats=False)
     make.form = "{side}_{what}"
     sides, columns, won = make.counts(4)
+    weak_leak = make.both("q", make.random.poisson(3 + 3 * np.array([won, ~won])))
+    yield "a leak or a unit", make.table(columns | weak_leak | {"won": won}, sides, won, None)
     yield "backwards", make.table(columns | {"result": ~won}, sides, won, None)
 
 
@@ -164,4 +168,60 @@ def test_two_counts_at_equal_points_are_no_draft_though_they_never_agree():
         share = random.random((*shape[:2], 1))
         return np.concatenate([share, 1 - share], axis=2) * [52, 17.5]
 
-    assert read_matches(counts(0, draw, np.array([1, 4]))).matches.units == ("unit0", "unit1")
+    for seed in range(10):
+        assert read_matches(counts(seed, draw, np.array([1, 4]))).matches.units == ("unit0", "unit1")
+
+
+def test_a_few_small_numbers_in_a_few_matches_are_counts_with_a_warning_that_names_the_other_reading():
+    frame = counts(0, DRAWS["one to five"], np.array([1, 1]))[:30]
+    prices = price_units(frame)
+    assert set(prices.costs) == {"unit0", "unit1"}
+    assert "--numbers ids" in prices.warnings[0]
+    assert read_matches(frame, numbers="ids").matches.units == ("1", "2", "3", "4", "5")
+    assert not read_matches(frame, numbers="counts").warnings
+
+
+def test_a_dominant_unit_among_its_like_is_kept_with_a_warning():
+    frame = counts(0, lambda random, shape: random.integers(0, 30, shape), np.ones(6))
+    frame["won"] = frame["a_unit0"] > frame["b_unit0"]
+    reading = read_matches(frame)
+    assert len(reading.matches.units) == 6
+    assert "--ignore a_unit0,b_unit0" in reading.warnings[0]
+    assert len(read_matches(frame, ignore="a_unit0,b_unit0").matches.units) == 5
+
+
+def test_a_result_that_may_be_backwards_between_armies_of_one_size_is_warned_of():
+    picks, won = (make := Maker(4)).draft(3)
+    make.sides, make.form = ("a", "b"), "{side}_{what}"
+    teams = make.both("team", [[", ".join(NAMES[unit] for unit in row) for row in side] for side in picks])
+    table = make.table(teams | {"winner": 1 - won}, picks, won)
+    assert "--first-wins 0" in read_matches(table.frame).warnings[0]
+    assert is_right(reading := read_matches(table.frame, first_wins=0), table)
+    assert not reading.warnings
+    assert not read_matches(pd.DataFrame(teams | {"won": won})).warnings
+
+
+@pytest.mark.parametrize("labels", [NAMES, range(500, 512)])
+def test_the_advice_for_a_row_for_each_player_or_for_no_match_number_works(labels):
+    picks, won = (make := Maker(6)).draft(3)
+    table = make.table({"won": won}, picks, won, labels)
+    players = pd.DataFrame(
+        {"game": game, "side": "ab"[seat], "hero": str(labels[unit]), "won": won[game] != seat}
+        for (seat, game, _), unit in np.ndenumerate(picks)
+    )
+    for flags in ({}, {"match": "game"}):
+        with pytest.raises(InputError, match="joined into one row for each side"):
+            read_matches(players, **flags)
+    sides = players.groupby(["game", "side", "won"])["hero"].agg("; ".join).reset_index()
+    with pytest.raises(InputError, match="add one if there is none"):
+        read_matches(sides.drop(columns="game"))
+    assert is_right(read_matches(sides, match="game"), table)
+    slots = sides["hero"].str.split("; ", expand=True)
+    with pytest.raises(InputError, match="add one if there is none"):  # and not read as duels of the two picks
+        read_matches(sides[["side", "won"]].assign(pick1=slots[0], pick2=slots[1]))
+
+
+def test_one_id_for_the_winner_and_one_for_the_loser_are_not_counts():
+    pairs = np.random.default_rng(0).random((40, 8)).argsort()[:, :2] + 1
+    reading = read_matches(pd.DataFrame(np.sort(pairs), columns=["winner_team", "loser_team"]))
+    assert reading.matches.units == tuple("12345678")

@@ -7,7 +7,7 @@ from openpyxl import Workbook
 
 from combatlab.lab import InputError
 from combatlab.point_costs import read_matches
-from combatlab.point_costs.pricing.reading import armies, files, table
+from combatlab.point_costs.pricing.reading import files, layout
 from combatlab.point_costs.pricing.reading.cells import read_list
 from combatlab.point_costs.pricing.reading.prices import read_prices
 
@@ -188,6 +188,11 @@ def test_whose_result_it_is(read, table, flags):
     assert read(table, **flags).matches.result.tolist() == [1, 0]
 
 
+def test_d_beside_one_other_letter_is_a_side_unless_that_letter_means_a_win(read):
+    assert read(with_results("R,D"), first_wins="R").matches.result.tolist() == [1, 0]
+    assert read(with_results("W,D"), first_wins="W").matches.result.tolist() == [1, 0.5]
+
+
 def test_a_winner_by_name_and_a_unit_called_victory(read):
     table = "b_player,a_player,a_Victory,a_Sloop,b_Victory,b_Sloop,winner\n"
     table += "Bo,Al,1,0,0,3,al\nCy,Bo,0,1,1,0,Cy\nAl,Cy,1,1,1,1,tie\n"
@@ -264,7 +269,7 @@ def test_what_cannot_be_read_is_refused_with_its_cure(read, content, flags, mess
         read(content, **flags)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(table, "MAX_ROWS"), (armies, "MAX_UNITS"), (files, "MAX_BYTES")])
+@pytest.mark.parametrize(("module", "limit"), [(files, "MAX_ROWS"), (layout, "MAX_UNITS"), (files, "MAX_BYTES")])
 def test_limits(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2)
     with pytest.raises(InputError, match="limit"):

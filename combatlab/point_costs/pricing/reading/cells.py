@@ -45,8 +45,9 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
-def label(text: str, number: float) -> str:
+def label(text: str, number: float | None = None) -> str:
     """What two ways to write one value have in common: `12` and `12.0`, or `Orc` and `ORC`."""
+    number = read_number(text := clean(text)) if number is None else number
     return fold(text) if np.isnan(number) else f"{number + 0:.15g}"
 
 
@@ -73,42 +74,32 @@ def read_list(text: str) -> list[Item] | None:
     if text[:1] in "[{" and text[-1:] in "]}":
         try:
             value = json.loads(text)
-            return _whole(list(map(_json_item, value.items() if isinstance(value, dict) else value)))
+            return checked(list(map(_json_item, value.items() if isinstance(value, dict) else value)))
         except (ValueError, RecursionError):  # as Python prints it, or brackets of the writer's own
             text = re.sub(r"""(?<!\w)['"]|['"](?!\w)""", "", text[1:-1])
     if re.search(r",\d{3}", text):
         text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
-    return _whole(list(map(_read_item, _BETWEEN_ITEMS.split(text))))
+    return checked(list(map(_read_item, _BETWEEN_ITEMS.split(text))))
 
 
-def read_name(text: str) -> list[Item] | None:
-    """A cell that holds one unit's name, whatever is in that name, or nothing."""
-    return [] if text.lower() in (*NOTHING, "none", "0") else _whole([_item(text, 1.0)])
-
-
-def _whole(items: list[Item | None]) -> list[Item] | None:
-    return None if None in items else [item for item in items if item and item[0]]
+def checked(items: list[Item]) -> list[Item] | None:
+    """The items that are not blank, or None if one has no name or no count that a unit could have."""
+    items = [(unit, count) for unit, count in items if unit.lower() not in (*NOTHING, "none")]
+    return items if all(0 <= count <= MAX_COUNT and not _NO_NAME.fullmatch(unit) for unit, count in items) else None
 
 
 @lru_cache(maxsize=2**16)
-def _read_item(text: str) -> Item | None:
-    if (text := text.strip()).lower() in (*NOTHING, "none"):
-        return "", 0.0
-    for form in _FORMS if len(text) <= 200 else ():
+def _read_item(text: str) -> Item:
+    for form in _FORMS if len(text := text.strip()) <= 200 else ():
         if match := re.fullmatch(form, text, re.IGNORECASE):
-            return _item(match["unit"], read_number(match["count"], dot_groups=True))
-    return _item(text, 1.0) if len(text) <= 200 else None
+            return clean(match["unit"]), read_number(match["count"], dot_groups=True)
+    return clean(text), 1.0 if len(text) <= 200 else np.nan
 
 
-def _item(unit: object, count: object) -> Item | None:
-    name, number = clean(unit), count if isinstance(count, float) else read_number(str(count))
-    return (name, number) if 0 <= number <= MAX_COUNT and not _NO_NAME.fullmatch(name) else None
-
-
-def _json_item(value: object) -> Item | None:
+def _json_item(value: object) -> Item:
     """`"3x Marine"`, `["Marine", 3]`, `{"unit": "Marine", "count": 3}`, or an entry of `{"Marine": 3}`."""
     if isinstance(value, str | tuple):
-        return _read_item(value) if isinstance(value, str) else _item(*value)
+        return _read_item(value) if isinstance(value, str) else (clean(value[0]), read_number(str(value[1])))
     parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
     names, counts = ([part for part in parts if isinstance(part, str) == is_name] for is_name in (True, False))
-    return _item(names[0], counts[0] if counts else 1) if len(names) == 1 and len(counts) <= 1 else None
+    return _json_item((names[0], *counts, 1)) if len(names) == 1 and len(counts) <= 1 else ("?", np.nan)

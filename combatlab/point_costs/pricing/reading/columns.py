@@ -1,14 +1,67 @@
-"""The columns that a flag names: by name, number, range, prefix or suffix."""
+"""A column, typed by what it holds, and the columns that a flag names: by name, number or range."""
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.reading.cells import fold
-from combatlab.point_costs.pricing.reading.table import Column
+from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, label, read_list
 
-SEPARATORS = " _-.:/|"
+NUMBERS, LISTS, NAMES = "numbers", "lists", "names"
+SEEN = 200  # different cells that tell a column's kind
+
+
+@dataclass(eq=False)
+class Column:
+    """Each different cell is held once, in `texts`, with the number that it spells, or NaN, in `values`."""
+
+    position: int  # from 1
+    name: str
+    heading: str  # the file's, which differs from the name if this is only a part of the file's column
+    rows: np.ndarray  # each row's number, as a spreadsheet or an editor shows it
+    codes: np.ndarray  # each row's place in `texts`
+    texts: list[str]
+    values: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.labels = list(map(label, self.texts, self.values))
+        self.pool = set(self.labels) - {""}
+        self.frequency = np.bincount(self.codes, minlength=len(self.texts))
+        self.kind = NUMBERS
+        if self.share(np.isnan(self.values)) > 0.5:  # fewer cells that are no numbers are faults
+            are_lists = [read_list(text) not in (None, [], [(text, 1)]) for text in self.texts[:SEEN]]
+            self.kind = LISTS if np.mean(are_lists) > 0.3 else NAMES
+
+    def __str__(self) -> str:
+        return repr(self.heading[:60])
+
+    def where(self, wanted: Iterable[bool]) -> np.ndarray:
+        """The rows whose cell is wanted, given a flag for each of `texts`."""
+        return np.fromiter(wanted, bool)[self.codes]
+
+    def share(self, wanted: Iterable[bool]) -> float:
+        """Their share of the filled cells."""
+        filled = self.frequency * [text not in NOTHING for text in self.texts]
+        return float(filled @ np.fromiter(wanted, bool) / max(filled.sum(), 1))
+
+    def is_like(self, other: Self) -> bool:
+        """Whether the two draw their cells from one stock, as two slots for units do."""
+        return self.kind == other.kind and 5 * len(self.pool & other.pool) >= max(len(self.pool | other.pool), 10)
+
+    def equals(self, other: Self) -> np.ndarray:
+        """The rows in which the two hold the same value."""
+        ours, theirs = (np.array(each.labels, object)[each.codes] for each in (self, other))
+        return (ours == theirs) & (ours != "")
+
+    def take(self, places: np.ndarray, rows: np.ndarray) -> Self:
+        codes, used = pd.factorize(self.codes[places])
+        texts = [self.texts[each] for each in used]
+        return replace(self, rows=rows, codes=codes.astype(used.dtype), texts=texts, values=self.values[used])
 
 
 def named(columns: list[Column], spec: str, by_position: bool = False) -> list[Column]:
@@ -51,23 +104,6 @@ def spec_of(columns: list[Column], chosen: list[Column]) -> str:
     specs = [f"{names[0]}:{names[-1]}", ",".join(headings), ",".join(names)]
     by_position = ",".join(str(column.position) for column in chosen)
     return min((spec for spec in specs if named(columns, spec) == chosen), key=len, default=by_position)
-
-
-def marked(columns: list[Column], mark: str) -> dict[Column, str]:
-    """The columns whose names start with `mark`, or else end with it, each with the rest of its name."""
-    mark, size = mark.strip("*").lower(), len(mark.strip("*"))
-    starting = {column: column.name[size:] for column in columns if column.name.lower().startswith(mark)}
-    ending = {column: column.name[:-size] for column in columns if column.name.lower().endswith(mark)}
-    # The mark `a` means a_Marine and not attack_time, if there are columns of both kinds.
-    before = {each: rest for each, rest in starting.items() if rest[:1] in SEPARATORS or mark[-1:] in SEPARATORS}
-    after = {each: rest for each, rest in ending.items() if rest[-1:] in SEPARATORS or mark[:1] in SEPARATORS}
-    found = max(before, after, key=len) or max(starting, ending, key=len)
-    return {column: unit_name(rest) for column, rest in found.items() if size and unit_name(rest)}
-
-
-def unit_name(rest: str) -> str:
-    """A column's name less its side's mark, without what joined the two. `a_-1 Sword` keeps its minus."""
-    return re.sub(r"^(?: [-:/|] |[_.:/|] ?|-(?=[^\W\d])| )|(?: [-:/|] |[-_.:/| ])$", "", rest).strip()
 
 
 def listing(things: Sequence[object], most: int = 6) -> str:

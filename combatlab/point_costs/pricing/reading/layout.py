@@ -1,25 +1,25 @@
-"""The layouts. Each is a function from the two sides' columns to the readings that they allow, often none."""
+"""The layouts: the readings that the two sides' columns allow, and the armies that each reading gives."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from combatlab.point_costs.pricing.reading.armies import MAX_UNITS
-from combatlab.point_costs.pricing.reading.cells import MAX_COUNT, fold
-from combatlab.point_costs.pricing.reading.columns import listing, spec_of
-from combatlab.point_costs.pricing.reading.evidence import CLEAR, FEWEST_MATCHES, Evidence
+from combatlab.lab.errors import InputError
+from combatlab.point_costs.pricing.reading.cells import MAX_COUNT, NOTHING, Item, checked, fold, read_list
+from combatlab.point_costs.pricing.reading.columns import LISTS, NAMES, NUMBERS, Column, listing, spec_of
+from combatlab.point_costs.pricing.reading.evidence import MAX_UNITS, Evidence, meaning_of_numbers, not_units
 from combatlab.point_costs.pricing.reading.results import Outcome
 from combatlab.point_costs.pricing.reading.sides import Sides, may_count
-from combatlab.point_costs.pricing.reading.table import LISTS, NAMES, NUMBERS, Column
 from combatlab.point_costs.pricing.reading.words import WORDS, is_bookkeeping, says, words
 
+MAX_MATCHES_TIMES_UNITS = 200_000_000
 # How plainly columns hold armies: players' names; one name a side; a count or two; anything fuller.
 LABELS, LONE, FEW, PLAIN = range(4)
-GIVES_AWAY, NO_COUNT, DOUBTFUL = "they give the result away", "they hold no counts", "they may give the result away"
 
 
 @dataclass(eq=False)
@@ -30,13 +30,11 @@ class Layout:
     are_counts: bool = False
     amounts: dict[Column, Column] = field(default_factory=dict)  # for a slot, the column that says how many
     left_out: dict[Column, str] = field(default_factory=dict)  # and why
+    may_leak: list[Column] = field(default_factory=list)
+    may_be_ids: bool = False
 
     def used(self) -> list[Column]:
         return [*self.sides.columns, *self.amounts.values(), *self.left_out, *self.outcome.columns]
-
-    @property
-    def merit(self) -> tuple[int, bool]:
-        return self.rank, bool(self.outcome.columns)
 
     def choice(self, columns: list[Column]) -> dict[str, Any]:
         """The options that give this layout and no other."""
@@ -72,21 +70,27 @@ def _extent(side: list[Column]) -> str:
 
 def layouts(sides: Sides, outcome: Outcome, numbers: str | None, kept: list[Column]) -> Iterator[Layout]:
     """Columns of text name units. Columns of numbers name them or count them, and give a reading for each if open."""
-    evidence, families = Evidence(outcome.results), _families(sides, outcome.named)
-    texts = [each for each in families if any(column.kind != NUMBERS for column in each.columns)]
-    amounts = [each for each in families if each not in texts and (_all_say(each, "amounts") or sides.is_named)]
-    numeric = [each for each in families if each not in texts and not _all_say(each, "amounts")]
-    are_ids = {each: numbers == "ids" if numbers else _are_ids(each, outcome, evidence) for each in numeric}
-    units = [*texts, *(each for each in numeric if are_ids[each] is not False)]
-    found = [slots(each, outcome, amounts, is_open=are_ids.get(each, True) is None) for each in units]
+    evidence, meaning, amounts = Evidence(outcome.results), dict[Sides, str](), []
+    for family in _families(sides, outcome.named):
+        is_duel = set(outcome.named) == set(family.columns) or (len(sides.columns) == 2 and not outcome.columns)
+        if any(column.kind != NUMBERS for column in family.columns):
+            meaning[family] = "names"
+        elif all(says(name, "amounts") for name in family.columns.values()):
+            amounts.append(family)
+        else:
+            meaning[family] = numbers or ("ids" if is_duel else meaning_of_numbers(family, evidence))
+            amounts += [family] * sides.is_named
+    found = [_slots(each, outcome, amounts, its == "either") for each, its in meaning.items() if "counts" not in its]
     lone = [column for each in found if each.rank == LONE for column in each.sides.columns]
     found += [Layout(sides.only(lone), outcome, LONE)] * (len(lone) > 2)
-    if not (sides.is_named and sum(len(each.columns) for each in texts) >= len(sides.columns) / 2):
+    held = {column: its for family, its in meaning.items() for column in family.columns}
+    if not sides.is_named or 2 * list(held.values()).count("names") < len(sides.columns):
         taken = {column for column, name in sides.columns.items() if says(name, "not_fielded") and not sides.is_named}
-        taken |= {column for each in numeric if are_ids[each] for column in each.columns}
+        taken |= {column for column, its in held.items() if its == "ids"}
         taken |= {column for each in found for column in each.amounts.values()}
-        is_open = sides.is_guess or any(are_ids[each] is None and _rank(each) > LABELS for each in numeric)
-        found += counts(replace(sides.only(sides.columns.keys() - taken), is_guess=is_open), outcome, kept)
+        is_open = sides.is_guess or any(its == "either" and _rank(each) > LABELS for each, its in meaning.items())
+        for each in _counts(replace(sides.only(sides.columns.keys() - taken), is_guess=is_open), outcome, kept):
+            found.append(replace(each, may_be_ids="likely counts" in map(held.get, each.sides.columns)))
     for each in found:
         yield replace(each, rank=_beside_a_duel(each, lone[0], evidence)) if lone and each.rank > LONE else each
 
@@ -95,8 +99,8 @@ def _beside_a_duel(layout: Layout, names: Column, evidence: Evidence) -> int:
     """Numbers rank lower if they may be the two units' statistics: they explain nothing, or each name has its own."""
     if layout.amounts or any(each.kind != NUMBERS for each in layout.sides.columns):
         return layout.rank
-    first, second = (_sample(list(side), evidence) for side in layout.sides.both)
-    if layout.outcome.named and len(first) >= 100 and evidence.gain(np.hstack([first, second])).chance > CLEAR:
+    first, second = map(evidence.sample, layout.sides.both)
+    if layout.outcome.named and evidence.is_idle(np.hstack([first, second])):
         return LABELS
     kinds = len(set(zip(names.codes[evidence.rows], map(bytes, first), strict=True)))
     return LONE if first.all() and kinds <= len(names.texts) < len(first) / 3 else layout.rank
@@ -122,10 +126,6 @@ def _families(sides: Sides, duel: tuple[Column, ...]) -> list[Sides]:
     return [family for family in map(sides.only, found.values()) if family.first and family.second]
 
 
-def _all_say(family: Sides, kind: str) -> bool:
-    return all(says(name, kind) for name in family.columns.values())
-
-
 def _rank(family: Sides) -> int:
     column, name = next(iter(family.first.items()))
     said = [word for word in words(name) if not word.isdigit() and word not in family.marks]
@@ -135,7 +135,7 @@ def _rank(family: Sides) -> int:
     return PLAIN if len(family.first) > 1 or column.kind == LISTS else LONE
 
 
-def slots(family: Sides, outcome: Outcome, amounts: list[Sides], is_open: bool) -> Layout:
+def _slots(family: Sides, outcome: Outcome, amounts: list[Sides], is_open: bool) -> Layout:
     """A list, a unit's name or its id in each cell, perhaps with a column beside each that says how many."""
     layout = Layout(replace(family, is_guess=family.is_guess or is_open), outcome, _rank(family))
     for each in amounts if next(iter(family.first)).kind != LISTS and layout.rank > LABELS else ():
@@ -144,44 +144,7 @@ def slots(family: Sides, outcome: Outcome, amounts: list[Sides], is_open: bool) 
     return replace(layout, rank=min(layout.rank, FEW)) if is_open else layout
 
 
-def _sample(columns: list[Column], evidence: Evidence) -> np.ndarray:
-    cells = [np.nan_to_num(each.values[each.codes[evidence.rows]]).clip(-MAX_COUNT, 1e15) for each in columns]
-    return np.column_stack(cells or [np.zeros(len(evidence.rows))])
-
-
-def _are_ids(family: Sides, outcome: Outcome, evidence: Evidence) -> bool | None:
-    """Whether numbers name units, and do not count them. None if they could do either."""
-
-    def repeats(lists: np.ndarray) -> int:
-        return int((np.diff(np.sort(np.where(lists > 0, lists, np.nan))) == 0).any(axis=1).sum())
-
-    first, second = _sample(list(family.first), evidence), _sample(list(family.second), evidence)
-    cells, slots = np.hstack([first, second]), first.shape[1]
-    ids, is_slot = np.unique(cells[cells > 0]), _all_say(family, "slots")
-    if not 2 < len(ids) <= MAX_UNITS or (ids % 1).any() or np.mean(cells > 0) < 0.55 or cells.min() < -1:
-        return False
-    by_chance = repeats(np.random.default_rng(0).permuted(first, axis=0))
-    linkage = first.sum(axis=1).var() / (first.var(axis=0).sum() + 1e-9)  # 1 if each slot is filled on its own
-    is_varied = slots > 2 or len(np.unique(first, axis=0)) > 1.6 * len(ids)  # unlike two counts at equal points
-    is_draft = len(ids) > slots and by_chance >= 10 and repeats(first) <= 0.05 * by_chance and is_varied
-    if is_draft or set(outcome.named) == set(family.columns):
-        return True
-    # Slots are filled alike and each on its own. Counts of several units differ in size, or rise and fall together.
-    are_alike = slots < len(ids) and np.ptp(cells.mean(axis=0)) < (0.2 + 5 / len(cells) ** 0.5) * cells.std()
-    are_alike &= 0.4 < linkage < 1.4
-    is_scattered, are_round = len(ids) < min(np.ptp(ids) / 2, cells.size / 10), np.gcd.reduce(ids.astype(int)) > 1
-    is_numbered = slots == 1 or all(re.search(r"\d", name) for name in family.columns.values())
-    are_roles = is_scattered and cells.all() and slots > 2  # each slot has its own few ids
-    if first.shape != second.shape or not (are_roles or (are_alike and (is_numbered or is_slot))):
-        return False
-    as_ids, as_counts = evidence.as_ids_and_as_counts(first.clip(0), second.clip(0))
-    if as_ids > max(0, 1.3 * as_counts) or (are_alike and is_slot and as_ids >= 0.8 * as_counts):
-        return True
-    could_be_ids = as_ids or is_scattered or (cells.all() and 2 * slots <= len(ids) < cells.size / 5)
-    return None if are_alike and could_be_ids and not are_round and as_ids >= 0.9 * as_counts else False
-
-
-def counts(sides: Sides, outcome: Outcome, kept: list[Column]) -> Iterator[Layout]:
+def _counts(sides: Sides, outcome: Outcome, kept: list[Column]) -> Iterator[Layout]:
     """A column for each unit and side, or a signed one for each unit, less those that are not what they seem."""
     units: dict[str, list[Column]] = defaultdict(list)
     for column, name in sides.columns.items():
@@ -189,53 +152,96 @@ def counts(sides: Sides, outcome: Outcome, kept: list[Column]) -> Iterator[Layou
             units[fold(name)].append(column)
     # A faulty column is kept if its twin is sound, to have its faults named.
     units = {unit: pair for unit, pair in units.items() if any(each.kind == NUMBERS for each in pair)}
-    reasons = _not_units(units, sides, Evidence(outcome.results))
-    left_out = {each: why for unit, why in reasons.items() for each in units[unit] if set(kept).isdisjoint(units[unit])}
-    used = sides.only([each for pair in units.values() for each in pair if left_out.get(each, DOUBTFUL) == DOUBTFUL])
+    reasons = not_units(units, sides, Evidence(outcome.results))
+    suspects = {each: why for unit, why in reasons.items() for each in units[unit] if set(kept).isdisjoint(units[unit])}
+    left_out = {each: why for each, why in suspects.items() if why}
+    used = sides.only([each for pair in units.values() for each in pair if each not in left_out])
     if used.first and bool(used.second) == bool(sides.second):
         number = len(set(map(fold, used.columns.values())))
         have_zeros = np.mean([bool({"0", ""} & set(each.labels)) for each in used.columns]) >= 0.5
         rank = LABELS if number == 1 else PLAIN if number > max(2, len(left_out)) and have_zeros else FEW
         is_unmarked = len(used.columns) == 2 and not used.is_named and all(a.name == b for a, b in used.columns.items())
         is_guess = used.is_guess or (is_unmarked and bool(used.second)) or (number == 1 and bool(left_out))
-        yield Layout(replace(used, is_guess=is_guess), outcome, rank, are_counts=True, left_out=left_out)
+        used, doubts = replace(used, is_guess=is_guess), [each for each in suspects if each not in left_out]
+        yield Layout(used, outcome, rank, are_counts=True, left_out=left_out, may_leak=doubts)
 
 
-def _not_units(units: dict[str, list[Column]], sides: Sides, evidence: Evidence) -> dict[str, str]:
-    """The supposed units that are none, each with the reason."""
+class Armies(NamedTuple):
+    units: list[str]
+    counts: np.ndarray  # by side, match and unit
+    faults: list[tuple[Column, np.ndarray, str]]  # the rows in which a column does not hold what it should
+    notes: list[str]
 
-    def side(unit: str, columns: dict[Column, str]) -> np.ndarray:
-        return _sample([each for each in units[unit] if each in columns], evidence)[:, 0]
 
-    both = {unit: np.array([side(unit, sides.first), side(unit, sides.second)]) for unit in units}
-    # Halves and quarters may be squads that lost some men. Other fractions are rates, unless most columns have them.
-    rates = [unit for unit, each in both.items() if 2 * np.count_nonzero(each % 0.25) > np.count_nonzero(each)]
-    changes = [unit for unit, each in both.items() if sides.second and len(np.unique(each[each < 0])) > 2]
-    odd = dict.fromkeys(changes + rates * (len(rates) <= len(units) / 2), NO_COUNT)
-    # "Marine lost" beside "Marine"; in another language, a word under which several units never exceed their own count.
-    parts = {frozenset(words(unit)): unit for unit in units}
-    beyond = [(parts[own], parts[own - {word}], word) for own in parts for word in own if own - {word} in parts]
-    bounded = [word for part, whole, word in beyond if both[part].any() and (both[part] <= both[whole]).all()]
-    odd |= {part: GIVES_AWAY for part, _, word in beyond if word in WORDS["aftermath"] or bounded.count(word) > 1}
-    sizes = {unit: np.abs(each).sum() / max(np.count_nonzero(each), 1) for unit, each in both.items()}
-    while len(rest := [unit for unit in units if unit not in odd]) > 2:
-        counts = np.stack([both[unit] for unit in rest], axis=2)
-        if len(set(map(bytes, gaps := counts[0] - counts[1]))) < FEWEST_MATCHES:
-            break
-        gaps -= gaps.mean(axis=0) * [len(units[unit]) == 1 and bool(sides.second) for unit in rest]
-        shares, totals, doubts = evidence.own_shares(gaps), counts.sum(axis=2), []
-        # One at a time, the most telling first, since a leak makes true units look false.
-        for at in np.argsort(-np.abs(shares)).tolist():
-            # A rating, or hit points, is far above the other columns, and either never small or of no help.
-            cells, size = both[rest[at]], sizes[rest[at]]
-            smaller = [sizes[each] for each in rest if 0 < sizes[each] < size / 4]
-            is_apart = len(smaller) >= max(2, len(rest) / 4) and size > 30 * max(smaller) and np.mean(cells != 0) > 0.9
-            is_idle = len(gaps) >= 100 and shares[at] < 4 / len(gaps)
-            is_odd = (is_apart and (cells.min() > size / 4 or is_idle)) or (2 * cells == totals).all()
-            if verdict := is_odd or evidence.gives_away(counts, gaps, at, shares[at]):
-                odd[rest[at]] = NO_COUNT if is_odd else GIVES_AWAY
-                break
-            doubts += [rest[at]] * (verdict is None)
-        else:
-            return odd | dict.fromkeys(doubts, DOUBTFUL)
-    return odd
+def _empty(units: list[str], sides: Sides) -> Armies:
+    matches = len(next(iter(sides.first)).codes)
+    if len(units) > MAX_UNITS or len(units) * matches > MAX_MATCHES_TIMES_UNITS:
+        raise InputError(
+            f"there are {matches:,} matches of {len(units):,} units; the limits are {MAX_UNITS:,} units and "
+            f"{MAX_MATCHES_TIMES_UNITS:,} for matches times units, so use a part of the table"
+        )
+    return Armies(units, np.zeros((2, matches, len(units)), np.float32), [], [])
+
+
+def _count(column: Column, armies: Armies, signed: bool = False) -> np.ndarray:
+    sound = (np.abs(column.values) <= MAX_COUNT) & (signed | (column.values >= 0))
+    if (wrong := ~sound & [text not in NOTHING for text in column.texts]).any():
+        armies.faults.append((column, column.where(wrong), "a count" if signed else "a count from 0 up"))
+    return np.where(sound, column.values, 0).astype(np.float32)[column.codes]
+
+
+def counted(sides: Sides) -> Armies:
+    """A column for each unit and side, or a signed one for each unit."""
+    columns, seen, names = sides.columns, dict[tuple[bool, str], Column](), dict[str, str]()
+    units = {column: names.setdefault(fold(name), name) for column, name in columns.items()}
+    armies = _empty(list(names.values()), sides)
+    for column, unit in units.items():
+        if (twin := seen.setdefault((seat := column in sides.second, unit), column)) is not column:
+            both = f"columns {twin.position} and {column.position} are both {column}"
+            raise InputError(f"{both}: rename one, or give --ignore {column.position}")
+        values, at = _count(column, armies, signed=not sides.second), armies.units.index(unit)
+        armies.counts[int(seat), :, at] = np.maximum(values, 0)
+        if not sides.second:
+            armies.counts[1, :, at] = np.maximum(-values, 0)
+    if blanks := {each: each.rows[each.where(not text for text in each.texts)] for each in columns if "" in each.texts}:
+        (column, rows), total = next(iter(blanks.items())), sum(map(len, blanks.values()))
+        armies.notes.append(f"Blank counts are read as 0 ({total:,} in all), as in row {rows[0]}, column {column}.")
+    if broken := [each for each in columns if (each.values[np.isfinite(each.values)] % 1).any()]:
+        armies.notes.append(f"Counts that are not whole are kept as they are, in {listing(broken)}.")
+    if sides.second and (lone := [unit for seat, unit in seen if (not seat, unit) not in seen]):
+        armies.notes.append(f"Only one side has a column for {listing(lone)}.")
+    return armies
+
+
+def listed(sides: Sides, amounts: dict[Column, Column]) -> Armies:
+    """Cells that each hold a list, a name or an id. `amounts` has the column, if any, that says how many of it."""
+    cells = {column: _items(column, sides) for column in sides.columns}
+    spellings = dict.fromkeys(unit for column in cells.values() for cell in column for unit, _ in cell or ())
+    names = {fold(name): name for name in reversed(spellings)}  # case does not matter, and a plural joins its singular
+    stems = {key: one for key in names for one in map(key.removesuffix, ("s", "es", ".")) if key != one in names}
+    places = {key: at for at, key in enumerate(sorted(names.keys() - stems.keys()))}
+    armies = _empty([names[key] for key in places], sides)
+    for key in sorted(stems, key=len):
+        places[key] = places[stems[key]]
+    unit = {spelling: places[fold(spelling)] for spelling in spellings}
+    for column, found in cells.items():
+        entries = ((at, unit[name], count) for at, cell in enumerate(found) for name, count in cell or ())
+        each = np.fromiter(entries, [("cell", "i4"), ("unit", "i4"), ("count", "f4")])
+        by_cell = csr_array((each["count"], (each["cell"], each["unit"])), (len(found), len(armies.units)))
+        times = _count(amounts[column], armies)[:, None] if column in amounts else np.float32(1)
+        armies.counts[int(column in sides.second)] += (by_cell[column.codes] * times).toarray()
+        expected = "a unit's id" if column.kind == NUMBERS else "a unit, or a list such as '3x Marine, 2 Tank'"
+        armies.faults.append((column, column.where(cell is None for cell in found), expected))
+    if stems:
+        armies.notes.append(f"Read as one unit: {listing([f'{names[key]} and {names[stems[key]]}' for key in stems])}.")
+    for name in [name for name in armies.units if re.search(r"\D \d+$", name)][:1]:
+        armies.notes.append(f"A number at the end is part of the name, as in {name!r}; a count needs an x before it.")
+    return armies
+
+
+def _items(column: Column, sides: Sides) -> list[list[Item] | None]:
+    if column.kind == NUMBERS:  # an empty slot may be written as -1, or as 0 unless the first slot has that too
+        empty = (*NOTHING, "none", "-1", "" if "0" in next(iter(sides.first)).pool else "0")
+        return [[] if each in empty else [(each, 1.0)] if each.isdigit() else None for each in column.labels]
+    is_slot = column.kind == NAMES and len(sides.first) > 1  # then a cell holds one name, whatever is in that name
+    return [[] if text == "0" else checked([(text, 1.0)]) if is_slot else read_list(text) for text in column.texts]

@@ -6,8 +6,8 @@ import numpy as np
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.pricing.reading.cells import fold
+from combatlab.point_costs.pricing.reading.columns import NUMBERS
 from combatlab.point_costs.pricing.reading.files import Source, read_table
-from combatlab.point_costs.pricing.reading.table import NUMBERS
 from combatlab.point_costs.pricing.reading.words import WORDS, says, words
 
 
@@ -16,7 +16,7 @@ def read_prices(source: Source) -> dict[str, float]:
     table = read_table(source)
     texts = [column for column in table.columns if column.kind != NUMBERS]
     numbers = [column for column in table.columns if column.kind == NUMBERS]
-    if len(table.rows) == 1 and not texts:
+    if len(table.columns[0].rows) == 1 and not texts:
         return {each.name: float(each.values[0]) for each in numbers}
     naming = [column for column in table.columns if {"unit", "name"} & set(words(column.name))]
     pricing = [column for column in numbers if fold(column.name) in WORDS["prices"]]
@@ -27,7 +27,7 @@ def read_prices(source: Source) -> dict[str, float]:
         raise InputError(f"{table.source} needs a column of units and one of prices: head them 'unit' and 'cost'")
     prices: dict[str, float] = {}
     units = names[0].labels if names[0].kind == NUMBERS else names[0].texts
-    for row, name, code in zip(table.rows, names[0].codes, pricing[0].codes, strict=True):
+    for row, name, code in zip(names[0].rows, names[0].codes, pricing[0].codes, strict=True):
         # An apostrophe is how a name such as =SUM(A1) was kept as text when the list was saved.
         unit, cell, price = re.sub(r"^'(?=[=+\-@])", "", units[name]), pricing[0].texts[code], pricing[0].values[code]
         if cell and not 0 <= price < np.inf:

@@ -1,5 +1,6 @@
 """A designer's table as matches: the one reading that fits it, or a refusal with the options for each."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,19 +12,16 @@ from combatlab.lab.errors import InputError
 from combatlab.point_costs.matches import LOSS, WIN, Matches
 from combatlab.point_costs.pricing.options import Choice, Options, UnclearError, as_command, as_keywords
 from combatlab.point_costs.pricing.reading import sides as pairing
-from combatlab.point_costs.pricing.reading.armies import counted, listed
-from combatlab.point_costs.pricing.reading.columns import listing, required, spec_of
+from combatlab.point_costs.pricing.reading.columns import Column, listing, required, spec_of
 from combatlab.point_costs.pricing.reading.evidence import Evidence
-from combatlab.point_costs.pricing.reading.files import Source, read_table
-from combatlab.point_costs.pricing.reading.layout import DOUBTFUL, LONE, Layout, layouts
+from combatlab.point_costs.pricing.reading.files import Source, Table, read_table, unpacked
+from combatlab.point_costs.pricing.reading.layout import LONE, Layout, counted, layouts, listed
 from combatlab.point_costs.pricing.reading.results import find_outcome, named_results
-from combatlab.point_costs.pricing.reading.sides import Sides
-from combatlab.point_costs.pricing.reading.table import Column, Table, unpacked
 from combatlab.point_costs.pricing.reading.words import says
 
 _NO_SIDES = (
     "cannot tell which columns are whose: name the sides with --first and --second (a prefix, a range of columns, or "
-    "a column of lists), or give --signed, or --match if there is a row for each side of a match"
+    f"a column of lists), or give --signed. {pairing.STACKED}"
 )
 
 
@@ -35,6 +33,7 @@ class Reading:
     understood: tuple[str, ...] = ()
     skipped: tuple[tuple[int, str], ...] = ()
     seats: bool = True  # False if the table does not say who began; the winner then comes first in every other match
+    warnings: tuple[str, ...] = ()  # other readings that the table allows, each with its option
 
 
 def read_matches(
@@ -55,10 +54,7 @@ def read_matches(
     """Read a file or a DataFrame. The keywords are the flags of `combatlab costs`; `Options` lists them all."""
     given = Options(**{name: value for name, value in locals().items() if name in Options.model_fields}, **more)
     table = read_table(source, given.sheet, given.encoding)
-    if len(table.columns) < 2:
-        raise InputError(f"{table.source} has only one column: part its cells with commas, semicolons or tabs")
-    table.drop_other_rows()
-    table.columns = [part for column in table.columns for part in unpacked(column)]
+    table = table._replace(columns=[part for column in table.columns for part in unpacked(column)])
     try:
         return _read(table, given)[0]
     except UnclearError as error:
@@ -79,29 +75,29 @@ def _working(table: Table, given: Options, choices: Sequence[Choice], so_far: Ch
 
 def _read(table: Table, options: Options) -> tuple[Reading, Layout]:
     keys = required(table.columns, options.match, "--match")
-    found, error = ([], None) if keys else _fitting(table, options)
+    found, error = ([], None) if keys else _fitting(table, options, None)
     if not keys and not options.first and all(each.rank <= LONE or each.sides.is_guess for each in found):
         keys = [column for column in table.columns if pairing.numbers_the_matches(column, table.columns)]
-    if keys:
-        joined, sides = pairing.side_by_side(table, keys[0])
+    by_rows = {}
+    for key in keys[:1]:
+        joined, sides = pairing.side_by_side(table, key)
         if (fitting := _fitting(joined, options, sides))[0] or not found:
-            _refuse_faults(joined, joined.skipped[len(table.skipped) :], options)
-            table, (found, error) = joined, fitting
-        else:
-            keys = []
+            table, (found, error), by_rows = joined, fitting, {"match": key.name}
     if not found:
         raise error or InputError(_NO_SIDES)
-    best, *others = found = sorted(found, key=lambda each: (each.merit, not each.sides.is_guess), reverse=True)
-    if not best.sides.is_guess:
-        found = [best, *(each for each in others if each.merit == best.merit and not each.sides.is_guess)]
-    if len(found) > 1 or best.sides.is_guess:
-        cause = "the table can be read in more than one way: choose one" if len(found) > 1 else _NO_SIDES
-        match = {"match": keys[0].name} if keys else {}
-        raise UnclearError(cause, [match | each.choice(table.columns) for each in found])
-    return _matches(table, best, options, by_rows=bool(keys)), best
+    merit = {each: (each.rank, bool(each.outcome.columns), not each.sides.is_guess) for each in found}
+    best, *_ = found = sorted(found, key=merit.__getitem__, reverse=True)
+    found = [each for each in found if best.sides.is_guess or merit[each] == merit[best]]
+    # With a row for each side or player, the sides come equally often, and so do wins and losses.
+    even = [each for each in table.columns if len(each.texts) < 4 and sum(each.frequency == max(each.frequency)) == 2]
+    is_stacked = len(even) > 1 and len(even[0].rows) >= 20 and not (by_rows or options.first)
+    if len(found) > 1 or best.sides.is_guess or (is_stacked and best.rank == LONE):
+        cause = _NO_SIDES if is_stacked or len(found) == 1 else "the table can be read in more than one way: choose one"
+        raise UnclearError(cause, [by_rows | each.choice(table.columns) for each in found])
+    return _matches(table, best, options, bool(by_rows)), best
 
 
-def _fitting(table: Table, options: Options, rows: Sides | None = None) -> tuple[list[Layout], InputError | None]:
+def _fitting(table: Table, options: Options, rows: pairing.Sides | None) -> tuple[list[Layout], InputError | None]:
     """Every layout that fits, and what stopped the likeliest of the others."""
     ignored, kept = required(table.columns, options.ignore, "--ignore"), required(table.columns, options.keep, "--keep")
     chosen = required(table.columns, options.result, "--result")
@@ -130,40 +126,59 @@ def _fitting(table: Table, options: Options, rows: Sides | None = None) -> tuple
     return [] if outweighed else list(found.values()), errors[max(errors)] if errors else None
 
 
-def _refuse_faults(table: Table, bad: list[tuple[int, str]], options: Options) -> None:
-    if bad and (not options.skip_bad_rows or len(bad) == len(table.rows)):
-        others = f" (faults in {len(bad):,} rows: {listing(sorted(row for row, _ in bad))})" * (len(bad) > 1)
-        cure = "check the layout" if len(bad) == len(table.rows) > 1 else "mend it, or give --skip-bad-rows"
-        choices = [{"skip_bad_rows": True}] * (2 * len(bad) < len(table.rows))
-        raise UnclearError(f"{table.source}, row {min(bad)[0]}, {min(bad)[1]}{others}: {cure}", choices)
-
-
 def _matches(table: Table, layout: Layout, options: Options, by_rows: bool) -> Reading:
-    outcome, evidence = layout.outcome, Evidence(layout.outcome.results)
-    if doubts := [column for column, why in layout.left_out.items() if why == DOUBTFUL]:
-        cause = f"{listing(doubts)} may count a unit that decides most matches, or give the result away"
-        specs = {name: [getattr(options, name), spec_of(table.columns, doubts)] for name in ("ignore", "keep")}
-        raise UnclearError(cause, [{name: ",".join(filter(None, spec))} for name, spec in specs.items()])
+    outcome, unread = layout.outcome, np.isnan(layout.outcome.results)
     armies = counted(layout.sides) if layout.are_counts else listed(layout.sides, layout.amounts)
-    larger = evidence.larger_army(*armies.counts[:, evidence.rows]) if outcome.either_way and armies.units else 1
-    if larger < 0 or (outcome.is_strange and not larger and not layout.are_counts):
-        cause = "the larger army would mostly lose" if larger else "its heading fits neither side"
-        raise UnclearError(f"cannot tell whose result {outcome.columns[0]} is, as {cause}", outcome.either_way)
-    unread, bad = np.isnan(outcome.results), dict[int, tuple[int, str]]()
+    warnings = tuple(_other_readings(table, layout, armies.counts, options))
+    mirrors = unread & (set(outcome.named) == set(layout.sides.columns) and Column.equals(*outcome.named))
     scores = [(each, unread & each.where(np.isnan(each.values)), "a score") for each in outcome.columns[1:]]
-    unsaid = [(each, unread, "a result that tells who won") for each in outcome.columns[:1]]
-    for column, rows, expected in armies.faults + scores + unsaid:
-        for at in np.flatnonzero(rows).tolist():
+    unsaid = [(each, unread & ~mirrors, "a result that tells who won") for each in outcome.columns[:1]]
+    bad, kept = dict(table.faults), ~unread
+    for column, wrong, expected in armies.faults + scores + unsaid:
+        for at in np.flatnonzero(wrong).tolist():
             cell = repr(text[:60]) if (text := column.texts[column.codes[at]]) else "a blank"
-            bad.setdefault(at, (int(column.rows[at]), f"column {column}: {cell} is not {expected}"))
-    is_duel = set(outcome.named) == set(layout.sides.columns)
-    mirrors = set(np.flatnonzero(unread & Column.equals(*outcome.named)).tolist() if is_duel else ())
-    _refuse_faults(table, [fault for at, fault in bad.items() if at not in mirrors], options)
-    bad |= {at: (bad[at][0], "a unit against its own kind") for at in mirrors}
-    first, second = np.delete(armies.counts, list(bad), axis=1) if bad else armies.counts
-    results, skipped = np.delete(outcome.results, list(bad)), tuple(sorted([*table.skipped, *bad.values()]))
+            bad.setdefault(int(column.rows[at]), f"column {column}: {cell} is not {expected}")
+        kept &= ~wrong
+    if bad and not (options.skip_bad_rows and kept.any()):
+        others = f" (faults in {len(bad):,} rows: {listing(sorted(bad))})" * (len(bad) > 1)
+        cure = "mend it, or give --skip-bad-rows" if kept.any() or len(bad) == 1 else "check the layout"
+        choices = [{"skip_bad_rows": True}] * (2 * len(bad) < len(kept))
+        raise UnclearError(f"{table.source}, row {min(bad)}, {bad[min(bad)]}{others}: {cure}", choices)
+    bad |= dict.fromkeys(table.columns[0].rows[mirrors].tolist(), "a unit against its own kind")
+    (first, second), results = armies.counts if kept.all() else armies.counts[:, kept], outcome.results[kept]
     if not (seats := bool(outcome.columns) and (not by_rows or {WIN, LOSS} <= set(results.tolist()))):
         first[1::2], second[1::2], results[1::2] = second[1::2].copy(), first[1::2].copy(), 1 - results[1::2]
     unused = listing([each for each in table.columns if each not in layout.used()], 20)
     notes = (*layout.sentences(), *[f"Not units: {unused}."] * bool(unused), *armies.notes, *table.notes)
-    return Reading(Matches(armies.units, first, second, results), notes, skipped, seats)
+    skipped = tuple(sorted((table.skipped | bad).items()))
+    return Reading(Matches(armies.units, first, second, results), notes, skipped, seats, warnings)
+
+
+def _other_readings(table: Table, layout: Layout, counts: np.ndarray, options: Options) -> Iterator[str]:
+    """A warning for each less likely reading. A result is refused if the armies speak against it."""
+    if layout.may_be_ids:
+        yield "The numbers are read as counts, but may be the ids of units: if so, give --numbers ids."
+    if doubts := layout.may_leak:
+        cause = f"{listing(doubts)} may count a unit that decides most matches, or give the result away"
+        spec = spec_of(table.columns, doubts)
+        ignore, keep = (",".join(filter(None, [given, spec])) for given in (options.ignore, options.keep))
+        # It is likelier to be a unit only if it holds the very numbers that most of the other columns do.
+        if any(np.mean([each.pool == other.pool for other in layout.sides.columns]) < 0.75 for each in doubts):
+            raise UnclearError(cause, [{"ignore": ignore}, {"keep": keep}])
+        yield f"{cause}: if it is no unit, give --ignore {shlex.quote(ignore)}."
+    if not (outcome := layout.outcome).either_way or not counts.size:
+        return
+    evidence, column = Evidence(outcome.results), outcome.columns[0]
+    first, second = counts[:, evidence.rows]
+    larger, gaps = evidence.larger_army(first, second), first - second
+    if larger < 0 or (outcome.is_strange and not larger and not layout.are_counts):
+        cause = "the larger army would mostly lose" if larger else "its heading fits neither side"
+        raise UnclearError(f"cannot tell whose result {column} is, as {cause}", outcome.either_way)
+    if larger or not (outcome.is_assumed or outcome.is_strange):
+        return
+    if not options.result and evidence.is_idle(gaps) and not Evidence(np.ones(len(gaps))).is_idle(gaps):
+        cause = f"{column} may be no result: the armies do not explain it, and one side may always be the winner"
+        raise UnclearError(cause, [{"winner": "first"}, {"winner": "second"}, {"result": column.name}])
+    other = shlex.quote(outcome.either_way[1]["first_wins"])
+    cure = f"if it is the second's, give --first-wins {other}; if one side always won, give --winner first or second"
+    yield f"{column} is taken for the first side's result, which nothing confirms: {cure}."

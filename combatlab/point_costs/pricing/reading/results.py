@@ -11,17 +11,15 @@ from combatlab.lab.errors import InputError
 from combatlab.point_costs.matches import DRAW, LOSS, WIN
 from combatlab.point_costs.pricing.options import Choice, Options, UnclearError
 from combatlab.point_costs.pricing.reading import words as headings
-from combatlab.point_costs.pricing.reading.cells import clean, label, read_number
-from combatlab.point_costs.pricing.reading.columns import listing, spec_of
+from combatlab.point_costs.pricing.reading.cells import label, read_number
+from combatlab.point_costs.pricing.reading.columns import LISTS, NUMBERS, Column, listing, spec_of
 from combatlab.point_costs.pricing.reading.sides import Sides
-from combatlab.point_costs.pricing.reading.table import LISTS, NUMBERS, Column
 from combatlab.point_costs.pricing.reading.words import RESULTS, SIDES, WORDS, says, side_word, words
 
 _STRAY = 0.05  # values outside a scheme are faults up to this share of the rows; more, and it is the wrong scheme
 _GLUED = re.compile(r"^(?:result|won|win)(?=.$)|(?<=.)(?:result|won|wins?)$")  # as in `wina` and `redwin`
 _FIRSTS, _SECONDS = ({pair[seat] for pair in SIDES} - {"red", "blue", "team", "0", "y"} for seat in (0, 1))
 _AROUND = headings.SIDE_WORDS | WORDS["fillers"] | WORDS["around_results"] | WORDS["weaker_results"]
-_DRAWS = dict.fromkeys(WORDS["draws"], DRAW)
 
 
 class Outcome(NamedTuple):
@@ -31,6 +29,7 @@ class Outcome(NamedTuple):
     named: tuple[Column, ...] = ()  # the two columns whose cells the result repeats
     either_way: tuple[Choice, ...] = ()  # the options that would say outright which way round to read it
     is_strange: bool = False  # its heading speaks of a side that the other headings do not
+    is_assumed: bool = False  # it is taken for the first side's, though its heading does not even say "won"
 
 
 def named_results(columns: list[Column]) -> list[Column]:
@@ -53,24 +52,25 @@ def find_outcome(columns: list[Column], chosen: list[Column], sides: Sides, opti
         for column in columns:
             results[column.where(column.values == 1) & (words(column.name)[-1:] in (["draw"], ["tie"]))] = DRAW
         return Outcome(results, [], f"Result: the {winner} side is the winner, so who began is not known.")
-    chosen = sorted(chosen or _choose(columns, sides), key=lambda column: _owner(column, sides) == 1)
+    chosen = sorted(chosen or _choose(columns, sides, options), key=lambda column: _owner(column, sides) == 1)
     if len(chosen) == 2 and chosen[0].kind == NUMBERS and options.first_wins is None:
         margins, more = np.subtract(*(each.values[each.codes] for each in chosen)), not _of_losing(chosen[0])
         results = np.where(np.isfinite(margins), (np.sign(margins if more else -margins) + 1) / 2, np.nan)
         how = f"Result: the side with {'more' if more else 'less'} wins, of {chosen[0].name!r} and {chosen[1].name!r}."
         return Outcome(results, chosen, how)
-    pair = _naming(chosen[0], columns, sides) if options.first_wins is None else ()
-    outcome = _by_name(chosen[0], pair, options) if pair else _by_value(chosen[0], sides, options)
-    name = set(words(chosen[0].name))
-    has_stranger = _said(chosen[0]) - (_AROUND - {"red", "blue"}) and name & RESULTS
-    has_twin = len(chosen[0].pool) < 4 and any(_are_opposite(chosen[0], each) for each in columns)
-    is_own = chosen[0].pool & (headings.WINS | WORDS["yes"]) and "winner" not in name
-    is_strange = bool(is_own and (has_stranger or has_twin)) and _owner(chosen[0], sides) is None
-    how = f"Result, from {chosen[0].name!r}: {outcome.how}."
-    return outcome._replace(columns=chosen, how=how, is_strange=is_strange)
+    column, name = chosen[0], set(words(chosen[0].name))
+    outcome = None if options.first_wins else _by_name(column, columns, sides, options)
+    outcome = outcome or _by_value(column, sides, options)
+    outcome = outcome._replace(columns=chosen, how=f"Result, from {column.name!r}: {outcome.how}.")
+    if _owner(column, sides) is not None or column.pool.isdisjoint(headings.WINS | WORDS["yes"]):
+        return outcome
+    has_stranger = _said(column) - (_AROUND - {"red", "blue"}) and name & RESULTS
+    has_twin = len(column.pool) < 4 and any(_are_opposite(column, each) for each in columns)
+    is_strange = bool(has_stranger or has_twin) and "winner" not in name
+    return outcome._replace(is_strange=is_strange, is_assumed="2" not in column.pool and name & RESULTS <= {"winner"})
 
 
-def _choose(columns: list[Column], sides: Sides) -> list[Column]:
+def _choose(columns: list[Column], sides: Sides, options: Options) -> list[Column]:
     """One column, or one for each side: by its heading, or else because it holds what results do."""
     spare, twins = [each for each in columns if each not in sides.columns], Counter(sides.columns.values())
     few = [each for each in columns if 1 < len(each.texts) < 50 and each.kind != LISTS]
@@ -81,7 +81,7 @@ def _choose(columns: list[Column], sides: Sides) -> list[Column]:
     candidates = (
         [each for each in named_results(columns) if each in spare or len(sides.columns) > 2]
         or [each for each in plausible if each in spare and set(words(each.name)) & (RESULTS | WORDS["losing"])]
-        or [each for each in spare if each in plausible or _naming(each, columns, sides)]
+        or [each for each in spare if each in plausible or _by_name(each, columns, sides, options)]
         or [each for pair in pairs if pair[0] in own and _are_opposite(*pair) for each in pair]
         or [each for each in own if twins[sides.columns[each]] == 1]
     )
@@ -106,7 +106,7 @@ def _holds_results(column: Column, marks: tuple[str, str]) -> bool:
 
 
 def _are_opposite(one: Column, other: Column) -> bool:
-    decisive = one.where(each not in _DRAWS for each in one.labels)
+    decisive = one.where(each not in WORDS["draws"] for each in one.labels)
     return one != other and one.pool == other.pool and not (one.equals(other) & decisive).any()
 
 
@@ -134,42 +134,39 @@ def _owner(column: Column, sides: Sides) -> int | None:
     return next((int(second) for first, second in tests if first != second), None)
 
 
-def _naming(column: Column, columns: list[Column], sides: Sides) -> tuple[Column, ...]:
-    """The two columns, the first side's first, of which `column` repeats one: it names a unit or a player that won."""
+def _by_name(column: Column, columns: list[Column], sides: Sides, options: Options) -> Outcome | None:
+    """The outcome, if `column` repeats one of two others: it names the unit or the player that won."""
     if column.kind == NUMBERS and (len(column.pool) < 4 or len(columns) > 40):
-        return ()
+        return None
     others = [each for each in columns if each != column and each.pool & column.pool and not _of_losing(each)]
     hits = {each: column.equals(each) for each in others if (each.kind == NUMBERS) == (column.kind == NUMBERS)}
-    drawn = column.where(each in _DRAWS or each in ("0", "-1") for each in column.labels)
+    draws = {*WORDS["draws"], "0", "-1"} if options.draw is None else {label(options.draw)}
+    drawn = column.where(each in draws for each in column.labels)
     pairs = [pair for pair in combinations(hits, 2) if (hits[pair[0]] | hits[pair[1]] | drawn).mean() >= 0.8]
-    return tuple(sorted(pairs[0], key=lambda each: _owner(each, sides) == 1)) if len(pairs) == 1 else ()
-
-
-def _by_name(column: Column, pair: tuple[Column, ...], options: Options) -> Outcome:
-    ours, theirs = (column.equals(each) for each in pair)  # a match between namesakes cannot be read
-    draws = {*_DRAWS, "0", "-1"} if options.draw is None else {_value(options.draw)}
-    drawn = column.where(each in draws for each in column.labels) & ~ours
-    results = np.select([ours != theirs, drawn], [ours != _of_losing(column), DRAW], np.nan)
-    whose = f"the {'loser' if _of_losing(column) else 'winner'}'s name"
-    return Outcome(results, [], f"{whose}, with the first side's in {pair[0]} and the second's in {pair[1]}", pair)
-
-
-def _value(text: str) -> str:
-    return label(clean(text), read_number(clean(text)))
+    if len(pairs) != 1:
+        return None
+    first, second = sorted(pairs[0], key=lambda each: _owner(each, sides) == 1)
+    ours, theirs = hits[first], hits[second]  # a match between namesakes cannot be read
+    results = np.select([ours != theirs, drawn & ~ours], [ours != _of_losing(column), DRAW], np.nan)
+    how = f"the {'loser' if _of_losing(column) else 'winner'}'s name, as it stands in {first} or in {second}"
+    return Outcome(results, [], how, (first, second))
 
 
 def _by_value(column: Column, sides: Sides, options: Options) -> Outcome:
     counts, spelt = Counter[str](), dict(zip(column.labels[::-1], column.texts[::-1], strict=True))
     for value, count in zip(column.labels, column.frequency.tolist(), strict=True):
-        counts[value] += count if value else 0
-    counts, drawn = +counts, {} if options.draw is None else {_value(options.draw): DRAW}
-    values = [value for value, _ in counts.most_common()]
+        counts[value] += count
+    values, said = [value for value, _ in counts.most_common() if value], counts.total() - counts[""]
     held = listing([repr(value[:30]) for value in values]) or "nothing"
+    # With one other letter, D is more likely a side, such as the defender, than a draw.
+    is_side = len(values) == 2 and label(options.first_wins or "") not in headings.WINS
+    usual = {value: DRAW for value in WORDS["draws"] if value != "d" or not is_side}
+    drawn = {} if options.draw is None else {label(options.draw): DRAW}
+    decisive = [value for value in values if value not in (drawn or usual)]
     if options.first_wins is None:
-        schemes = [_DRAWS | scheme | drawn for scheme in _schemes(column, counts, sides, drawn)]
-    elif (win := _value(options.first_wins)) in values and win not in drawn:
-        others = [value for value in values if value != win and value not in (drawn or _DRAWS)]
-        schemes = [(drawn or _DRAWS) | {win: WIN} | dict.fromkeys(others[:1], LOSS)]
+        schemes = [usual | scheme | drawn for scheme in _schemes(column, counts, sides, drawn)]
+    elif (win := label(options.first_wins)) in values and win not in drawn:
+        schemes = [(drawn or usual) | {win: WIN} | dict.fromkeys([each for each in decisive if each != win][:1], LOSS)]
     else:
         raise InputError(f"--first-wins must be one of the values in {column}, and not the draw: {held}")
 
@@ -178,17 +175,14 @@ def _by_value(column: Column, sides: Sides, options: Options) -> Outcome:
 
     # The scheme that explains the most rows; of equals, the one with the fewest draws, and then the earliest.
     meaning = max(schemes, key=lambda scheme: (rows(scheme, WIN, DRAW, LOSS), rows(scheme, WIN, LOSS)))
-    strays = counts.total() - rows(meaning, WIN, DRAW, LOSS)
-    # With one other letter, D is more likely a side, such as the defender, than a draw.
-    is_defender = len(values) == 2 and "d" in values and meaning["d"] == DRAW and not (drawn or options.first_wins)
-    if not values or is_defender or strays > max(_STRAY * counts.total(), min(2, counts.total() / 4)):
-        unknown = [spelt[value] for value in values if value not in (drawn or _DRAWS) or is_defender]
+    if not values or said - rows(meaning, WIN, DRAW, LOSS) > max(_STRAY * said, min(2, said / 4)):
+        unknown = [spelt[value] for value in decisive]
         orders = permutations(unknown, len(unknown) - 1) if len(unknown) in (2, 3) else ()
         choices = [dict(zip(("first_wins", "draw"), order, strict=False)) for order in orders]
         raise UnclearError(
             f"cannot tell who won from {column}, which holds {held}: say which value means that the first side won "
             "with --first-wins, and which a draw with --draw, or name another column with --result",
-            [each for each in choices if options.first_wins is None or _value(each["first_wins"]) == win],
+            [each for each in choices if options.first_wins is None or label(each["first_wins"]) == win],
         )
     meanings = {WIN: "a win for the first side", DRAW: "a draw", LOSS: "a win for the second"}
     written = {result: [spelt[value] for value in values if meaning.get(value) == result] for result in meanings}
@@ -204,21 +198,18 @@ def _schemes(column: Column, counts: Counter[str], sides: Sides, drawn: dict[str
     name, marks, owner = set(words(column.name)), sides.marks, _owner(column, sides)
     first, second = (LOSS, WIN) if _of_losing(column) else (WIN, LOSS)
     won, lost = (second, first) if owner else (first, second)
-    common = [value for value, _ in counts.most_common(100) if not re.search(r"^-|\.\d", value)]
+    common = [value for value, _ in counts.most_common(100) if value and not re.search(r"^-|\.\d", value)]
     named = {value: side_word(" ".join(word for word in words(value) if word not in RESULTS)) for value in common}
 
     def by_side(pair: tuple[str, ...]) -> dict[str, float]:
         """Values that name the winner, such as `A`, `Player 1` or `red wins`."""
         return {value: second if pair.index(side) else first for value, side in named.items() if side and side in pair}
 
-    initials = [mark[:1] for mark in marks if mark.isalpha()]
-    spelt_out = [named[each] for mark in marks for each in common if each[0] == mark != each and each not in _DRAWS]
-    pairs = [
-        marks,
-        *(pair for pair in SIDES if "red" not in pair),
-        initials,
-        spelt_out * (marks not in SIDES and bool(initials)),
-    ]
+    # H and A for home and away; or North and South for n and s.
+    initials = tuple(mark[:1] for mark in marks if mark.isalpha())
+    spelt_out = tuple(named[each] for mark in marks for each in common if each[0] == mark != each not in WORDS["draws"])
+    pairs = [marks, *(pair for pair in SIDES if "red" not in pair), initials]
+    pairs += [spelt_out] if initials and marks not in SIDES else []
     scores = filter(None, (re.fullmatch(r"(\d+) ?[-:\u2013] ?(\d+)", value) for value in counts))
     margins = {each: number for each in counts if np.isfinite(number := read_number(each, comma_groups=False))}
     negative = sum(counts[value] for value, number in margins.items() if number < 0)
@@ -231,6 +222,6 @@ def _schemes(column: Column, counts: Counter[str], sides: Sides, drawn: dict[str
         {} if is_own else by_side(marks),
         dict.fromkeys(headings.WINS, won) | dict.fromkeys(headings.LOSSES, lost),
         dict.fromkeys(WORDS["yes"], won) | dict.fromkeys(WORDS["no"], lost),
-        *(by_side(tuple(pair)) for pair in pairs if len(set(pair)) == len(pair) == 2),
+        *(by_side(pair) for pair in pairs if len(set(pair)) == len(pair) == 2),
         {value: won if gap > 0 else lost if gap else DRAW for value, gap in leads.items()},
     ]

@@ -12,13 +12,19 @@ import numpy as np
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.pricing.reading import words as headings
 from combatlab.point_costs.pricing.reading.cells import fold
-from combatlab.point_costs.pricing.reading.columns import SEPARATORS, listing, marked, named, unit_name
-from combatlab.point_costs.pricing.reading.table import LISTS, NUMBERS, Column, Table
+from combatlab.point_costs.pricing.reading.columns import LISTS, NUMBERS, Column, listing, named
+from combatlab.point_costs.pricing.reading.files import Table
 from combatlab.point_costs.pricing.reading.words import SIDES, are_winner_and_loser, marks_of, says, side_word
 
+_SEPARATORS = " _-.:/|"
 # Where a side's mark can meet a unit's name: a_Marine, aMarine, p1Marine, Marine1, 12L, or after Chinese for "side".
 _JOINTS = r"(?<=[ _\-.:/|\])方队隊軍军])\S|(?<=\S)[ _\-.:/|(\[]|(?<=[a-z])[A-Z]|(?<=\d)\D|(?<=\D)\d"
 _ENEMY = re.compile(r"^(?:enemy|opp|opponent|their)(?:[ _.]|$)|[ _.](?:enemy|opp|opponent)$|\.1$", re.IGNORECASE)
+STACKED = (
+    "A table with a row for each side needs --match: a column that gives the two rows of a match the same number (add "
+    "one if there is none). Rows for each player or unit must first be joined into one row for each side, with its "
+    "units in one cell, as in 'Orc, Elf'"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +64,7 @@ def from_flags(columns: list[Column], free: list[Column], first: str, second: st
     numbers = re.findall(r"(?<![^-:.,\s])\d+(?![^-:.,\s])", f"{first} {second}")
     if not {column.name for column in columns} >= set(numbers) or not set(free) >= {*ours, *theirs}:
         ours, theirs = (named(columns, spec, by_position=True) for spec in (first, second))  # never some of each
-    by_mark = [marked(free, spec) for spec in (first, second)]
+    by_mark = [_with_mark(free, spec) for spec in (first, second)]
     ours, theirs = ([each for each in side if each in free or len(side) == 1] for side in (ours, theirs))
     if ours and theirs and not (all(by_mark) and len(ours + theirs) == 2 and ours[0].kind == NUMBERS):
         sides = replace(_blocks(ours, theirs), is_named=True)
@@ -72,6 +78,23 @@ def from_flags(columns: list[Column], free: list[Column], first: str, second: st
     if sides.first.keys() & sides.second.keys():
         raise InputError(f"--first {first!r} and --second {second!r} share a column: give each side its own")
     return sides
+
+
+def _with_mark(columns: list[Column], mark: str) -> dict[Column, str]:
+    """The columns whose names start with `mark`, or else end with it, each with the rest of its name."""
+    mark, size = mark.strip("*").lower(), len(mark.strip("*"))
+    starting = {column: column.name[size:] for column in columns if column.name.lower().startswith(mark)}
+    ending = {column: column.name[:-size] for column in columns if column.name.lower().endswith(mark)}
+    # The mark `a` means a_Marine and not attack_time, if there are columns of both kinds.
+    before = {each: rest for each, rest in starting.items() if rest[:1] in _SEPARATORS or mark[-1:] in _SEPARATORS}
+    after = {each: rest for each, rest in ending.items() if rest[-1:] in _SEPARATORS or mark[:1] in _SEPARATORS}
+    found = max(before, after, key=len) or max(starting, ending, key=len)
+    return {column: _unit_name(rest) for column, rest in found.items() if size and _unit_name(rest)}
+
+
+def _unit_name(rest: str) -> str:
+    """A column's name less its side's mark, without what joined the two. `a_-1 Sword` keeps its minus."""
+    return re.sub(r"^(?: [-:/|] |[_.:/|] ?|-(?=[^\W\d])| )|(?: [-:/|] |[-_.:/| ])$", "", rest).strip()
 
 
 def _blocks(first: list[Column], second: list[Column]) -> Sides:
@@ -130,8 +153,8 @@ def _marked(columns: list[Column]) -> list[Sides]:
             head, tail = column.name[: joint.start()], column.name[joint.start() :]
             is_place = column.name.startswith(f"{column.heading}.")  # the number at its end is no mark
             for is_prefix, mark, rest in ((True, head, tail), (False, tail, head))[: 2 - is_place]:
-                if (key := " ".join(headings.words(mark))) and unit_name(rest).strip(SEPARATORS):
-                    groups[is_prefix, key].setdefault(column, unit_name(rest))
+                if (key := " ".join(headings.words(mark))) and _unit_name(rest).strip(_SEPARATORS):
+                    groups[is_prefix, key].setdefault(column, _unit_name(rest))
     largest = sorted(groups, key=lambda key: -len(groups[key]))[:40]
     rests = {key: {(fold(rest), each.kind == NUMBERS) for each, rest in groups[key].items()} for key in largest}
     ranked = []
@@ -195,8 +218,9 @@ def numbers_the_matches(column: Column, columns: list[Column]) -> bool:
 def side_by_side(table: Table, match: Column) -> tuple[Table, Sides]:
     """A table with a row for each side of a match, as one with a row for each match."""
     places, marks, columns = _two_rows(match), ["first", "second"], [each for each in table.columns if each != match]
-    if not places.size:
-        raise InputError(f"--match: no value of {match} is in exactly two rows, one for each side")
+    if 2 * places.size < len(match.rows):
+        raise InputError(f"most values of {match} are not in exactly two rows. {STACKED}")
+    lone = dict.fromkeys(np.delete(match.rows, places.ravel()).tolist(), f"column {match}: its match has not two rows")
     seats = [each for each in columns if len(each.texts) == 2 and np.not_equal(*each.codes[places]).all()]
     seats = [each for each in seats if not each.pool <= headings.RESULT_VALUES - headings.SIDE_WORDS | {"0", "1", "l"}]
     for seat in seats[:1]:
@@ -205,13 +229,11 @@ def side_by_side(table: Table, match: Column) -> tuple[Table, Sides]:
         marks = [seat.texts[code] for code in seat.codes[places[:, 0]]]
     common = [each for each in columns if each.kind != NUMBERS or says(each.name, "winning")]
     common = [each for each in common if np.equal(*each.codes[places]).all()]
-    own = [each for each in columns if each not in common + seats[:1]]
+    own, rows = [each for each in columns if each not in common + seats[:1]], match.rows[places]
     first, second = (
-        {replace(each.take(at, table.rows[at]), name=f"{mark} {each.name}"): each.name for each in own}
-        for mark, at in zip(marks, places, strict=True)
+        {replace(each.take(places[at], rows[at]), name=f"{marks[at]} {each.name}"): each.name for each in own}
+        for at in (0, 1)
     )
-    rows, note = table.rows[places[0]], f"A row for each side, paired by {match}; the first side is {marks[0]!r}."
-    lone = [(int(row), f"column {match}: its match has not two rows") for row in np.delete(table.rows, places.ravel())]
-    joined = [*first, *second, *(each.take(places[0], rows) for each in common)]
-    table = Table(table.source, joined, rows, [*table.notes, note], [*table.skipped, *lone])
-    return table, Sides(first, second, marks_of(marks[:1], marks[1:]))
+    notes = [*table.notes, f"A row for each side, paired by {match}; the first side is {marks[0]!r}."]
+    joined = [*first, *second, *(each.take(places[0], rows[0]) for each in common)]
+    return Table(table.source, joined, notes, table.skipped, lone), Sides(first, second, marks_of(marks[:1], marks[1:]))
