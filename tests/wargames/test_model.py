@@ -31,7 +31,7 @@ def test_positions_have_the_twins_actions_and_dice(name):
         assert sorted(state.legal_actions(), key=repr) == sorted(options, key=repr)
         assert (state.acting.cell, state.acting.hit_points, state.player) == (unit.cell, unit.hit_points, unit.side)
         indices = np.flatnonzero(state.action_mask(unit.side))
-        assert sorted((state.action_at(n, unit.side) for n in indices), key=repr) == sorted(options, key=repr)
+        assert sorted((state.action_at(np.array(n), unit.side) for n in indices), key=repr) == sorted(options, key=repr)
         assert not state.action_mask(1 - unit.side).any()
         assert abs(state.observe(unit.side)).max() == 1
         action = wanderer(state) if len(now) % 3 else built_in("AGENT1")(state)

@@ -19,7 +19,7 @@ from combatlab.wargames.batches import play_pairs
 from combatlab.wargames.experiments.complexity import census, options
 from combatlab.wargames.experiments.evolution import FOUNDERS, best_of
 from combatlab.wargames.experiments.fixed_weights import CHARGE, charge_shares, charges
-from combatlab.wargames.experiments.sizes import branching
+from combatlab.wargames.experiments.game_size import branching
 from combatlab.wargames.games import VERSION, match_job
 from combatlab.wargames.players.genetic import TIES, Genes, genetic_algorithm, knockout
 from combatlab.wargames.players.table import Random, encode_weights

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from combatlab.lab.errors import InputError, check_integer
-from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation
+from combatlab.lab.errors import InputError
+from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation, check_index, check_side
 from combatlab.lab.seeds import RandomState
 from combatlab.wargames.rules import stepping
 from combatlab.wargames.rules.definition import SIDES, Game, Piece
@@ -220,21 +220,19 @@ class Position(GameState):
         for an enemy), that piece's score, move and range, and whether it acts. Then the side, the share of the plies
         that are gone, and the lead in score. The second player sees the board turned round."""
         seen = np.zeros(PLANES * self._arena.cells + EXTRAS, np.float32)
-        stepping.observe(self._arena.rule_bytes, self._memory, _side(player), seen)
+        stepping.observe(self._arena.rule_bytes, self._memory, check_side(player), seen)
         return seen
 
     def action_mask(self, player: int) -> Mask:
         arena = self._arena
         mask = np.zeros(arena.cells * arena.slots, np.int8)
-        if _side(player) == self._status:
+        if check_side(player) == self._status:
             stepping.mark_actions(arena.rule_bytes, self._memory, np.empty(arena.scratch, np.int64), arena.slots, mask)
         return mask
 
     def action_at(self, index: Any, player: int) -> Action:
-        arena, side = self._arena, _side(player)
-        if type(index) is not int or not 0 <= index < arena.cells * arena.slots:
-            index = check_integer("an action's index", index, 0, arena.cells * arena.slots - 1)
-        cell, slot = divmod(index, arena.slots)
+        arena, side = self._arena, check_side(player)
+        cell, slot = divmod(check_index(index, arena.cells * arena.slots), arena.slots)
         code = stepping.code_at(arena.rule_bytes, self._memory, side, arena.cells - 1 - cell if side else cell, slot)
         if code == ILLEGAL:
             raise IllegalAction.because(index, "it attacks an enemy that is not on the board")
@@ -278,7 +276,3 @@ class Position(GameState):
         for _, piece, (row, column), _ in self.units:
             symbols[row][column] = piece.type.symbol.lower() if piece.side else piece.type.symbol
         return "\n".join(self._game.drawn(symbols))
-
-
-def _side(player: int) -> int:
-    return player if type(player) is int and 0 <= player <= 1 else check_integer("player", player, 0, 1)

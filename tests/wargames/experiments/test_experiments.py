@@ -3,8 +3,8 @@ import pytest
 
 from combatlab.lab import stats
 from combatlab.lab.runner import run_jobs
-from combatlab.wargames import load_agent
-from combatlab.wargames.experiments import champions, fixed_weights, sizes
+from combatlab.wargames import experiments, load_agent
+from combatlab.wargames.experiments import champions, fixed_weights, game_size
 from combatlab.wargames.settings import Players
 from tests.wargames.sketch import sketch
 
@@ -22,7 +22,7 @@ def test_a_repeat_is_one_sample_however_many_games_it_has():
 
 def test_options_are_averaged_over_plies_not_games():
     counted = pd.DataFrame({"war_game": "A", "player": "B", "plies": [1, 3], "at_outset": [10, 390]})
-    found = sizes.sizes(counted.assign(in_turn=1, with_attacks=1)).set_index("measure")["value"]
+    found = game_size.sizes(counted.assign(in_turn=1, with_attacks=1)).set_index("measure")["value"]
     assert (found["at_outset"], found["log10_tree"]) == (100, pytest.approx(4))
 
 
@@ -40,3 +40,7 @@ def test_agent1_has_the_larger_army_whichever_side_it_takes():
     jobs = [job for job in fixed_weights.army_jobs(Players.parse({"games": 200})) if job.labels["war_game"] == "SIMPLE"]
     results = fixed_weights.army_results(run_jobs(jobs))
     assert stats.estimate_at(results, army=fixed_weights.OVERWHELMING).low > 0.8
+
+
+def test_no_module_hides_a_function_that_released_notebooks_call():
+    assert experiments.sizes is game_size.sizes
