@@ -1,31 +1,51 @@
 """What the paper says of Wizard Wars, judged against our games."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
+import numpy as np
 import pandas as pd
 
-from combatlab.lab.claims import Claim, number, statement
-from combatlab.lab.stats import Estimate, Z, difference, exact
+from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement, verdict_of
+from combatlab.lab.stats import Estimate, Z, difference, exact, select
 from combatlab.point_costs import PAPER_ESTIMATORS, PLAIN_ESTIMATORS
 from combatlab.wizard_wars import paper
 from combatlab.wizard_wars.experiments.summaries import MIRROR_MATCHES, UNKNOWN, found
 from combatlab.wizard_wars.paper import UNCOSTED
 from combatlab.wizard_wars.rules.units import FACTIONS, ROLES
 
-_MANY_DRAWS = 40  # per cent
-_OUR_BIAS = "the paper does not print its changed statistics, so ours differ"
+_MORE_DRAWS = 10  # points above the uncosted game's share, from which a low loss may be the draws' doing
+_NO_GAIN = 2  # a loss that is lower by less than this, a fifth of the uncosted game's, does not beat it
+_SAME_PATTERN = 0.9  # a correlation
 
 
 def cost_numbers(fitted: pd.DataFrame, papers: pd.DataFrame, source: str, note: str = "") -> list[Claim]:
-    """The paper's costs for the methods that were fitted. It gives no errors, so its margin is its rounding."""
-    return [
-        number(
-            f"Wizard Wars: {method} cost of {unit}", source, cost, _cost(fitted, method, unit), margin=0.5, note=note
-        )
-        for method in papers.columns.intersection(fitted["costs"].unique())
-        for unit, cost in papers[method].items()
-    ]
+    """Each of the paper's lists of costs as a whole: its pattern, and its level.
+
+    The paper gives no errors. We allow it its rounding, and the sampling error that our own fit has.
+    """
+    claims = []
+    for method in papers.columns.intersection(fitted["costs"].unique()):
+        ours, printed = select(fitted, costs=method).set_index("unit").reindex(papers.index), papers[method]
+        level, margin = ours["value"].mean(), math.hypot(*(ours["high"] - ours["value"])) / len(ours)
+        mean = Estimate(level, level - margin, level + margin, int(ours["n"].max()))
+        allowed = math.hypot(margin, Z / math.sqrt(12 * len(ours)))
+        likeness = correlation(ours["value"], printed)
+        claims += [
+            _say(f"{method}'s costs have the printed pattern (correlation)", source, likeness, above=_SAME_PATTERN),
+            number(f"Wizard Wars: {method}'s mean cost", source, printed.mean(), mean, margin=allowed),
+        ]
+    return [claim._replace(note=note) for claim in claims]
+
+
+def correlation(ours: pd.Series, printed: pd.Series) -> Estimate:
+    """Pearson's, over the units."""
+    from scipy import stats  # takes half a second to load
+
+    if not ours.std() > 0:
+        return UNKNOWN
+    result = stats.pearsonr(ours.reindex(printed.index), printed)
+    return Estimate(float(result.statistic), *map(float, result.confidence_interval()), len(printed))  # type: ignore[call-arg]
 
 
 def score_numbers(
@@ -74,103 +94,155 @@ def cost_patterns(fitted: pd.DataFrame, prices: pd.DataFrame) -> list[Claim]:
     return [
         *claims,
         say("Elves' and Orcs' costs differ by a few points at most (LS; widest gap)", widest, above=-4, below=4),
-        say("LS, E and BE give similar costs (widest gap)", widest_gap(*PLAIN_ESTIMATORS), below=2),
-        say("E and BE give the same costs (widest gap)", widest_gap("E", "BE"), below=1),
-        say("EE and EBE give the same costs (widest gap)", widest_gap("EE", "EBE"), below=1),
+        say("LS, E and BE give similar costs (widest gap)", widest_gap(*PLAIN_ESTIMATORS), above=-2, below=2),
+        say("E and BE give the same costs (widest gap)", widest_gap("E", "BE"), above=-1, below=1),
+        say("EE and EBE give the same costs (widest gap)", widest_gap("EE", "EBE"), above=-1, below=1),
     ]
 
 
 def balance_findings(summary: pd.DataFrame, source: str = "Section VI-B") -> list[Claim]:
     """The paper's headline, and the first player's advantage in the uncosted game."""
-    uncosted, equilibrated = _loss(summary, UNCOSTED), _loss(summary, "ELS")
-    cut = difference(equilibrated, uncosted.scaled(0.6))
     elves = found(summary, costs="LS", measure="EvO")
     claims = [
-        _say("ELS lowers Balance Loss (change)", source, difference(equilibrated, uncosted), below=0),
-        _say("ELS almost halves Balance Loss (its loss less 60% of the uncosted)", source, cut, below=0),
-        _say("ELS balances better than LS (gap)", source, difference(equilibrated, _loss(summary, "LS")), below=0),
+        _say("ELS lowers Balance Loss (change)", source, loss_gap(summary, "ELS", UNCOSTED), below=0),
+        _say("ELS almost halves Balance Loss (share left, %)", source, _share_left(summary), above=30, below=70),
+        _say("ELS balances better than LS (gap)", source, loss_gap(summary, "ELS", "LS"), below=0),
         _say("under LS the Elves lose to the Orcs (win rate, %)", source, elves, below=50),
     ]
-    claims = [claim._replace(note=_draws(summary, "LS", "ELS")) for claim in claims]
-    for measure in MIRROR_MATCHES:
-        first = found(summary, costs=UNCOSTED, measure=measure)
-        claims.append(_say(f"the first player has the advantage in {measure} (win rate, %)", source, first, above=50))
-    return claims
+    return [*(claim._replace(note=_draws(summary, "LS", "ELS")) for claim in claims), *_first_player(summary, source)]
 
 
 def method_findings(summary: pd.DataFrame) -> list[Claim]:
     source, claims = "Section VI-B", []
     for method in PAPER_ESTIMATORS:
-        change = difference(_loss(summary, method), _loss(summary, UNCOSTED))
         first = found(summary, costs=method, measure="mirrors")
-        said = [_say(f"the first player's advantage survives {method} (win rate, %)", source, first, above=50)]
+        claims.append(_say(f"the first player's advantage survives {method} (win rate, %)", source, first, above=50))
         if method != "ELS":
-            said.append(_say(f"{method} does not beat the uncosted game (change in loss)", source, change, above=0))
-        claims += [claim._replace(note=_draws(summary, method)) for claim in said]
+            claims.append(_no_gain(summary, method, source))
     return claims
 
 
 def expert_findings(summary: pd.DataFrame, methods: Collection[str], source: str = "Section VI-D") -> list[Claim]:
-    claims = []
-    for expert in paper.TABLE_VIII:
-        change = difference(_loss(summary, expert), _loss(summary, UNCOSTED))
-        claims.append(_say(f"{expert} does not beat the uncosted game (change in loss)", source, change, above=0))
-    if played := [loss for method in methods if (loss := _loss(summary, method)).n]:
-        second_worst = sorted(_loss(summary, expert) for expert in paper.TABLE_VIII)[1]
-        gap = difference(second_worst, max(played))
+    claims = [_no_gain(summary, expert, source) for expert in paper.TABLE_VIII]
+    if played := [method for method in methods if _loss(summary, method).n]:
+        second_worst = sorted(paper.TABLE_VIII, key=lambda expert: _loss(summary, expert))[1]
+        gap = loss_gap(summary, second_worst, max(played, key=lambda method: _loss(summary, method)))
         claim = _say("two experts do worse than every method (the smaller gap in loss)", source, gap, above=0)
         claims.append(claim._replace(note=_draws(summary, *methods)))
     return claims
 
 
-def biased_findings(fitted: pd.DataFrame, ordinary: pd.DataFrame, summary: pd.DataFrame) -> list[Claim]:
-    """`ordinary` holds the costs fitted to the unchanged game."""
-
-    def say(claim: str, ours: Estimate, note: str = _OUR_BIAS, **bounds: float) -> Claim:
-        return _say(f"biased, {claim}", "Section VI-C", ours, **bounds)._replace(note=note)
-
+def bias_found(fitted: pd.DataFrame, ordinary: pd.DataFrame) -> list[Claim]:
+    """`ordinary` holds the costs fitted to the unchanged game. The paper does not print its bias, so ours differs."""
     strong, weak = _cost(fitted, "LS", "dwarf_melee"), _cost(fitted, "LS", "elf_ranged")
-    dearest_elite = max(_cost(fitted, "LS", f"{faction}_elite") for faction in FACTIONS)
+    lead = difference(strong, max(_cost(fitted, "LS", f"{faction}_elite") for faction in FACTIONS))
     rise = difference(strong, _cost(ordinary, "LS", "dwarf_melee"))
     fall = difference(weak, _cost(ordinary, "LS", "elf_ranged"))
-    like_support = difference(weak, _cost(fitted, "LS", "elf_support"))
-    equilibrated = _loss(summary, "ELS")
-    warning = "; ".join(filter(None, [_OUR_BIAS, _draws(summary, *PAPER_ESTIMATORS)]))
-    rivals = [loss for method in PAPER_ESTIMATORS if method != "ELS" and (loss := _loss(summary, method)).n]
-    best_rival, lowest = min(rivals, default=UNKNOWN), min([*rivals, equilibrated], key=_known_first)
     return [
-        say("the overpowered unit's cost rises (LS; change)", rise, above=0),
-        say("it costs more than any elite (LS; gap)", difference(strong, dearest_elite), above=0),
-        say("the underpowered unit's cost falls (LS; change)", fall, below=0),
-        say("it costs about as much as a support (LS; gap)", like_support, above=-2, below=2),
-        say("ELS lowers Balance Loss (change)", difference(equilibrated, _loss(summary, UNCOSTED)), below=0),
-        say("ELS is the best method (gap in loss)", difference(equilibrated, best_rival), warning, below=0),
-        say("the game stays unbalanced (the lowest loss)", lowest, warning, above=10),
+        _say("biased, the overpowered unit's cost rises (LS; change)", "Section VI-C", rise, above=0),
+        _say("biased, it costs more than any elite (LS; gap)", "Section VI-C", lead._replace(n=strong.n), above=0),
+        _say("biased, the underpowered unit's cost falls (LS; change)", "Section VI-C", fall, below=0),
     ]
 
 
-def biased_numbers(fitted: pd.DataFrame, summary: pd.DataFrame) -> list[Claim]:
+def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> list[Conclusion]:
+    """From the scores at the printed costs, the experts' included, and at our own under each reading, the plain first.
+
+    Each summary holds the uncosted game too.
+    """
+    experts = printed[printed["costs"].isin(paper.TABLE_VIII.columns)]
+    tests = [printed, *(pd.concat([summary, experts]) for summary in refitted.values())]
+    uncosted, mirrors = _loss(printed, UNCOSTED), found(printed, costs=UNCOSTED, measure="mirrors")
+    expert_losses = [_loss(printed, expert).value for expert in paper.TABLE_VIII]
+
+    def headline(summary: pd.DataFrame) -> str:
+        best_expert = min(paper.TABLE_VIII, key=lambda expert: _loss(summary, expert))
+        halves = _say("", "", _share_left(summary), below=70)
+        return verdict_of([halves, _say("", "", loss_gap(summary, "ELS", best_expert), below=0)])
+
+    def losses(method: str) -> str:
+        ours = " and ".join(_in_words(summary, method) for summary in refitted.values())
+        return f"""Balance Loss is {uncosted.value:.1f} uncosted, and {_in_words(printed, method)} at the printed {method}
+            costs. Refitted by us, under {" and ".join(refitted)}, it is {ours}."""
+
+    seats = ", ".join(f"{found(printed, costs=UNCOSTED, measure=name).value:.0f}%" for name in MIRROR_MATCHES)
     return [
-        *cost_numbers(fitted, paper.TABLE_VI, "Table VI", _OUR_BIAS),
-        *score_numbers(summary, paper.TABLE_VII, "Table VII", note=_OUR_BIAS),
+        conclusion(
+            "ELS halves the imbalance, and beats the experts",
+            "Tables IV and IX",
+            across_readings(map(headline, tests)),
+            f"{losses('ELS')} The experts get {np.min(expert_losses):.1f} to {np.max(expert_losses):.1f}.",
+            rank=0,
+        ),
+        conclusion(
+            "Plain regression does not beat the uncosted game",
+            "Table IV",
+            across_readings(verdict_of([_no_gain(summary, "LS", "")]) for summary in tests),
+            losses("LS"),
+            rank=1,
+        ),
+        conclusion(
+            "The first player has an edge",
+            "Table V",
+            verdict_of(_first_player(printed, "")),
+            f"""In {mirrors.n:,} games within a faction the first player scores {mirrors:.1f} per cent: {seats} among
+            Dwarves, Elves and Orcs, where the paper has 61%, 56% and 55%.""",
+            rank=3,
+        ),
     ]
 
 
-def numbers_under(rules: str, fitted: pd.DataFrame, summary: pd.DataFrame) -> list[Claim]:
-    """The main tables again, from games under another rule set with LS's, ELS's and the experts' costs."""
+def bias_conclusion(fitted: pd.DataFrame, ordinary: pd.DataFrame) -> Conclusion:
+    strong, weak = (
+        f"{_cost(ordinary, 'LS', unit).value:.1f} to {_cost(fitted, 'LS', unit):.1f}"
+        for unit in ("dwarf_melee", "elf_ranged")
+    )
+    evidence = f"""From {fitted["n"].max():,} games, least squares moves the cost of the overpowered unit from {strong},
+        and that of the underpowered one from {weak}. The changed statistics are ours, as the paper prints none."""
+    verdict = verdict_of(bias_found(fitted, ordinary))
+    return conclusion("The costs find biased units", "Table VI", verdict, evidence, rank=4)
+
+
+def loss_gap(summary: pd.DataFrame, costs: str, other: str) -> Estimate:
+    """One Balance Loss less another."""
+    measure = _fair_measure(summary, costs, other)
+    return difference(found(summary, costs=costs, measure=measure), found(summary, costs=other, measure=measure))
+
+
+def _fair_measure(summary: pd.DataFrame, *costs: str) -> str:
+    """Draws look balanced at any prices. So where costs bring many more of them, only the decided games are judged."""
+    return "BL, no draws" if _draws(summary, *costs) else "BL"
+
+
+def _share_left(summary: pd.DataFrame) -> Estimate:
+    """ELS's loss in per cent of the uncosted game's."""
+    after, before = (found(summary, costs=name, measure=_fair_measure(summary, "ELS")) for name in ("ELS", UNCOSTED))
+    if not (after.n and before.low > 0):
+        return UNKNOWN
+    share = after.value / before.value
+    gap = difference(after, before.scaled(share))
+    return Estimate(share, max(0, share + gap.low / before.value), share + gap.high / before.value, after.n).percent()
+
+
+def _no_gain(summary: pd.DataFrame, costs: str, source: str) -> Claim:
+    change = loss_gap(summary, costs, UNCOSTED)
+    claim = _say(f"{costs} does not beat the uncosted game (change in loss)", source, change, above=-_NO_GAIN)
+    return claim._replace(note=_draws(summary, costs))
+
+
+def _first_player(summary: pd.DataFrame, source: str) -> list[Claim]:
+    rates = {name: found(summary, costs=UNCOSTED, measure=name) for name in MIRROR_MATCHES}
     return [
-        *cost_numbers(fitted, paper.TABLE_III, f"Table III, {rules} rules"),
-        *score_numbers(summary, paper.TABLE_IV, f"Table IV, {rules} rules", [UNCOSTED, "LS", "ELS"]),
-        *score_numbers(summary, paper.TABLE_V, f"Table V, {rules} rules", [UNCOSTED]),
-        *score_numbers(summary, paper.TABLE_IX, f"Table IX, {rules} rules"),
+        _say(f"the first player has the advantage in {name} (win rate, %)", source, rate, above=50)
+        for name, rate in rates.items()
     ]
 
 
-def findings_under(rules: str, summary: pd.DataFrame) -> list[Claim]:
-    return [
-        *balance_findings(summary, f"Section VI-B, {rules} rules"),
-        *expert_findings(summary, (), f"Section VI-D, {rules} rules"),
-    ]
+def _in_words(summary: pd.DataFrame, costs: str) -> str:
+    loss, draws = _loss(summary, costs), found(summary, costs=costs, measure="draws")
+    if not loss.n:
+        return "unknown, as the fit failed"
+    return f"{loss.value:.1f} ({loss.low:.1f} to {loss.high:.1f}; {loss.n:,} games, {draws.value:.0f}% drawn)"
 
 
 def _say(claim: str, source: str, ours: Estimate, above: float = -math.inf, below: float = math.inf) -> Claim:
@@ -178,13 +250,10 @@ def _say(claim: str, source: str, ours: Estimate, above: float = -math.inf, belo
 
 
 def _draws(summary: pd.DataFrame, *costs: str) -> str:
-    """A warning for claims that rest on games which were mostly drawn, since those look balanced at any prices."""
+    """A note on those costs at which many more games were drawn than without costs."""
+    limit = found(summary, costs=UNCOSTED, measure="draws").value + _MORE_DRAWS
     shares = {name: found(summary, costs=name, measure="draws").value for name in costs}
-    return "; ".join(f"{share:.0f}% draws at {name}'s costs" for name, share in shares.items() if share > _MANY_DRAWS)
-
-
-def _known_first(estimate: Estimate) -> float:
-    return estimate.value if estimate.n else math.inf
+    return "; ".join(f"{share:.0f}% draws at {name}'s costs" for name, share in shares.items() if share > limit)
 
 
 def _cost(fitted: pd.DataFrame, method: str, unit: str) -> Estimate:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -19,6 +18,7 @@ from combatlab.lab.style import (
 from combatlab.point_costs import ESTIMATOR_LOOKS
 
 _OPPONENTS = {"balanced": "itself, at the usual budget"}
+_BESIDE = ["floor", "draws"]
 
 
 def strength(summary: pd.DataFrame, ax: Axes) -> Axes:
@@ -28,7 +28,7 @@ def strength(summary: pd.DataFrame, ax: Axes) -> Axes:
         )
     ax.axhline(50, color=GREY, linewidth=0.8)
     log_axis(ax, summary["budget"])
-    ax.set(xlabel="forward-model calls for a decision", ylabel="MCTS's win rate, %", ylim=(-2, 102))
+    ax.set(xlabel="forward-model calls for a decision", ylabel="the search's win rate, %", ylim=(-2, 102))
     return legend_beside(ax, title="opponent")
 
 
@@ -43,12 +43,23 @@ def learning_curve(losses: pd.DataFrame, uncosted: Estimate, ax: Axes) -> Axes:
     return legend_beside(ax, title="costs")
 
 
+def _lines(summaries: Mapping[str, pd.DataFrame], by: str) -> tuple[list[str], list[list[float]]]:
+    """The values of the label `by`, and the height of each row of each summary; those that share a value lie apart."""
+    sharing: dict[str, list[str]] = {}
+    for label, summary in summaries.items():
+        for name in summary[by]:
+            sharing.setdefault(name, []).append(label)
+    names = list(sharing)
+    return names, [
+        [names.index(name) + 0.27 * (sharing[name].index(label) - (len(sharing[name]) - 1) / 2) for name in summary[by]]
+        for label, summary in summaries.items()
+    ]
+
+
 def compare(summaries: Mapping[str, pd.DataFrame], by: str, ax: Axes, papers: pd.Series | None = None) -> Axes:
     """A line for each value of the label `by`, with each summary's estimate on it, and the paper's if there is one."""
-    names = list(dict.fromkeys(name for summary in summaries.values() for name in summary[by]))
-    offsets = 0.22 * (np.arange(len(summaries)) - (len(summaries) - 1) / 2)
-    for (label, summary), offset, marker in zip(summaries.items(), offsets, MARKERS, strict=False):
-        lines = [names.index(name) + offset for name in summary[by]]
+    names, heights = _lines(summaries, by)
+    for (label, summary), lines, marker in zip(summaries.items(), heights, MARKERS, strict=False):
         ax.errorbar(summary["value"], lines, xerr=error_bars(summary), fmt=marker, capsize=2, label=label)
     if papers is not None:
         ax.plot(papers.reindex(names).to_numpy(), range(len(names)), **PAPER_MARK)
@@ -66,9 +77,18 @@ def costs(fits: Mapping[str, pd.DataFrame], method: str, ax: Axes, papers: pd.Da
 
 
 def losses(summaries: Mapping[str, pd.DataFrame], ax: Axes, *papers: pd.DataFrame) -> Axes:
+    """Each Balance Loss with its interval, its noise floor and, in the margin, its share of draws."""
     printed = select(pd.concat(papers), measure="BL").set_index("costs")["value"] if papers else None
-    compare({label: select(summary, measure="BL") for label, summary in summaries.items()}, "costs", ax, printed)
+    chosen = {label: select(summary, measure="BL").dropna(subset="value") for label, summary in summaries.items()}
+    compare(chosen, "costs", ax, printed)
+    for (label, rows), lines in zip(chosen.items(), _lines(chosen, "costs")[1], strict=True):
+        beside = summaries[label].pivot_table("value", "costs", "measure").reindex(index=rows["costs"], columns=_BESIDE)
+        ax.plot(beside["floor"], lines, "|", color=GREY, label="noise floor")
+        for line, draws in zip(lines, beside["draws"], strict=True):
+            ax.text(1.01, line, f"{draws:.0f}% draws", transform=ax.get_yaxis_transform(), va="center", fontsize=7)
     ax.set(xlabel="Balance Loss (0 is perfect)", ylabel="costs", xlim=(0, None))
+    handles = dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
+    ax.legend(handles.values(), handles.keys(), loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return ax
 
 

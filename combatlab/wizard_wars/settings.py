@@ -1,19 +1,22 @@
 """The parameters of the Wizard Wars notebooks."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import pydantic
 import yaml
 
+from combatlab.lab.checked import between
 from combatlab.lab.errors import InputError
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.settings import Games, Settings, one_of, whole
 from combatlab.point_costs import ESTIMATORS
-from combatlab.wizard_wars.paper import TRAINING_GAMES
-from combatlab.wizard_wars.players.table import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS
-from combatlab.wizard_wars.rules.units import RULE_SETS, get_rules
+from combatlab.wizard_wars.paper import TRAINING_GAMES, UNITS
+from combatlab.wizard_wars.players.table import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS, SEARCHES
+from combatlab.wizard_wars.rules.units import FACTIONS, RULE_SETS, get_rules, plain_changes
 
 STRONGER = 10  # times the calls
+TUNING_ROUNDS = 4
 
 Calls = Annotated[int, whole(1, MAX_CALLS)]
 Estimator = Annotated[str, one_of("estimator", ESTIMATORS)]
@@ -25,8 +28,10 @@ def _unit_changes(value: Any) -> Any:
         changes = yaml.safe_load(value) if isinstance(value, str) else value
     except yaml.YAMLError:
         raise InputError(f"give units as in {{elf_ranged: {{damage: 1}}}}, not {value!r}") from None
-    get_rules(units=changes)
-    return changes or None
+    rules = get_rules(units=changes)
+    if rules.factions != FACTIONS or not all(name in rules.roster(name.partition("_")[0]) for name in UNITS):
+        raise InputError("the notebooks need the paper's factions and units: to add or remove one, call play_games")
+    return plain_changes(changes) or None
 
 
 Units = Annotated[dict[str, dict[str, Any]] | None, pydantic.BeforeValidator(_unit_changes)]
@@ -35,11 +40,19 @@ Units = Annotated[dict[str, dict[str, Any]] | None, pydantic.BeforeValidator(_un
 class WizardWars(Settings):
     paper = "step"
 
-    rules: Annotated[str, one_of("rule set", RULE_SETS)] = "paper"
+    rules: Annotated[str, one_of("rule set", RULE_SETS)] = "author"
     units: Units = None
     calls: Annotated[int, whole(1, MAX_CALLS // STRONGER)] = PAPER_CALLS
-    opponent_model: Annotated[str, one_of("opponent model", OPPONENT_MODELS)] = "weakest"
+    opponent_model: Annotated[str, one_of("opponent model", OPPONENT_MODELS)] = "author"
+    search: Annotated[str, one_of("search", SEARCHES)] | None = None
     games: Games
+
+    def options(self) -> dict[str, Any]:
+        """Those of `play_games`. Unless it is chosen, the search is the author's if the opponent model is."""
+        search = self.search or ("author" if self.opponent_model == "author" else "paper")
+        return {name: getattr(self, name) for name in ("rules", "units", "calls", "opponent_model")} | {
+            "search": search
+        }
 
     def workload(self) -> float:
         """About how many games the notebook plays, counting a game at twice `calls` as two."""
@@ -59,44 +72,50 @@ class Strength(WizardWars):
         "paper": {"games": 2400},
     }
 
-    budgets: tuple[Calls, ...] = (250, 1000, 4000, 12_000, 40_000)
+    budgets: tuple[Calls, ...] = (250, 1000, 4000, 16_000)
 
     def workload(self) -> float:
-        return self.games * (2 * sum(self.budgets) / self.calls + len(self.budgets) / 2)
+        return self.games * (2 * sum(self.budgets) / self.calls + len(self.budgets) / 2 + 4)
 
 
 class Costing(WizardWars):
-    """Costs are fitted to `games` games, and each set is tried in `test_games` games between different factions."""
+    """Costs are fitted to `games` games. The main tests have `test_games` games each, and the rest `other_games`."""
 
     test_games: Games
-    unplayed: Annotated[float, pydantic.Field(ge=0, le=1)] = 0.5
+    other_games: Games
+    unplayed: Annotated[float, between(0, 1)] = 0.5
 
 
-_QUICK = {"games": 324, "test_games": 36, "calls": 300}
-_STANDARD = {"games": 14_400, "test_games": 1728}
-_PAPER = {"games": TRAINING_GAMES, "test_games": 14_400}
+_QUICK = {"games": 324, "test_games": 36, "other_games": 18, "calls": 300}
+_STANDARD = {"games": 14_400, "test_games": 7200, "other_games": 1200}
+_PAPER = {"games": TRAINING_GAMES, "test_games": 14_400, "other_games": 14_400}
 
 
 class Costs(Costing):
     notebook = "27_wizard_wars_costs"
     scales = {
-        "quick": _QUICK | {"mirror_games": 18, "expert_games": 36},
-        "standard": _STANDARD | {"mirror_games": 540, "expert_games": 1728},
-        "paper": _PAPER | {"mirror_games": 14_400, "expert_games": 100_000},
+        "quick": _QUICK | {"mirror_games": 18, "expert_games": 36, "resamples": 4},
+        "standard": _STANDARD | {"mirror_games": 540, "expert_games": 1200, "resamples": 20},
+        "paper": _PAPER | {"mirror_games": 14_400, "expert_games": 100_000, "resamples": 100},
     }
 
     mirror_games: Games
     expert_games: Games
+    resamples: Annotated[int, whole(2, 10_000)]
+
+    def games_for(self, methods: Iterable[str]) -> dict[str, int]:
+        return {method: self.test_games if method in ("LS", "ELS") else self.other_games for method in methods}
 
     def workload(self) -> float:
-        return self.games + 7 * (self.test_games + self.mirror_games) + 3 * self.expert_games
+        return self.games + 4 * (self.test_games + self.mirror_games) + 10 * self.other_games + 3 * self.expert_games
 
 
 class Variations(Costing):
     notebook = "28_wizard_wars_variations"
     scales = {
         "quick": _QUICK | {"biased_games": 216, "biased_test_games": 18},
-        "standard": _STANDARD | {"biased_games": 3600, "biased_test_games": 900},
+        "standard": _STANDARD
+        | {"test_games": 2400, "other_games": 600, "biased_games": 2400, "biased_test_games": 300},
         "paper": _PAPER | {"biased_games": 7200, "biased_test_games": 3600},
     }
 
@@ -119,32 +138,40 @@ class Variations(Costing):
         return {name: own.get(name, {}) | biased.get(name, {}) for name in own | biased}
 
     def workload(self) -> float:
-        return 4 * self.games + 14 * self.test_games + self.biased_games + 6 * self.biased_test_games
+        return self.games + self.test_games + 2 * self.other_games + self.biased_games + 6 * self.biased_test_games
 
 
 class Beyond(Costing):
     notebook = "29_wizard_wars_beyond"
     scales = {
-        "quick": _QUICK | {"sizes": (108,), "search_games": 16, "tuning_games": 18, "stronger_games": 48},
+        "quick": _QUICK
+        | {"sizes": (54,), "search_games": 16, "tuning_games": 18, "stronger_games": 108, "duel_games": 24},
         "standard": _STANDARD
-        | {"sizes": (108, 540, 2700), "search_games": 480, "tuning_games": 324, "stronger_games": 1080},
+        | {"sizes": (108, 540), "search_games": 480, "tuning_games": 1200, "stronger_games": 2400, "duel_games": 2000},
         "paper": _PAPER
         | {
-            "sizes": (108, 540, 2700, 14_400, 43_200),
+            "sizes": (108, 540, 2700),
             "search_games": 8000,
-            "tuning_games": 2160,
+            "tuning_games": 7200,
             "stronger_games": 14_400,
+            "duel_games": 20_000,
         },
     }
 
-    curve_methods: tuple[Estimator, ...] = ("LS", "ML")
-    search_methods: tuple[Estimator, ...] = ("LS", "ELS", "ML")
+    curve_methods: tuple[Estimator, ...] = ("LS",)
+    search_methods: tuple[Estimator, ...] = ("LS",)
     sizes: tuple[Games, ...]
     search_games: Annotated[int, whole(8, MAX_GAMES // 100)]
     tuning_games: Games
     stronger_games: Games
+    duel_games: Games
 
     def workload(self) -> float:
-        tests = (len(self.curve_methods) * len(self.sizes) + 8) * self.test_games
-        searches = 3 * len(self.search_methods) * 1.25 * self.search_games
-        return self.games + tests + searches + 5 * self.tuning_games + STRONGER * self.stronger_games
+        """The strong player's games take a tenth of the time, and are left out."""
+        return (
+            self.games
+            + self.stronger_games
+            + TUNING_ROUNDS * self.tuning_games
+            + self.test_games
+            + 6 * self.other_games
+        )

@@ -1,53 +1,77 @@
 """Costs from training games, in points, with intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.lab.stats import Z
+from combatlab.lab.stats import Estimate, Z
 from combatlab.point_costs import (
     EQUILIBRATED_ESTIMATORS,
     PAPER_ESTIMATORS,
     Matches,
     cost_intervals,
-    equilibrate,
     estimate_costs,
 )
 from combatlab.wizard_wars.experiments.summaries import as_matches
 from combatlab.wizard_wars.rules.units import BUDGET
 
-_POINTS = 100  # the paper's tables give its regressions' weights times this
-_RESAMPLES = 60
+POINTS = 100  # the paper's tables give its regressions' weights times this
+RESAMPLES = 20
+_BLOCKS = 60
 
 
-def fit_costs(games: pd.DataFrame, methods: Sequence[str], unplayed: float = 0.5) -> pd.DataFrame:
+def resampled_costs(
+    games: pd.DataFrame, method: str, unplayed: float = 0.5, resamples: int = RESAMPLES
+) -> pd.DataFrame:
+    """A method's costs in points, with a column for each bootstrap sample of the pairs of lists and their games."""
+    matches, rng = as_matches(games), np.random.default_rng(0)
+    pair = (games["game"] % games["pairs"] if "pairs" in games else games["game"]).factorize()[0]
+    columns = []
+    for _ in range(resamples):
+        times = np.bincount(rng.integers(pair.max() + 1, size=pair.max() + 1), minlength=pair.max() + 1)
+        columns.append(estimate_costs(matches[np.repeat(np.arange(len(pair)), times[pair])], method, unplayed)[method])
+    return POINTS * pd.concat(columns, axis="columns", ignore_index=True)
+
+
+def fit_costs(
+    games: pd.DataFrame,
+    methods: Sequence[str],
+    unplayed: float = 0.5,
+    resampled: Mapping[str, pd.DataFrame] | None = None,
+) -> pd.DataFrame:
     """A row per method and unit: `costs` (the method), `unit`, and the cost with its 95% interval.
 
-    ML is scaled so that the average training list costs the budget, and its interval is the model's own. The paper's
-    methods take the bootstrap error of least squares on the games that they used, which for the equilibrated ones
-    leaves out the luck in the choice of those games.
+    LS and ELS have the error of their `resampled_costs`, which may be given by method. The elastic nets borrow it. ML
+    is scaled so that the average training list costs the budget, and its interval is the model's own.
     """
-    matches = as_matches(games)
+    matches, resampled, parts = as_matches(games), dict(resampled or {}), []
     papers = [method for method in methods if method in PAPER_ESTIMATORS]
-    values = _POINTS * estimate_costs(matches, papers, unplayed) if papers else None
-    used = {False: matches}
-    if set(papers) & set(EQUILIBRATED_ESTIMATORS):
-        used[True] = Matches.join([equilibrate(matchup, unplayed) for matchup in matches.matchups()])
-    margins = {equilibrated: Z * _bootstrap_error(each) for equilibrated, each in used.items() if papers}
-
-    parts = []
+    values = POINTS * estimate_costs(matches, papers, unplayed) if papers else pd.DataFrame()
     for method in dict.fromkeys(methods):
-        if values is not None and method in papers:
-            equilibrated = method in EQUILIBRATED_ESTIMATORS
-            value, margin = values[method].to_numpy(), margins[equilibrated]
-            columns, n = np.array([value, np.maximum(value - margin, 0), value + margin]), len(used[equilibrated])
+        if method in papers:
+            if (like := "ELS" if method in EQUILIBRATED_ESTIMATORS else "LS") not in resampled:
+                resampled[like] = resampled_costs(games, like, unplayed)
+            value, margin = values[method].to_numpy(), Z * resampled[like].std(axis="columns").to_numpy()
+            columns = np.array([value, np.maximum(value - margin, 0), value + margin])
         else:
-            columns, n = _likelihood_costs(matches), len(matches)
+            columns = _likelihood_costs(matches)
         estimates = dict(zip(("value", "low", "high"), columns, strict=True))
-        parts.append(pd.DataFrame({"costs": method, "unit": matches.units, **estimates, "n": n}))
+        parts.append(pd.DataFrame({"costs": method, "unit": matches.units, **estimates, "n": len(matches)}))
     return pd.concat(parts, ignore_index=True)
+
+
+def budget_costs(games: pd.DataFrame) -> pd.DataFrame:
+    """`fit_costs` for LS, scaled so that the average list costs the budget. So different players' can be compared."""
+    fitted = fit_costs(games, ["LS"])
+    average = fitted["value"] @ as_matches(games).average_list()
+    return fitted.assign(**{end: fitted[end] * (BUDGET / average if average else 0) for end in Estimate._fields[:3]})
+
+
+def at_scale_of(prices: pd.Series, other: pd.Series) -> pd.Series:
+    """`prices` in their own proportions, with the mean of `other`; to a tenth of a point."""
+    return (prices * other.mean() / prices.mean()).round(1)
 
 
 def price_list(fitted: pd.DataFrame) -> pd.DataFrame:
@@ -76,16 +100,11 @@ def spread_by_size(games: pd.DataFrame, sizes: Sequence[int]) -> pd.DataFrame:
     """How much a least squares cost varies between separate blocks of so many games, in points."""
     matches, rows = as_matches(games), []
     for size in sorted(set(sizes)):
-        if (blocks := min(len(matches) // size, _RESAMPLES)) > 1:
+        if (blocks := min(len(matches) // size, _BLOCKS)) > 1:
             fits = [estimate_costs(matches[size * block : size * (block + 1)], "LS")["LS"] for block in range(blocks)]
-            rows.append((size, blocks, _POINTS * np.sqrt(np.var(fits, axis=0, ddof=1).mean())))
+            rows.append((size, blocks, POINTS * np.sqrt(np.var(fits, axis=0, ddof=1).mean())))
     table = pd.DataFrame(rows, columns=["training games", "blocks", "standard deviation of a cost"])
     return table.set_index("training games").round(2)
-
-
-def _bootstrap_error(matches: Matches) -> np.ndarray:
-    rows = np.random.default_rng(0).integers(len(matches), size=(_RESAMPLES, len(matches)))
-    return _POINTS * np.std([estimate_costs(matches[each], "LS")["LS"] for each in rows], axis=0, ddof=1)
 
 
 def _likelihood_costs(matches: Matches) -> np.ndarray:

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from combatlab.lab.stats import Estimate, Z, estimate_at, proportion, select, summarise, win_ratio
-from combatlab.point_costs import Matches, balance_loss
+from combatlab.lab.errors import InputError
+from combatlab.lab.stats import Estimate, Z, estimate_at, exact, select, summarise, win_ratio
+from combatlab.point_costs import Matches, noise_floor
+from combatlab.point_costs.loss import loss_interval
 
 # The paper's names for its matchups. The score is the first-named faction's, or in a mirror the first player's.
 RIVALRIES = {"EvD": ("elf", "dwarf"), "EvO": ("elf", "orc"), "OvD": ("orc", "dwarf")}
@@ -17,63 +18,57 @@ UNKNOWN = Estimate(math.nan, -math.inf, math.inf, 0)
 
 def as_matches(games: pd.DataFrame) -> Matches:
     """The rows of `play_games` in the form that `point_costs.estimate_costs` takes."""
+    if not isinstance(games, pd.DataFrame) or not {"result", "faction_1", "faction_2"} <= set(games.columns):
+        raise InputError("as_matches takes the table that wizard_wars.play_games returns, with all its columns")
     units = [column.removeprefix("first_") for column in games.columns if column.startswith("first_")]
+    units = [unit for unit in units if f"second_{unit}" in games]
     first, second = (games[[f"{side}_{unit}" for unit in units]] for side in ("first", "second"))
     return Matches(units, first, second, games["result"], games["faction_1"].tolist(), games["faction_2"].tolist())
 
 
-def _results(games: pd.DataFrame, first: str, second: str) -> pd.Series:
-    return games["result"][(games["faction_1"] == first) & (games["faction_2"] == second)]
+def _rate(games: pd.DataFrame, scores: pd.Series) -> Estimate:
+    """The mean score in per cent. Training plays each of its `pairs` of lists several times, which is one sample."""
+    if "pairs" not in games or games["pairs"].isna().any():
+        return win_ratio(scores).percent()
+    means = scores.groupby(games["game"] % games["pairs"]).mean()
+    estimate = win_ratio(means).percent()
+    shift = 100 * scores.mean() - estimate.value if len(scores) else 0  # pairs may have unequal numbers of games
+    return Estimate(*np.clip(np.add(estimate[:3], shift), 0, 100).tolist(), len(scores))  # type: ignore[call-arg]
 
 
-def _rivalries(games: pd.DataFrame) -> dict[str, Estimate]:
-    return {
-        name: win_ratio([*_results(games, one, other), *(1 - _results(games, other, one))]).percent()
-        for name, (one, other) in RIVALRIES.items()
-    }
+def _matchup(games: pd.DataFrame, one: str, other: str) -> Estimate:
+    """The score of the faction `one` in both seats, or in a mirror match that of the first player."""
+    first, second = games["faction_1"], games["faction_2"]
+    met = games[((first == one) & (second == other)) | ((first == other) & (second == one))]
+    return _rate(met, met["result"].where(met["faction_1"] == one, 1 - met["result"]))
 
 
 def matchup_scores(games: pd.DataFrame) -> dict[str, Estimate]:
     """Each matchup's win rate in per cent, with a draw as half a win, and what sums them up.
 
-    `BL` is Balance Loss. Draws pull it towards 0, so `draws` gives their share between different factions, and
-    `BL, no draws` the loss over the other games. `mirrors` is the first player's win rate within a faction.
+    `BL` is Balance Loss, and `floor` the loss that luck alone gives so many games. Draws pull it towards 0, so `draws`
+    gives their share between different factions, and `BL, no draws` the loss over the other games. `mirrors` is the
+    first player's win rate within a faction.
     """
-    mirror, drawn = games["faction_1"] == games["faction_2"], games["result"] == 0.5
-    rivalries = _rivalries(games)
+    games = games.filter(["game", "pairs", "faction_1", "faction_2", "result"])
+    mirrors, rivals = (games[(games["faction_1"] == games["faction_2"]) == same] for same in (True, False))
+    rates = {name: _matchup(rivals, *pair) for name, pair in RIVALRIES.items()}
+    loss, decided = loss_estimate(list(rates.values())), rivals[rivals["result"] != 0.5]
+    like_so_many_games = [max(1, (100 * Z / (rate.high - rate.low)) ** 2) for rate in rates.values()]
     return {
-        **rivalries,
-        "BL": loss_estimate(list(rivalries.values())),
-        "draws": proportion(drawn[~mirror]).percent(),
-        "BL, no draws": loss_estimate(list(_rivalries(games[~drawn]).values())),
-        **{name: win_ratio(_results(games, one, one)).percent() for name, one in MIRROR_MATCHES.items()},
-        "mirrors": win_ratio(games["result"][mirror]).percent(),
+        **rates,
+        "BL": loss,
+        "floor": exact(noise_floor(like_so_many_games), loss.n) if loss.n else UNKNOWN,
+        "draws": _rate(rivals, (rivals["result"] == 0.5).astype(float)),
+        "BL, no draws": loss_estimate([_matchup(decided, *pair) for pair in RIVALRIES.values()]),
+        **{name: _matchup(mirrors, one, one) for name, one in MIRROR_MATCHES.items()},
+        "mirrors": _rate(mirrors, mirrors["result"]),
     }
 
 
 def loss_estimate(rates: list[Estimate]) -> Estimate:
-    """Balance Loss with a 95% interval.
-
-    The loss is a distance from 50%, so noise can only inflate a small one, and a bootstrap never reaches 0. Its square
-    over its variance is noncentral chi-squared, and the interval holds the true losses under which ours is not rare.
-    """
-    if not all(rate.n for rate in rates):
-        return UNKNOWN
-    loss, error = balance_loss([rate.value for rate in rates]), _loss_error(rates)
-    observed = (loss / error) ** 2
-
-    def bound(chance: float) -> float:
-        possible = special.chdtr(len(rates), observed) > chance
-        return error * math.sqrt(special.chndtrinc(observed, len(rates), chance)) if possible else 0.0
-
-    worst = balance_loss([100] * len(rates))
-    return Estimate(loss, min(loss, bound(0.975)), min(worst, max(loss, bound(0.025))), sum(rate.n for rate in rates))
-
-
-def _loss_error(rates: list[Estimate]) -> float:
-    """A matchup's standard error, on the scale of Balance Loss."""
-    errors = np.array([(rate.high - rate.low) / 2 for rate in rates]) / Z
-    return math.sqrt(np.mean(errors**2) * 2 / (2 * len(rates) - 1))
+    """Balance Loss with a 95% interval, if every matchup was played."""
+    return loss_interval(rates) if all(rate.n for rate in rates) else UNKNOWN
 
 
 def score_summary(games: pd.DataFrame, by: str | list[str] = "costs") -> pd.DataFrame:
@@ -96,6 +91,11 @@ def duel_summary(games: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The win rate in per cent of the side that sat in `seat`, for each group."""
     scored = games.assign(score=games["result"].where(games["seat"] == 0, 1 - games["result"]))
     return summarise(scored, by, "score", lambda scores: win_ratio(scores).percent())
+
+
+def duel_draws(games: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The share of draws in per cent, for each group."""
+    return summarise(games, by, "result", lambda results: win_ratio(results == 0.5).percent())
 
 
 def curve_summary(games: pd.DataFrame) -> pd.DataFrame:
