@@ -161,9 +161,9 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
         return verdict_of([halves, _say("", "", loss_gap(summary, "ELS", best_expert), below=0)])
 
     def losses(method: str) -> str:
-        ours = " and ".join(_in_words(summary, method) for summary in refitted.values())
+        ours = " and ".join(f"{_loss(summary, method):.1f} by the {name}" for name, summary in refitted.items())
         return f"""Balance Loss is {uncosted.value:.1f} uncosted, and {_in_words(printed, method)} at the printed {method}
-            costs. Refitted by us, under {" and ".join(refitted)}, it is {ours}."""
+            costs. At costs that we fit ourselves it is {ours.replace("nan (-inf to inf)", "unknown")}."""
 
     seats = ", ".join(f"{found(printed, costs=UNCOSTED, measure=name).value:.0f}%" for name in MIRROR_MATCHES)
     return [

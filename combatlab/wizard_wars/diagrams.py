@@ -1,15 +1,15 @@
-"""A recorded game to look at: one position as a figure, or all of them in a page with a slider."""
+"""A recorded game to look at: one position as a figure, or all of them in the viewer."""
 
-import html
-import json
-from importlib import resources
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 from combatlab.lab.errors import check_integer
-from combatlab.lab.style import BLUE, GREY, VERMILION, legend_beside
+from combatlab.lab.style import BLACK, BLUE, GREY, VERMILION, legend_beside
+from combatlab.lab.viewer import Viewer, element
+from combatlab.wizard_wars import frames
 from combatlab.wizard_wars.rules.state import HEIGHT, WIDTH
 from combatlab.wizard_wars.walkthrough import Record, replayed_steps, starting_position
 
@@ -42,37 +42,50 @@ def draw_board(record: Record, step: int = 0, ax: Axes | None = None) -> Axes:
     return ax
 
 
-class GameView:
-    """A notebook shows it. `html` is a whole page that needs no other file."""
-
-    def __init__(self, page: str) -> None:
-        self.html = page
-
-    def __repr__(self) -> str:
-        return "<a game of Wizard Wars, to step through in a browser>"
-
-    def _repr_html_(self) -> str:
-        frame = 'title="A game of Wizard Wars" sandbox="allow-scripts" style="width:100%;height:440px;border:0"'
-        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+class GameView(Viewer):
+    @property
+    def html(self) -> str:
+        """A whole page that needs no other file."""
+        return self.page()
 
 
 def show_game(record: Record) -> GameView:
-    """The game with a slider and buttons to step through it."""
+    """The game in a viewer that plays, pauses and steps both ways. A line shows each action."""
     position = starting_position(record)
-    before, steps = position.units(), []
-    game: dict[str, Any] = {
-        "factions": record["factions"],
-        "roster": {
-            number: [piece.player, piece.type, position.rules.units[piece.type].role]
-            for number, piece in zip(position.ids, position.pieces, strict=True)
-        },
-        "start": before,
+    names = {
+        number: f"{p.type.replace('_', ' ')} {number}" for number, p in zip(position.ids, position.pieces, strict=True)
     }
-    for step in replayed_steps(record):  # only what changes is sent, which is a tenth of the size
-        changed = [row for row in step["units"] if row not in before]
+    sides = [f"{faction} ({colour})" for faction, colour in zip(record["factions"], ("blue", "red"), strict=True)]
+    before = position.units()
+    pictures, captions = [frames.shapes(position, before)], ["Deployment."]
+    for step in replayed_steps(record, position):
         dead = sorted({row[0] for row in before} - {row[0] for row in step["units"]})
-        steps.append([step["round"], step["player"], step["action"], changed, dead])
+        deaths = "".join(f"; {names[number]} dies" for number in dead)
+        pictures.append([*_trace(step["action"], before), *frames.shapes(position, step["units"])])
+        captions.append(f"Round {step['round']}, {sides[step['player']]}: {_told(step['action'], names)}{deaths}.")
         before = step["units"]
-    data = json.dumps(game | {"steps": steps}, separators=(",", ":")).replace("<", "\\u003c")
-    page = (resources.files(__package__) / "viewer.html").read_text(encoding="utf-8")
-    return GameView(page.replace("GAME_DATA", data))
+    ending = "a draw" if position.winner is None else f"{sides[position.winner]} wins"
+    result = ending if position.over else "the recording ends before the game does"
+    look: dict[str, Any] = {"size": frames.SIZE, "background": frames.background(), "seconds": 0.25}
+    return GameView(pictures, captions, result, "A game of Wizard Wars", **look)
+
+
+def _trace(action: Sequence[Any], units: Sequence[Sequence[int]]) -> list[str]:
+    """A line from where the unit stood to where it stepped or aimed."""
+    if len(action) < 3:
+        return []
+    places = {number: (x, y) for number, x, y, *_ in units}
+    goal = action[2:] if action[0] == "move" else places[action[2]]
+    (x1, y1), (x2, y2) = frames.centre(*places[action[1]]), frames.centre(*goal)
+    return [
+        element(
+            "path", d=f"M{x1} {y1 - 6}L{x2} {y2 - 6}", stroke=GREY if action[0] == "move" else BLACK, stroke_width=4
+        )
+    ]
+
+
+def _told(action: Sequence[Any], names: Mapping[int, str]) -> str:
+    if action[0] == "end":
+        return "end of turn"
+    target = f" to {tuple(action[2:])}" if action[0] == "move" else "".join(f" on {names[n]}" for n in action[2:])
+    return f"{names[action[1]]}, {action[0].replace('_', ' ')}{target}"

@@ -19,6 +19,9 @@ STRONGER = 10  # times the calls
 TUNING_ROUNDS = 4
 
 Calls = Annotated[int, whole(1, MAX_CALLS)]
+Resamples = Annotated[int, whole(2, 10_000)]
+RuleSet = Annotated[str, one_of("rule set", RULE_SETS)]
+OpponentModel = Annotated[str, one_of("opponent model", OPPONENT_MODELS)]
 Estimator = Annotated[str, one_of("estimator", ESTIMATORS)]
 
 
@@ -40,10 +43,10 @@ Units = Annotated[dict[str, dict[str, Any]] | None, pydantic.BeforeValidator(_un
 class WizardWars(Settings):
     paper = "step"
 
-    rules: Annotated[str, one_of("rule set", RULE_SETS)] = "author"
+    rules: RuleSet = "author"
     units: Units = None
     calls: Annotated[int, whole(1, MAX_CALLS // STRONGER)] = PAPER_CALLS
-    opponent_model: Annotated[str, one_of("opponent model", OPPONENT_MODELS)] = "author"
+    opponent_model: OpponentModel = "author"
     search: Annotated[str, one_of("search", SEARCHES)] | None = None
     games: Games
 
@@ -62,6 +65,9 @@ class WizardWars(Settings):
 class Game(WizardWars):
     notebook = "25_wizard_wars_game"
     scales = {"quick": {"games": 24, "calls": 300}, "standard": {"games": 240}, "paper": {"games": 240}}
+
+    rules: RuleSet = "paper"
+    opponent_model: OpponentModel = "weakest"
 
 
 class Strength(WizardWars):
@@ -101,7 +107,7 @@ class Costs(Costing):
 
     mirror_games: Games
     expert_games: Games
-    resamples: Annotated[int, whole(2, 10_000)]
+    resamples: Resamples
 
     def games_for(self, methods: Iterable[str]) -> dict[str, int]:
         return {method: self.test_games if method in ("LS", "ELS") else self.other_games for method in methods}
@@ -113,12 +119,13 @@ class Costs(Costing):
 class Variations(Costing):
     notebook = "28_wizard_wars_variations"
     scales = {
-        "quick": _QUICK | {"biased_games": 216, "biased_test_games": 18},
+        "quick": _QUICK | {"biased_games": 216, "biased_test_games": 18, "resamples": 4},
         "standard": _STANDARD
-        | {"test_games": 2400, "other_games": 600, "biased_games": 2400, "biased_test_games": 300},
-        "paper": _PAPER | {"biased_games": 7200, "biased_test_games": 3600},
+        | {"test_games": 1200, "other_games": 300, "biased_games": 1800, "biased_test_games": 240, "resamples": 20},
+        "paper": _PAPER | {"biased_games": 7200, "biased_test_games": 3600, "resamples": 100},
     }
 
+    resamples: Resamples
     biased_games: Games
     biased_test_games: Games
     # The paper does not print its changes. It describes one unit as the strongest in the game, and the other as
@@ -147,7 +154,7 @@ class Beyond(Costing):
         "quick": _QUICK
         | {"sizes": (54,), "search_games": 16, "tuning_games": 18, "stronger_games": 108, "duel_games": 24},
         "standard": _STANDARD
-        | {"sizes": (108, 540), "search_games": 480, "tuning_games": 1200, "stronger_games": 2400, "duel_games": 2000},
+        | {"sizes": (108, 540), "search_games": 480, "tuning_games": 900, "stronger_games": 1800, "duel_games": 2000},
         "paper": _PAPER
         | {
             "sizes": (108, 540, 2700),

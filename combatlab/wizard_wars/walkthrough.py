@@ -38,9 +38,9 @@ def replay(record: Record) -> list[dict[str, Any]]:
     return [{"n_legal": step["n_legal"], "units": step["units"]} for step in replayed_steps(record)]
 
 
-def replayed_steps(record: Record) -> Iterator[dict[str, Any]]:
-    """Each step of a recording in full, as the engine finds it."""
-    position = starting_position(record)
+def replayed_steps(record: Record, position: Position | None = None) -> Iterator[dict[str, Any]]:
+    """Each step of a recording in full, as the engine finds it. They are played on its `starting_position`, if given."""
+    position = position or starting_position(record)
     steps = _rows(record, "steps")
     for index, step in enumerate(steps):
         place = f"step {index} (action {index + 1} of {len(steps)})"

@@ -37,7 +37,7 @@ def duels(settings: Beyond) -> list[Job]:
     jobs = []
     for name, (opponent, own_calls, games) in rows.items():
         duel = replace(bought, pairings=[("strong", opponent)], calls=(own_calls, calls))
-        jobs += in_both_seats(duel, games, settings.seed, duel=name)
+        jobs += in_both_seats(duel, games, settings.seed, match=name)
     return jobs
 
 

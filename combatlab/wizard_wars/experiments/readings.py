@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
-from combatlab.lab.readings import Point, combinations
+from combatlab.lab.readings import Point, combinations, rank
 from combatlab.lab.seeds import game_seeds
+from combatlab.lab.stats import Z, select
 from combatlab.point_costs import Matches, balance_loss, budget_lists, can_field
 from combatlab.point_costs.estimators.equilibration import solve_zero_sum
 from combatlab.point_costs.estimators.regression import average_weights, least_squares
 from combatlab.wizard_wars.experiments.costs import POINTS
 from combatlab.wizard_wars.experiments.summaries import RIVALRIES, as_matches
+from combatlab.wizard_wars.paper import TABLE_III
 from combatlab.wizard_wars.rules.units import BUDGET, MOST_BOUGHT
 
 _DRAWS = {"half a win": 0.5, "left out": np.nan, "a first-seat loss": 0.0}
@@ -137,3 +139,15 @@ def forecaster(games: pd.DataFrame, seed: int = 0) -> Callable[[pd.Series], floa
         )
 
     return forecast
+
+
+def ranked(costs: pd.DataFrame, fitted: pd.DataFrame, unplayed: float = 0.5) -> pd.DataFrame:
+    """The readings by the fit of their `costs` to Table III's LS and ELS, in the errors of `fitted` LS and of rounding."""
+    errors = select(fitted, costs="LS").set_index("unit").eval("high - value") / Z
+    margin = Z * np.hypot(errors, np.sqrt(1 / 12))[TABLE_III.index]
+    fingerprints = [
+        pd.DataFrame({"reading": number, "value": ours[TABLE_III.index], "paper": TABLE_III[method], "margin": margin})
+        for number in costs.columns.unique("reading")
+        for method, ours in costs[number].items()
+    ]
+    return rank(pd.concat(fingerprints, ignore_index=True), points(unplayed))
