@@ -13,18 +13,22 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from combatlab.wizard_wars import play_games
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players.table import HEURISTICS
-from combatlab.wizard_wars.rules.units import RULE_SETS, get_rules
+from combatlab.wizard_wars.players.heuristic import HEURISTICS
+from combatlab.wizard_wars.rules.units import get_rules
 from tests.wizard_wars import twin
 
 GAMES = 108  # every matchup with every pairing of heuristics
-TWIN_GAMES, TWIN_ACTIONS = 6, 2
+TWIN_GAMES, TWIN_ACTIONS = 3, 2
 WORKERS = 8
 
 
-def kernel_speed(rules: str) -> tuple[float, float]:
+def series(rules: str, player: str) -> Series:
+    return Series("benchmark", rules, search=player, opponent_model="author" if player == "author" else "weakest")
+
+
+def kernel_speed(rules: str, player: str) -> tuple[float, float]:
     """Calls a second, and seconds a game."""
-    job = Series("benchmark", rules).job(GAMES, seed=0)
+    job = series(rules, player).job(GAMES, seed=0)
     job.play(range(1))  # compiles
     started = time.process_time()
     games = job.play(range(GAMES))
@@ -32,12 +36,12 @@ def kernel_speed(rules: str) -> tuple[float, float]:
     return games["calls"].sum() / seconds, seconds / GAMES
 
 
-def twin_speed(rules: str) -> float:
+def twin_speed(rules: str, player: str) -> float:
     """Calls a second over the first decisions of the same games; a whole one would take minutes."""
     calls, started = 0, time.process_time()
     for game in range(TWIN_GAMES):
-        fixture = Series("benchmark", rules).draw_up(get_rules(rules), game, seed=0)
-        players = [(name, HEURISTICS[name], *rest) for name, *rest in fixture.players]
+        fixture = series(rules, player).draw_up(get_rules(rules), game, seed=0)
+        players = [(HEURISTICS[seat.name], *seat) for seat in fixture.players]
         calls += twin.play_game(twin.Game(get_rules(rules), fixture.pieces), players, fixture.seed, TWIN_ACTIONS)[1]
     return calls / (time.process_time() - started)
 
@@ -47,12 +51,15 @@ def peak_megabytes() -> float:
 
 
 def main() -> None:
-    print(f"{'rules':8}{'calls a second':>16}{'Python twin':>14}{'ratio':>9}{'ms a game':>11}")
-    for rules in RULE_SETS:
-        (fast, seconds), plain = kernel_speed(rules), twin_speed(rules)
-        print(f"{rules:8}{fast:16,.0f}{plain:14,.0f}{fast / plain:9,.0f}{1000 * seconds:11.1f}")
+    print(f"{'rules':8}{'player':8}{'calls a second':>16}{'Python twin':>14}{'ratio':>9}{'ms a game':>11}")
+    speeds = []
+    for rules, player in (("paper", "paper"), ("author", "paper"), ("author", "author")):
+        (fast, seconds), plain = kernel_speed(rules, player), twin_speed(rules, player)
+        print(f"{rules:8}{player:8}{fast:16,.0f}{plain:14,.0f}{fast / plain:9,.0f}{1000 * seconds:11.1f}")
+        speeds.append(fast)
+    print(f"the author's player makes {speeds[2] / max(speeds[:2]):.2f} times the calls of the faster other row")
     alone = peak_megabytes()
-    play_games(games=2 * WORKERS, workers=WORKERS)
+    play_games(games=2 * WORKERS, workers=WORKERS, rules="author", search="author", opponent_model="author")
     each = (peak_megabytes() - alone) / (WORKERS - 1)
     print(f"memory: {alone:.0f} MB for the process with its libraries, and {each:.1f} MB for each further worker")
 

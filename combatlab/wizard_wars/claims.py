@@ -45,7 +45,8 @@ def correlation(ours: pd.Series, printed: pd.Series) -> Estimate:
     if not ours.std() > 0:
         return UNKNOWN
     result = stats.pearsonr(ours.reindex(printed.index), printed)
-    return Estimate(float(result.statistic), *map(float, result.confidence_interval()), len(printed))  # type: ignore[call-arg]
+    low, high = result.confidence_interval()
+    return Estimate(float(result.statistic), float(low), float(high), len(printed))
 
 
 def score_numbers(
@@ -162,8 +163,8 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
 
     def losses(method: str) -> str:
         ours = " and ".join(f"{_loss(summary, method):.1f} by the {name}" for name, summary in refitted.items())
-        return f"""Balance Loss is {uncosted.value:.1f} uncosted, and {_in_words(printed, method)} at the printed {method}
-            costs. At costs that we fit ourselves it is {ours.replace("nan (-inf to inf)", "unknown")}."""
+        return f"""Balance Loss is {uncosted.value:.1f} uncosted, and {_in_words(printed, method)} at the printed
+            {method} costs. At costs that we fit ourselves it is {ours.replace("nan (-inf to inf)", "unknown")}."""
 
     seats = ", ".join(f"{found(printed, costs=UNCOSTED, measure=name).value:.0f}%" for name in MIRROR_MATCHES)
     return [

@@ -39,7 +39,7 @@ def replay(record: Record) -> list[dict[str, Any]]:
 
 
 def replayed_steps(record: Record, position: Position | None = None) -> Iterator[dict[str, Any]]:
-    """Each step of a recording in full, as the engine finds it. They are played on its `starting_position`, if given."""
+    """Each step of a recording in full, as the engine finds it. `position` is its `starting_position`, to play on."""
     position = position or starting_position(record)
     steps = _rows(record, "steps")
     for index, step in enumerate(steps):

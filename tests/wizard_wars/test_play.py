@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ import pytest
 
 from combatlab import point_costs, wizard_wars
 from combatlab.lab import InputError
+from combatlab.lab.interrupts import Brake, Stopped
 from combatlab.wizard_wars import paper
 from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.players.table import Player, Table
-from combatlab.wizard_wars.rules.board import Piece, deploy
+from combatlab.wizard_wars.rules.board import Piece, deploy, set_up
 from combatlab.wizard_wars.rules.state import ATTACK
 from combatlab.wizard_wars.rules.units import get_rules
 
@@ -34,10 +36,15 @@ def test_games_depend_on_the_seed_and_not_on_the_workers():
     assert (one["calls"] != other["calls"]).all()
 
 
-def test_a_second_process_plays_the_same_game_from_the_cache():
-    script = "from combatlab import wizard_wars; print(wizard_wars.play_games(games=1, calls=200)['calls'][0])"
-    expected = wizard_wars.play_games(games=1, calls=200)["calls"][0]
-    assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) == expected
+def test_a_second_process_plays_the_same_games_from_the_cache_without_the_extras():
+    script = """import sys
+from combatlab.wizard_wars import play_games
+print([int(play_games(games=1, calls=200, search=search)["calls"][0]) for search in ("paper", "author")])
+assert not [name for name in sys.modules if "wizard_wars.players.extra" in name]"""
+    expected = [wizard_wars.play_games(games=1, calls=200, search=search)["calls"][0] for search in ("paper", "author")]
+    assert (
+        json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) == expected
+    )
 
 
 def test_a_recording_is_the_game_of_the_table_and_survives_json():
@@ -128,6 +135,19 @@ def test_a_market_plays_the_lists_that_it_is_given():
     assert one.factions["elf"] == ["elf_melee", "elf_ranged", "elf_support", "elf_elite"]
     with pytest.raises(InputError, match="all be of one faction"):
         one({"orc_elite": 1, "elf_elite": 1}, {})
+
+
+@pytest.mark.parametrize(
+    "player", [Player("balanced", 10**6), Player("balanced", 10**6, search="author"), Player("strong", 10**6)]
+)
+def test_a_long_search_can_be_stopped(player):
+    def search_with_the_brake_on():
+        (brake := Brake()).fit()
+        brake.pull()
+        Table().decide(*set_up(get_rules(), [Piece(0, "king", 2), Piece(1, "king", 62)]), player, seed=0)
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(Stopped):
+        pool.submit(search_with_the_brake_on).result()
 
 
 def test_a_bought_list_is_cut_to_fit_the_board():

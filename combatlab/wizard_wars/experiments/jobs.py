@@ -36,8 +36,8 @@ def announce(settings: WizardWars) -> None:
 
 def series(settings: WizardWars, **changes: Any) -> Series:
     """The paper's training games under these settings; every other series is a change to them."""
-    training = Series("training", pairs_of_lists=PAIRS_OF_LISTS, **settings.options() | {"calls": [settings.calls] * 2})
-    return replace(training, **changes)
+    options = settings.options() | {"calls": (settings.calls, settings.calls), "pairs_of_lists": PAIRS_OF_LISTS}
+    return replace(Series("training"), **{**options, **changes})
 
 
 def uncosted(base: Series, games: int, seed: int) -> Job:

@@ -50,7 +50,7 @@ def costs_by_reading(games: pd.DataFrame, unplayed: float = 0.5) -> pd.DataFrame
         draw, seats = choices["a draw is"], 2 if choices["seats"] == "both" else 1
         fits = {"LS": plain(draw), "ELS": equilibrated(draw, choices["unplayed"])[:, ways.index(choices["games"])]}
         for method, weights in fits.items():
-            columns[number, method] = POINTS * average_weights(np.vstack(weights[:, :seats]), False)
+            columns[number, method] = POINTS * average_weights(weights[:, :seats].reshape(-1, weights.shape[-1]), False)
     return pd.DataFrame(columns, pd.Index(matchups[0].units, name="unit")).rename_axis(columns=["reading", "costs"])
 
 
@@ -142,7 +142,7 @@ def forecaster(games: pd.DataFrame, seed: int = 0) -> Callable[[pd.Series], floa
 
 
 def ranked(costs: pd.DataFrame, fitted: pd.DataFrame, unplayed: float = 0.5) -> pd.DataFrame:
-    """The readings by the fit of their `costs` to Table III's LS and ELS, in the errors of `fitted` LS and of rounding."""
+    """The readings by the fit of their `costs` to Table III's LS and ELS. Its errors are rounding and LS's own."""
     errors = select(fitted, costs="LS").set_index("unit").eval("high - value") / Z
     margin = Z * np.hypot(errors, np.sqrt(1 / 12))[TABLE_III.index]
     fingerprints = [

@@ -33,7 +33,8 @@ def _rate(games: pd.DataFrame, scores: pd.Series) -> Estimate:
     means = scores.groupby(games["game"] % games["pairs"]).mean()
     estimate = win_ratio(means).percent()
     shift = 100 * scores.mean() - estimate.value if len(scores) else 0  # pairs may have unequal numbers of games
-    return Estimate(*np.clip(np.add(estimate[:3], shift), 0, 100).tolist(), len(scores))  # type: ignore[call-arg]
+    value, low, high = np.clip(np.add(estimate[:3], shift), 0, 100).tolist()
+    return Estimate(value, low, high, len(scores))
 
 
 def _matchup(games: pd.DataFrame, one: str, other: str) -> Estimate:

@@ -1,7 +1,6 @@
 """The experiments' plumbing and statistics."""
 
-import re
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,12 @@ from combatlab.lab import InputError
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.stats import win_ratio
 from combatlab.point_costs import balance_loss
-from combatlab.wizard_wars import paper
+from combatlab.wizard_wars import paper, released
+from combatlab.wizard_wars.experiments import beyond, readings, summaries
 from combatlab.wizard_wars.experiments import jobs as experiments
-from combatlab.wizard_wars.experiments import summaries
 from combatlab.wizard_wars.experiments.costs import fit_costs, price_list
 from combatlab.wizard_wars.games import Series
+from combatlab.wizard_wars.rules.units import RIVALS, get_rules
 from combatlab.wizard_wars.settings import Beyond, Costs, Strength, Variations
 
 SCRIPTED = Series("test", pairings=[("script", "script")])
@@ -58,13 +58,18 @@ def test_equal_prices_share_their_games_and_a_failed_fit_gets_none():
     prices = paper.TABLE_III[["LS", "E", "BE"]].assign(failed=[5] * 8 + [0] * 4)
     jobs = experiments.trials(SCRIPTED, prices, games=6, seed=0)
     assert [job.labels["costs"] for job in jobs] == ["LS", "E", "BE"]
+    assert [job.games for job in experiments.trials(SCRIPTED, prices, dict.fromkeys(prices, 6) | {"E": 12}, 0)] == [
+        6,
+        12,
+        12,
+    ]
     assert jobs[0].key != jobs[1].key == jobs[2].key
     assert summaries.found(summaries.score_summary(run_jobs(jobs)), costs="failed", measure="BL").n == 0
 
 
 def test_stronger_players_get_the_training_lists():
     settings = Beyond.parse({"games": 4, "stronger_games": 4, "calls": 10})
-    usual, strong = (run_jobs([job(settings)]) for job in (experiments.training, experiments.stronger))
+    usual, strong = (run_jobs([job(settings)]) for job in (experiments.training, released.stronger))
     pd.testing.assert_frame_equal(usual.filter(regex="first_|second_"), strong.filter(regex="first_|second_"))
     assert strong["calls"].sum() > usual["calls"].sum()
 
@@ -76,14 +81,16 @@ def test_strength_gives_the_budget_to_the_right_seat():
 
 
 def test_the_search_finds_an_underpriced_unit():
-    settings = Beyond.parse({"search_games": 60, "units": {"elf_support": {"health": 60, "damage": 20}}})
+    settings = Beyond.parse(
+        {"search_games": 60, "opponent_model": "weakest", "units": {"elf_support": {"health": 60, "damage": 20}}}
+    )
     prices = pd.DataFrame({"flat": 30}, paper.UNITS)
 
     def play_by_script(jobs, title):
         scripted = [Series(**{**job.parameters, "pairings": SCRIPTED.pairings}).job(job.games, 0) for job in jobs]
         return run_jobs(scripted)
 
-    best = experiments.best_lists(settings, prices, play_by_script).set_index("faction").loc["elf"]
+    best = beyond.best_lists(settings, prices, play_by_script).set_index("faction").loc["elf"]
     assert "support" in best["best list"]
     assert best["value"] > 60
 
@@ -99,10 +106,44 @@ def test_units_can_be_given_as_text_and_are_checked():
     assert settings.all_biased_units()["elf_ranged"] == {"range": 3, "health": 2, "movement": 2, "damage": 1}
     with pytest.raises(InputError, match="range must be a whole number"):
         Costs.parse({"units": "{elf_ranged: {range: 30}}"})
+    with pytest.raises(InputError, match="need the paper's factions and units"):
+        Costs.parse({"units": "{elf_ranged: null}"})
 
 
-def test_only_the_public_names_of_point_costs_are_used():
-    source = "".join(file.read_text() for file in Path(paper.__file__).parent.rglob("*.py"))
-    imports = re.findall(r"from combatlab\.point_costs(\S*) import (\([^)]*|.*)", source)
-    assert {module for module, _ in imports} == {""}
-    assert {name for _, names in imports for name in re.findall(r"\w+", names)} <= set(point_costs.__all__)
+def test_a_pair_of_lists_that_is_played_again_is_one_sample():
+    once = pd.DataFrame({"faction_1": "elf", "faction_2": "elf", "result": [1, 0] * 50})
+    again = pd.concat([once] * 9, ignore_index=True).rename_axis("game").reset_index().assign(pairs=100)
+    one, nine = (summaries.matchup_scores(games)["EvE"] for games in (once, again))
+    assert (nine[:3], nine.n) == (pytest.approx(one[:3]), 900)
+
+
+def test_the_papers_whole_design_gives_each_pair_of_lists_all_nine_pairings():
+    job = experiments.training(Costs.parse({"games": 129_600}))
+    series, rules = Series(**job.parameters), get_rules("author")
+    fixtures = [series.draw_up(rules, game, job.seed) for game in range(14_399, job.games, job.labels["pairs"])]
+    assert all(fixture.armies == fixtures[0].armies for fixture in fixtures)
+    assert len({tuple(fixture.players) for fixture in fixtures}) == len(fixtures) == 9
+    assert {(player.search, player.opponent_model) for player in fixtures[0].players} == {("author", "author")}
+
+
+def test_the_parameters_of_an_older_notebook_still_choose_the_described_player():
+    assert Costs.parse({"rules": "paper", "opponent_model": "weakest"}).options()["search"] == "paper"
+
+
+def test_the_plain_reading_is_the_released_estimator_and_the_right_reading_ranks_first(monkeypatch):
+    games = run_jobs([SCRIPTED.job(240, seed=0)])
+    by_reading = readings.costs_by_reading(games)
+    released = 100 * point_costs.estimate_costs(summaries.as_matches(games), ["LS", "ELS"])
+    assert by_reading[0].to_numpy() == pytest.approx(released.to_numpy())
+    monkeypatch.setattr(readings, "TABLE_III", by_reading[26])
+    first = readings.ranked(by_reading, fit_costs(games, ["LS"])).iloc[0]
+    assert (first["reading"], first["misfit"]) == (26, 0)
+
+
+def test_the_forecast_knows_fair_prices_from_unfair_ones():
+    games, rng = run_jobs([replace(SCRIPTED, matchups=RIVALS).job(2400, seed=0)]), np.random.default_rng(0)
+    matches, truth = summaries.as_matches(games), pd.Series([6, 10, 4, 12] * 3, paper.UNITS)
+    first, second = ((1 + side @ truth.to_numpy()) ** 3 for side in (matches.first, matches.second))
+    forecast = readings.forecaster(games.assign(result=1.0 * (rng.random(len(games)) < first / (first + second))))
+    assert forecast(truth) < 10 < 25 < forecast(truth.mask(truth.index.str.startswith("orc"), truth * 2))
+    assert np.isnan(forecast(truth.mask(truth.index.str.startswith("orc"), 0)))

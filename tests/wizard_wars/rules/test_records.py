@@ -11,6 +11,7 @@ import pytest
 
 from combatlab import wizard_wars
 from combatlab.lab import InputError
+from combatlab.wizard_wars import frames
 from combatlab.wizard_wars.rules.units import get_rules
 from combatlab.wizard_wars.walkthrough import starting_position
 
@@ -168,8 +169,15 @@ def test_the_board_shows_the_units_after_a_step():
 
 def test_the_viewer_holds_every_position():
     record = RECORDINGS[6]
-    game = json.loads(re.search(r"const game = (.*);", wizard_wars.show_game(record).html)[1])
-    units = {row[0]: row for row in game["start"]}
-    for (*_, changed, dead), step in zip(game["steps"], record["steps"], strict=True):
-        units = {number: row for number, row in (units | {r[0]: r for r in changed}).items() if number not in dead}
-        assert list(units.values()) == step["units"]
+    view = wizard_wars.show_game(record)
+    assert len(view.frames) == len(view.captions) == len(record["steps"]) + 1
+    for frame, step in zip(view.frames[1:], record["steps"], strict=True):
+        drawn = re.findall(r'<circle cx="(\d+)" cy="(\d+)"', "".join(frame))
+        assert [(int(x), int(y) + 6) for x, y in drawn] == [frames.centre(x, y) for _, x, y, *_ in step["units"]]
+    assert view.result in view.html
+
+
+@pytest.mark.parametrize(("actions", "result"), [(1, "the recording ends before"), (None, "(blue) wins")])
+def test_the_viewer_says_who_won(actions, result):
+    record = wizard_wars.record_game("script", "random", armies=({"orc_elite": 5}, {}))
+    assert result in wizard_wars.show_game({**record, "steps": record["steps"][:actions]}).result
