@@ -127,6 +127,13 @@ def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     return tabulate(Series(**parameters), games, seed, lambda rules, f: table.play(rules, f.pieces, f.players, f.seed))
 
 
+@simulation(version=1)
+def play_lap(games: range, seed: int, skip: int, **parameters: Any) -> pd.DataFrame:
+    """The games of `play_series` after the first `skip`, numbered from 0. Its version rises with that one's."""
+    rows = play_series(range(games.start + skip, games.stop + skip), seed, **parameters)
+    return rows.assign(game=rows["game"] - skip)
+
+
 def tabulate(series: Series, games: range, seed: int, play: Callable[[Rules, Fixture], Outcome]) -> pd.DataFrame:
     rules = get_rules(series.rules, series.units)
     units = unit_names(rules)

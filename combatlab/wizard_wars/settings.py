@@ -1,6 +1,5 @@
 """The parameters of the Wizard Wars notebooks."""
 
-from collections.abc import Iterable
 from typing import Annotated, Any
 
 import pydantic
@@ -10,7 +9,7 @@ from combatlab.lab.checked import between
 from combatlab.lab.errors import InputError
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.settings import Games, Settings, one_of, whole
-from combatlab.point_costs import ESTIMATORS
+from combatlab.point_costs import ESTIMATORS, PAPER_ESTIMATORS
 from combatlab.wizard_wars.paper import TRAINING_GAMES, UNITS
 from combatlab.wizard_wars.players.table import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS, SEARCHES
 from combatlab.wizard_wars.rules.units import FACTIONS, RULE_SETS, get_rules, plain_changes
@@ -93,27 +92,30 @@ class Costing(WizardWars):
 
 
 _QUICK = {"games": 324, "test_games": 36, "other_games": 18, "calls": 300}
-_STANDARD = {"games": 14_400, "test_games": 7200, "other_games": 1200}
+_STANDARD = {"games": 14_400, "test_games": 7200, "other_games": 600}
 _PAPER = {"games": TRAINING_GAMES, "test_games": 14_400, "other_games": 14_400}
 
 
 class Costs(Costing):
     notebook = "27_wizard_wars_costs"
     scales = {
-        "quick": _QUICK | {"mirror_games": 18, "expert_games": 36, "resamples": 4},
-        "standard": _STANDARD | {"mirror_games": 540, "expert_games": 1200, "resamples": 20},
-        "paper": _PAPER | {"mirror_games": 14_400, "expert_games": 100_000, "resamples": 100},
+        "quick": _QUICK | {"own_games": 36, "mirror_games": 18, "expert_games": 36, "resamples": 4},
+        "standard": _STANDARD | {"own_games": 2400, "mirror_games": 300, "expert_games": 600, "resamples": 20},
+        "paper": _PAPER | {"own_games": 14_400, "mirror_games": 14_400, "expert_games": 100_000, "resamples": 100},
     }
 
+    own_games: Games
     mirror_games: Games
     expert_games: Games
     resamples: Resamples
 
-    def games_for(self, methods: Iterable[str]) -> dict[str, int]:
-        return {method: self.test_games if method in ("LS", "ELS") else self.other_games for method in methods}
+    def games_for(self, main: int) -> dict[str, int]:
+        """The games at each method's costs, if LS and ELS get `main`."""
+        return {method: main if method in ("LS", "ELS") else self.other_games for method in PAPER_ESTIMATORS}
 
     def workload(self) -> float:
-        return self.games + 4 * (self.test_games + self.mirror_games) + 10 * self.other_games + 3 * self.expert_games
+        main = 2 * (self.test_games + self.own_games) + 4 * self.mirror_games
+        return self.games + main + 10 * self.other_games + 3 * self.expert_games
 
 
 class Variations(Costing):

@@ -10,7 +10,7 @@ import pandas as pd
 from combatlab.lab.jobs import Job
 from combatlab.lab.runner import count_workers
 from combatlab.point_costs import can_field
-from combatlab.wizard_wars.games import PAIRS_OF_LISTS, Series
+from combatlab.wizard_wars.games import PAIRS_OF_LISTS, Series, play_lap
 from combatlab.wizard_wars.paper import UNCOSTED
 from combatlab.wizard_wars.players.table import FAULTS, PAPER_CALLS
 from combatlab.wizard_wars.rules.units import BUDGET, FACTIONS, MIRRORS, RIVALS, UnitChanges, get_rules, unit_names
@@ -48,6 +48,16 @@ def uncosted(base: Series, games: int, seed: int) -> Job:
 
 def training(settings: WizardWars, **changes: Any) -> Job:
     return uncosted(series(settings, **changes), settings.games, settings.seed)
+
+
+def laps(settings: WizardWars) -> list[Job]:
+    """`training` as a job for each time through the pairs of lists, so that a longer run keeps a shorter one's games."""
+    whole = training(settings)
+    pairs = whole.labels["pairs"]
+    return [replace(whole, games=min(pairs, whole.games))] + [
+        replace(whole, function=play_lap, parameters={**whole.parameters, "skip": skip}, games=min(pairs, whole.games - skip))
+        for skip in range(pairs, whole.games, pairs)
+    ]
 
 
 def trials(

@@ -126,6 +126,14 @@ def test_the_papers_whole_design_gives_each_pair_of_lists_all_nine_pairings():
     assert {(player.search, player.opponent_model) for player in fixtures[0].players} == {("author", "author")}
 
 
+def test_more_pairings_keep_the_games_before():
+    short, long = (Costs.parse({"games": games, "calls": 5}) for games in (14_400, 30_000))
+    first, second, third = experiments.laps(long)
+    assert (first.key, second.games, third.games) == (experiments.training(short).key, 14_400, 1200)
+    whole = experiments.training(long).play(range(28_803, 28_805))
+    pd.testing.assert_frame_equal(third.play(range(3, 5)), whole.assign(game=[3, 4]))
+
+
 def test_the_parameters_of_an_older_notebook_still_choose_the_described_player():
     assert Costs.parse({"rules": "paper", "opponent_model": "weakest"}).options()["search"] == "paper"
 
