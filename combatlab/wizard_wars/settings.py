@@ -73,7 +73,7 @@ class Strength(WizardWars):
     notebook = "26_wizard_wars_player"
     scales = {
         "quick": {"games": 12, "calls": 300, "budgets": (100, 300, 3000)},
-        "standard": {"games": 120},
+        "standard": {"games": 72},
         "paper": {"games": 2400},
     }
 
