@@ -92,7 +92,7 @@ class Costing(WizardWars):
 
 
 _QUICK = {"games": 324, "test_games": 36, "other_games": 18, "calls": 300}
-_STANDARD = {"games": 14_400, "test_games": 7200, "other_games": 600}
+_STANDARD = {"games": 14_400, "test_games": 2400, "other_games": 300}
 _PAPER = {"games": TRAINING_GAMES, "test_games": 14_400, "other_games": 14_400}
 
 
@@ -100,7 +100,7 @@ class Costs(Costing):
     notebook = "27_wizard_wars_costs"
     scales = {
         "quick": _QUICK | {"own_games": 36, "mirror_games": 18, "expert_games": 36, "resamples": 4},
-        "standard": _STANDARD | {"own_games": 2400, "mirror_games": 300, "expert_games": 600, "resamples": 20},
+        "standard": _STANDARD | {"own_games": 1200, "mirror_games": 180, "expert_games": 300, "resamples": 20},
         "paper": _PAPER | {"own_games": 14_400, "mirror_games": 14_400, "expert_games": 100_000, "resamples": 100},
     }
 
@@ -122,8 +122,7 @@ class Variations(Costing):
     notebook = "28_wizard_wars_variations"
     scales = {
         "quick": _QUICK | {"biased_games": 216, "biased_test_games": 18, "resamples": 4},
-        "standard": _STANDARD
-        | {"test_games": 1200, "other_games": 300, "biased_games": 1800, "biased_test_games": 240, "resamples": 20},
+        "standard": _STANDARD | {"test_games": 1200, "biased_games": 1800, "biased_test_games": 240, "resamples": 20},
         "paper": _PAPER | {"biased_games": 7200, "biased_test_games": 3600, "resamples": 100},
     }
 
@@ -156,7 +155,14 @@ class Beyond(Costing):
         "quick": _QUICK
         | {"sizes": (54,), "search_games": 16, "tuning_games": 18, "stronger_games": 108, "duel_games": 24},
         "standard": _STANDARD
-        | {"sizes": (108, 540), "search_games": 480, "tuning_games": 900, "stronger_games": 1800, "duel_games": 2000},
+        | {
+            "sizes": (108, 540),
+            "search_games": 480,
+            "test_games": 1200,
+            "tuning_games": 900,
+            "stronger_games": 1800,
+            "duel_games": 2000,
+        },
         "paper": _PAPER
         | {
             "sizes": (108, 540, 2700),

@@ -51,11 +51,16 @@ def training(settings: WizardWars, **changes: Any) -> Job:
 
 
 def laps(settings: WizardWars) -> list[Job]:
-    """`training` as a job for each time through the pairs of lists, so that a longer run keeps a shorter one's games."""
+    """`training` as a job for each time through the pairs of lists, so that a longer run keeps those before."""
     whole = training(settings)
     pairs = whole.labels["pairs"]
     return [replace(whole, games=min(pairs, whole.games))] + [
-        replace(whole, function=play_lap, parameters={**whole.parameters, "skip": skip}, games=min(pairs, whole.games - skip))
+        replace(
+            whole,
+            function=play_lap,
+            parameters={**whole.parameters, "skip": skip},
+            games=min(pairs, whole.games - skip),
+        )
         for skip in range(pairs, whole.games, pairs)
     ]
 
