@@ -6,7 +6,18 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement, verdict_of
+from combatlab.lab.claims import (
+    FAILS,
+    HOLDS,
+    HOLDS_IN_PART,
+    Claim,
+    Conclusion,
+    across_readings,
+    conclusion,
+    number,
+    statement,
+    verdict_of,
+)
 from combatlab.lab.stats import Estimate, Z, difference, exact, select
 from combatlab.point_costs import PAPER_ESTIMATORS, PLAIN_ESTIMATORS
 from combatlab.wizard_wars import paper
@@ -22,14 +33,15 @@ _SAME_PATTERN = 0.9  # a correlation
 def cost_numbers(fitted: pd.DataFrame, papers: pd.DataFrame, source: str, note: str = "") -> list[Claim]:
     """Each of the paper's lists of costs as a whole: its pattern, and its level.
 
-    The paper gives no errors. We allow it its rounding, and the sampling error that our own fit has.
+    The paper gives no errors. We allow it its rounding, and the sampling error that our own fit has, up to a point
+    of cost: more would let any noisy fit agree with it.
     """
     claims = []
     for method in papers.columns.intersection(fitted["costs"].unique()):
         ours, printed = select(fitted, costs=method).set_index("unit").reindex(papers.index), papers[method]
         level, margin = ours["value"].mean(), math.hypot(*(ours["high"] - ours["value"])) / len(ours)
-        mean = Estimate(level, level - margin, level + margin, int(ours["n"].max()))
-        allowed = math.hypot(margin, Z / math.sqrt(12 * len(ours)))
+        mean = Estimate(level, max(0, level - margin), level + margin, int(ours["n"].max()))
+        allowed = math.hypot(min(margin, 1), Z / math.sqrt(12 * len(ours)))
         likeness = correlation(ours["value"], printed)
         claims += [
             _say(f"{method}'s costs have the printed pattern (correlation)", source, likeness, above=_SAME_PATTERN),
@@ -171,14 +183,14 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
         conclusion(
             "ELS halves the imbalance, and beats the experts",
             "Tables IV and IX",
-            across_readings(map(headline, tests)),
+            _overall(map(headline, tests)),
             f"{losses('ELS')} The experts get {np.min(expert_losses):.1f} to {np.max(expert_losses):.1f}.",
             rank=0,
         ),
         conclusion(
             "Plain regression does not beat the uncosted game",
             "Table IV",
-            across_readings(verdict_of([_no_gain(summary, "LS", "")]) for summary in tests),
+            _overall(verdict_of([_no_gain(summary, "LS", "")]) for summary in tests),
             losses("LS"),
             rank=1,
         ),
@@ -191,6 +203,14 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
             rank=3,
         ),
     ]
+
+
+def _overall(verdicts: Iterable[str]) -> str:
+    """A test that cannot decide leaves a conclusion short of holding, but shows no dependence on a reading."""
+    each = set(verdicts)
+    if each & {HOLDS, HOLDS_IN_PART} and FAILS not in each:
+        return HOLDS if each == {HOLDS} else HOLDS_IN_PART
+    return across_readings(each)
 
 
 def bias_conclusion(fitted: pd.DataFrame, ordinary: pd.DataFrame) -> Conclusion:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from combatlab.lab.claims import DEPENDS, FAILS, HOLDS, NOT_REPLICATED, REPLICATED, UNDECIDED
+from combatlab.lab.claims import DEPENDS, FAILS, HOLDS, HOLDS_IN_PART, NOT_REPLICATED, REPLICATED, UNDECIDED
 from combatlab.wizard_wars import claims, paper
 from combatlab.wizard_wars.experiments.summaries import RIVALRIES, score_summary
 
@@ -47,6 +47,11 @@ def test_the_opposite_results_fail():
 
 def test_a_gain_at_the_printed_costs_alone_depends_on_the_reading():
     assert verdicts(AS_PRINTED, REVERSED)[:2] == [DEPENDS] * 2
+
+
+def test_a_refit_that_cannot_decide_leaves_a_conclusion_holding_in_part():
+    borderline = (51, 41, 54), 0, (52, 40, 56)
+    assert verdicts(AS_PRINTED, borderline)[:2] == [HOLDS_IN_PART] * 2
 
 
 def test_a_low_loss_that_comes_from_draws_supports_nothing():
