@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from combatlab.abstract_combat.players.roster import complete_for, mind_for
 from combatlab.abstract_combat.players.turns import Turn
 from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, TENTHS
 from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.lab.seeds import game_seeds
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.abstract_combat import twin
@@ -60,23 +62,37 @@ def compare(baseline, team, defence, depth):
     ]
     player = complete_for(scenario, Player("AB", depth=depth), MAX_NODES)
 
-    def ours(mind):
+    lots = (
+        (game_seeds(0, range(STARTS * (REPEATS + 1)), team + defence) >> np.uint64(1) | np.uint64(1))
+        .reshape(-1, STARTS)
+        .tolist()
+    )
+
+    def ours(mind, lots):
         turn, results = Turn.first(0, battles, positions, np.zeros(STARTS, np.uint64)), []
         for game in range(STARTS):
+            mind.search["known_lot"] = lots[game]
             mind.take(turn._replace(games=turn.games[game : game + 1]))
             results.append((int(turn.nodes[game]), int(mind.search["value"])))
         return results
 
-    def in_c(depth=depth, teams=teams):
+    def in_c(lots, depth=depth):
         nodes, results = ctypes.c_int64(), []
-        for units in teams:
-            arguments = (*DEFENCE_LEVELS[defence], player.top_n, depth, worth.ctypes, ctypes.byref(nodes))
+        for units, lot in zip(teams, lots, strict=False):
+            arguments = (
+                *DEFENCE_LEVELS[defence],
+                player.top_n,
+                depth,
+                ctypes.c_uint64(lot),
+                worth.ctypes,
+                ctypes.byref(nodes),
+            )
             value = baseline(units.ctypes, size, *arguments)
             results.append((nodes.value, value))
         return results
 
-    def in_python(depth):
-        searcher, state = twin.Searcher(0, twin.Rules(defence), player.top_n), twin.start(*[teams[0].tolist()] * 2)
+    def in_python(lot, depth):
+        searcher, state = twin.Searcher(0, twin.Rules(defence), player.top_n, lot), twin.start(*[teams[0].tolist()] * 2)
         values = [searcher.root_value(state, rounds) for rounds in range(1, depth + 1)]
         return [(searcher.nodes, values[-1])]
 
@@ -84,16 +100,17 @@ def compare(baseline, team, defence, depth):
         return max(sum(nodes for nodes, _ in results) / seconds for results, seconds in runs)
 
     mind = mind_for(scenario, player, MAX_NODES)
-    assert ours(mind) == in_c(), "the baseline searches another tree"
-    pairs = [(timed(lambda: ours(mind)), timed(in_c)) for _ in range(REPEATS)]  # in turns, so that noise hits both
+    assert ours(mind, lots[0]) == in_c(lots[0]), "the baseline searches another tree"
+    # In turns, so that noise hits both, and with new lots, so that neither remembers the last search.
+    pairs = [(timed(partial(ours, mind, drawn)), timed(partial(in_c, drawn))) for drawn in lots[1:]]
     speeds = {"AB": speed(pair[0] for pair in pairs), "C": speed(pair[1] for pair in pairs)}
-    shallow = 2 if size == 3 else 1
-    python = timed(lambda: in_python(shallow))
-    assert python[0] == in_c(shallow, teams[:1]), "the twin searches another tree"
+    shallow = 2 if (size, defence) == (3, "none") else 1
+    python = timed(partial(in_python, lots[0][0], shallow))
+    assert python[0] == in_c(lots[0][:1], shallow), "the twin searches another tree"
     speeds["twin"] = speed([python])
     for name in ("RAB", "MC"):
         other = mind_for(scenario, name, 200_000)
-        speeds[name] = speed(timed(lambda other=other: ours(other)) for _ in range(REPEATS))
+        speeds[name] = speed(timed(partial(ours, other, drawn)) for drawn in lots[1:])
     return speeds
 
 

@@ -1,14 +1,13 @@
 """Playing games between two players."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from combatlab.abstract_combat.players.player import NO_BUDGET, Player
-from combatlab.abstract_combat.players.roster import AnyPlayer, complete_for, mind_for, player_name
+from combatlab.abstract_combat.players.roster import AnyPlayer, complete_for, mind_for, player_name, restored, stored
 from combatlab.abstract_combat.players.turns import TakesTurns, Turn
 from combatlab.abstract_combat.rules.combat import PATIENCE, TENTHS, Position, advance, int64, new_position
 from combatlab.abstract_combat.rules.scenario import Scenario
@@ -21,7 +20,7 @@ from combatlab.lab.ratings import Ratings
 from combatlab.lab.runner import count_workers, run_jobs
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 
-_NODES_A_BATCH = 1_000_000  # of budget for one move; a batch then takes some tenths of a second
+_NODES_A_BATCH = 3_000_000  # of budget for one move; a batch then takes some tenths of a second
 
 
 def play_games(
@@ -51,7 +50,7 @@ def play_games(
         cooldown. "alternate": with a ready weapon, which stays ready, but never twice running.
         "free": always, and at no cost.
     aim: how units start. "none": unaimed. "random": each at a random enemy, alike on both sides. "opposite": each at
-        the enemy with its own index.
+        the enemy with its own index. "free": unaimed, but a unit's first shot needs no aim.
     stalemate: what ten rounds in a row without damage count as: a "draw", or a win on "points" for the side with more
         hit points.
 
@@ -103,17 +102,17 @@ def match(
     """The job that `play_games` runs."""
     scenario = Scenario.checked(team, defence=defence, **rules)
     players = [complete_for(scenario, player, nodes) for player in (first, second)]
-    parameters = {"first": asdict(players[0]), "second": asdict(players[1]), **scenario.stored()}
+    parameters = {"first": stored(players[0]), "second": stored(players[1]), **scenario.stored()}
     name = f"{players[0].name} {players[1].name} {team if isinstance(team, str) else 'own teams'} {scenario.defence}"
     budget = sum(player.nodes or 0 for player in players if player.name not in NO_BUDGET)
     batch = max(1, _NODES_A_BATCH * (4 if scenario.defence == "none" else 1) // max(budget, 5000))
     return Job(name, play_batch, parameters, games, seed, batch, labels or {})
 
 
-@simulation(version=1)
+@simulation(version=2)
 def play_batch(games: range, seed: int, first: dict[str, Any], second: dict[str, Any], **rules: Any) -> pd.DataFrame:
     scenario = Scenario(**rules)
-    return _play(scenario, [mind_for(scenario, Player(**player), 1) for player in (first, second)], games, seed)
+    return _play(scenario, [mind_for(scenario, restored(player), 1) for player in (first, second)], games, seed)
 
 
 def first_turns(scenario: Scenario, games: range, seed: int) -> list[Turn]:

@@ -1,4 +1,4 @@
-"""The numbers that Kovarsky and Buro report. They are here to be compared with, and decide none of our games."""
+"""The numbers that Kovarsky and Buro report. They are here to be compared with."""
 
 GAMES = 200  # in each experiment
 
@@ -16,6 +16,10 @@ TABLE_3 = {
     ("MC", "RAND"): (99, 98),
     ("LP", "RAND"): (96, 97),
 }
+
+# The cells without RAB. No conclusion about RAB rests on them, so our readings of the rules are fitted to these and to
+# the lengths of games.
+FINGERPRINTS = tuple(pair for pair in TABLE_3 if "RAB" not in pair)
 
 # The moves of each player in a typical game, without and with defence.
 GAME_LENGTH = ((5, 6), (6, 7))

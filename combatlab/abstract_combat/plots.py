@@ -34,12 +34,20 @@ def estimates(summary: pd.DataFrame, ax: Axes, rows: str, label: str = "win rati
 
 def against_budget(summary: pd.DataFrame, ax: Axes, xlabel: str, ylabel: str) -> Axes:
     """A win ratio against the node budget, with a line for each level of defence."""
-    for (defence, rows), marker in zip(summary.groupby("defence", sort=False), style.MARKERS, strict=False):
-        style.plot_estimates(
-            rows, ax, "budget", color=DEFENCE_COLOURS[defence], marker=marker, label=f"defence: {defence}"
-        )
+    _line_for_each_defence(summary, ax, "budget")
     _log_axis(summary["budget"], ax, xlabel)
     return _percent_axis(ax, ylabel)
+
+
+def against_depth(summary: pd.DataFrame, ax: Axes) -> Axes:
+    _line_for_each_defence(summary, ax, "depth")
+    ax.set(xticks=summary["depth"].unique(), xlabel="limit on depth (rounds)")
+    return _percent_axis(ax, "win ratio of the limited AB (%)")
+
+
+def _line_for_each_defence(summary: pd.DataFrame, ax: Axes, x: str) -> None:
+    for (defence, rows), marker in zip(summary.groupby("defence", sort=False), style.MARKERS, strict=False):
+        style.plot_estimates(rows, ax, x, color=DEFENCE_COLOURS[defence], marker=marker, label=f"defence: {defence}")
 
 
 def _log_axis(ticks: pd.Series, ax: Axes, label: str) -> None:

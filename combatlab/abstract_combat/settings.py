@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from combatlab.abstract_combat.players.player import MAX_NODES, PAPER_PLAYERS, PLAYERS
-from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, DEFEND_RULES, MAX_UNITS
+from combatlab.abstract_combat.players.search import COUNTS, PENALTIES
+from combatlab.abstract_combat.rules.combat import AIMS, DEFENCE_LEVELS, DEFEND_RULES, MAX_UNITS, STALEMATES
 from combatlab.lab.errors import InputError
 from combatlab.lab.settings import Games, Settings, one_of, whole
 
 # Some experiments give a player four times `nodes`.
 Nodes = Annotated[int, whole(100, MAX_NODES // 4)]
 DEFENSIVE = tuple(level for level in DEFENCE_LEVELS if level != "none")
+FITTED = {"aim": "random", "defend_rule": "free", "defence": "small", "stalemate": "draw"}
 
 
 class _Study(Settings):
@@ -21,20 +23,33 @@ class _Study(Settings):
 
 class Game(_Study):
     notebook = "10_abstract_combat_game"
-    scales = {"quick": {"games": 30}, "standard": {"games": 1000}, "paper": {"games": 1000}}
+    scales = {"quick": {"games": 10}, "standard": {"games": 400}, "paper": {"games": 1000}}
 
 
 class _WithDefence(_Study):
-    """Matches that are quick to play, or on which a close claim rests, get `more_games`."""
+    """The default rules are those that fit best in notebook 15. The main duels of RAB and AB get `more_games`."""
 
     scales = {
-        "quick": {"games": 8, "more_games": 12},
-        "standard": {"games": 200, "more_games": 600},
+        "quick": {"games": 4, "more_games": 6},
+        "standard": {"games": 200, "more_games": 1000},
         "paper": {"games": 1000, "more_games": 3000},
     }
     more_games: Games
-    defence: Annotated[str, one_of("defence", DEFENSIVE)] = "medium"
-    defend_rule: Annotated[str, one_of("defend_rule", DEFEND_RULES)] = "weapon"
+    defence: Annotated[str, one_of("defence", DEFENSIVE)] = FITTED["defence"]
+    defend_rule: Annotated[str, one_of("defend_rule", DEFEND_RULES)] = FITTED["defend_rule"]
+    aim: Annotated[str, one_of("aim", AIMS)] = FITTED["aim"]
+    stalemate: Annotated[str, one_of("stalemate", STALEMATES)] = FITTED["stalemate"]
+    count: Annotated[str, one_of("count", COUNTS)] = COUNTS[0]
+    samples: Annotated[int, whole(1, 1000)] = 2
+    penalty: Annotated[str, one_of("penalty", PENALTIES)] = PENALTIES[0]
+
+    @property
+    def is_fitted(self) -> bool:
+        return all(getattr(self, name) == choice for name, choice in FITTED.items())
+
+    @classmethod
+    def from_notebook(cls, variables: Mapping[str, Any]) -> Self:
+        return super().from_notebook({"aim": AIMS[0], **variables})  # a notebook that names no aim starts unaimed
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
@@ -77,6 +92,23 @@ class Solved(Settings):
 
 class Stronger(_Study):
     notebook = "14_abstract_combat_extra_players"
-    scales = {"quick": {"games": 40}, "standard": {"games": 2000}, "paper": {"games": 10_000}}
+    scales = {"quick": {"games": 20}, "standard": {"games": 500}, "paper": {"games": 5000}}
     nodes: Nodes = 10_000
     sizes: tuple[Annotated[int, whole(1, MAX_UNITS)], ...] = (8, 16, 32, 50)
+
+
+class Readings(_Study):
+    notebook = "15_abstract_combat_readings"
+    scales = {
+        "quick": {"games": 4, "fit_games": 3, "rule_sets": 4, "curve_readings": 8, "positions": 3, "nodes": 20_000},
+        "standard": {"games": 1000, "fit_games": 150, "rule_sets": 36, "curve_readings": 48, "positions": 100},
+        "paper": {"games": 3000, "fit_games": 600, "rule_sets": 36, "curve_readings": 400, "positions": 1000},
+    }
+    fit_games: Games
+    rule_sets: Annotated[int, whole(2, 36)]
+    curve_readings: Annotated[int, whole(1, 1296)]
+    positions: Games
+
+    @property
+    def fit_nodes(self) -> int:
+        return self.nodes // 20

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from combatlab.abstract_combat.games import first_turns, play_rounds, results
-from combatlab.abstract_combat.model import State
+from combatlab.abstract_combat.model import State, readable_move
 from combatlab.abstract_combat.players.evaluation import VALUE_SCALE, evaluate, worth_table
-from combatlab.abstract_combat.players.moves import INFINITY, carry_on, give_orders, rank_moves
-from combatlab.abstract_combat.players.player import MAX_NODES, complete
-from combatlab.abstract_combat.players.roster import AnyPlayer, mind_for
+from combatlab.abstract_combat.players.moves import INFINITY, give_orders
+from combatlab.abstract_combat.players.player import MAX_NODES, Player, complete
+from combatlab.abstract_combat.players.ranking import rank_blind, rank_moves
+from combatlab.abstract_combat.players.roster import AnyPlayer, BuiltIn, mind_for
 from combatlab.abstract_combat.players.search import candidate_value, select_candidates
 from combatlab.abstract_combat.players.turns import Mind
 from combatlab.abstract_combat.rules.combat import (
+    BATTLE,
     DEFEND,
     NO_TARGET,
     PATIENCE,
@@ -150,9 +152,7 @@ def search_tree(team: Team, defence: str, rounds: int, seed: int | None) -> Node
 
     def grow(position: Position, side: int, plies: int) -> Node:
         ranking = search["plies"][0]["ranking"]
-        if plies % 2 == 0:
-            carry_on(battle, position, 1 - side)
-        rank_moves(battle, position, side, search["scorer"], 2, ranking)
+        (rank_moves if plies % 2 else rank_blind)(battle, position, side, search["scorer"], 2, ranking)
         children = []
         for move in ranking["moves"][: ranking["count"]].tolist():
             give_orders(battle, position, side, move)
@@ -174,15 +174,37 @@ def candidate_values(team: Team, defence: str, rounds: int, samples: int, seed: 
     search["positions"][0], search["random"] = position, game_seeds(seed, range(1))
     select_candidates(battle, search)
     ranking, rows = search["plies"][0]["ranking"], []
-    for move in ranking["moves"][: ranking["count"]].tolist():
+    for candidate, move in enumerate(ranking["moves"][: ranking["count"]].tolist()):
         ab, *rab = (
-            candidate_value(battle, search, move, rounds, -INFINITY, randomised) / VALUE_SCALE
+            candidate_value(battle, search, candidate, rounds, -INFINITY, randomised) / VALUE_SCALE
             for randomised in [False] + [True] * samples
         )
         give_orders(battle, position, 0, move)
         name = ", ".join(unit["action"] for unit in _describe(battle, position) if unit["side"] == 0)
         rows.append((name, ab, np.mean(rab), np.std(rab), np.mean(rab) - np.std(rab)))
     return pd.DataFrame(rows, columns=["move", "AB value", "RAB mean", "RAB deviation", "RAB score"]).set_index("move")
+
+
+class Appraisal(NamedTuple):
+    """The `value` of a player's choice, and the mean, deviation and number of its samples of each of its `moves`."""
+
+    value: float
+    moves: pd.DataFrame
+
+
+def appraise(player: Player, state: State, seed: int = 0) -> Appraisal:
+    """What the kernel of one of the paper's players makes of a state, to set beside a plain version's."""
+    search = BuiltIn(player, game_seeds(seed, range(1))).think(state)[1].search
+    ranking, battle = search["plies"][0]["ranking"], state._game.battle.view(BATTLE)[0]
+    moves = ranking["moves"][: ranking["count"]].tolist()
+    names = [readable_move(battle, search["positions"][0], state._side, move) for move in moves]
+    count, mean, squares = (search[name][: len(moves)].copy() for name in ("count", "mean", "squares"))
+    columns = {
+        "mean": mean / VALUE_SCALE,
+        "deviation": np.sqrt(squares / count.clip(1)) / VALUE_SCALE,
+        "samples": count,
+    }
+    return Appraisal(float(search["value"]) / VALUE_SCALE, pd.DataFrame(columns, pd.Index(names, tupleize_cols=False)))
 
 
 def _start(first: Team, second: Team, defence: str) -> tuple[Battle, Position]:

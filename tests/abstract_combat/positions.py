@@ -23,20 +23,27 @@ rule_sets = st.builds(
     st.sampled_from(DEFEND_RULES),
     st.booleans(),
     st.sampled_from(["sqrt", "linear"]),
+    st.sampled_from(["none", "opposite", "free"]),
 )
 seeds = st.integers(0, 2**32)
 
 
 class Both:
-    def __init__(self, rules, seed, largest=4):
+    def __init__(self, rules, seed, largest=4, teams=None):
         self.rules, self.random = rules, random.Random(seed)
         draw = self.random.randint
-        teams = [[(draw(1, 90), draw(1, 60), draw(0, 2)) for _ in range(draw(1, largest))] for _ in range(2)]
-        self.scenario = Scenario.checked(*teams, rules.defence, rules.defend_rule)
+        teams = teams or [
+            [
+                (draw(1, 90), draw(1, 60), draw(0, 2))
+                for _ in range(draw(1, min(largest, 4) if rules.aim == "free" else largest))
+            ]
+            for _ in range(2)
+        ]
+        self.scenario = Scenario.checked(*teams, rules.defence, rules.defend_rule, rules.aim)
         battles, positions = self.scenario.starts(0, range(1))
         (self.battle,), (self.position,) = battles, positions
         self.turns = [Turn.first(side, battles, positions, np.zeros(1, np.uint64)) for side in (0, 1)]
-        self.state = twin.start(*teams)
+        self.state = twin.start(*teams, rules.aim)
 
     def random_moves(self):
         return [self.random.choice(twin.legal_moves(self.state, side, self.rules)) for side in (0, 1)]

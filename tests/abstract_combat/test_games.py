@@ -1,9 +1,15 @@
+import signal
+import subprocess
+import sys
+import threading
+
 import pandas as pd
 import pytest
 
 from combatlab.abstract_combat import Player, Unit, play_games, transcript
-from combatlab.abstract_combat.games import first_turns
-from combatlab.abstract_combat.players.player import PLAYERS
+from combatlab.abstract_combat.games import first_turns, match
+from combatlab.abstract_combat.players.extra import network
+from combatlab.abstract_combat.players.player import MAX_NODES, PLAYERS
 from combatlab.abstract_combat.players.roster import mind_for
 from combatlab.abstract_combat.rules.combat import PATIENCE
 from combatlab.abstract_combat.rules.scenario import Scenario
@@ -27,9 +33,11 @@ def test_every_player_beats_rand_from_either_side(name):
     assert play_games("RAND", name, games=60, nodes=5000)["result"].mean() < 0.25
 
 
-@pytest.mark.parametrize("defence", ["none", "high"])
-def test_a_deterministic_player_draws_with_itself(defence):
-    assert set(play_games("AB", "AB", games=20, nodes=3000, team="4v4", defence=defence)["result"]) == {0.5}
+@pytest.mark.parametrize("aim", ["none", "random", "opposite", "free"])
+def test_starts_are_symmetric_so_a_script_draws_with_itself(aim):
+    assert set(play_games("GUARD", "GUARD", games=20, nodes=3000, team="4v4", defence="small", aim=aim)["result"]) == {
+        0.5
+    }
 
 
 @pytest.mark.parametrize("name", ["RAB", "AB", "MC", "EQ", "MCTS"])
@@ -37,9 +45,9 @@ def test_the_budget_holds_and_is_used(name):
     scenario = Scenario.checked("4v4", None, "none", "weapon")
     mind, (turn, _) = mind_for(scenario, name, 1000), first_turns(scenario, range(1), 0)
     mind.take(turn)
-    # MCTS stops a playout short. Alpha-beta notices one step late, and a step at the horizon counts up to 41 nodes.
+    # MCTS stops a playout short. Alpha-beta notices one step late, and a last round counts up to 120 nodes.
     assert 950 <= turn.nodes[0] <= 1000
-    assert turn.nodes[0] <= mind.search["nodes"] <= 1050
+    assert turn.nodes[0] <= mind.search["nodes"] <= 1120
 
 
 @pytest.mark.parametrize("nodes", [1, 30, 1000])
@@ -105,3 +113,37 @@ def test_games_sets_every_match_unless_more_games_is_given():
     assert Tournament.parse({"games": 50}).more_games == 50
     assert Tournament.parse({"games": 50, "more_games": 70}).more_games == 70
     assert Tournament.parse({}).more_games > Tournament.parse({}).games
+
+
+def test_the_papers_players_import_no_extras():
+    code = """if True:
+        import sys
+        from combatlab.abstract_combat import built_in, play_games
+        from combatlab.abstract_combat.players import roster
+        [roster.mind_for(roster.Scenario.checked(), name, 1) for name in roster.PAPER_PLAYERS]
+        print([name for name in sys.modules if ".players.extra" in name or "abstract_combat.solver" in name])"""
+    assert subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_nets_weights_are_in_the_key_of_its_games(monkeypatch):
+    before = match("NET", "RAND", 1, 100, "3v3", "none", 0)
+    monkeypatch.setattr(network, "weights_digest", lambda: "retrained")
+    assert match("NET", "RAND", 1, 100, "3v3", "none", 0).key != before.key
+    with pytest.raises(InputError, match="other weights"):
+        before.play(range(1))
+
+
+@pytest.mark.parametrize("name", ["RAB", "MC", "EQ"])
+def test_ctrl_c_stops_a_decision_of_any_length(name):
+    transcript(name, "RAND", nodes=100)  # compiles
+    timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        transcript(name, "RAND", nodes=MAX_NODES, team="6v6", defence="medium")  # would take minutes
+    timer.join()
+
+
+def test_free_aim_has_a_limit_of_its_own():
+    assert play_games("AB", "LP", 1, 500, "4v4", "small", aim="free")["rounds"][0] > 1
+    with pytest.raises(InputError, match="at most 4 units a side when first shots need no aim"):
+        play_games("AB", "LP", team="5v5", aim="free")

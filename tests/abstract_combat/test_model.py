@@ -31,8 +31,8 @@ def walk(state, dice):
 def test_random_games_match_the_twin(rules, seed):
     dice, rules = random.Random(seed), rules._replace(stick=False)
     teams = [[(dice.randint(1, 60), dice.randint(5, 40), dice.randint(0, 2)) for _ in range(n)] for n in (3, 2)]
-    options = {"defence": rules.defence, "defend_rule": rules.defend_rule}
-    plain = twin.start(*teams)
+    options = {"defence": rules.defence, "defend_rule": rules.defend_rule, "aim": rules.aim}
+    plain = twin.start(*teams, rules.aim)
     for state, moves, after in walk(new_game(team=teams[0], second_team=teams[1], **options), dice):
         for side, view in enumerate((state, state.swapped())):
             assert sorted(map(as_twin, view.legal_actions())) == sorted(twin.legal_moves(plain, side, rules))

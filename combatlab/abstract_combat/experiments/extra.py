@@ -2,30 +2,32 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.stats
 
 from combatlab.abstract_combat.experiments import replication
-from combatlab.abstract_combat.experiments.measures import exploit_starts, solve_positions, solve_starts, time_games
+from combatlab.abstract_combat.experiments.measures import (
+    exploit_starts,
+    judge_decisions,
+    solve_positions,
+    solve_starts,
+    time_games,
+)
 from combatlab.abstract_combat.games import match
 from combatlab.abstract_combat.players.evaluation import EVALUATIONS
 from combatlab.abstract_combat.players.player import MAX_NODES, NO_BUDGET, PAPER_PLAYERS, PLAYERS, Player
-from combatlab.abstract_combat.players.roster import complete_for
+from combatlab.abstract_combat.players.roster import complete_for, stored
 from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, PATIENCE
 from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.abstract_combat.rules.teams import PlainTeam
-from combatlab.abstract_combat.settings import DEFENSIVE, Budgets, Solved, Stronger
+from combatlab.abstract_combat.rules.teams import SKIRMISH
+from combatlab.abstract_combat.settings import DEFENSIVE, Readings, Solved, Stronger
 from combatlab.abstract_combat.solver.best_response import STATES
-from combatlab.lab import stats
-from combatlab.lab.jobs import Job
+from combatlab.lab import stats, tables
+from combatlab.lab.jobs import MAX_GAMES, Job
 
-# Hitting back chips away hit points in many small steps, which multiplies the states. Two light units with equal
-# attack keep them few enough to solve at every level of defence, and so does a shorter patience.
-SKIRMISH: PlainTeam = [[11, 20, 20, 20, 0]] * 2
+# A shorter patience keeps the states of a battle with defence few enough.
 SHORT_PATIENCE = 3
 SAMPLES = 4
 
@@ -55,27 +57,55 @@ def sampled_positions(settings: Solved) -> list[Job]:
     return [_job(solve_positions, *case, settings.games, settings.seed, 4, patience=_patience(*case)) for case in cases]
 
 
-def paper_interdependence(settings: Solved) -> list[Job]:
-    """The games of Fig. 4 E and F; at a scale's own size, the very ones that their notebook plays."""
-    games = None if settings.games == settings.scales[settings.scale]["games"] else settings.games
-    return replication.interdependence(Budgets.parse({"scale": settings.scale, "seed": settings.seed, "games": games}))
+def skirmish_duels(settings: Solved) -> list[Job]:
+    """RAB against AB in the battle whose interdependence is measured, on the largest budget."""
+    games, nodes = min(5 * settings.games, MAX_GAMES), max(settings.budgets)
+    return [
+        match("RAB", "AB", games, nodes, SKIRMISH, level, settings.seed, labels={"defence": level})
+        for level in DEFENCE_LEVELS
+    ]
+
+
+def judged_decisions(settings: Readings) -> list[Job]:
+    """AB and RAB at equal depth and on an equal budget, in positions that the solver knows."""
+    limits = {"two rounds deep": {"nodes": MAX_NODES, "depth": 2}, "equal budget": {"nodes": settings.fit_nodes}}
+    return [
+        _job(
+            judge_decisions,
+            *case,
+            settings.positions,
+            settings.seed,
+            4,
+            patience=_patience(*case),
+            samples=16,
+            players={
+                terms: [stored(complete_for(_scenario(*case), Player(name, **limit), 1)) for name in ("AB", "RAB")]  # type: ignore[arg-type]
+                for terms, limit in limits.items()
+            },
+        )
+        for case in EXPLOITED_CASES
+    ]
 
 
 def exploitabilities(settings: Solved) -> list[Job]:
     """The skirmish has far more states, so it gets a fifth of the starts. Beyond the largest budget few starts can be
-    exploited, so there it takes five times as many to tell the players apart.
+    exploited, so there NET, which concedes least, gets five times as many.
     """
     jobs = []
     for case, name in itertools.product(EXPLOITED_CASES, (*PAPER_PLAYERS, "EQ", "NET")):
         starts = settings.starts if case[0] == "3v3" else -(-settings.starts // 5)
         for budget in _budgets(settings, case, name):
-            games = starts if budget in settings.budgets else 5 * starts
+            games = 5 * starts if name == "NET" and budget not in settings.budgets else starts
             nodes = 1 if name in NO_BUDGET else _share(name, budget, *case)
             # Each new position costs a sampled player several decisions, so its limit falls as its budget grows.
-            states = max(1, min(50_000, 50_000_000 // nodes)) if name in ("RAB", "MC", "RAND") else STATES
+            states = (
+                max(1, min(50_000, 50_000_000 // nodes) // (5 if name == "MC" else 1))
+                if name in ("RAB", "MC", "RAND")
+                else STATES
+            )
             limits: dict[str, Any] = {"samples": SAMPLES, "patience": _patience(*case), "states": states}
             labels = {"player": name, "budget": budget, "limit": states}
-            player = asdict(complete_for(_scenario(*case), name, nodes))
+            player = stored(complete_for(_scenario(*case), name, nodes))
             jobs.append(_job(exploit_starts, *case, games, settings.seed, 1, labels, player=player, **limits))
     return jobs
 
@@ -110,7 +140,7 @@ def uneven_challenges(settings: Stronger) -> list[Job]:
         _match(
             Player("NET", _share("NET", settings.nodes, *case)),
             Player(name, min(20 * settings.nodes, MAX_NODES)),
-            -(-settings.games // 10),
+            -(-settings.games // 5),
             settings,
             *case,
             opponent=f"{name}, 20 times the nodes",
@@ -121,7 +151,7 @@ def uneven_challenges(settings: Stronger) -> list[Job]:
 
 def league(settings: Stronger) -> list[Job]:
     return [
-        _match(first, second, -(-settings.games // 20), settings, *case, first_player=first, second_player=second)
+        _match(first, second, -(-settings.games // 10), settings, *case, first_player=first, second_player=second)
         for case in RATING_CASES
         for first, second in itertools.combinations(PLAYERS, 2)
     ]
@@ -129,7 +159,7 @@ def league(settings: Stronger) -> list[Job]:
 
 def large_battles(settings: Stronger) -> list[Job]:
     return [
-        _match("PGS", name, -(-settings.games // 20), settings, f"{size}v{size}", "none", size=size, opponent=name)
+        _match("PGS", name, -(-settings.games // 10), settings, f"{size}v{size}", "none", size=size, opponent=name)
         for size in sorted(set(settings.sizes))
         for name in BASELINES
     ]
@@ -139,11 +169,11 @@ def decision_times(settings: Stronger, challenger: str = "EQ") -> list[Job]:
     """Each challenge of a searching player, and each large battle, timed on both sides."""
     small = [(challenger, name, case) for case in STRENGTH_CASES for name in SEARCHERS]
     large = [("PGS", "NOK", (f"{size}v{size}", "none")) for size in sorted(set(settings.sizes))]
-    return [_timing(*pair, settings.nodes, -(-settings.games // 20), settings.seed) for pair in small + large]
+    return [_timing(*pair, settings.nodes, -(-settings.games // 10), settings.seed) for pair in small + large]
 
 
 def _share(name: str, nodes: int, team: str, defence: str) -> int:
-    """A node of EQ's or NET's takes longer than the others', so they get fewer, to use no more time than those do."""
+    """A node of EQ's or NET's takes longer than the others', so they get fewer, to take about as long as those do."""
     if name == "NET":
         return max(1, nodes // _NET_DIVISORS[team][defence != "none"])
     return nodes // (4 if team == "4v4" else 2) if name == "EQ" else nodes
@@ -172,7 +202,7 @@ def _match(
 
 def _timing(first: str, second: str, case: tuple[str, str], nodes: int, games: int, seed: int) -> Job:
     scenario = _scenario(*case)
-    players = [asdict(complete_for(scenario, name, _share(name, nodes, *case))) for name in (first, second)]
+    players = [stored(complete_for(scenario, name, _share(name, nodes, *case))) for name in (first, second)]
     labels = {"size": scenario.size, "player": first, "opponent": second, "budget": nodes}
     return _job(time_games, *case, games, seed, 25, labels, players=players)
 
@@ -210,10 +240,11 @@ def interdependence_measures(positions: pd.DataFrame) -> dict[str, pd.DataFrame]
 
 def evaluation_accuracy(positions: pd.DataFrame) -> pd.DataFrame:
     """How each function's order of the positions agrees with their true values (Spearman), and the difference."""
+    from scipy.stats import spearmanr  # takes half a second to load
 
     def correlation(rows: np.ndarray, column: int) -> float:
         alike = np.ptp(rows[:, 0]) == 0 or np.ptp(rows[:, column]) == 0
-        return 0.0 if alike else np.corrcoef(scipy.stats.rankdata(rows[:, [0, column]], axis=0).T)[0, 1]
+        return 0.0 if alike else float(spearmanr(rows[:, 0], rows[:, column]).statistic)
 
     measures = {
         "function 1": lambda rows: correlation(rows, 1),
@@ -244,22 +275,15 @@ def exploitability_table(responses: pd.DataFrame) -> pd.DataFrame:
     keys = ["battle", "player", "budget"]
     bounds = replication.stack({column: exploitability_summary(responses, column) for column in ("lower", "upper")})
     cut_short = (responses["states"] >= responses["limit"]).groupby([responses[key] for key in keys]).sum()
-    return replication.as_table(bounds, keys, "measure").assign(**{"starts cut short": cut_short})
+    return tables.grid(bounds, keys, "measure", n=True).assign(**{"starts cut short": cut_short})
 
 
-def exploitability_lead(responses: pd.DataFrame) -> pd.DataFrame:
-    """NET beside the paper's least exploitable player, whose lower estimate is taken. The target is met where half of
-    that, less NET's, is 0 or more; the starts are the same, so this margin is a mean of differences.
-    """
-    rows = []
-    for (battle, budget), group in responses.groupby(["battle", "budget"], sort=False):
-        points = 100 * group.pivot(index="game", columns="player", values="lower")
-        points["NET"] = 100 * stats.select(group, player="NET").set_index("game")["upper"]
-        rival = points.filter(PAPER_PLAYERS).mean().idxmin()
-        margin = stats.mean(points[rival] / 2 - points["NET"])
-        rows.append((battle, budget, rival, points[rival].mean(), points["NET"].mean(), f"{margin:.1f}, n={margin.n}"))
-    columns = ["battle", "budget", "safest of the paper's", "its points", "NET's points", "half of its, less NET's"]
-    return pd.DataFrame(rows, columns=columns).set_index(["battle", "budget"]).sort_index().round(1)
+def exploitability_gaps(responses: pd.DataFrame, player: str, rival: str, column: str) -> pd.DataFrame:
+    """How many points more `player` concedes than `rival`, start by start, on each budget that both have."""
+    points = 100 * responses.pivot_table(column, ["battle", "budget", "game"], "player")
+    return stats.summarise(
+        (points[player] - points[rival]).dropna().reset_index(name="gap"), ["battle", "budget"], "gap"
+    )
 
 
 def time_shares(times: pd.DataFrame, *by: str) -> pd.DataFrame:

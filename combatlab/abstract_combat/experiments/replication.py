@@ -1,6 +1,8 @@
 """The paper's experiments as jobs, and their summaries. A win ratio is in per cent, and is the first player's."""
 
 import itertools
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,13 +10,44 @@ import pandas as pd
 from combatlab.abstract_combat import paper
 from combatlab.abstract_combat.games import match
 from combatlab.abstract_combat.players.player import Player
-from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, DEFEND_RULES
-from combatlab.abstract_combat.settings import DEFENSIVE, Budgets, Game, Tournament
-from combatlab.lab import stats
+from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS
+from combatlab.abstract_combat.rules.teams import Team
+from combatlab.abstract_combat.settings import Budgets, Game, Tournament
+from combatlab.lab import stats, tables
 from combatlab.lab.jobs import Job
 from combatlab.lab.stats import Estimate
 
 TEAMS = ("3v3", "4v4")
+
+
+def duel(
+    first: Player | str,
+    second: Player | str,
+    choices: Mapping[str, Any],
+    team: Team,
+    defence: str,
+    games: int,
+    nodes: int,
+    seed: int,
+    /,
+    batch: int | None = None,
+    **labels: Any,
+) -> Job:
+    """A match under a reading's `choices`. With defence the budget is half as much again, like the paper's 300k."""
+    one, other = (
+        _as_read(Player(player) if isinstance(player, str) else player, choices) for player in (first, second)
+    )
+    rules = {name: choices[name] for name in ("aim", "defend_rule", "stalemate")}
+    labels = {"team": team if isinstance(team, str) else "own", "defence": defence, **labels}
+    job = match(
+        one, other, games, nodes if defence == "none" else nodes * 3 // 2, team, defence, seed, labels=labels, **rules
+    )
+    return replace(job, batch=batch) if batch else job
+
+
+def _as_read(player: Player, choices: Mapping[str, Any]) -> Player:
+    options = {"RAB": ("count", "samples", "penalty"), "AB": ("count",)}.get(player.name, ())
+    return replace(player, **{name: choices[name] for name in options if name in choices})
 
 
 def evaluation_duel(settings: Game) -> list[Job]:
@@ -35,8 +68,8 @@ def evaluation_duel(settings: Game) -> list[Job]:
     ]
 
 
-def round_robin(settings: Tournament) -> list[Job]:
-    """Tables 2 and 3, at every level of defence."""
+def tournament(settings: Tournament, levels: Iterable[str] = ()) -> list[Job]:
+    """Tables 2 and 3: without defence and at the chosen level of it, unless other `levels` are given."""
     return [
         _job(
             settings,
@@ -44,11 +77,11 @@ def round_robin(settings: Tournament) -> list[Job]:
             second,
             "3v3",
             defence,
-            more=defence == settings.defence,
+            more={first, second} == {"RAB", "AB"},
             first_player=first,
             second_player=second,
         )
-        for defence in DEFENCE_LEVELS
+        for defence in levels or ("none", settings.defence)
         for first, second in itertools.combinations(settings.players, 2)
     ]
 
@@ -58,16 +91,16 @@ def varying_rab_budget(settings: Budgets) -> list[Job]:
     jobs = []
     for team, defence in _scenarios(settings):
         fixed = settings.nodes // (1 if team == "4v4" else 2 if defence == "none" else 4)
-        for budget in (settings.nodes * sixteenths // 16 for sixteenths in (1, 4, 16, 64)):
+        for budget in (settings.nodes * sixteenths // 16 for sixteenths in (1, 4, 16, 32)):
             players = Player("RAB", budget), Player("AB", fixed)
-            jobs.append(_job(settings, *players, team, defence, more=team == "3v3", budget=budget, ab_budget=fixed))
+            jobs.append(_job(settings, *players, team, defence, budget=budget, ab_budget=fixed))
     return jobs
 
 
 def strict_constraints(settings: Budgets) -> list[Job]:
     """Fig. 4 C and D: both players on the same small budget."""
     return [
-        _job(settings, Player("RAB", budget), Player("AB", budget), team, defence, more=True, budget=budget)
+        _job(settings, Player("RAB", budget), Player("AB", budget), team, defence, budget=budget)
         for team, defence in _scenarios(settings)
         for budget in sorted(set(settings.strict_nodes))
     ]
@@ -76,7 +109,7 @@ def strict_constraints(settings: Budgets) -> list[Job]:
 def interdependence(settings: Budgets) -> list[Job]:
     """Fig. 4 E and F."""
     return [
-        _job(settings, "RAB", "AB", team, defence, more=(team, defence) == ("3v3", settings.defence))
+        _job(settings, "RAB", "AB", team, defence, more=defence in ("none", settings.defence))
         for team in TEAMS
         for defence in DEFENCE_LEVELS
     ]
@@ -91,26 +124,13 @@ def sticking(settings: Budgets) -> list[Job]:
     ]
 
 
-def readings(settings: Budgets) -> list[Job]:
-    """RAB against AB in 3v3 under each reading of the defend action, on equal budgets and at equal depth."""
-    limits: dict[str, dict[str, Any]] = {
-        "equal budget": {"nodes": settings.nodes // 4},
-        "equal depth": {"nodes": 1_000_000, "depth": 2},
-    }
+def shallow_search(settings: Budgets) -> list[Job]:
+    """AB that stops at a fixed depth against AB that does not, both on a quarter of the usual budget."""
+    quarter = settings.replace(nodes=max(100, settings.nodes // 4))
     return [
-        _job(
-            settings.model_copy(update={"defend_rule": rule}),
-            Player("RAB", **limit),
-            Player("AB", **limit),
-            "3v3",
-            defence,
-            more=terms == "equal depth",
-            terms=terms,
-            defend_rule=rule,
-        )
-        for terms, limit in limits.items()
-        for rule in DEFEND_RULES
-        for defence in ("none", *DEFENSIVE)
+        _job(quarter, Player("AB", depth=depth), "AB", team, defence, depth=depth)
+        for team, defence in _scenarios(settings)
+        for depth in (1, 2, 3)
     ]
 
 
@@ -128,12 +148,8 @@ def _job(
     more: bool = False,
     **labels: Any,
 ) -> Job:
-    games = settings.more_games if more or defence == "none" else settings.games
-    nodes = settings.nodes if defence == "none" else settings.nodes * 3 // 2  # the paper's 200k and 300k
-    labels = {"team": team, "defence": defence, **labels}
-    return match(
-        first, second, games, nodes, team, defence, settings.seed, defend_rule=settings.defend_rule, labels=labels
-    )
+    games = settings.more_games if more else settings.games
+    return duel(first, second, dict(settings), team, defence, games, settings.nodes, settings.seed, **labels)
 
 
 def percent(results: Any) -> Estimate:
@@ -162,6 +178,8 @@ def both_views(games: pd.DataFrame) -> pd.DataFrame:
 
 def results_by_start(games: pd.DataFrame) -> pd.DataFrame:
     """Each player's mean result over its opponents. All pairings play the same starts, so a start is one sample."""
+    shared = games.groupby(["defence", "first_player", "second_player"])["game"].max().groupby("defence").min()
+    games = games[games["game"] <= games["defence"].map(shared)]
     return both_views(games).groupby(["defence", "player", "game"], sort=False, as_index=False)[["result"]].mean()
 
 
@@ -179,17 +197,12 @@ def table_3(games: pd.DataFrame) -> pd.DataFrame:
 
 def beside_paper(summary: pd.DataFrame, rows: str) -> pd.DataFrame:
     """Table 2 or 3 to be read, with the paper's two columns among ours."""
-    table = as_table(summary, rows, "defence")
+    table = tables.grid(summary, rows, "defence", n=True)
     reported = summary.pivot(index=rows, columns="defence", values="paper")
+    reported = reported.map(lambda value: "" if pd.isna(value) else f"{value:g}")
     table.insert(0, "paper, no defence", reported["none"])
-    table.insert(2, "paper, defence", reported["medium"])
+    table.insert(2, "paper, defence", reported.drop(columns="none").iloc[:, 0])
     return table
-
-
-def as_table(summary: pd.DataFrame, rows: str | list[str], columns: str, digits: int = 1) -> pd.DataFrame:
-    """A summary laid out to be read: each cell is a value, its interval and its number of games."""
-    cells = [f"{estimate:.{digits}f}, n={estimate.n}" for estimate in stats.estimates(summary)]
-    return stats.grid(summary, cells, rows, columns).rename_axis(columns=columns)
 
 
 def stack(summaries: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from combatlab.abstract_combat.model import Move, State
@@ -25,6 +25,7 @@ def complete_for(scenario: Scenario, player: Player | str, nodes: int) -> Player
         check_integer("nodes", nodes, 1, MAX_NODES),
         scenario.size,
         scenario.defence != "none",
+        scenario.aim == "free",
     )
 
 
@@ -59,10 +60,10 @@ def built_in(player: Player | str, seed: int | None = None, **options: Any) -> C
         raise unknown("option", name, [*(field.name for field in fields(Player)[1:]), *Scenario._fields])
     Scenario.checked(**options)
     player = replace(player if isinstance(player, Player) else Player(player), **settings)
-    return _BuiltIn(player, None if seed is None else Ledger(check_integer("seed", seed, 0, MAX_SEED)).bits)
+    return BuiltIn(player, None if seed is None else Ledger(check_integer("seed", seed, 0, MAX_SEED)).bits)
 
 
-class _BuiltIn:
+class BuiltIn:
     def __init__(self, player: Player, bits: RandomState | None) -> None:
         self.player, self.bits, self.__name__ = player, bits, player.name
 
@@ -74,6 +75,10 @@ class _BuiltIn:
             raise InputError(f"{self.__name__} takes a state of abstract combat, not {state!r:.80}")
         if state.result is not None:
             raise InputError(f"{self.__name__} has no move: the game is over")
+        return self.think(state)[0]
+
+    def think(self, state: State) -> tuple[Move, Mind]:
+        """The move, and the mind that chose it."""
         game, side, positions = state._game, state._side, state._position.copy().view(POSITION)
         mind = _kept_mind(
             threading.get_ident(), self.player, max(game.sizes), state.defence != "none", game.scenario.aim
@@ -84,10 +89,28 @@ class _BuiltIn:
         mind.take(turn)
         state._ledger.steps += int(turn.nodes[0])
         pairs = zip(positions["orders"][0, side].tolist(), state.legal_orders(), strict=False)
-        return tuple(None if legal == (None,) else "defend" if order == DEFEND else order for order, legal in pairs)
+        return tuple(
+            None if legal == (None,) else "defend" if order == DEFEND else order for order, legal in pairs
+        ), mind
 
 
 @functools.lru_cache(16)
 def _kept_mind(thread: int, player: Player, size: int, defensive: bool, aim: str) -> Mind:
     """A mind's memory takes longer to set up than a quick decision does, so each thread keeps its last few."""
-    return _built_in_mind(complete(player, 200_000, size, defensive), size)
+    return _built_in_mind(complete(player, 200_000, size, defensive, aim == "free"), size)
+
+
+def stored(player: Player) -> dict[str, Any]:
+    """All that decides a complete player's games, for their key: its settings, and for NET the weights too."""
+    if player.name != "NET":
+        return asdict(player)
+    from combatlab.abstract_combat.players.extra.network import weights_digest
+
+    return {**asdict(player), "weights": weights_digest()}
+
+
+def restored(values: dict[str, Any]) -> Player:
+    player = Player(**{name: value for name, value in values.items() if name != "weights"})
+    if stored(player) != values:
+        raise InputError("these games were played by NET with other weights: run their notebook again")
+    return player

@@ -3,30 +3,36 @@
 AB always commits first. RAB commits first at the root, and tosses a coin for who does in every later position.
 
 A *node* is a position that a search enters by applying one side's move, as one call in the paper's Fig. 3 does. A
-round is thus two nodes deep, for every player. The scores that rank the moves beforehand are not nodes.
+round is thus two nodes deep, for every player. The moves that are ranked beforehand are nodes only if `counts_ranked`.
 """
 
 from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.moves import (
-    INFINITY,
-    MAX_TOP_N,
-    RANKING,
-    SCORER,
-    carry_on,
-    count_moves,
-    give_orders,
-    rank_distinct_moves,
-    rank_moves,
+from combatlab.abstract_combat.players.memo import MEMO, recall_best, recall_ranking
+from combatlab.abstract_combat.players.moves import INFINITY, MAX_TOP_N, count_moves, give_orders
+from combatlab.abstract_combat.players.ranking import RANKING, SCORER, rank_blind
+from combatlab.abstract_combat.rules.combat import (
+    MAX_UNITS,
+    POSITION,
+    Battle,
+    Position,
+    int64,
+    position_hash,
+    resolve,
+    uint64,
 )
-from combatlab.abstract_combat.rules.combat import MAX_UNITS, POSITION, Battle, int64, resolve, uint64
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
-from combatlab.lab.seeds import below
+from combatlab.lab.seeds import below, next_bits
 
 MAX_DEPTH = 32  # rounds
+
+# Readings of what counts as a node, and of what is taken off the mean of a move's samples.
+COUNTS = ("entered", "ranked")
+PENALTIES = ("deviation", "error", "none")
+DEVIATION, ERROR, NO_PENALTY = range(3)
 
 # One side's turn in the line being searched. Values are in that side's view.
 _PLY = np.dtype(
@@ -44,6 +50,9 @@ SEARCH = np.dtype(
         ("nodes", "i8"),
         ("top_n", "i8"),
         ("samples", "i8"),
+        ("penalty", "i8"),
+        ("counts_ranked", "i8"),
+        ("known_lot", "i8"),  # if not 0, the lot of every decision
         ("max_depth", "i8"),
         ("depth", "i8"),  # of the search that decided the last move,
         ("value", "f8"),  # and that move's score
@@ -55,9 +64,11 @@ SEARCH = np.dtype(
         ("mean", "f8", (MAX_TOP_N,)),
         ("squares", "f8", (MAX_TOP_N,)),  # and their summed squared deviations
         ("positions", POSITION, (MAX_DEPTH + 1,)),
+        ("keys", "u8", (MAX_DEPTH,)),  # of those positions, for the memo
         ("plies", _PLY, (2 * MAX_DEPTH,)),
         ("scorer", SCORER),
         ("mix", _MIX),
+        ("memo", MEMO),
     ],
     align=True,
 )
@@ -73,11 +84,18 @@ def heed_now_and_then(search: Search) -> None:
 
 
 @kernel
+def draw_lot(search: Search) -> None:
+    search.scorer.lot = (search.known_lot or int64(next_bits(search.random))) | 1
+
+
+@kernel
 def select_candidates(battle: Battle, search: Search) -> int:
     """Rank the root's moves, and return how many are kept."""
     position, root = search.positions[0], search.plies[0].ranking
-    carry_on(battle, position, 1 - search.side)
-    rank_moves(battle, position, search.side, search.scorer, search.top_n, root)
+    draw_lot(search)
+    search.keys[0] = position_hash(battle, position, search.scorer.lot)
+    rank_blind(battle, position, search.side, search.scorer, search.top_n, root)
+    search.nodes += search.counts_ranked * count_moves(battle, position, search.side, search.scorer.stick)
     search.depth, search.value = 0, root.scores[0]
     return root.count
 
@@ -87,7 +105,7 @@ def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
     """The choice among the candidates of AB, or if `randomised` of RAB, by iterative deepening.
 
     RAB searches every candidate with a full window, `samples` times for each round of depth; depth 1 tosses no coin, so
-    once does there. For both, the deepest level at which every candidate was searched decides.
+    once does there. For both, the deepest level that was searched to its end, with all its samples, decides.
     """
     root, choice = search.plies[0].ranking, 0
     for depth in range(1, search.max_depth + 1):
@@ -96,28 +114,32 @@ def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
         for _ in range(search.samples * depth if randomised and depth > 1 else 1):
             alpha = int64(-INFINITY)
             for candidate in range(root.count):
-                value = candidate_value(battle, search, root.moves[candidate], depth, alpha, randomised)
+                value = candidate_value(battle, search, candidate, depth, alpha, randomised)
                 if search.nodes > search.budget:
                     return choice
                 add_sample(search, candidate, value)
                 if not randomised:  # a later candidate that is no better gets only a bound, which cannot win a tie
                     alpha = max(alpha, value)
-            choice, search.depth = safest_candidate(search), depth
+        choice, search.depth = safest_candidate(search), depth
         if not search.reached_horizon:
             break
     return choice
 
 
 @kernel
-def candidate_value(battle: Battle, search: Search, move: int, depth: int, alpha: int, randomised: bool) -> int:
-    """The value of committing to `move` at the root, `depth` rounds deep; at most `alpha` means no better than that.
+def candidate_value(battle: Battle, search: Search, candidate: int, depth: int, alpha: int, randomised: bool) -> int:
+    """The value of committing to a candidate, `depth` rounds deep; at most `alpha` means no better than that.
 
     This is negamax with a stack of its own, as numba cannot safely cache recursion. A side can move twice running,
     replying in one round and committing first in the next; window and value are negated only when the side changes.
     """
-    give_orders(battle, search.positions[0], search.side, move)
-    last, level = 2 * depth - 1, 1
-    side, alpha, beta = 1 - search.side, -INFINITY, -alpha
+    root = search.plies[0].ranking
+    if depth == 1:  # the ranking has searched this far
+        _count_replies(battle, search, search.positions[0], search.side, root.scores[candidate] > alpha, int64(0))
+        return root.scores[candidate]
+    give_orders(battle, search.positions[0], search.side, root.moves[candidate])
+    last, level = 2 * depth - 2, int64(1)
+    side, alpha, beta = 1 - search.side, int64(-INFINITY), -alpha
     while True:
         _open(battle, search, level, level == last, side, alpha, beta)
         if search.nodes > search.budget:
@@ -155,17 +177,30 @@ def _open(battle: Battle, search: Search, level: int, is_last: bool, side: int, 
     side &= 1
     ply.side, ply.alpha, ply.beta, ply.best, ply.next = side, alpha, beta, -INFINITY, 0
     search.nodes += 1
+    if search.counts_ranked:
+        search.nodes += count_moves(battle, position, side, scorer.stick)
+    if level & 1 == 0:
+        search.keys[level >> 1 & 31] = position_hash(battle, position, scorer.lot)
+    key = search.keys[level >> 1 & 31]
     if is_last:
-        # The scores are the leaves' values. Taken best first, one leaf cuts the search off, or else none does.
-        rank_distinct_moves(battle, position, side, scorer, int64(1), beta)
-        ply.best, ply.ranking.count = scorer.distinct.scores[0], 0
-        search.nodes += 1 if ply.best >= beta else min(search.top_n, count_moves(battle, side, scorer.menu, True))
-        search.reached_horizon = True
-    else:
-        heed_now_and_then(search)
-        if level & 1 == 0:
-            carry_on(battle, position, side ^ 1)
-        rank_moves(battle, position, side, scorer, search.top_n, ply.ranking)
+        ply.best, ply.ranking.count = recall_best(battle, position, key, side, scorer, alpha, beta, search.memo), 0
+        others = 0 if ply.best >= beta else min(search.top_n, count_moves(battle, position, side, scorer.stick)) - 1
+        _count_replies(battle, search, position, side, ply.best > alpha, others)
+        return
+    heed_now_and_then(search)
+    recall_ranking(battle, position, key, side, level & 1 == 1, scorer, search.top_n, search.memo, ply.ranking)
+
+
+@kernel(forceinline=True)
+def _count_replies(battle: Battle, search: Search, position: Position, side: int, stands: bool, others: int) -> None:
+    """Count the nodes of the last round, whose values the ranking has already found.
+
+    Taken best first, a move either `stands` against every reply or falls to the first, as the `others` all do.
+    """
+    replies = count_moves(battle, position, side ^ 1, search.scorer.stick) if stands or search.counts_ranked else 0
+    search.nodes += (1 + others) * (1 + replies * search.counts_ranked) + others
+    search.nodes += min(search.top_n, replies) if stands else 1
+    search.reached_horizon = True
 
 
 @kernel
@@ -185,11 +220,14 @@ def add_sample(search: Search, candidate: int, value: int) -> None:
 
 @kernel
 def safest_candidate(search: Search) -> int:
-    """The sampled candidate with the highest mean less one standard deviation, as RAB and MC choose."""
+    """The sampled candidate with the highest mean less its penalty, by default one standard deviation."""
     best, best_score = 0, -np.inf
     for candidate in range(search.plies[0].ranking.count):
         if search.count[candidate]:
-            score = search.mean[candidate] - np.sqrt(search.squares[candidate] / search.count[candidate])
+            variance = search.squares[candidate] / search.count[candidate] * (search.penalty != NO_PENALTY)
+            score = search.mean[candidate] - np.sqrt(
+                variance / (search.count[candidate] if search.penalty == ERROR else 1)
+            )
             if score > best_score:
                 best, best_score = candidate, score
                 search.value = score

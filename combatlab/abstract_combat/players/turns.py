@@ -12,9 +12,9 @@ from combatlab.abstract_combat.players.evaluation import worth_table
 from combatlab.abstract_combat.players.linear_program import linear_program
 from combatlab.abstract_combat.players.matrix_game import MatrixGame, draw
 from combatlab.abstract_combat.players.monte_carlo import monte_carlo
-from combatlab.abstract_combat.players.moves import give_orders
+from combatlab.abstract_combat.players.moves import MAX_FREE_AIM_UNITS, give_orders
 from combatlab.abstract_combat.players.player import Player
-from combatlab.abstract_combat.players.search import SEARCH, Search, alpha_beta, select_candidates
+from combatlab.abstract_combat.players.search import COUNTS, PENALTIES, SEARCH, Search, alpha_beta, select_candidates
 from combatlab.abstract_combat.rules.combat import Battle, Position, copy_position, random_orders
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
@@ -51,7 +51,8 @@ class Mind:
         self.name = player.name
         self.search = search = np.zeros(1, self.record)[0]
         search["budget"], search["top_n"], search["samples"] = player.nodes, player.top_n, player.samples
-        search["max_depth"] = player.depth
+        search["max_depth"], search["penalty"] = player.depth, PENALTIES.index(player.penalty)
+        search["counts_ranked"] = COUNTS.index(player.count)
         search["scorer"]["stick"] = player.stick
         search["scorer"]["worth"] = worth_table(player.evaluation)
         self._kernel, *self._memory = self._equip(player.name, size)
@@ -63,7 +64,9 @@ class Mind:
             case "MC":
                 return (_monte_carlo_turn,)
             case "LP":
-                return _linear_program_turn, MatrixGame.empty(3**size)
+                return _linear_program_turn, MatrixGame.empty(
+                    max(3, size + 1 if size <= MAX_FREE_AIM_UNITS else 0) ** size
+                )
         return (_random_turn,)
 
     def take(self, turn: Turn) -> None:

@@ -36,7 +36,7 @@ WEAPON, ALTERNATE, FREE = range(3)
 NEVER = -1
 
 # Readings of how units start aimed, and of what a stalemate counts as.
-AIMS = ("none", "random", "opposite")
+AIMS = ("none", "random", "opposite", "free")
 UNAIMED, RANDOM_AIM, OPPOSITE_AIM, FREE_AIM = range(4)
 STALEMATES = ("draw", "points")
 
@@ -107,9 +107,8 @@ def enlist(
 def can_defend(battle: Battle, position: Position, side: int, unit: int) -> bool:
     if battle.defend_rule == NEVER:
         return False
-    if battle.defend_rule == FREE:
-        return True
-    return position.wait[side, unit] == 0 and not (battle.defend_rule == ALTERNATE and position.defended[side, unit])
+    rested = (battle.defend_rule != ALTERNATE) | (position.defended[side, unit] == 0)
+    return (battle.defend_rule == FREE) | (position.wait[side, unit] == 0) & rested
 
 
 @kernel(forceinline=True)
@@ -146,36 +145,42 @@ def random_orders(battle: Battle, position: Position, side: int, stick: bool, li
         position.orders[side, unit] = DEFEND if choice == aims else order
 
 
-@kernel
+@kernel(forceinline=True)
 def resolve(battle: Battle, position: Position, after: Position) -> bool:
     """Carry out `position.orders` into `after`, another record. Returns whether both sides still have units.
 
     Every unit needs an order; that of a destroyed unit may be any enemy's index.
     """
+    # Any store might change any field, as far as the compiler knows, so each is read once, before the stores.
+    sizes, defending_is_a_shot = (battle.size[0], battle.size[1]), battle.defend_rule == WEAPON
     for side in range(2):
-        for unit in range(battle.size[side]):
+        for unit in range(sizes[side]):
             defends = position.orders[side, unit] == DEFEND
             after.hp[side, unit] = position.hp[side, unit] + battle.shield[side, unit] * defends
     for side in range(2):
-        for unit in range(battle.size[side]):
-            order, shoots = position.orders[side, unit], fires(position, side, unit)
-            defends = order == DEFEND
-            victim = order & (MAX_UNITS - 1)
-            after.hp[1 - side, victim] -= battle.attack[side, unit] * shoots
-            hit_back = shoots & (position.orders[1 - side, victim] == DEFEND)
-            after.hp[side, unit] -= battle.counter[1 - side, victim] * hit_back
-            spent = shoots | (defends & (battle.defend_rule == WEAPON))
-            after.wait[side, unit] = battle.cooldown[side, unit] if spent else max(position.wait[side, unit] - 1, 0)
-            after.target[side, unit] = position.target[side, unit] if defends else order
+        for unit in range(sizes[side]):
+            order, target, wait = position.orders[side, unit], position.target[side, unit], position.wait[side, unit]
+            shoots, defends = fires(position, side, unit), order == DEFEND
+            if shoots:
+                victim = order & (MAX_UNITS - 1)
+                after.hp[1 - side, victim] -= battle.attack[side, unit]
+                if position.orders[1 - side, victim] == DEFEND:
+                    after.hp[side, unit] -= battle.counter[1 - side, victim]
+            spent = shoots | (defends & defending_is_a_shot)
+            after.wait[side, unit] = battle.cooldown[side, unit] if spent else wait - (wait > 0)
+            after.target[side, unit] = target if defends else order
             after.defended[side, unit] = defends
-    standing = 0
+    standing = fallen = 0
     for side in range(2):
-        for unit in range(battle.size[side]):
+        for unit in range(sizes[side]):
             hp = min(after.hp[side, unit], position.hp[side, unit])  # what is left of a shield is lost
             after.hp[side, unit] = hp if hp >= TENTHS else 0
             standing |= (hp >= TENTHS) << side
+            fallen |= hp < TENTHS
+    if not fallen:
+        return True
     for side in range(2):
-        for unit in range(battle.size[side]):
+        for unit in range(sizes[side]):
             target = after.target[side, unit]
             gone = (after.hp[side, unit] == 0) | (target >= 0) & (after.hp[1 - side, target & (MAX_UNITS - 1)] == 0)
             after.target[side, unit] = NO_TARGET if gone else target
@@ -230,3 +235,13 @@ def unit_code(battle: Battle, position: Position, side: int, unit: int) -> int:
     defended = position.defended[side, unit] * (battle.defend_rule == ALTERNATE)
     code = position.hp[side, unit] << 7 | position.wait[side, unit] << 4 | (position.target[side, unit] & 7) << 1
     return (code | defended) * (position.hp[side, unit] > 0)
+
+
+@kernel(forceinline=True)
+def position_hash(battle: Battle, position: Position, salt: int) -> int:
+    key = uint64(salt)
+    for side in range(2):
+        for unit in range(battle.size[side]):
+            key = (key ^ uint64(unit_code(battle, position, side, unit))) * uint64(0x9E3779B97F4A7C15)
+            key ^= key >> uint64(29)
+    return key

@@ -29,6 +29,10 @@ _SERIES = ("marine", "tank", "marine", "artillery")
 Team = str | Sequence[Unit | str | Sequence[int] | Mapping[str, int]]
 PlainTeam = str | list[Any]
 
+# Hitting back chips away hit points in many small steps, which multiplies the states. Two light units with equal
+# attack keep them few enough to solve at every level of defence.
+SKIRMISH: PlainTeam = [[11, 20, 20, 20, 0]] * 2
+
 
 def check_team(team: Team) -> PlainTeam:
     """A team in the form that is stored: a name such as "3v3", or a list of type names and [hp, attack, cooldown]."""
@@ -38,6 +42,8 @@ def check_team(team: Team) -> PlainTeam:
             raise InputError(f"unknown team {team!r}: give '3v3', '4v4' or the like, or a list of units")
         size = check_integer("a team's size", int(match[1]), 1, MAX_UNITS)
         return f"{size}v{size}"
+    if team is SKIRMISH:  # its units are ranges
+        return SKIRMISH
     if not isinstance(team, Sequence | np.ndarray):
         raise InputError(f"team must be a name such as '3v3', or a list of units, not {team!r}")
     check_integer("a team's size", len(team), 1, MAX_UNITS)

@@ -10,9 +10,10 @@ from combatlab.abstract_combat.players.extra.network import (
     set_weights,
     trained_weights,
 )
-from combatlab.abstract_combat.players.moves import MAX_TOP_N, all_moves, give_orders, pack_orders
+from combatlab.abstract_combat.players.moves import MAX_TOP_N, give_orders, pack_orders
 from combatlab.abstract_combat.players.own import OwnMind
 from combatlab.abstract_combat.players.player import SCRIPTS
+from combatlab.abstract_combat.players.ranking import all_moves
 from combatlab.abstract_combat.players.roster import AnyPlayer, mind_for
 from combatlab.abstract_combat.players.turns import Mind, Turn
 from combatlab.abstract_combat.rules.combat import (
@@ -62,7 +63,7 @@ def exploitability(
     They are equal and exact for a deterministic built-in player, and for LP, EQ and NET, whose chances are known. Any
     other player's chances in a position are estimated from `samples` decisions. The response is fitted to those
     samples, so the value that it expects (`upper`) is too high on average, and its result in ten fresh games (`lower`)
-    too low.
+    too low. The response knows the lot by which a built-in player settles ties, which is fixed for each start.
 
     A start that needs more than `states` states gets only bounds: `upper` is 0.5, and `lower` comes from ten games of a
     response that looks one round ahead with NET's network. Its row shows `states` at the limit.
@@ -97,6 +98,8 @@ class _Opponent:
     def __init__(self, battle: Battle, mind: Mind | OwnMind, samples: int, seed: int) -> None:
         self.mind, self.seed = mind, np.uint64(seed)
         self.is_known = isinstance(mind, Mind) and mind.name in _DETERMINISTIC + _KNOWN_MIX
+        if isinstance(mind, Mind):
+            mind.search["known_lot"] = seed >> 1 | 1
         count = 1 if self.is_known else samples
         self._turn = Turn.first(1, np.array([battle] * count), np.zeros(count, POSITION), np.zeros(count, np.uint64))
         self._moves, self._shares = np.zeros(count, np.int64), np.full(count, 1 / count)

@@ -7,7 +7,8 @@ import numpy as np
 
 from combatlab.abstract_combat.model import Move, readable_move
 from combatlab.abstract_combat.players.matrix_game import MatrixGame
-from combatlab.abstract_combat.players.moves import all_moves, give_orders
+from combatlab.abstract_combat.players.moves import give_orders
+from combatlab.abstract_combat.players.ranking import all_moves
 from combatlab.abstract_combat.rules.combat import PATIENCE, Battle, Position, advance, new_position
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.abstract_combat.rules.teams import Team

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from combatlab.abstract_combat.players.extra.scripts import PLAN
-from combatlab.abstract_combat.players.moves import RANKING, SCORER, give_orders
+from combatlab.abstract_combat.players.moves import give_orders
+from combatlab.abstract_combat.players.ranking import RANKING, SCORER
 from combatlab.abstract_combat.rules.combat import POSITION, Battle, final_value, int64, quiet_after, resolve
 from combatlab.abstract_combat.solver.ordering import rank_by_playout
 from combatlab.abstract_combat.solver.state_table import KEY, find_slot, hash_key, write_key

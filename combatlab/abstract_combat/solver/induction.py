@@ -13,7 +13,8 @@ import numpy as np
 
 from combatlab.abstract_combat.players.extra.scripts import PLAN, script_orders
 from combatlab.abstract_combat.players.matrix_game import MatrixGame, solve_matrix_game
-from combatlab.abstract_combat.players.moves import RANKING, SCORER, give_orders
+from combatlab.abstract_combat.players.moves import give_orders
+from combatlab.abstract_combat.players.ranking import RANKING, SCORER
 from combatlab.abstract_combat.rules.combat import POSITION, Battle, final_value, int64, quiet_after, resolve
 from combatlab.abstract_combat.solver.ordering import rank_by_playout
 from combatlab.abstract_combat.solver.state_table import KEY, MAX_SOLVER_UNITS, find_slot, write_key

@@ -2,7 +2,8 @@
 
 from combatlab.abstract_combat.players.evaluation import worth_table
 from combatlab.abstract_combat.players.extra.scripts import GUARD, NOK, PLAYOUT_ROUNDS, Plan, play_out
-from combatlab.abstract_combat.players.moves import MAX_TOP_N, Ranking, Scorer, give_orders, rank_moves
+from combatlab.abstract_combat.players.moves import MAX_TOP_N, give_orders
+from combatlab.abstract_combat.players.ranking import Ranking, Scorer, rank_moves
 from combatlab.abstract_combat.rules.combat import NEVER, Battle, Position, int64, resolve
 from combatlab.lab.jit import kernel
 

@@ -13,7 +13,7 @@ from combatlab.abstract_combat.players.extra.network import (
     trained_weights,
 )
 from combatlab.abstract_combat.players.extra.self_play import self_play
-from combatlab.abstract_combat.rules.combat import NO_TARGET, POSITION
+from combatlab.abstract_combat.rules.combat import POSITION
 from combatlab.abstract_combat.rules.scenario import Scenario
 from tests.abstract_combat.positions import Both, rule_sets, seeds
 
@@ -44,7 +44,7 @@ def rearranged(both, sides, step):
         for field in POSITION.names[:4]:
             position[field][place, :size] = both.position[field][side, :size][::step]
         targets = position["target"][place, :size]
-        targets[targets != NO_TARGET] = np.arange(enemies)[::step][targets[targets != NO_TARGET]]
+        targets[targets >= 0] = np.arange(enemies)[::step][targets[targets >= 0]]
     return battle, position
 
 

@@ -1,4 +1,5 @@
 import collections
+import itertools
 
 import numpy as np
 import pytest
@@ -7,13 +8,15 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from combatlab.abstract_combat import Player
+from combatlab.abstract_combat.games import first_turns
 from combatlab.abstract_combat.players.matrix_game import MatrixGame, draw, solve_matrix_game
 from combatlab.abstract_combat.players.moves import INFINITY, MAX_TOP_N
 from combatlab.abstract_combat.players.player import MAX_NODES, PAPER_PLAYERS, PLAYERS
 from combatlab.abstract_combat.players.roster import mind_for
-from combatlab.abstract_combat.players.search import alpha_beta, candidate_value
+from combatlab.abstract_combat.players.search import COUNTS, alpha_beta, candidate_value
 from combatlab.abstract_combat.rules.combat import DEFEND
-from combatlab.lab.seeds import below, game_seeds
+from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.lab.seeds import below, game_seeds, next_bits
 from tests.abstract_combat import twin
 from tests.abstract_combat.positions import Both, rule_sets, seeds
 
@@ -41,50 +44,74 @@ def highs_value(payoffs):
     return -optimize.linprog([0] * rows + [-1], guarantees, np.zeros(columns), total, [1], bounds, method="highs").fun
 
 
-@given(rule_sets, seeds, sides, st.sampled_from([1, 3, 10, MAX_TOP_N]))
-def test_move_selection_matches_the_twin(rules, seed, side, top_n):
-    game = Both(rules, seed).wander()
-    moves = [game.unpack(side, move) for move in candidates(think(game, side, "AB", nodes=1, top_n=top_n))]
-    assert moves == twin.top_moves(game.state, side, None, rules, top_n)
-
-
-@settings(max_examples=40)
-@given(rule_sets, seeds, sides, st.sampled_from([(1, 64), (2, 4), (3, 2)]))
-def test_alpha_beta_gives_the_minimax_value(rules, seed, side, shape):
-    depth, top_n = shape
-    game = Both(rules, seed, largest=3).wander()
-    search = think(game, side, "AB", top_n=top_n, depth=depth).search
-    alpha_beta(game.battle, search, False)  # a turn does not search a forced move
-    assert search["value"] == twin.minimax(game.state, side, rules, top_n, depth)
+def lot_of(mind):
+    return int(mind.search["scorer"]["lot"])
 
 
 @settings(max_examples=60)
-@given(rule_sets, seeds, sides, st.booleans())
-def test_a_search_has_the_twins_value_and_nodes(rules, seed, side, randomised):
+@given(rule_sets, seeds, sides, st.sampled_from([1, 3, 10, MAX_TOP_N]))
+def test_move_selection_matches_the_twin(rules, seed, side, top_n):
+    game = Both(rules, seed, largest=4 if rules.defence == "none" else 3).wander()
+    mind = think(game, side, "AB", nodes=1, top_n=top_n)
+    moves = [game.unpack(side, move) for move in candidates(mind)]
+    assert moves == twin.top_moves(game.state, side, None, rules, top_n, lot_of(mind))
+
+
+@settings(max_examples=30)
+@given(rule_sets, seeds, sides, st.sampled_from([(1, 16), (2, 3), (3, 2)]))
+def test_alpha_beta_gives_the_minimax_value(rules, seed, side, shape):
+    depth, top_n = shape
     game = Both(rules, seed, largest=3).wander()
-    mind = think(game, side, "RAB", top_n=3, depth=1)
+    mind = think(game, side, "AB", top_n=top_n, depth=depth)
+    alpha_beta(game.battle, mind.search, False)  # a turn does not search a forced move
+    assert mind.search["value"] == twin.minimax(game.state, side, rules, top_n, lot_of(mind), depth)
+
+
+@settings(max_examples=50)
+@given(rule_sets, seeds, sides, st.booleans(), st.sampled_from(COUNTS))
+def test_a_search_has_the_twins_value_and_nodes(rules, seed, side, randomised, count):
+    game = Both(rules, seed, largest=3 if seed % 3 == 0 else 2).wander()
+    mind = think(game, side, "RAB", top_n=3, depth=1, count=count)
     mind.search["nodes"], mind.search["random"] = 0, seed
     coins = np.array([seed], np.uint64)
-    searcher = twin.Searcher(side, rules, 3, (lambda: below(coins, 2)) if randomised else None)
-    for move in candidates(mind):
-        expected = searcher.value(game.state, 1 - side, game.unpack(side, move), 3, -np.inf, np.inf)
-        assert candidate_value(game.battle, mind.search, move, 3, -INFINITY, randomised) == expected
+    searcher = twin.Searcher(side, rules, 3, lot_of(mind), (lambda: below(coins, 2)) if randomised else None, count)
+    for depth, (index, move) in itertools.product((1, 2, 3), enumerate(candidates(mind))):
+        expected = searcher.value(game.state, 1 - side, game.unpack(side, move), depth, -np.inf, np.inf)
+        assert candidate_value(game.battle, mind.search, index, depth, -INFINITY, randomised) == expected
         assert mind.search["nodes"] == searcher.nodes
 
 
-def test_rab_takes_the_best_mean_less_one_deviation():
-    game = Both(twin.Rules("medium"), 19, largest=3)
-    game.play([[0] * len(team) for team in game.state])
-    mind = think(game, 0, "RAB", top_n=6, depth=2, samples=5)
+@pytest.mark.parametrize(("penalty", "share"), [("deviation", 1), ("error", 10**-0.5), ("none", 0)])
+def test_rab_takes_the_best_mean_less_its_penalty(penalty, share):
+    game = Both(twin.Rules("medium", aim="opposite"), 0, teams=[[(36, 30, 0)], [(9, 20, 0), (25, 10, 0)]])
+    mind = think(game, 0, "RAB", top_n=4, depth=2, samples=5, penalty=penalty)
     coins = np.zeros(1, np.uint64)
-    searcher = twin.Searcher(0, game.rules, 6, lambda: below(coins, 2))
-    moves = twin.top_moves(game.state, 0, None, game.rules, 6)
+    next_bits(coins)  # the lot
+    searcher = twin.Searcher(0, game.rules, 4, lot_of(mind), lambda: below(coins, 2))
+    moves = twin.top_moves(game.state, 0, None, game.rules, 4, lot_of(mind))
     samples = np.array([[searcher.value(game.state, 1, m, 2, -np.inf, np.inf) for m in moves] for _ in range(10)])
 
-    scores = samples.mean(axis=0) - samples.std(axis=0)
-    assert scores.argmax() != samples.mean(axis=0).argmax()
+    scores = samples.mean(axis=0) - share * samples.std(axis=0)
+    assert samples.std(axis=0)[scores.argmax()] > 0
     assert mind.search["value"] == pytest.approx(scores.max())
     assert game.orders(0) == moves[scores.argmax()]
+
+
+def test_a_depth_decides_for_rab_only_with_all_its_samples():
+    game = Both(twin.Rules("medium", aim="opposite"), 19, largest=3)
+    needed = int(think(game, 0, "RAB", depth=2).search["nodes"])
+    assert [think(game, 0, "RAB", nodes).search["depth"] for nodes in (needed - 1, needed)] == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["LP", "AB"])
+def test_moves_that_tie_are_chosen_equally_often(name):
+    """One round ahead, all 27 opening moves tie."""
+    scenario = Scenario.checked([(30, 10, 0)] * 3)
+    turn = first_turns(scenario, range(2700), 0)[0]
+    mind_for(scenario, Player(name, depth=1), 1000).take(turn)
+    counts = np.unique(turn.positions["orders"][:, 0, :3], axis=0, return_counts=True)[1]
+    assert len(counts) == 27
+    assert stats.chisquare(counts).pvalue > 0.001
 
 
 @given(rule_sets, seeds, sides, st.sampled_from(PLAYERS), st.sampled_from([1, 50, 3000]))

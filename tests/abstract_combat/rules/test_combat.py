@@ -78,3 +78,9 @@ def test_random_teams_are_symmetric_and_span_table_1():
     for period, ranges in enumerate([(30, 40, 15, 25), (60, 90, 30, 45), (20, 30, 40, 60)]):
         of_type = cooldown == period
         assert (hp[of_type].min(), hp[of_type].max(), attack[of_type].min(), attack[of_type].max()) == ranges
+
+
+def test_random_aims_take_every_pattern_and_are_alike_on_both_sides():
+    targets = Scenario.checked(aim="random").starts(0, range(500))[1]["target"][..., :3]
+    assert (targets[:, 0] == targets[:, 1]).all()
+    assert len({tuple(row) for row in targets[:, 0].tolist()}) == 27

@@ -13,7 +13,8 @@ from combatlab.abstract_combat.players.extra.leaves import outcome, playout_valu
 from combatlab.abstract_combat.players.extra.network import NETWORK, network_value
 from combatlab.abstract_combat.players.extra.scripts import script_orders
 from combatlab.abstract_combat.players.matrix_game import MatrixGame, solve_matrix_game
-from combatlab.abstract_combat.players.moves import MAX_TOP_N, give_orders, pack_orders, rank_moves
+from combatlab.abstract_combat.players.moves import MAX_TOP_N, give_orders, pack_orders
+from combatlab.abstract_combat.players.ranking import rank_moves
 from combatlab.abstract_combat.players.search import Search
 from combatlab.abstract_combat.rules.combat import (
     DEFEND,
@@ -23,9 +24,9 @@ from combatlab.abstract_combat.rules.combat import (
     can_defend,
     final_value,
     int64,
+    position_hash,
     resolve,
     uint64,
-    unit_code,
 )
 from combatlab.lab.jit import kernel
 
@@ -177,16 +178,6 @@ def adopt(search: Search, oracle: Oracle, game: MatrixGame) -> None:
     strategy = game.column_strategy if search.side else game.row_strategy
     for index in range(search.mix.count):
         search.mix.moves[index], search.mix.chances[index] = oracle.moves[search.side, index], strategy[index]
-
-
-@kernel
-def position_hash(battle: Battle, position: Position, salt: int) -> int:
-    key = uint64(salt)
-    for side in range(2):
-        for unit in range(battle.size[side]):
-            key = (key ^ uint64(unit_code(battle, position, side, unit))) * uint64(0x9E3779B97F4A7C15)
-            key ^= key >> uint64(29)
-    return key
 
 
 @kernel(forceinline=True)

@@ -10,7 +10,6 @@ from combatlab.abstract_combat.players.extra.double_oracle import (
     Oracle,
     adopt,
     attempt,
-    position_hash,
     remember,
     start_from_script,
 )
@@ -18,9 +17,9 @@ from combatlab.abstract_combat.players.extra.leaves import prepare_playouts
 from combatlab.abstract_combat.players.extra.network import DISCOUNT
 from combatlab.abstract_combat.players.extra.scripts import script_orders
 from combatlab.abstract_combat.players.matrix_game import MatrixGame
-from combatlab.abstract_combat.players.moves import count_moves, list_orders, pack_orders
+from combatlab.abstract_combat.players.moves import count_moves, pack_orders
 from combatlab.abstract_combat.players.search import Search
-from combatlab.abstract_combat.rules.combat import Battle, Position, boolean, int64, uint64
+from combatlab.abstract_combat.rules.combat import Battle, Position, boolean, int64, position_hash, uint64
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
@@ -70,7 +69,7 @@ def _search_to(
 
     All moves are tried as answers at the root if `exhaustive`, and below it where neither side has over `few_moves`.
     """
-    level, search.reached_horizon = 0, False
+    level, search.reached_horizon = int64(0), False
     while level >= 0:
         heed_interrupt()
         position = search.positions[level]
@@ -94,6 +93,5 @@ def _search_to(
 def _most_moves(battle: Battle, search: Search, position: Position) -> int:
     most = 0
     for side in range(2):
-        list_orders(battle, position, side, search.scorer.stick, search.scorer.menu)
-        most = max(most, count_moves(battle, side, search.scorer.menu, True))
+        most = max(most, count_moves(battle, position, side, search.scorer.stick))
     return most

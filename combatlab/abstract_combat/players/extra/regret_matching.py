@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.extra.double_oracle import position_hash
 from combatlab.abstract_combat.players.extra.leaves import outcome, playout_value, prepare_playouts
 from combatlab.abstract_combat.players.extra.scripts import script_orders
 from combatlab.abstract_combat.players.matrix_game import draw
-from combatlab.abstract_combat.players.moves import carry_on, give_orders, pack_orders, rank_moves
-from combatlab.abstract_combat.players.search import MAX_DEPTH, Search, heed_now_and_then
-from combatlab.abstract_combat.rules.combat import Battle, Position, boolean, int64, resolve, uint64
+from combatlab.abstract_combat.players.moves import carry_on, give_orders, pack_orders
+from combatlab.abstract_combat.players.ranking import rank_moves
+from combatlab.abstract_combat.players.search import MAX_DEPTH, Search, draw_lot, heed_now_and_then
+from combatlab.abstract_combat.rules.combat import Battle, Position, boolean, int64, position_hash, resolve, uint64
 from combatlab.lab.jit import kernel
 
 WIDTH = 64
@@ -53,6 +53,7 @@ Tree = Any
 def regret_matching(battle: Battle, search: Search, tree: Tree) -> None:
     """Set `search.mix` to the root's average strategy, in which later iterations weigh more, less its rare moves."""
     tree.stamp += uint64(1)
+    draw_lot(search)
     prepare_playouts(battle, search)
     root, mix = tree.nodes[_node_of(battle, search.positions[0], int64(0), tree)], search.mix
     _list_moves(battle, search, search.positions[0], root)

@@ -1,0 +1,256 @@
+"""The paper's move selection: ranking moves by a search of one round. This is where a player spends its time."""
+
+from typing import Any
+
+import numpy as np
+
+from combatlab.abstract_combat.players.evaluation import TABLE_SIZE
+from combatlab.abstract_combat.players.moves import (
+    ALL,
+    INFINITY,
+    MAX_TOP_N,
+    MENU,
+    MOST_VARIANTS,
+    REPLIES,
+    UNDOMINATED,
+    carry_on,
+    give_orders,
+    list_orders,
+    list_variants,
+    ticket,
+)
+from combatlab.abstract_combat.rules.combat import ANY_TARGET, DEFEND, NEVER, Battle, Position, fires, int64, uint64
+from combatlab.lab.jit import kernel
+
+# The best moves, best first.
+RANKING = np.dtype([("count", "i8"), ("moves", "i8", (MAX_TOP_N,)), ("scores", "i8", (MAX_TOP_N,))], align=True)
+
+# What scoring needs: the player's own choices (`stick`, `lot`, `worth`), and room to work.
+SCORER = np.dtype(
+    [
+        ("stick", "?"),
+        ("lot", "i8"),
+        ("fire_gain", "i8", (8, 8)),  # what a unit's own value changes by when it fires at an enemy,
+        ("defend_gain", "i8", (8,)),  # and when it defends
+        ("incoming", "i8", (8,)),  # the damage coming at each own unit
+        ("attackers", "u1", (8,)),  # a bit for each enemy that shoots at an own unit
+        ("dial", "u1", (8,)),  # each unit's place in its menu
+        ("enemy_left", "i8", (8,)),  # each enemy's hit points and shield, less the damage of the present move
+        ("enemy_value", "i8", (8,)),
+        ("menu", MENU),
+        ("distinct", RANKING),
+        ("tickets", "i8", (MAX_TOP_N,)),
+        ("variants", "i8", (MOST_VARIANTS,)),
+        ("worth", "i4", (TABLE_SIZE,)),
+    ],
+    align=True,
+)
+
+Ranking = Any
+Scorer = Any
+
+# These are numpy's integers, since numba would compile a callee anew for each of Python's.
+_LOWEST, _HIGHEST, _ADD, _TAKE_BACK = np.array([-INFINITY, INFINITY, 1, -1])
+
+
+def all_moves(battle: Battle, position: Position, side: int) -> list[int]:
+    """Every legal move of up to four units."""
+    ranking = np.zeros(1, RANKING)[0]
+    rank_moves(battle, position, side, np.zeros(1, SCORER)[0], MAX_TOP_N, ranking)
+    return ranking["moves"][: ranking["count"]].tolist()
+
+
+@kernel
+def rank_moves(battle: Battle, position: Position, side: int, scorer: Scorer, top_n: int, ranking: Ranking) -> None:
+    """The `top_n` legal moves, by the evaluation after one round against the enemy's present orders."""
+    _score_moves(battle, position, side, scorer, ALL, _LOWEST, _HIGHEST)
+    _select(battle, side, scorer, top_n, ranking)
+
+
+@kernel
+def rank_blind(battle: Battle, position: Position, side: int, scorer: Scorer, top_n: int, ranking: Ranking) -> None:
+    """The `top_n` legal moves, by the evaluation after one round against the best reply to each."""
+    side &= 1
+    distinct = scorer.distinct
+    carry_on(battle, position, side ^ 1)
+    _score_moves(battle, position, side, scorer, ALL, _LOWEST, _HIGHEST)
+    if _has_a_choice(battle, position, side ^ 1):
+        for index in range(distinct.count):
+            move, floor = distinct.moves[index], distinct.scores[top_n - 1] - 1 if index >= top_n else _LOWEST
+            if distinct.scores[index] > floor:  # else even this one reply keeps it out
+                give_orders(battle, position, side, move)
+                _insert(
+                    distinct, index, move, -_score_moves(battle, position, side ^ 1, scorer, REPLIES, _LOWEST, -floor)
+                )
+        list_orders(battle, position, side, scorer.stick, ALL, scorer.menu)
+    _select(battle, side, scorer, top_n, ranking)
+
+
+@kernel
+def best_blind(battle: Battle, position: Position, side: int, scorer: Scorer, alpha: int, beta: int) -> int:
+    """The first score of `rank_blind`, if it lies between `alpha` and `beta`; else a bound on that side of them."""
+    side &= 1
+    distinct, best = scorer.distinct, alpha
+    carry_on(battle, position, side ^ 1)
+    if not _has_a_choice(battle, position, side ^ 1):
+        return _score_moves(battle, position, side, scorer, REPLIES, alpha, _HIGHEST)
+    _score_moves(battle, position, side, scorer, UNDOMINATED, alpha, _HIGHEST)
+    for index in range(distinct.count):
+        if distinct.scores[index] <= best or best >= beta:
+            break
+        give_orders(battle, position, side, distinct.moves[index])
+        best = max(best, -_score_moves(battle, position, side ^ 1, scorer, REPLIES, _LOWEST, -best))
+    return best
+
+
+@kernel(forceinline=True)
+def _has_a_choice(battle: Battle, position: Position, side: int) -> bool:
+    """Whether a side's best reply can be other than to carry on."""
+    unaimed = False
+    for unit in range(battle.size[side]):
+        unaimed |= position.target[side, unit] == ANY_TARGET
+    return unaimed or battle.defend_rule != NEVER
+
+
+@kernel
+def _select(battle: Battle, side: int, scorer: Scorer, top_n: int, ranking: Ranking) -> None:
+    """The best `top_n` of the legal moves that `scorer.distinct` stands for. Tickets settle ties."""
+    side &= 1
+    distinct, tickets, lot, one = scorer.distinct, scorer.tickets, scorer.lot, uint64(1)
+    count = tied_from = uint64(0)
+    for index in range(distinct.count):
+        score = distinct.scores[index]
+        if index and score < distinct.scores[index - 1]:
+            if count == uint64(top_n):
+                break
+            tied_from = count
+        for variant in range(list_variants(battle, side, scorer.menu, distinct.moves[index], scorer.variants)):
+            move = scorer.variants[uint64(variant)]
+            drawn = ticket(move, side, lot)
+            if count < uint64(top_n):
+                ranking.scores[count] = score
+                count += one
+            elif drawn >= tickets[count - one]:
+                continue
+            place = count - one
+            while place > tied_from and tickets[place - one] > drawn:
+                tickets[place], ranking.moves[place] = tickets[place - one], ranking.moves[place - one]
+                place -= one
+            tickets[place], ranking.moves[place] = drawn, move
+    ranking.count = count
+
+
+@kernel(forceinline=True)
+def _insert(ranking: Ranking, free: int, move: int, score: int) -> None:
+    """Sort a move in among those before the `free` place, behind any that it ties with."""
+    place, one = uint64(free), uint64(1)
+    while place and ranking.scores[place - one] < score:
+        ranking.scores[place], ranking.moves[place] = ranking.scores[place - one], ranking.moves[place - one]
+        place -= one
+    ranking.scores[place], ranking.moves[place] = score, move
+
+
+@kernel
+def _score_moves(
+    battle: Battle, position: Position, side: int, scorer: Scorer, which: int, floor: int, enough: int
+) -> int:
+    """The best score of the distinct moves against the enemy's present orders, or the first that is `enough`.
+
+    Unless they are REPLIES, those above `floor` go into `scorer.distinct`. A move differs from the one before it in an
+    order or two, so its score is an update, not a round played again.
+    """
+    side &= 1
+    menu, size = scorer.menu, battle.size[side]
+    list_orders(battle, position, side, scorer.stick, which, menu)
+    score = _score_idle(battle, position, side, scorer)
+    move = 0
+    for unit in range(size):
+        scorer.dial[unit] = 0
+        move |= int64(menu.orders[unit, 0]) << 8 * int64(unit)
+        score += _effect(battle, position, side, scorer, unit, menu.orders[unit, 0], _ADD)
+
+    kept, best = int64(0), score
+    while True:
+        best = max(best, score)
+        if score >= enough:
+            break
+        if which != REPLIES and score > floor:
+            _insert(scorer.distinct, kept, move, score)
+            kept += 1
+
+        for unit in range(size):
+            if menu.count[unit] == 1:
+                continue
+            old_place = scorer.dial[unit]
+            new_place = np.uint8(old_place + 1 if old_place + 1 < menu.count[unit] else 0)
+            scorer.dial[unit] = new_place
+            old, new = menu.orders[unit, old_place], menu.orders[unit, new_place]
+            move ^= int64(old ^ new) << 8 * int64(unit)
+            score += _effect(battle, position, side, scorer, unit, old, _TAKE_BACK)
+            score += _effect(battle, position, side, scorer, unit, new, _ADD)
+            if new_place:
+                break
+        else:
+            break  # every dial has come round
+    if which != REPLIES:
+        scorer.distinct.count = kept
+    return best
+
+
+@kernel(forceinline=True)
+def _score_idle(battle: Battle, position: Position, side: int, scorer: Scorer) -> int:
+    """The evaluation after a round in which `side` neither fires nor defends; readies `scorer` for `_effect`."""
+    enemy_side, score = side ^ 1, int64(0)
+    for unit in range(battle.size[side]):
+        scorer.incoming[unit] = scorer.attackers[unit] = 0
+    for enemy in range(battle.size[enemy_side]):
+        order, hp = position.orders[enemy_side, enemy], position.hp[enemy_side, enemy]
+        shoots = fires(position, enemy_side, enemy)
+        scorer.incoming[order & 7] += battle.attack[enemy_side, enemy] * shoots
+        scorer.attackers[order & 7] |= shoots << enemy
+        scorer.enemy_left[enemy] = hp + battle.shield[enemy_side, enemy] * (order == DEFEND)
+        scorer.enemy_value[enemy] = _value(battle, position, enemy_side, enemy, hp, scorer)
+        score -= scorer.enemy_value[enemy]
+    for unit in range(battle.size[side]):
+        left = position.hp[side, unit] - scorer.incoming[unit]
+        idle = _value(battle, position, side, unit, left, scorer)
+        score += idle
+        if battle.defend_rule == NEVER:  # nobody hits back, so the gains are 0
+            continue
+        for place in range(scorer.menu.count[unit] if position.target[side, unit] == ANY_TARGET else 1):
+            target = uint64(scorer.menu.orders[unit, place] & 7)  # orders to fire are listed first
+            hit_back = battle.counter[enemy_side, target] * (position.orders[enemy_side, target] == DEFEND)
+            scorer.fire_gain[unit, target] = _value(battle, position, side, unit, left - hit_back, scorer) - idle
+        scorer.defend_gain[unit] = _value(battle, position, side, unit, left + battle.shield[side, unit], scorer) - idle
+    return score
+
+
+@kernel(forceinline=True)
+def _effect(battle: Battle, position: Position, side: int, scorer: Scorer, unit: int, order: int, sign: int) -> int:
+    """Add one unit's order to the move being scored (`sign` 1), or take it back (-1). Returns the change of score."""
+    if order == DEFEND:
+        change = sign * scorer.defend_gain[unit]
+        if scorer.attackers[unit]:
+            for enemy in range(battle.size[side ^ 1]):
+                if scorer.attackers[unit] >> enemy & 1:
+                    change += _hit(battle, position, side ^ 1, enemy, sign * battle.counter[side, unit], scorer)
+        return change
+    target = position.target[side, unit]
+    if ((order == target) | (target == ANY_TARGET)) & (position.wait[side, unit] == 0):
+        damage = sign * battle.attack[side, unit]
+        gain = scorer.fire_gain[unit, order & 7] * (battle.defend_rule != NEVER)
+        return sign * gain + _hit(battle, position, side ^ 1, order & 7, damage, scorer)
+    return 0
+
+
+@kernel(forceinline=True)
+def _hit(battle: Battle, position: Position, side: int, enemy: int, damage: int, scorer: Scorer) -> int:
+    scorer.enemy_left[enemy] -= damage
+    before = scorer.enemy_value[enemy]
+    scorer.enemy_value[enemy] = _value(battle, position, side, enemy, scorer.enemy_left[enemy], scorer)
+    return before - scorer.enemy_value[enemy]
+
+
+@kernel(forceinline=True)
+def _value(battle: Battle, position: Position, side: int, unit: int, left: int, scorer: Scorer) -> int:
+    return battle.weight[side, unit] * scorer.worth[uint64(max(0, min(left, position.hp[side, unit])))]
