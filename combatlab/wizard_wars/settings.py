@@ -92,7 +92,7 @@ class Costing(WizardWars):
 
 
 _QUICK = {"games": 324, "test_games": 36, "other_games": 18, "calls": 300}
-_STANDARD = {"games": 14_400, "test_games": 2400, "other_games": 300}
+_STANDARD = {"games": 14_400, "test_games": 7200, "other_games": 300}
 _PAPER = {"games": TRAINING_GAMES, "test_games": 14_400, "other_games": 14_400}
 
 
