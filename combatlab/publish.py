@@ -1,7 +1,7 @@
 """`python -m combatlab.publish [NAME ...]`: bring the checkout's notebooks and figures up to date.
 
 Each notebook runs at the standard scale into `results/publish/<notebook>`, playing only the games that are not yet
-published. What it wrote then replaces what it published before.
+published. What it wrote then replaces what it published before, and the README's answers are written anew.
 """
 
 import shutil
@@ -13,8 +13,9 @@ from combatlab.catalogue import Notebook, find_notebooks
 from combatlab.cli import guarded
 from combatlab.execute import run_notebooks
 from combatlab.lab.errors import InputError
-from combatlab.lab.files import CHECKOUT
+from combatlab.lab.files import CHECKOUT, write_atomically
 from combatlab.lab.records import read_records
+from combatlab.report.readme import with_answers
 
 
 def publish(names: Sequence[str]) -> int:
@@ -25,6 +26,8 @@ def publish(names: Sequence[str]) -> int:
         if run_notebooks([notebook], out, {}, published="use"):
             return 1
         copy_results(notebook, out, CHECKOUT)
+        readme = CHECKOUT / "README.md"
+        write_atomically(readme, with_answers(readme.read_text(encoding="utf-8"), CHECKOUT / "figures"))
     return 0
 
 

@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and the README's counts are the published ones."""
+"""The manual's examples run, its links lead somewhere, and the README's answers are the published ones."""
 
 import re
 import shlex
@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from combatlab.cli import main
-from combatlab.lab.claims import VERDICTS
 from combatlab.lab.files import CHECKOUT
+from combatlab.report.papers import PAPERS
+from combatlab.report.readme import with_answers
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -34,8 +35,11 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("claims", sorted(CHECKOUT.glob("figures/*/claims.csv")), ids=lambda file: file.parent.name)
-def test_the_readme_counts_the_published_verdicts(claims):
-    verdicts = list(pd.read_csv(claims)["verdict"])
-    counts = " | ".join(str(verdicts.count(verdict)) for verdict in VERDICTS)
-    assert f"(figures/{claims.parent.name}/claims.csv) | {counts} |" in PAGES[0].read_text()
+def test_the_readme_gives_the_published_answers():
+    readme = PAGES[0].read_text()
+    assert readme == with_answers(readme, CHECKOUT / "figures")
+    for name, paper in PAPERS.items():
+        headline, *others = pd.read_csv(CHECKOUT / "figures" / name / "conclusions.csv").itertuples()
+        assert f"**{headline.verdict}**. {headline.evidence}" in readme
+        assert all(f"| {other.conclusion} | [{other.verdict}]" in readme for other in others)
+        assert (CHECKOUT / "figures" / name / paper.figure).exists()

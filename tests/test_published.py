@@ -12,10 +12,11 @@ import pandas as pd
 import papermill
 import pytest
 
-from combatlab.catalogue import all_notebooks, find_notebooks
+from combatlab.catalogue import TOUR, all_notebooks, find_notebooks
 from combatlab.lab.claims import VERDICTS, claims_table
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.records import read_records
+from combatlab.report.papers import PAPERS, Results
 from combatlab.verify import compare_tables, replay_sample
 
 FIGURES = CHECKOUT / "figures"
@@ -53,6 +54,31 @@ def test_a_papers_folder_holds_what_its_notebooks_made(folder):
     claims, recorded = pd.read_csv(folder / "claims.csv"), claims_table(c for record in records for c in record.claims)
     assert list(claims["verdict"]) == list(recorded["verdict"])
     assert set(claims["verdict"]) <= set(VERDICTS)
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_a_paper_has_its_conclusions_with_the_headline_first(paper):
+    results, listed = Results(FIGURES / paper), pd.read_csv(FIGURES / paper / "conclusions.csv")
+    assert listed.to_numpy().tolist() == [list(conclusion[:5]) for conclusion in results.conclusions]
+    assert [conclusion.rank for conclusion in results.conclusions] == list(range(len(listed)))
+    assert 3 <= len(listed) <= 6
+
+
+def test_every_table_of_estimates_has_its_tidy_twin():
+    worded = [file for file in FIGURES.glob("*/*_*.csv") if re.search(r"\d%? \(\S+ to \S+\)", file.read_text())]
+    assert worded
+    for file in worded:
+        twin = pd.read_csv(file.parent / "numbers" / file.name)
+        assert list(twin.columns[-4:]) == ["value", "low", "high", "n"]
+        assert all(pd.api.types.is_numeric_dtype(twin[column]) for column in twin.columns[-4:]), file
+
+
+@each_notebook
+def test_a_notebooks_cells_are_fit_to_read(notebook):
+    outputs = [output for cell in nbformat.read(notebook.path, 4).cells for output in cell.get("outputs", [])]
+    tables = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
+    assert re.findall(r"<td>(NaN|nan|-?\d+\.\d{3}000)</td>", tables) == []
+    assert notebook.paper == TOUR or "<th>this run</th>" in tables or not notebook.settings.scales
 
 
 def test_verification_notices_altered_games_and_tables(tmp_path):

@@ -1,11 +1,17 @@
 import re
 
 import nbformat
-from nbformat.v4 import new_markdown_cell, new_notebook
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from combatlab.catalogue import Notebook
 from combatlab.lab import Study, claims, stats
-from combatlab.report import note_run, write_index, write_page
+from combatlab.lab.files import CHECKOUT
+from combatlab.lab.teaching import source_link
+from combatlab.report import note_run, papers, write_index, write_page
 from tests.toy import Toy
 
 
@@ -35,3 +41,41 @@ def test_the_index_keeps_earlier_runs_and_shows_text_as_text(tmp_path):
         "numba",
     )
     assert all(part in page for part in parts)
+
+
+def test_a_page_has_a_title_neighbours_tidy_cells_and_the_source_that_it_links_to(tmp_path):
+    table = pd.DataFrame({"share": [77.833, np.nan, 1.234567]}).to_html()
+    cells = [
+        new_markdown_cell(f"# The tournament\n\n{source_link(stats.mean)}"),
+        new_code_cell(outputs=[new_output("display_data", {"text/html": table})]),
+    ]
+    notebook = tmp_path / "notebooks/11_abstract_combat_tournament.ipynb"
+    notebook.parent.mkdir()
+    nbformat.write(new_notebook(cells=cells), notebook)
+    write_page(notebook)
+    page = BeautifulSoup(notebook.with_suffix(".html").read_text(), "html.parser")
+    assert page.title.text.startswith("The tournament")
+    assert [page.find(rel=side)["href"][:2] for side in ("prev", "next")] == ["10", "12"]
+    assert [cell.text for cell in page.find_all("td")] == ["77.833", "", "1.23457"]
+    assert "Student" in (notebook.parent / page.code.parent["href"]).read_text()
+
+
+def test_a_quick_verdict_stands_beside_the_published_one(tmp_path, monkeypatch):
+    for out, verdict in ("published", claims.HOLDS), ("quick", claims.UNDECIDED):
+        study = Study(Toy.parse({"out": str(tmp_path / out)}))
+        study.conclusions([claims.conclusion("Dice are fair", "p. 1", verdict, "They rolled.", rank=0)])
+    monkeypatch.setattr(papers, "PUBLISHED", tmp_path / "published/figures")
+    notebook = Notebook(tmp_path / "01_dice.ipynb", "Dice", "toy", "")
+    note_run(tmp_path / "quick", notebook, scale="quick", seed=0, seconds=1, problem=None)
+    write_index(tmp_path / "quick")
+    text = BeautifulSoup((tmp_path / "quick/index.html").read_text(), "html.parser").text
+    assert "few games" in text
+    assert "Dice are fair: undecided published: holds" in text
+
+
+@pytest.mark.parametrize(
+    ("paper", "number"),
+    [("abstract-combat", "Figure 4 A"), ("step", "Table VIII"), ("simple-war-games", "Figure 3.5")],
+)
+def test_a_figure_is_found_by_the_papers_number(paper, number):
+    assert number in {exhibit.number for exhibit in papers.Results(CHECKOUT / "figures" / paper).exhibits()}

@@ -1,0 +1,93 @@
+"""The report and the viewer in a real browser, with no network. Skipped where there is none."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from combatlab.catalogue import all_notebooks
+from combatlab.lab.files import CHECKOUT
+from combatlab.lab.viewer import Viewer, element
+from combatlab.report import note_run, write_index, write_page
+from combatlab.report.papers import PAPERS
+
+BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+pytestmark = pytest.mark.skipif(BROWSER is None, reason="neither Chromium nor Chrome is installed")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+@pytest.fixture
+def phone(browser):
+    page, faults = browser.new_page(viewport={"width": 375, "height": 700}, offline=True), []
+    page.on("pageerror", faults.append)
+    page.on("requestfailed", faults.append)
+    yield page
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """The report of the published results."""
+    out = tmp_path_factory.mktemp("report")
+    shutil.copytree(CHECKOUT / "figures", out / "figures")
+    (out / "notebooks").mkdir()
+    for notebook in all_notebooks():
+        write_page(out / "notebooks" / shutil.copy(notebook.path, out / "notebooks"))
+        note_run(out, notebook, scale="standard", seed=0, seconds=1, problem=None)
+    write_index(out)
+    return out
+
+
+def test_the_front_page_answers_each_question_in_a_few_screens(report, phone):
+    phone.goto((report / "index.html").as_uri())
+    assert phone.locator(".answer h2").all_inner_texts() == [paper.question for paper in PAPERS.values()]
+    assert phone.locator(".answer .verdict").count() == phone.locator(".answer img").count() == len(PAPERS)
+    phone.set_viewport_size({"width": 1300, "height": 900})
+    assert phone.evaluate("document.body.scrollHeight") < 5 * 900
+
+
+def test_every_page_fits_a_phone_and_its_links_lead_somewhere(report, phone):
+    for file in [*report.glob("*.html"), *report.glob("notebooks/*.html")]:
+        phone.goto(file.as_uri())
+        assert phone.evaluate("document.documentElement.scrollWidth") <= 375, file.name
+        assert phone.title().startswith(phone.inner_text("h1")) or file.parent == report
+        links = phone.evaluate("[...document.links].filter(a => a.protocol == 'file:').map(a => decodeURI(a.pathname))")
+        assert [link for link in links if not (report / link).exists()] == [], file.name
+        shrunk = "[...document.querySelectorAll('.output_png img')].filter(i => i.getBoundingClientRect().width < 0.75 * i.naturalWidth).length"  # noqa: E501
+        assert phone.evaluate(shrunk) == 0, file.name
+
+
+@pytest.mark.parametrize("study", ["abstract_combat", "wizard_wars", "robocode", "wargames"])
+def test_each_game_has_the_viewer_in_a_page(report, phone, study):
+    pages = [
+        file for file in sorted(report.glob(f"notebooks/*{study}*.html")) if "combatlab-viewer" in file.read_text()
+    ]
+    phone.goto(pages[0].as_uri())
+    viewer = phone.locator(".combatlab-viewer").first
+    before = viewer.locator("svg").inner_html()
+    viewer.get_by_role("slider").press("End")
+    assert viewer.locator("svg").inner_html() != before
+
+
+def test_the_viewer_plays_pauses_and_steps_and_shows_text_as_text(phone, tmp_path):
+    name = "</script><img src=x>É"
+    frames = [[element("text", f"{name}{number}", x=50, y=20)] for number in range(5)]
+    Viewer(frames, [f"{name} {n}" for n in range(5)], f"{name} won", name, size=(300, 40), seconds=1).save(
+        tmp_path / "v.html"
+    )
+    phone.clock.install(time=0)
+    phone.goto((tmp_path / "v.html").as_uri())
+    phone.clock.pause_at(1000)
+    seen = []
+    for button, seconds in ("Next", 0), ("Play", 2), ("Pause", 9), ("Back", 0), ("Play", 9), ("Play", 0):
+        phone.get_by_role("button", name=button).click()
+        phone.clock.run_for(1000 * seconds)
+        seen.append(phone.text_content("svg"))
+    assert seen == [f"{name}{number}" for number in (1, 3, 3, 2, 4, 0)]
+    assert f"{name} won" in phone.inner_text("body")
