@@ -10,7 +10,7 @@ from combatlab.abstract_combat import diagrams as combat_diagrams
 from combatlab.lab import stats, style
 from combatlab.lab.settings import Settings
 from combatlab.robocode import diagrams as robot_diagrams
-from combatlab.robocode import measures
+from combatlab.robocode.experiments import measures
 
 
 class Tour(Settings):
@@ -38,9 +38,7 @@ def draw_balance(knight: float, seed: int) -> None:
     def win_rate(price: float) -> stats.Estimate:
         costs = {**worth["Crown"], **worth["Horde"], "Knight": price}
         games = point_costs.play_games(point_costs.BlackBox(worth), 1000, costs, budget=60, seed=seed)
-        (row,) = point_costs.win_rates(games).itertuples()
-        margin = stats.Z * row.standard_error
-        return stats.Estimate(row.win_rate, row.win_rate - margin, row.win_rate + margin, row.games)
+        return stats.win_ratio(np.where(games.first_faction == "Crown", games.result, 1 - games.result)).percent()
 
     prices, chosen = np.arange(6, 21), win_rate(knight)
     rates, low, high, _ = np.array([win_rate(float(price)) for price in prices]).T
