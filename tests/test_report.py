@@ -44,7 +44,7 @@ def test_the_index_keeps_earlier_runs_and_shows_text_as_text(tmp_path):
 
 
 def test_a_page_has_a_title_neighbours_tidy_cells_and_the_source_that_it_links_to(tmp_path):
-    table = pd.DataFrame({"share": [77.833, np.nan, 1.234567]}).to_html()
+    table = pd.DataFrame({"share": [77.833, np.nan, 1.234567]}).to_html(float_format="{:.6f}".format)
     cells = [
         new_markdown_cell(f"# The tournament\n\n{source_link(stats.mean)}"),
         new_code_cell(outputs=[new_output("display_data", {"text/html": table})]),
