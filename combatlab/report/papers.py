@@ -65,8 +65,8 @@ PAPERS = {
         "Simple War Games",
         "Kaiser: Learning to Play Complex Games",
         "Does a genetic algorithm (GA) breed, by self-play, a specialist for each game of a class?",
-        "extra_cross_play.png",
-        "How each game's champion does at every game.",
+        "fig_5_2_place_among_repeats.png",
+        "The champions' wins at their own games in each of our evolutions, beside the paper's clean sweep.",
         terms=(
             ("WAR", "the paper's player, which weighs the opinions of its advisors"),
             ("GA", "the genetic algorithm that evolves those weights"),
