@@ -4,6 +4,6 @@ import sys
 
 from combatlab import _aliases
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 sys.meta_path.insert(0, _aliases.Finder())

@@ -10,10 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-_TABLE: dict[str, Any] = {}
-for _part in sorted(Path(__file__).with_name("aliases").glob("*.toml")):
-    for _old, _new in tomllib.loads(_part.read_text(encoding="utf-8")).items():
-        _TABLE[_old] = [*_TABLE.get(_old, []), *_new] if isinstance(_new, list) else _new
+_TABLE = tomllib.loads(Path(__file__).with_name("aliases.toml").read_text(encoding="utf-8"))
 RENAMED: dict[str, str] = {f"combatlab.{old}": f"combatlab.{new}" for old, new in _TABLE.items() if ":" in old}
 MOVED: dict[str, list[str]] = {old.partition(":")[0]: [] for old in RENAMED} | {
     f"combatlab.{old}": [f"combatlab.{home}" for home in homes] for old, homes in _TABLE.items() if ":" not in old

@@ -140,12 +140,3 @@ def estimate_at(summary: pd.DataFrame, **labels: object) -> Estimate:
 def estimates(summary: pd.DataFrame) -> list[Estimate]:
     """The estimate in each row of a summary."""
     return [Estimate(*row) for row in summary[list(Estimate._fields)].itertuples(index=False)]
-
-
-def grid(
-    summary: pd.DataFrame, cells: Sequence[str], rows: str | Sequence[str], columns: str, missing: str = ""
-) -> pd.DataFrame:
-    """A text for each row of a summary, laid out in its order with some labels down the side and one along the top."""
-    keys = [rows] if isinstance(rows, str) else list(rows)
-    table = summary.assign(cell=cells).pivot_table("cell", keys, columns, "first", sort=False, fill_value=missing)
-    return table.rename_axis(columns=None)
