@@ -27,7 +27,7 @@ PAPERS = {
         "Kovarsky and Buro: Heuristic Search Applied to Abstract Combat Games",
         "When both sides move at once, does randomised alpha-beta (RAB) beat plain alpha-beta (AB)?",
         "extra_rab_against_ab.png",
-        "RAB's win ratio against AB under the plain reading of the rules and the two that fit best, beside the paper's.",
+        "RAB's win ratio against AB under the plain reading and the two that fit best, beside the paper's.",
         terms=(
             ("AB", "alpha-beta search, in which one side is taken to move first in each round"),
             ("RAB", "randomised alpha-beta, in which a coin decides who moves first"),
