@@ -13,6 +13,7 @@ import papermill
 import pytest
 
 from combatlab.catalogue import TOUR, all_notebooks, find_notebooks
+from combatlab.cli import main
 from combatlab.lab.claims import VERDICTS, claims_table
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.records import read_records
@@ -102,3 +103,9 @@ def test_plain_papermill_plays_into_the_current_folder(tmp_path, monkeypatch):
     command = [sys.executable, "-m", "papermill", notebook.path, "out.ipynb", "-p", "games", "3", "-p", "nodes", "500"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     assert set(pd.read_csv(tmp_path / "results/figures/abstract-combat/table_3_round_robin.csv")["n"]) == {3}
+
+
+def test_a_notebook_of_each_study_plays_its_games_at_the_quick_scale(tmp_path):
+    assert main(["run", "10", "21", "26", "33", "41", "--scale", "quick", "--out", str(tmp_path)]) == 0
+    for paper in PAPERS:
+        assert list((tmp_path / "figures" / paper).glob("data/*.csv.gz")), paper

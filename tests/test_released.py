@@ -116,5 +116,5 @@ def test_the_layers_hold():
         elif study in studies:
             assert other not in studies - {study, "point_costs"}, module
             if room[0] in ("rules", "players") and "extra" not in room and other == study:
-                allowed = {"rules", "players", "model"} if room[0] == "players" else {"rules"}
+                allowed = {"rules", "players", "model"} if room[0] == "players" else {"rules", "matches"}
                 assert place[0] in allowed and "extra" not in place, (module, name)

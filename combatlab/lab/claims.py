@@ -136,11 +136,11 @@ def verdict_of(claims: Iterable[Claim]) -> str:
 def across_readings(verdicts: Iterable[str]) -> str:
     """The verdict on a conclusion, from its verdict under each reading that was tested.
 
-    A conclusion fails if some reading refutes it and none supports it.
+    A test that cannot decide leaves a conclusion short of holding, but shows no dependence on a reading.
     """
     found = set(verdicts)
     if found & {HOLDS, HOLDS_IN_PART}:
-        return DEPENDS if len(found) > 1 else found.pop()
+        return DEPENDS if found & {FAILS, DEPENDS} else HOLDS if found == {HOLDS} else HOLDS_IN_PART
     return DEPENDS if DEPENDS in found else FAILS if FAILS in found else UNDECIDED
 
 

@@ -28,7 +28,7 @@ class Kernel(CPUDispatcher):
 
     def __init__(self, function: Any, folder: Path, flags: dict[str, Any]) -> None:
         flags = {"nopython": True, "no_cfunc_wrapper": True, **flags}
-        self.callee: Any = CPUDispatcher(function, {}, {**flags, "no_cpython_wrapper": True}, _CalleeCompiler)
+        self.callee = cast(Any, CPUDispatcher)(function, {}, {**flags, "no_cpython_wrapper": True}, _CalleeCompiler)
         super().__init__(function, {}, flags)
         self._cache, self.callee._cache = _Cache(function, folder), _Cache(function, folder / "callees")
 

@@ -7,9 +7,6 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.claims import (
-    FAILS,
-    HOLDS,
-    HOLDS_IN_PART,
     Claim,
     Conclusion,
     across_readings,
@@ -183,14 +180,14 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
         conclusion(
             "ELS halves the imbalance, and beats the experts",
             "Tables IV and IX",
-            _overall(map(headline, tests)),
+            across_readings(map(headline, tests)),
             f"{losses('ELS')} The experts get {np.min(expert_losses):.1f} to {np.max(expert_losses):.1f}.",
             rank=0,
         ),
         conclusion(
             "Plain regression does not beat the uncosted game",
             "Table IV",
-            _overall(verdict_of([_no_gain(summary, "LS", "")]) for summary in tests),
+            across_readings(verdict_of([_no_gain(summary, "LS", "")]) for summary in tests),
             losses("LS"),
             rank=1,
         ),
@@ -203,14 +200,6 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
             rank=3,
         ),
     ]
-
-
-def _overall(verdicts: Iterable[str]) -> str:
-    """A test that cannot decide leaves a conclusion short of holding, but shows no dependence on a reading."""
-    each = set(verdicts)
-    if each & {HOLDS, HOLDS_IN_PART} and FAILS not in each:
-        return HOLDS if each == {HOLDS} else HOLDS_IN_PART
-    return across_readings(each)
 
 
 def bias_conclusion(fitted: pd.DataFrame, ordinary: pd.DataFrame) -> Conclusion:

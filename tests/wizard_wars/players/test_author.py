@@ -33,7 +33,7 @@ def test_the_heuristics_the_order_of_actions_and_the_script_are_the_engines(reco
     position, table = starting_position(record), Table()
     for step in record["steps"]:
         position.play(step["action"])
-    memory = position._states, position._setups
+    memory = position.states, position.setups
     for player, values in enumerate(record["values"]):
         for name, weights in heuristic.HEURISTICS.items():
             assert heuristic.value(*memory, player, np.array(weights, float)) == pytest.approx(values[name], abs=1e-9)
@@ -67,8 +67,8 @@ def searches(mended):
                 players = [Player(name, 4000, "author", "author", mended) for name in record["players"]]
                 players[1 - position.player] = Player("random")  # the search stops where another kind is to move
                 seats, rng = np.array([p.record() for p in players], seat.SEAT), np.array([len(ours)], np.uint64)
-                states = position._states.copy()
-                count = table._act(seat.AUTHOR_SEARCH, states, position._setups, seats, table.log, 0, 200, rng)
+                states = position.states.copy()
+                count = table._act(seat.AUTHOR_SEARCH, states, position.setups, seats, table.log, 0, 200, rng)
                 ours += table.log[:count, 3:].tolist()
             if "chosen" in step:
                 theirs.append([step["n_legal"], step["iterations"], step["chosen"]])
