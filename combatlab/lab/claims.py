@@ -139,9 +139,10 @@ def across_readings(verdicts: Iterable[str]) -> str:
     A test that cannot decide leaves a conclusion short of holding, but shows no dependence on a reading.
     """
     found = set(verdicts)
-    if found & {HOLDS, HOLDS_IN_PART}:
-        return DEPENDS if found & {FAILS, DEPENDS} else HOLDS if found == {HOLDS} else HOLDS_IN_PART
-    return DEPENDS if DEPENDS in found else FAILS if FAILS in found else UNDECIDED
+    decided = found - {UNDECIDED}
+    if len(decided) != 1:
+        return DEPENDS if decided else UNDECIDED
+    return HOLDS_IN_PART if found == {HOLDS, UNDECIDED} else decided.pop()
 
 
 def conclusions_table(conclusions: Iterable[Conclusion]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.claims import (
+    NOT_REPLICATED,
     Claim,
     Conclusion,
     across_readings,
@@ -165,10 +166,15 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
     uncosted, mirrors = _loss(printed, UNCOSTED), found(printed, costs=UNCOSTED, measure="mirrors")
     expert_losses = [_loss(printed, expert).value for expert in paper.TABLE_VIII]
 
-    def headline(summary: pd.DataFrame) -> str:
+    def headline(summary: pd.DataFrame) -> list[Claim]:
         best_expert = min(paper.TABLE_VIII, key=lambda expert: _loss(summary, expert))
         halves = _say("", "", _share_left(summary), below=70)
-        return verdict_of([halves, _say("", "", loss_gap(summary, "ELS", best_expert), below=0)])
+        return [halves, _say("", "", loss_gap(summary, "ELS", best_expert), below=0)]
+
+    by_test = [headline(summary) for summary in tests]
+    pooled = [claim for claims in by_test for claim in claims]
+    # Where nothing is refuted, the tests differ only in what they could decide, which is no dependence on a reading.
+    refuted = any(claim.verdict == NOT_REPLICATED for claim in pooled)
 
     def losses(method: str) -> str:
         ours = " and ".join(f"{_loss(summary, method):.1f} by the {name}" for name, summary in refitted.items())
@@ -180,7 +186,7 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
         conclusion(
             "ELS halves the imbalance, and beats the experts",
             "Tables IV and IX",
-            across_readings(map(headline, tests)),
+            across_readings(map(verdict_of, by_test)) if refuted else verdict_of(pooled),
             f"{losses('ELS')} The experts get {np.min(expert_losses):.1f} to {np.max(expert_losses):.1f}.",
             rank=0,
         ),

@@ -49,6 +49,7 @@ def test_a_conclusion_across_readings():
     assert claims.across_readings(["holds", "fails"]) == "depends on the reading"
     assert claims.across_readings(["undecided", "fails"]) == "fails"
     assert claims.across_readings(["holds", "undecided"]) == "holds in part"
+    assert claims.across_readings(["holds", "holds in part"]) == "depends on the reading"
     assert claims.across_readings(["undecided"]) == "undecided"
 
 
