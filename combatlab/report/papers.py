@@ -59,7 +59,7 @@ PAPERS = {
         "Lu: Analysis of Robocode Robot Adaptive Confrontation Based on Zero-Sum Game",
         "Does a tank that searches a game tree and predicts arcs beat Robocode's sample robots?",
         "extra_readings_verdict.png",
-        "The robot's share of the points under four readings of the paper, beside the paper's own.",
+        "The robot's share of the points under several readings of the paper, beside the paper's own.",
         roman=True,
         terms=(("TestRobot", "the paper's robot"), ("melee", "a battle of all against all")),
     ),
