@@ -1,7 +1,8 @@
 """Our changes to numba's compiler and cache. They use its private API, which is why numba has an upper bound.
 
-numba optimises every function, and gives it machine code and a wrapper for Python's arguments, although a caller
-compiles its callees into itself again. Sparing the callees all three shortens the first run.
+numba gives every function machine code and a wrapper for Python's arguments, although a caller compiles its callees
+into itself again. Sparing the callees both shortens the first run. They are still optimised one by one: leaving that
+to the caller compiles faster yet, but slows alpha-beta by about 7%.
 """
 
 # mypy: allow-subclassing-any
@@ -57,9 +58,6 @@ class _CalleeLibrary(JITCodeLibrary):
     """Keeps its code for callers to link, and loads only the variable in which numba notes a function's globals."""
 
     _final_module: Any
-
-    def _optimize_final_module(self) -> None:
-        """The kernel that Python calls optimises all that it links, once."""
 
     def _finalize_final_module(self) -> None:
         self._finalize_dynamic_globals()
