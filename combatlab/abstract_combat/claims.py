@@ -181,13 +181,13 @@ def rab_is_best(tests: pd.DataFrame) -> Conclusion:
         {with_.n:,} games each).
         In {len(every)} matches under {len(names)} readings it is clearly ahead in {ahead} and clearly behind in
         {behind}."""
-    verdict = across_readings(map(verdict_of, claims.values()))
+    verdict = across_readings(claims.values())
     return conclusion("Randomised alpha-beta (RAB) is the best player", "Tables 2 and 3", verdict, evidence, rank=0)
 
 
 def edge_grows(tests: pd.DataFrame) -> Conclusion:
     names = list(tests["reading"].unique())
-    verdict = across_readings(verdict_of(edge_from_defence(tests, name)) for name in names)
+    verdict = across_readings(edge_from_defence(tests, name) for name in names)
     fitted, plain = (
         _gain(select(tests, reading=name, team="3v3"), "defensive", False, True) for name in (_best(names), names[0])
     )

@@ -133,16 +133,15 @@ def verdict_of(claims: Iterable[Claim]) -> str:
     return FAILS if NOT_REPLICATED in verdicts else UNDECIDED
 
 
-def across_readings(verdicts: Iterable[str]) -> str:
-    """The verdict on a conclusion, from its verdict under each reading that was tested.
+def across_readings(readings: Iterable[Iterable[Claim]]) -> str:
+    """The verdict on a conclusion, from its claims under each reading that was tested.
 
-    A test that cannot decide leaves a conclusion short of holding, but shows no dependence on a reading.
+    Readings that differ only in what their games could decide show no dependence: that takes a refuted claim.
     """
-    found = set(verdicts)
-    decided = found - {UNDECIDED}
-    if len(decided) != 1:
-        return DEPENDS if decided else UNDECIDED
-    return HOLDS_IN_PART if found == {HOLDS, UNDECIDED} else decided.pop()
+    tests = [list(claims) for claims in readings]
+    pooled = [claim for claims in tests for claim in claims]
+    refuted = any(claim.verdict == NOT_REPLICATED for claim in pooled)
+    return DEPENDS if refuted and len({*map(verdict_of, tests)} - {UNDECIDED}) > 1 else verdict_of(pooled)
 
 
 def conclusions_table(conclusions: Iterable[Conclusion]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab import stats
-from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement, verdict_of
+from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement
 from combatlab.lab.tables import cell
 from combatlab.point_costs import paper
 from combatlab.point_costs.experiments.runs import AS_LOSSES, EQUILIBRATED, PLAIN, UNCOSTED
@@ -80,9 +80,7 @@ def rule_set_claims(others: pd.DataFrame) -> Iterator[Claim]:
 def recovery_conclusion(runs: pd.DataFrame, others: pd.DataFrame) -> Conclusion:
     """The paper does not print its rule set, so ours and the random ones are two readings of it."""
     plateau = nearest(runs, paper.PLATEAU_GAMES)
-    verdicts = [
-        verdict_of(claim for method in PLAIN for claim in _recovery(each, method, "", "")) for each in (plateau, others)
-    ]
+    claims = [[claim for method in PLAIN for claim in _recovery(each, method, "", "")] for each in (plateau, others)]
     ours, drawn = (
         f"{cell(cost_error(each, 'LS').percent())} per cent off and leave a Balance Loss of {cell(_mean(each, 'LS'))}"
         for each in (plateau, others)
@@ -93,7 +91,7 @@ def recovery_conclusion(runs: pd.DataFrame, others: pd.DataFrame) -> Conclusion:
     return conclusion(
         "Regression recovers the black box's costs, and they balance it",
         "Figure 2",
-        across_readings(verdicts),
+        across_readings(claims),
         evidence,
         rank=2,
     )

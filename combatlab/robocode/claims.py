@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement, verdict_of
+from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement
 from combatlab.lab.stats import Estimate, Z, difference, estimates, exact, mean, select
 from combatlab.lab.tables import cell
 from combatlab.robocode import paper
@@ -169,22 +169,18 @@ def conclusions(battles: pd.DataFrame) -> list[Conclusion]:
 
 def _wins(own: pd.DataFrame, shares: Mapping[str, Mapping[str, Estimate]], size: str) -> Conclusion:
     leads = {reading: mean(select(own, reading=reading, opponent=MELEE)["lead"]) for reading in shares}
-    verdicts = [
-        verdict_of(
-            [statement("", "", leads[reading], above=0), *(statement("", "", s, above=50) for s in duels.values())]
-        )
+    verdict = across_readings(
+        [statement("", "", leads[reading], above=0), *(statement("", "", s, above=50) for s in duels.values())]
         for reading, duels in shares.items()
-    ]
+    )
     share, opponent = min((share, name) for duels in shares.values() for name, share in duels.items())
     evidence = f"""TestRobot's share of the points in its worst duel, against {opponent}, is {cell(share)} per cent.
         Its smallest lead in the melee is {cell(min(leads.values()), ",.0f")} points ({size})."""
-    return conclusion(
-        "TestRobot wins every duel and the melee", "Tables I and II", across_readings(verdicts), evidence, rank=0
-    )
+    return conclusion("TestRobot wins every duel and the melee", "Tables I and II", verdict, evidence, rank=0)
 
 
-def _helps(gains: Iterable[Estimate]) -> str:
-    return verdict_of(statement("", "", each, above=HELPS) for each in gains)
+def _helps(gains: Iterable[Estimate]) -> list[Claim]:
+    return [statement("", "", each, above=HELPS) for each in gains]
 
 
 def _span(gains: Collection[Estimate]) -> str:
@@ -213,7 +209,7 @@ def _tree_helps(battles: pd.DataFrame, size: str) -> Conclusion:
 
 
 def _rival(shares: Mapping[str, Mapping[str, Estimate]], size: str) -> Conclusion:
-    verdict = across_readings(verdict_of([_closest_rival(duels)]) for duels in shares.values())
+    verdict = across_readings([_closest_rival(duels)] for duels in shares.values())
     closest = {reading: min(duels, key=duels.__getitem__) for reading, duels in shares.items()}
     spin_bot = [duels["SpinBot"] for duels in shares.values()]
     evidence = f"""SpinBot comes closest under {list(closest.values()).count("SpinBot")} of the readings, and

@@ -312,13 +312,12 @@ def about_generality(against_random: pd.DataFrame) -> list[Claim]:
 
 def on_specialists(tested: pd.DataFrame, others: Sequence[pd.DataFrame]) -> Conclusion:
     """The verdict is that of the `tested` readings. The `others` are further repeats, in which to look for a sweep."""
-    verdicts = [verdict_of(about_specialists(repeats, "")) for _, repeats in tested.groupby("reading")]
     plain, every = stats.select(tested, reading=PLAIN), pd.concat([tested, *others])["wins"]
     at_home = champions.over_repeats(plain["at_home"]).percent()
     return conclusion(
         "The genetic algorithm makes a specialist for each game",
         "Figure 5.2",
-        across_readings(verdicts),
+        across_readings(about_specialists(repeats, "") for _, repeats in tested.groupby("reading")),
         f"""In their own games the champions score {at_home:.0f} per cent against the other
         champions, and win {stats.mean(plain["wins"]):.0f} of the 32 finals, where the paper's won all (n={len(plain)}
         evolutions). Of {len(every)} evolutions under any reading or set of games, {(every == paper.SWEEP).sum()} won

@@ -3,23 +3,13 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 
-import numpy as np
 import pandas as pd
 
-from combatlab.lab.claims import (
-    NOT_REPLICATED,
-    Claim,
-    Conclusion,
-    across_readings,
-    conclusion,
-    number,
-    statement,
-    verdict_of,
-)
+from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement, verdict_of
 from combatlab.lab.stats import Estimate, Z, difference, exact, select
 from combatlab.point_costs import PAPER_ESTIMATORS, PLAIN_ESTIMATORS
 from combatlab.wizard_wars import paper
-from combatlab.wizard_wars.experiments.summaries import MIRROR_MATCHES, UNKNOWN, found
+from combatlab.wizard_wars.experiments.summaries import MIRROR_MATCHES, UNKNOWN, found, loss_in_words
 from combatlab.wizard_wars.paper import UNCOSTED
 from combatlab.wizard_wars.rules.units import FACTIONS, ROLES
 
@@ -146,12 +136,10 @@ def expert_findings(summary: pd.DataFrame, methods: Collection[str], source: str
 def bias_found(fitted: pd.DataFrame, ordinary: pd.DataFrame) -> list[Claim]:
     """`ordinary` holds the costs fitted to the unchanged game. The paper does not print its bias, so ours differs."""
     strong, weak = _cost(fitted, "LS", "dwarf_melee"), _cost(fitted, "LS", "elf_ranged")
-    lead = difference(strong, max(_cost(fitted, "LS", f"{faction}_elite") for faction in FACTIONS))
     rise = difference(strong, _cost(ordinary, "LS", "dwarf_melee"))
     fall = difference(weak, _cost(ordinary, "LS", "elf_ranged"))
     return [
         _say("biased, the overpowered unit's cost rises (LS; change)", "Section VI-C", rise, above=0),
-        _say("biased, it costs more than any elite (LS; gap)", "Section VI-C", lead._replace(n=strong.n), above=0),
         _say("biased, the underpowered unit's cost falls (LS; change)", "Section VI-C", fall, below=0),
     ]
 
@@ -163,37 +151,31 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
     """
     experts = printed[printed["costs"].isin(paper.TABLE_VIII.columns)]
     tests = [printed, *(pd.concat([summary, experts]) for summary in refitted.values())]
-    uncosted, mirrors = _loss(printed, UNCOSTED), found(printed, costs=UNCOSTED, measure="mirrors")
-    expert_losses = [_loss(printed, expert).value for expert in paper.TABLE_VIII]
+    best_expert = min(paper.TABLE_VIII, key=lambda expert: _loss(printed, expert))
+    mirrors = found(printed, costs=UNCOSTED, measure="mirrors")
 
     def headline(summary: pd.DataFrame) -> list[Claim]:
-        best_expert = min(paper.TABLE_VIII, key=lambda expert: _loss(summary, expert))
         halves = _say("", "", _share_left(summary), below=70)
         return [halves, _say("", "", loss_gap(summary, "ELS", best_expert), below=0)]
 
-    by_test = [headline(summary) for summary in tests]
-    pooled = [claim for claims in by_test for claim in claims]
-    # Where nothing is refuted, the tests differ only in what they could decide, which is no dependence on a reading.
-    refuted = any(claim.verdict == NOT_REPLICATED for claim in pooled)
-
     def losses(method: str) -> str:
-        ours = " and ".join(f"{_loss(summary, method):.1f} by the {name}" for name, summary in refitted.items())
-        return f"""Balance Loss is {uncosted.value:.1f} uncosted, and {_in_words(printed, method)} at the printed
-            {method} costs. At costs that we fit ourselves it is {ours.replace("nan (-inf to inf)", "unknown")}."""
+        ours = " and ".join(f"{loss_in_words(summary, method)} by the {name}" for name, summary in refitted.items())
+        return f"""Balance Loss is {loss_in_words(printed, UNCOSTED)} uncosted, and {loss_in_words(printed, method)} at
+            the printed {method} costs. At costs that we fit ourselves it is {ours}."""
 
     seats = ", ".join(f"{found(printed, costs=UNCOSTED, measure=name).value:.0f}%" for name in MIRROR_MATCHES)
     return [
         conclusion(
             "ELS halves the imbalance, and beats the experts",
             "Tables IV and IX",
-            across_readings(map(verdict_of, by_test)) if refuted else verdict_of(pooled),
-            f"{losses('ELS')} The experts get {np.min(expert_losses):.1f} to {np.max(expert_losses):.1f}.",
+            across_readings(map(headline, tests)),
+            f"{losses('ELS')} The best expert gets {loss_in_words(printed, best_expert)}.",
             rank=0,
         ),
         conclusion(
             "Plain regression does not beat the uncosted game",
             "Table IV",
-            across_readings(verdict_of([_no_gain(summary, "LS", "")]) for summary in tests),
+            across_readings([_no_gain(summary, "LS", "")] for summary in tests),
             losses("LS"),
             rank=1,
         ),
@@ -252,13 +234,6 @@ def _first_player(summary: pd.DataFrame, source: str) -> list[Claim]:
         _say(f"the first player has the advantage in {name} (win rate, %)", source, rate, above=50)
         for name, rate in rates.items()
     ]
-
-
-def _in_words(summary: pd.DataFrame, costs: str) -> str:
-    loss, draws = _loss(summary, costs), found(summary, costs=costs, measure="draws")
-    if not loss.n:
-        return "unknown, as the fit failed"
-    return f"{loss.value:.1f} ({loss.low:.1f} to {loss.high:.1f}; {loss.n:,} games, {draws.value:.0f}% drawn)"
 
 
 def _say(claim: str, source: str, ours: Estimate, above: float = -math.inf, below: float = math.inf) -> Claim:

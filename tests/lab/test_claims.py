@@ -44,13 +44,21 @@ def test_a_conclusion_follows_from_its_claims(judged, verdict):
     assert claims.verdict_of(judged) == verdict
 
 
-def test_a_conclusion_across_readings():
-    assert claims.across_readings(["holds", "holds"]) == "holds"
-    assert claims.across_readings(["holds", "fails"]) == "depends on the reading"
-    assert claims.across_readings(["undecided", "fails"]) == "fails"
-    assert claims.across_readings(["holds", "undecided"]) == "holds in part"
-    assert claims.across_readings(["holds", "holds in part"]) == "depends on the reading"
-    assert claims.across_readings(["undecided"]) == "undecided"
+@pytest.mark.parametrize(
+    ("readings", "verdict"),
+    [
+        ([[YES], [YES]], "holds"),
+        ([[YES], [NO]], "depends on the reading"),
+        ([[MAYBE], [NO]], "fails"),
+        ([[YES], [MAYBE]], "holds in part"),
+        ([[YES, YES], [YES, NO]], "depends on the reading"),
+        ([[YES, YES], [YES, MAYBE]], "holds in part"),
+        ([[YES, NO], [YES, NO]], "holds in part"),
+        ([[MAYBE]], "undecided"),
+    ],
+)
+def test_a_conclusion_across_readings(readings, verdict):
+    assert claims.across_readings(map(iter, readings)) == verdict
 
 
 def test_conclusions_of_several_notebooks_are_gathered_with_the_headline_first():

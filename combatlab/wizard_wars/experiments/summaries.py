@@ -88,6 +88,14 @@ def found(summary: pd.DataFrame, **labels: object) -> Estimate:
     return estimate_at(summary, **labels) if len(select(summary, **labels)) else UNKNOWN
 
 
+def loss_in_words(summary: pd.DataFrame, costs: str) -> str:
+    """A Balance Loss for a sentence, with what it takes to judge it."""
+    loss, draws = (found(summary, costs=costs, measure=measure) for measure in ("BL", "draws"))
+    if not loss.n:
+        return "unknown (the fit failed)"
+    return f"{loss.value:.1f} ({loss.low:.1f} to {loss.high:.1f}; {loss.n:,} games, {draws.value:.0f}% drawn)"
+
+
 def duel_summary(games: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The win rate in per cent of the side that sat in `seat`, for each group."""
     scored = games.assign(score=games["result"].where(games["seat"] == 0, 1 - games["result"]))
