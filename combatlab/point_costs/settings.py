@@ -1,11 +1,13 @@
 """The parameters of the point-cost notebooks."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
+from combatlab.lab.errors import InputError
 from combatlab.lab.settings import Settings, one_of, whole
-from combatlab.point_costs.pricing.options import Text
+from combatlab.point_costs.pricing.options import Options, PriceOptions, in_parameters
 from combatlab.point_costs.rules.black_box import BLUE, OUTCOMES, RED
 
 TrainingGames = Annotated[int, whole(1, 1_000_000)]
@@ -82,28 +84,19 @@ class Balancing(Settings):
     budget: Annotated[int, whole(30, 1000)] = 60
 
 
-class Pricing(Settings):
+class Pricing(Options, PriceOptions, Settings):
     paper = "step"
     notebook = "24_price_your_units"
 
     file: str | None = None
-    result: Text = None
-    first: Text = None
-    second: Text = None
-    signed: bool = False
-    numbers: Text = None
-    winner: Text = None
-    match: Text = None
-    ignore: Text = None
-    keep: Text = None
-    first_wins: Text = None
-    draw: Text = None
-    sheet: Text = None
-    encoding: Text = None
+    signed: bool = False  # unlike a keyword, a command line's parameter may be the text "true"
     skip_bad_rows: bool = False
-    anchor: Text = None
-    budget: Annotated[float, Field(gt=0)] | None = None
-    round_to: Text = None
     prices: Annotated[str | dict[str, float] | None, BeforeValidator(_old_prices)] = None
-    new: tuple[str, ...] = ()
     test_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.2
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return super().parse(values)
+        except InputError as error:
+            raise in_parameters(error) from None

@@ -245,3 +245,9 @@ def test_the_notebook_has_a_parameter_for_each_flag_and_names_those_in_its_error
     assert "`first_wins`" in told
     assert "\n    first_wins='Zerg', draw='Terran'" in told
     assert "--" not in told
+
+
+def test_the_notebooks_parameters_are_checked_before_it_runs():
+    assert Pricing.parse({"signed": "true", "new": "a,b", "prices": "old.csv", "round_to": "5"}).round_to == 5
+    with pytest.raises(InputError, match="give `first` and `second` together, or else `signed`"):
+        Pricing.parse({"first": "a_"})
