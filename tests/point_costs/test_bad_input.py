@@ -48,6 +48,7 @@ CALLS = {
     "tuning with no slope": lambda: pc.tune_factions(BOX.strengths, BOX.factions, print, slope=0),
     "tuning on no matches": lambda: pc.tune_factions(BOX.strengths, BOX.factions, lambda *_: None),
     "tuning other factions": lambda: pc.tune_factions(BOX.strengths, {"Red": ["Red 1"]}, lambda *_: MATCHES),
+    "no leeway": lambda: pc.whole_prices(MATCHES, pc.BlackBox().factions, print, leeway=0),
     "searching other factions": lambda: pc.whole_prices(MATCHES, {"Red": ["Red 1"]}, print),
 }
 

@@ -6,7 +6,17 @@ import pandas as pd
 import pytest
 
 from combatlab.lab import InputError
-from combatlab.point_costs import BlackBox, balance, balance_loss, play_games, price_units, whole_prices, win_rates
+from combatlab.point_costs import (
+    BlackBox,
+    Matches,
+    balance,
+    balance_loss,
+    budget_lists,
+    play_games,
+    price_units,
+    whole_prices,
+    win_rates,
+)
 from combatlab.point_costs.estimators.equilibration import solve_zero_sum
 from combatlab.point_costs.pricing.loop import search
 from combatlab.point_costs.pricing.loop.double_oracle import double_oracle
@@ -55,6 +65,35 @@ def test_the_search_alone_mends_prices_that_favour_one_faction():
     unfair = BOX.strengths * np.repeat([1.8, 2.1], 4)
     assert true_loss(unfair.round()) > 20
     assert true_loss(whole_prices(play_games(BOX, 1000), BOX.factions, play, costs=unfair)) < 3
+
+
+def test_leeway_shrinks_a_circle_that_small_changes_leave():
+    """Units are equal, but a's hunters prey on b. Making all of a dearer would only hand c the lead."""
+    factions = {name: [f"{name} guard", f"{name} hunter"] for name in "abc"}
+    units, rng = [unit for own in factions.values() for unit in own], np.random.default_rng(0)
+    us = np.arange(6000) % 3
+    them = (us + 1) % 3
+
+    def lists(side, prices):
+        counts = np.zeros((len(side), 3, 2), int)
+        for faction, own in enumerate(np.reshape(prices, (3, 2))):
+            counts[side == faction, faction] = budget_lists(rng.integers(2**62, size=len(side) // 3), own, 60, cap=20)
+        return counts
+
+    def play(prices, round_=0):
+        ours, theirs = lists(us, prices), lists(them, prices)
+        size = ours.sum(axis=(1, 2))
+        lead = np.log(size / theirs.sum(axis=(1, 2))) + 3 * ours[:, 0, 1] / size
+        sides = (np.array(list(factions))[side] for side in (us, them))
+        return Matches(
+            units, ours.reshape(-1, 6), theirs.reshape(-1, 6), 1.0 * (rng.logistic(size=len(us)) < lead), *sides
+        )
+
+    def loss(leeway):
+        found = whole_prices(play([4, 20] * 3), factions, play, costs=dict.fromkeys(units, 10), leeway=leeway)
+        return balance_loss(win_rates(play(found))["win_rate"])
+
+    assert loss(4) < loss(1) - 2  # each is known to about 1.4
 
 
 @pytest.mark.parametrize("games", [100, 333, 1500])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab import stats
-from combatlab.lab.errors import InputError, check_choice, check_integer, unknown
+from combatlab.lab.errors import InputError, check_choice, check_integer, check_number, unknown
 from combatlab.lab.progress import progress_line
 from combatlab.lab.seeds import MAX_SEED
 from combatlab.point_costs.estimators.methods import estimate_costs
@@ -122,11 +122,15 @@ def whole_prices(
     cap: int = 5,
     room: int | Mapping[str, int] | None = None,
     seed: int = 0,
+    leeway: float = 1,
 ) -> pd.Series:
     """Whole-number prices at which the factions' random lists win equally often: `balance`'s search, on its own.
 
     `play(prices, round)` plays fresh games between lists bought at those prices, as for `tune_factions`. They stay
     near `costs`: by default ML's, scaled so that the average training list costs `budget`. Test them on fresh games.
+
+    More `leeway`, up to 10, lets prices stray that many times as far for the same gain, and searches as much longer.
+    Factions that beat each other in a circle need it, since only a change in what their lists hold can break one.
     """
     roster, rounds = Roster(factions, budget, cap, room), check_integer("rounds", rounds, 1, 100)
     if not callable(play):
@@ -135,7 +139,9 @@ def whole_prices(
     if costs is None:
         costs = roster.budget * estimate_costs(training, "ML")["ML"]
     worth = _positive(per_unit(costs, roster.units, "cost", others=training.units))
-    search = Search(Forecast(roster, worth), worth, np.ones(len(worth), bool), check_integer("seed", seed, 0, MAX_SEED))
+    seed, leeway = check_integer("seed", seed, 0, MAX_SEED), check_number("leeway", leeway, 1, 10)
+    free = np.ones(len(worth), bool)
+    search = Search(Forecast(roster, worth), worth, free, seed, round(leeway * TRIALS), leeway=leeway)
     search.forecast.learn(*played)
 
     def series(prices: Floats) -> pd.Series:

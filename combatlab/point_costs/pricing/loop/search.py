@@ -26,7 +26,7 @@ class Search:
     """Prices near `worth`, of which only the `free` ones may change.
 
     `stiffness` is the weight of a price that is a fifth out of line with its own faction's. It grows as the fourth
-    power.
+    power. With twice the `leeway`, prices stray twice as far for the same gain.
     """
 
     def __init__(
@@ -37,8 +37,9 @@ class Search:
         seed: int,
         trials: int = TRIALS,
         stiffness: float = 0.0,
+        leeway: float = 1.0,
     ) -> None:
-        self.trials, self.stiffness = trials, stiffness
+        self.trials, self.stiffness, self.leeway = trials, stiffness, leeway
         self.forecast, self.roster, self.worth, self.free = forecast, forecast.roster, worth, free
         self.generator = np.random.default_rng([seed, 1])
         self.seeds = [game_seeds(seed, range(_SAMPLE), f"sample of {name}") for name in self.roster.factions]
@@ -123,7 +124,7 @@ class Search:
         return best
 
     def _straying(self, prices: Floats) -> float:
-        gaps = np.log(prices / self.worth)
+        gaps = np.log(prices / self.worth) / self.leeway
         bent = sum((((gaps[own] - gaps[own].mean()) / 0.2) ** 4).sum() for own in self.roster.columns)
         return _STRAYING * float(np.mean(gaps**2)) + self.stiffness * float(bent)
 
