@@ -15,7 +15,6 @@ from combatlab.wizard_wars.players.table import MAX_CALLS, OPPONENT_MODELS, PAPE
 from combatlab.wizard_wars.rules.units import FACTIONS, RULE_SETS, get_rules, plain_changes
 
 STRONGER = 10  # times the calls
-TUNING_ROUNDS = 4
 
 Calls = Annotated[int, whole(1, MAX_CALLS)]
 Resamples = Annotated[int, whole(2, 10_000)]
@@ -92,7 +91,7 @@ class Costing(WizardWars):
 
 
 _QUICK = {"games": 324, "test_games": 36, "other_games": 18, "calls": 300}
-_STANDARD = {"games": 14_400, "test_games": 7200, "other_games": 300}
+_STANDARD = {"games": 129_600, "test_games": 7200, "other_games": 2400}
 _PAPER = {"games": TRAINING_GAMES, "test_games": 14_400, "other_games": 14_400}
 
 
@@ -100,7 +99,7 @@ class Costs(Costing):
     notebook = "27_wizard_wars_costs"
     scales = {
         "quick": _QUICK | {"own_games": 36, "mirror_games": 18, "expert_games": 36, "resamples": 4},
-        "standard": _STANDARD | {"own_games": 1200, "mirror_games": 180, "expert_games": 300, "resamples": 20},
+        "standard": _STANDARD | {"own_games": 7200, "mirror_games": 2400, "expert_games": 2400, "resamples": 20},
         "paper": _PAPER | {"own_games": 14_400, "mirror_games": 14_400, "expert_games": 100_000, "resamples": 100},
     }
 
@@ -114,15 +113,15 @@ class Costs(Costing):
         return {method: main if method in ("LS", "ELS") else self.other_games for method in PAPER_ESTIMATORS}
 
     def workload(self) -> float:
-        main = 2 * (self.test_games + self.own_games) + 4 * self.mirror_games
-        return self.games + main + 10 * self.other_games + 3 * self.expert_games
+        main = 4 * (self.test_games + self.own_games + self.mirror_games)
+        return self.games + main + 6 * self.other_games + 3 * self.expert_games
 
 
 class Variations(Costing):
     notebook = "28_wizard_wars_variations"
     scales = {
         "quick": _QUICK | {"biased_games": 216, "biased_test_games": 18, "resamples": 4},
-        "standard": _STANDARD | {"test_games": 1200, "biased_games": 1800, "biased_test_games": 240, "resamples": 20},
+        "standard": _STANDARD | {"test_games": 4800, "biased_games": 7200, "biased_test_games": 2400, "resamples": 20},
         "paper": _PAPER | {"biased_games": 7200, "biased_test_games": 3600, "resamples": 100},
     }
 
@@ -153,22 +152,31 @@ class Beyond(Costing):
     notebook = "29_wizard_wars_beyond"
     scales = {
         "quick": _QUICK
-        | {"sizes": (54,), "search_games": 16, "tuning_games": 18, "stronger_games": 108, "duel_games": 24},
+        | {
+            "sizes": (54,),
+            "search_games": 16,
+            "tuning_games": 18,
+            "tuning_rounds": 2,
+            "stronger_games": 108,
+            "strong_games": 108,
+            "duel_games": 24,
+        },
         "standard": _STANDARD
         | {
-            "sizes": (108, 540),
-            "search_games": 480,
-            "test_games": 1200,
-            "tuning_games": 900,
-            "stronger_games": 1800,
+            "sizes": (108, 540, 2700),
+            "search_games": 2000,
+            "tuning_games": 1200,
+            "stronger_games": 7200,
+            "strong_games": 14_400,
             "duel_games": 2000,
         },
         "paper": _PAPER
         | {
             "sizes": (108, 540, 2700),
             "search_games": 8000,
-            "tuning_games": 7200,
+            "tuning_games": 3600,
             "stronger_games": 14_400,
+            "strong_games": 43_200,
             "duel_games": 20_000,
         },
     }
@@ -178,7 +186,10 @@ class Beyond(Costing):
     sizes: tuple[Games, ...]
     search_games: Annotated[int, whole(8, MAX_GAMES // 100)]
     tuning_games: Games
+    tuning_rounds: Annotated[int, whole(1, 50)] = 10
+    markup: Annotated[float, between(0.25, 4)] = 1.5
     stronger_games: Games
+    strong_games: Games
     duel_games: Games
 
     def workload(self) -> float:
@@ -186,7 +197,7 @@ class Beyond(Costing):
         return (
             self.games
             + self.stronger_games
-            + TUNING_ROUNDS * self.tuning_games
+            + self.tuning_rounds * self.tuning_games
             + self.test_games
             + 6 * self.other_games
         )

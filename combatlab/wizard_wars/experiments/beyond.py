@@ -19,7 +19,7 @@ from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.paper import TABLE_III
 from combatlab.wizard_wars.rules.state import MAX_ARMY
 from combatlab.wizard_wars.rules.units import BUDGET, FACTIONS, MOST_BOUGHT, RIVALS, get_rules
-from combatlab.wizard_wars.settings import STRONGER, TUNING_ROUNDS, Beyond
+from combatlab.wizard_wars.settings import STRONGER, Beyond
 
 STRONG: dict[str, Any] = {"pairings": [("strong", "strong")], "pairs_of_lists": None}
 MENDED: dict[str, Any] = {"search": "author", "mended": ["first_child"]}
@@ -41,26 +41,29 @@ def duels(settings: Beyond) -> list[Job]:
     return jobs
 
 
-def whole_number_prices(settings: Beyond, training: pd.DataFrame, play: Play, **changes: Any) -> pd.Series:
-    """Prices near those of least squares at which the factions win equally often, found in a few rounds of games."""
+def whole_number_prices(
+    settings: Beyond, training: pd.DataFrame, play: Play, games: int, leeway: float, **changes: Any
+) -> pd.Series:
+    """Prices that even out the factions, found in rounds of `games` games from those of least squares, marked up."""
     base, rules = series(settings, **changes), get_rules(settings.rules, settings.units)
 
     def play_round(prices: pd.Series, round_: int) -> Matches:
         costs = prices.astype(float).to_dict()
         bought = replace(base, stream=f"tuning {round_}", matchups=RIVALS, costs=costs, pairs_of_lists=None)
-        return as_matches(play([bought.job(settings.tuning_games, settings.seed)], "tuning"))
+        return as_matches(play([bought.job(games, settings.seed)], "tuning"))
 
     rosters = {faction: rules.roster(faction) for faction in FACTIONS}
-    start = budget_prices(training, ["LS"])["LS"].clip(1, BUDGET)
+    start = (settings.markup * budget_prices(training, ["LS"])["LS"]).clip(1, BUDGET)
     return whole_prices(
         as_matches(training),
         rosters,
         play_round,
         BUDGET,
-        TUNING_ROUNDS,
+        settings.tuning_rounds,
         costs=start,
         room=MAX_ARMY - 1,
         seed=settings.seed,
+        leeway=leeway,
     )
 
 
