@@ -72,7 +72,7 @@ class Strength(WizardWars):
     notebook = "26_wizard_wars_player"
     scales = {
         "quick": {"games": 12, "calls": 300, "budgets": (100, 300, 3000)},
-        "standard": {"games": 72},
+        "standard": {"games": 480},
         "paper": {"games": 2400},
     }
 
@@ -98,7 +98,7 @@ _PAPER = {"games": TRAINING_GAMES, "test_games": 14_400, "other_games": 14_400}
 class Costs(Costing):
     notebook = "27_wizard_wars_costs"
     scales = {
-        "quick": _QUICK | {"own_games": 36, "mirror_games": 18, "expert_games": 36, "resamples": 4},
+        "quick": _QUICK | {"own_games": 36, "mirror_games": 18, "expert_games": 36, "survey_games": 12, "resamples": 4},
         "standard": _STANDARD | {"own_games": 7200, "mirror_games": 2400, "expert_games": 2400, "resamples": 20},
         "paper": _PAPER | {"own_games": 14_400, "mirror_games": 14_400, "expert_games": 100_000, "resamples": 100},
     }
@@ -106,6 +106,7 @@ class Costs(Costing):
     own_games: Games
     mirror_games: Games
     expert_games: Games
+    survey_games: Games = 600
     resamples: Resamples
 
     def games_for(self, main: int) -> dict[str, int]:
@@ -114,7 +115,8 @@ class Costs(Costing):
 
     def workload(self) -> float:
         main = 4 * (self.test_games + self.own_games + self.mirror_games)
-        return self.games + main + 6 * self.other_games + 3 * self.expert_games
+        surveys = (self.resamples + 24) * self.survey_games  # about half of the readings can be played
+        return self.games + main + surveys + 6 * self.other_games + 3 * self.expert_games
 
 
 class Variations(Costing):

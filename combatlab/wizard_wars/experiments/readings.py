@@ -1,26 +1,21 @@
 """What the paper leaves open about its regressions, as readings. They all use the same training games."""
 
 import functools
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
 
 from combatlab.lab.readings import Point, combinations, rank
-from combatlab.lab.seeds import game_seeds
 from combatlab.lab.stats import Z, select
-from combatlab.point_costs import Matches, balance_loss, budget_lists, can_field
+from combatlab.point_costs import Matches
 from combatlab.point_costs.estimators.equilibration import solve_zero_sum
 from combatlab.point_costs.estimators.regression import average_weights, least_squares
 from combatlab.wizard_wars.experiments.costs import POINTS
-from combatlab.wizard_wars.experiments.summaries import RIVALRIES, as_matches
+from combatlab.wizard_wars.experiments.summaries import as_matches
 from combatlab.wizard_wars.paper import TABLE_III
-from combatlab.wizard_wars.rules.units import BUDGET, MOST_BOUGHT
 
 _DRAWS = {"half a win": 0.5, "left out": np.nan, "a first-seat loss": 0.0}
 _IN_THE_MIX = 1e-9
-_LISTS = 1000  # of each faction, for a forecast
 
 
 def points(unplayed: float = 0.5) -> list[Point]:
@@ -93,52 +88,6 @@ def _undominated(payoff: np.ndarray) -> np.ndarray:
     """The rows that no other row equals or beats everywhere, and beats somewhere."""
     at_least = np.array([(payoff >= row).all(axis=1) for row in payoff])  # [i, j]: row j is as good as row i
     return ~(at_least & ~at_least.T).any(axis=1)
-
-
-def forecaster(games: pd.DataFrame, seed: int = 0) -> Callable[[pd.Series], float]:
-    """A forecast of the Balance Loss at any prices, from training games alone; NaN if a faction can field nothing.
-
-    In each matchup a list's strength is 1 plus a value for each unit, and the odds are a power of the strengths' ratio.
-    """
-    matches = as_matches(games)
-    fielded = {
-        faction: (matches.first[matches.first_faction == faction] > 0).any(axis=0)
-        for pair in RIVALRIES.values()
-        for faction in pair
-    }
-
-    def chance(fit: np.ndarray, own: np.ndarray, other: np.ndarray, seat: np.ndarray | int) -> np.ndarray:
-        ratio = (1 + own @ fit[3 : 3 + own.shape[1]]) / (1 + other @ fit[3 + own.shape[1] :])
-        return np.asarray(special.expit(fit[0] + fit[1] * seat + fit[2] * np.log(ratio)))
-
-    def fitted(one: str, other: str) -> np.ndarray:
-        led, followed = (
-            matches[(matches.first_faction == a) & (matches.second_faction == b)]
-            for a, b in ((one, other), (other, one))
-        )
-        own = np.vstack([led.first, followed.second])[:, fielded[one]].astype(float)
-        enemy = np.vstack([led.second, followed.first])[:, fielded[other]].astype(float)
-        seat, result = np.repeat([1, -1], [len(led), len(followed)]), np.append(led.result, 1 - followed.result)
-        start = np.array([0, 0, 2, *[0.5] * (own.shape[1] + enemy.shape[1])])
-        lowest = [-np.inf, -np.inf, *[0] * (len(start) - 2)]
-        return optimize.least_squares(
-            lambda fit: chance(fit, own, enemy, seat) - result, start, bounds=(lowest, np.inf)
-        ).x
-
-    fits = {pair: fitted(*pair) for pair in RIVALRIES.values()}
-    seeds = {faction: game_seeds(seed, range(_LISTS), f"forecast {faction}") for faction in fielded}
-
-    def forecast(prices: pd.Series) -> float:
-        costs = {faction: prices.reindex(matches.units, fill_value=0)[own] for faction, own in fielded.items()}
-        if not all(can_field(each, BUDGET) for each in costs.values()):
-            return np.nan
-        lists = {faction: budget_lists(seeds[faction], each, BUDGET, MOST_BOUGHT) for faction, each in costs.items()}
-        return balance_loss(
-            100 * np.mean([chance(fit, lists[one], lists[other], seat) for seat in (1, -1)])
-            for (one, other), fit in fits.items()
-        )
-
-    return forecast
 
 
 def ranked(costs: pd.DataFrame, fitted: pd.DataFrame, unplayed: float = 0.5) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """The experiments' plumbing and statistics."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +14,7 @@ from combatlab.wizard_wars.experiments import beyond, readings, summaries
 from combatlab.wizard_wars.experiments import jobs as experiments
 from combatlab.wizard_wars.experiments.costs import fit_costs, price_list
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.rules.units import RIVALS, get_rules
+from combatlab.wizard_wars.rules.units import get_rules
 from combatlab.wizard_wars.settings import Beyond, Costs, Strength, Variations
 
 SCRIPTED = Series("test", pairings=[("script", "script")])
@@ -146,12 +144,3 @@ def test_the_plain_reading_is_the_released_estimator_and_the_right_reading_ranks
     monkeypatch.setattr(readings, "TABLE_III", by_reading[26])
     first = readings.ranked(by_reading, fit_costs(games, ["LS"])).iloc[0]
     assert (first["reading"], first["misfit"]) == (26, 0)
-
-
-def test_the_forecast_knows_fair_prices_from_unfair_ones():
-    games, rng = run_jobs([replace(SCRIPTED, matchups=RIVALS).job(2400, seed=0)]), np.random.default_rng(0)
-    matches, truth = summaries.as_matches(games), pd.Series([6, 10, 4, 12] * 3, paper.UNITS)
-    first, second = ((1 + side @ truth.to_numpy()) ** 3 for side in (matches.first, matches.second))
-    forecast = readings.forecaster(games.assign(result=1.0 * (rng.random(len(games)) < first / (first + second))))
-    assert forecast(truth) < 10 < 25 < forecast(truth.mask(truth.index.str.startswith("orc"), truth * 2))
-    assert np.isnan(forecast(truth.mask(truth.index.str.startswith("orc"), 0)))
