@@ -159,7 +159,7 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
         return [halves, _say("", "", loss_gap(summary, "ELS", best_expert), below=0)]
 
     def losses(method: str) -> str:
-        ours = " and ".join(f"{loss_in_words(summary, method)} by the {name}" for name, summary in refitted.items())
+        ours = ", ".join(f"{loss_in_words(summary, method)} by the {name}" for name, summary in refitted.items())
         return f"""Balance Loss is {loss_in_words(printed, UNCOSTED)} uncosted, and {loss_in_words(printed, method)} at
             the printed {method} costs. At costs that we fit ourselves it is {ours}."""
 

@@ -114,7 +114,7 @@ class Costs(Costing):
         return {method: main if method in ("LS", "ELS") else self.other_games for method in PAPER_ESTIMATORS}
 
     def workload(self) -> float:
-        main = 4 * (self.test_games + self.own_games + self.mirror_games)
+        main = 4 * (self.test_games + self.mirror_games) + 6 * self.own_games
         surveys = (self.resamples + 24) * self.survey_games  # about half of the readings can be played
         return self.games + main + surveys + 6 * self.other_games + 3 * self.expert_games
 

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.readings import Point, combinations, rank
-from combatlab.lab.stats import Z, select
-from combatlab.point_costs import Matches
+from combatlab.lab.stats import Z
+from combatlab.point_costs import Matches, can_field
 from combatlab.point_costs.estimators.equilibration import solve_zero_sum
 from combatlab.point_costs.estimators.regression import average_weights, least_squares
 from combatlab.wizard_wars.experiments.costs import POINTS
 from combatlab.wizard_wars.experiments.summaries import as_matches
 from combatlab.wizard_wars.paper import TABLE_III
+from combatlab.wizard_wars.rules.units import BUDGET, FACTIONS
 
 _DRAWS = {"half a win": 0.5, "left out": np.nan, "a first-seat loss": 0.0}
 _IN_THE_MIX = 1e-9
@@ -91,12 +92,16 @@ def _undominated(payoff: np.ndarray) -> np.ndarray:
 
 
 def ranked(costs: pd.DataFrame, fitted: pd.DataFrame, unplayed: float = 0.5) -> pd.DataFrame:
-    """The readings by the fit of their `costs` to Table III's LS and ELS. Its errors are rounding and LS's own."""
-    errors = select(fitted, costs="LS").set_index("unit").eval("high - value") / Z
-    margin = Z * np.hypot(errors, np.sqrt(1 / 12))[TABLE_III.index]
-    fingerprints = [
-        pd.DataFrame({"reading": number, "value": ours[TABLE_III.index], "paper": TABLE_III[method], "margin": margin})
-        for number in costs.columns.unique("reading")
-        for method, ours in costs[number].items()
-    ]
+    """The readings by the fit of their `costs` to Table III's LS and ELS.
+
+    The paper's errors are its rounding, and the sampling error that the same method has in `fitted`. It played its
+    costs, so a reading under which a faction can field nothing does not fit at all.
+    """
+    margins = (fitted.set_index(["costs", "unit"]).eval("high - value") ** 2 + Z**2 / 12) ** 0.5
+    fingerprints = []
+    for number in costs.columns.unique("reading"):
+        for method, ours in costs[number].reindex(TABLE_III.index).items():
+            fielded = all(can_field(ours.filter(like=faction).round(), BUDGET) for faction in FACTIONS)
+            columns = {"value": ours if fielded else np.nan, "paper": TABLE_III[method], "margin": margins[method]}
+            fingerprints.append(pd.DataFrame({"reading": number, **columns}, TABLE_III.index))
     return rank(pd.concat(fingerprints, ignore_index=True), points(unplayed))

@@ -136,11 +136,17 @@ def test_the_parameters_of_an_older_notebook_still_choose_the_described_player()
     assert Costs.parse({"rules": "paper", "opponent_model": "weakest"}).options()["search"] == "paper"
 
 
-def test_the_plain_reading_is_the_released_estimator_and_the_right_reading_ranks_first(monkeypatch):
+def test_the_plain_reading_is_the_released_estimator():
     games = run_jobs([SCRIPTED.job(240, seed=0)])
-    by_reading = readings.costs_by_reading(games)
     released = 100 * point_costs.estimate_costs(summaries.as_matches(games), ["LS", "ELS"])
-    assert by_reading[0].to_numpy() == pytest.approx(released.to_numpy())
-    monkeypatch.setattr(readings, "TABLE_III", by_reading[26])
-    first = readings.ranked(by_reading, fit_costs(games, ["LS"])).iloc[0]
-    assert (first["reading"], first["misfit"]) == (26, 0)
+    assert readings.costs_by_reading(games)[0].to_numpy() == pytest.approx(released.to_numpy())
+
+
+def test_readings_are_ranked_in_each_methods_own_errors_and_unplayable_costs_come_last():
+    printed = paper.TABLE_III[["LS", "ELS"]]
+    tidy = printed.rename_axis(index="unit", columns="costs").stack().rename("value").reset_index()
+    fitted = tidy.assign(high=tidy["value"] + tidy["costs"].map({"LS": 0.3, "ELS": 9}))
+    candidates = {0: printed.add([2, 0]), 1: printed.add([0, 4]), 2: printed.mul([1, 0]), 3: printed}
+    ranked = readings.ranked(pd.concat(candidates, axis="columns", names=["reading", "costs"]), fitted)
+    assert ranked["reading"].tolist() == [3, 1, 0, 2]
+    assert ranked["misfit"].iloc[[0, -1]].tolist() == [0, np.inf]
