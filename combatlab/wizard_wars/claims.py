@@ -195,8 +195,10 @@ def bias_conclusion(fitted: pd.DataFrame, ordinary: pd.DataFrame) -> Conclusion:
         f"{_cost(ordinary, 'LS', unit).value:.1f} to {_cost(fitted, 'LS', unit):.1f}"
         for unit in ("dwarf_melee", "elf_ranged")
     )
+    equilibrated = " and ".join(f"{_cost(fitted, 'ELS', unit):.1f}" for unit in ("dwarf_melee", "elf_ranged"))
     evidence = f"""From {fitted["n"].max():,} games, least squares moves the cost of the overpowered unit from {strong},
-        and that of the underpowered one from {weak}. The changed statistics are ours, as the paper prints none."""
+        and that of the underpowered one from {weak}. The verdict is on these; ELS prices the two at {equilibrated}.
+        The changed statistics are ours, as the paper prints none."""
     verdict = verdict_of(bias_found(fitted, ordinary))
     return conclusion("The costs find biased units", "Table VI", verdict, evidence, rank=4)
 
