@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -91,3 +93,12 @@ def test_a_planted_synergy_is_found_and_none_is_invented():
     assert planted.p_value < 1e-6
     alarms = [synergies(invented.ratio(1000, seed)[0])["p_value"].min() < 0.05 for seed in range(20)]
     assert sum(alarms) <= 3
+
+
+def test_a_lone_draw_does_not_stall_the_fold_that_holds_it_out():
+    games = play_games(BlackBox(noise=0.3), 1200)
+    decided = games[games.result != 0.5]
+    with_draw = replace(decided, result=np.append(0.5, decided.result[1:]))
+    plain, drawn = (fit_model(each).cross_validated.chances for each in (decided, with_draw))
+    assert np.abs(drawn - plain).mean() < 0.01
+    assert drawn[0, 1] > 1e-6

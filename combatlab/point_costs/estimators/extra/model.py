@@ -151,6 +151,12 @@ class Objective:
             loss += stretch / 2 - parameters[LOG_SHARPNESS]
             gradient[LOG_SHARPNESS] += stretch - 1
             hessian[LOG_SHARPNESS, LOG_SHARPNESS] += 2 * stretch + 1
+        if self.design.has_draws and DRAW not in self.design.matches.result[rows]:
+            # The table's few draws are in other rows. Count one, or the width would run to 0 and stall the whole fit.
+            width = parameters[DRAW_WIDTH]
+            loss -= np.log(width)
+            gradient[DRAW_WIDTH] -= 1 / width
+            hessian[DRAW_WIDTH, DRAW_WIDTH] += 1 / width**2
         return loss + float(parameters @ pull) / 2, gradient + pull, hessian + self.precision
 
     def minimise(self, rows: Rows, start: Floats, tolerance: float) -> tuple[Floats, Floats]:
