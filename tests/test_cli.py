@@ -1,3 +1,4 @@
+import contextlib
 import errno
 import os
 import re
@@ -115,7 +116,11 @@ def test_a_stopped_run_leaves_no_kernel_and_resumes_to_the_same_games(how, tmp_p
         (kernel,) = psutil.Process(run.pid).children()
         run.send_signal(how)
         errors = run.communicate(timeout=30)[1]  # ends when the kernel, which shares the pipe, has gone too
-    assert not kernel.is_running() or kernel.status() == psutil.STATUS_ZOMBIE
+    deadline = time.monotonic() + 5  # a process closes its pipes a moment before it ends
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while kernel.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
     assert "Traceback" not in errors
     assert run.returncode == (130 if how == signal.SIGINT else -9)
 
