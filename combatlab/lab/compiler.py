@@ -1,41 +1,30 @@
-"""Our changes to numba's compiler and cache. They use its private API, which is why numba has an upper bound.
-
-numba gives every function machine code and a wrapper for Python's arguments, although a caller compiles its callees
-into itself again. Sparing the callees both shortens the first run. They are still optimised one by one: leaving that
-to the caller compiles faster yet, but slows alpha-beta by about 7%.
-"""
+"""Our changes to numba's compiler and cache. They use its private API, which is why numba has an upper bound."""
 
 # mypy: allow-subclassing-any
 
 import contextlib
 import gc
+import hashlib
 import pickle
+import uuid
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from filelock import FileLock
-from llvmlite import binding
-from numba.core import config
-from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
+from numba.core.serialize import dumps
 
-settings = cast(Any, config)  # numba adds its settings to the module at run time
+_CHECKSUM = hashlib.sha256().digest_size
 
 
 class Kernel(CPUDispatcher):
-    """A function as Python calls it. Other kernels are given its `callee` instead."""
+    """A compiled function."""
 
-    def __init__(self, function: Any, folder: Path, flags: dict[str, Any]) -> None:
-        flags = {"nopython": True, "no_cfunc_wrapper": True, **flags}
-        self.callee = cast(Any, CPUDispatcher)(function, {}, {**flags, "no_cpython_wrapper": True}, _CalleeCompiler)
-        super().__init__(function, {}, flags)
-        self._cache, self.callee._cache = _Cache(function, folder), _Cache(function, folder / "callees")
-
-    @property
-    def _numba_type_(self) -> Any:
-        return self.callee._type
+    def cache_in(self, stem: Path) -> None:
+        """Keep the machine code in files whose names begin with `stem`."""
+        self.stem = stem
+        self._cache = _Cache(stem, allocates=self.targetoptions["_nrt"])
 
     def compile(self, signature: Any) -> Any:
         collecting = gc.isenabled()
@@ -47,46 +36,34 @@ class Kernel(CPUDispatcher):
                 gc.enable()
 
 
-class _CalleeCompiler(Compiler):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.state.library = _CalleeLibrary(self.state.targetctx.codegen(), "callee")
-        self.state.library.enable_object_caching()
+class _Cache(NullCache):
+    """A file for each signature, with a checksum: numba's own cache runs whatever bytes it finds (its issue 10434)."""
 
-
-class _CalleeLibrary(JITCodeLibrary):
-    """Keeps its code for callers to link, and loads only the variable in which numba notes a function's globals."""
-
-    _final_module: Any
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
-        variables = self._get_module_for_linking().global_variables
-        kept = [f'@"{variable.name}" = common global ptr null' for variable in variables if "NumbaEnv" in variable.name]
-        self._final_module = binding.parse_assembly("\n".join([str(self._codegen._create_empty_module("")), *kept]))
-        super()._finalize_final_module()
-
-
-class _Cache(FunctionCache):
-    """numba's disk cache, in a folder of our choice, and safe from a crash, a full disk and a second process."""
-
-    def __init__(self, function: Any, folder: Path) -> None:
-        previous, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
-        try:
-            super().__init__(function)
-        finally:
-            settings.CACHE_DIR = previous
+    def __init__(self, stem: Path, allocates: bool) -> None:
+        self._stem, self._allocates = stem, allocates
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
-        except (EOFError, pickle.UnpicklingError):  # a file was cut short (numba issue 10434): compile again
-            with contextlib.suppress(OSError):
-                self.flush()
+            content = self._file(signature, context).read_bytes()
+        except OSError:
             return None
+        if hashlib.sha256(content[_CHECKSUM:]).digest() != content[:_CHECKSUM]:
+            return None
+        if self._allocates:
+            context.refresh()  # starts numba's runtime, but also loads all that compiling needs, which takes long
+        stored_signature, parts = pickle.loads(content[_CHECKSUM:])
+        return CompileResult._rebuild(context, *parts) if stored_signature == signature else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        # Two unlocked processes could file different signatures under one number.
-        with contextlib.suppress(OSError), FileLock(Path(self.cache_path) / ".lock"):
-            super().save_overload(signature, compiled)
+        if compiled.library.has_dynamic_globals or compiled.lifted:  # addresses that hold in this process only
+            return
+        content, file = dumps((signature, compiled._reduce())), self._file(signature, compiled.target_context)
+        draft = file.with_name(uuid.uuid4().hex)
+        with contextlib.suppress(OSError):  # on a full disk the kernel is compiled again next time
+            file.parent.mkdir(exist_ok=True)
+            draft.write_bytes(hashlib.sha256(content).digest() + content)
+            draft.replace(file)
+
+    def _file(self, signature: Any, context: Any) -> Path:
+        digest = hashlib.sha256(repr((signature, context.codegen().magic_tuple())).encode())
+        return self._stem.with_name(f"{self._stem.name}-{digest.hexdigest()[:16]}.kernel")

@@ -52,23 +52,38 @@ def test_ctrl_c_stops_the_workers_too(ctrl_c):
     assert left.wait(30)
 
 
-def test_a_damaged_cache_is_compiled_again_and_an_old_one_is_pruned(tmp_path):
-    old, foreign = tmp_path / ("0" * 16), tmp_path / "someone_elses"
-    for folder in old, foreign:
-        folder.mkdir()
+def seeds_in_a_new_process(cache):
+    code = "from combatlab.lab.seeds import game_seeds; print(game_seeds(0, range(1)))"
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
+    return subprocess.run([sys.executable, "-c", code], env=environment, check=True, capture_output=True).stdout
+
+
+def test_a_damaged_kernel_is_compiled_again_and_only_our_old_ones_are_cleared(tmp_path):
+    ours = tmp_path / f"combatlab-{os.getuid()}"
+    old, foreign = ours / f"kernels-{'0' * 16}", [tmp_path / ("0" * 16), tmp_path / f"kernels-{'0' * 16}", ours / "own"]
+    for folder in old, *foreign:
+        folder.mkdir(parents=True)
         os.utime(folder, (0, 0))
+    first = seeds_in_a_new_process(tmp_path)
+    assert not old.exists() and all(folder.exists() for folder in foreign)
 
-    def run():
-        code = "from combatlab.lab.seeds import game_seeds; print(game_seeds(0, range(1)))"
-        environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.run([sys.executable, "-c", code], env=environment, check=True, capture_output=True).stdout
+    damaged = {}
+    for file in ours.rglob("*.kernel"):
+        content = file.read_bytes()
+        damaged[file] = content[:300] + bytes(byte ^ 0x55 for byte in content[300:1500]) + content[1500:]
+        file.write_bytes(damaged[file])
+    assert damaged and seeds_in_a_new_process(tmp_path) == first
+    assert all(file.read_bytes() != content for file, content in damaged.items())
 
-    first = run()
-    assert (old.exists(), foreign.exists()) == (False, True)
-    entry, callee = sorted(tmp_path.rglob("*.nbi"), key=lambda file: len(file.parts))
-    entry.write_bytes(b"")
-    callee.write_bytes(callee.read_bytes()[:-20])
-    assert run() == first
+
+def test_a_second_user_of_a_shared_cache_runs_nothing_of_the_first(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    first = jit._cache_root.__wrapped__()
+    assert first.stat().st_mode & 0o077 == 0
+    other = os.getuid() + 1
+    (tmp_path / f"combatlab-{other}").mkdir()  # under the second user's name, but not theirs
+    monkeypatch.setattr(os, "getuid", lambda: other)
+    assert tmp_path not in jit._cache_root.__wrapped__().parents
 
 
 def test_the_cache_key_follows_a_kernel_through_a_packages_init(tmp_path, monkeypatch):
@@ -80,5 +95,7 @@ def test_the_cache_key_follows_a_kernel_through_a_packages_init(tmp_path, monkey
     keys = set()
     for name, text in ("inner", "step = 1"), ("inner", "step = 2"), ("__init__", "from .inner import step  # other"):
         (room / f"{name}.py").write_text(text)
+        jit._source.cache_clear()
         keys.add(jit._cache_folder.__wrapped__("combatlab.caller"))
+    jit._source.cache_clear()
     assert len(keys) == 3
