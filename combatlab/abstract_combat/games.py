@@ -109,7 +109,7 @@ def match(
     return Job(name, play_batch, parameters, games, seed, batch, labels or {})
 
 
-@simulation(version=2)
+@simulation("abstract_combat.batch", version=2)
 def play_batch(games: range, seed: int, first: dict[str, Any], second: dict[str, Any], **rules: Any) -> pd.DataFrame:
     scenario = Scenario(**rules)
     return _play(scenario, [mind_for(scenario, restored(player), 1) for player in (first, second)], games, seed)

@@ -1,9 +1,8 @@
 """A job: a number of seeded games of one kind. Its description decides the games completely."""
 
-import contextlib
 import hashlib
+import importlib
 import json
-import pkgutil
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
@@ -15,26 +14,53 @@ import pydantic
 
 from combatlab.lab.checked import checked, whole
 from combatlab.lab.errors import InputError
+from combatlab.lab.files import PACKAGE
 from combatlab.lab.seeds import MAX_SEED
 
 MAX_GAMES = 10_000_000
 
 Simulation = TypeVar("Simulation", bound=Callable[..., pd.DataFrame])
-_versions: dict[str, tuple[Callable[..., pd.DataFrame], int]] = {}
-_paths: dict[Callable[..., pd.DataFrame], str] = {}
+_registered: dict[str, tuple[Callable[..., pd.DataFrame], int]] = {}
+_names: dict[Callable[..., pd.DataFrame], str] = {}
+
+# Format 1 knows these simulations by the modules that first held them. A file's name is a hash of its description, so
+# they are still described that way, and the games that users have stored are found.
+_IN_FORMAT_1 = {
+    "abstract_combat.batch": "combatlab.abstract_combat.games:play_batch",
+    "abstract_combat.exploit_starts": "combatlab.abstract_combat.extra_experiments:exploit_starts",
+    "abstract_combat.judge_decisions": "combatlab.abstract_combat.experiments.measures:judge_decisions",
+    "abstract_combat.solve_positions": "combatlab.abstract_combat.extra_experiments:solve_positions",
+    "abstract_combat.solve_starts": "combatlab.abstract_combat.extra_experiments:solve_starts",
+    "abstract_combat.time_games": "combatlab.abstract_combat.extra_experiments:time_games",
+    "point_costs.best_list_runs": "combatlab.point_costs.experiments:best_list_runs",
+    "point_costs.estimator_runs": "combatlab.point_costs.experiments:estimator_runs",
+    "robocode.battles": "combatlab.robocode.games:battles",
+    "robocode.brief_battles": "combatlab.robocode.games:brief_battles",
+    "robocode.trials": "combatlab.robocode.experiments.readings:trials",
+    "wargames.census": "combatlab.wargames.complexity:census",
+    "wargames.charges": "combatlab.wargames.experiments:charges",
+    "wargames.coached": "combatlab.wargames.controls:coached",
+    "wargames.cured": "combatlab.wargames.experiments.evolution:cured",
+    "wargames.evolutions": "combatlab.wargames.evolution:evolutions",
+    "wargames.family": "combatlab.wargames.experiments.family:family",
+    "wargames.matches": "combatlab.wargames.games:matches",
+    "wargames.whole_experiments": "combatlab.wargames.experiments.readings:whole_experiments",
+    "wizard_wars.lap": "combatlab.wizard_wars.games:play_lap",
+    "wizard_wars.series": "combatlab.wizard_wars.games:play_series",
+}
 
 
-def simulation(*, version: int, moved_from: str | None = None) -> Callable[[Simulation], Simulation]:
-    """Mark a module-level `function(games: range, seed: int, **parameters)` as one whose games can be stored.
+def simulation(name: str | None = None, *, version: int = 1) -> Callable[[Simulation], Simulation]:
+    """Mark a `function(games: range, seed: int, **parameters)` as one whose games can be stored.
 
     It returns one or more rows for each game, with the game's index in the column `game`, and a game's rows must not
     depend on which other games are in the range. Raise `version` with any change that alters a game.
-    Stored games are keyed by the function's module, so a function that moves names its first one in `moved_from`.
+    The package's own have a permanent `name`, such as `robocode.battles`, which begins with their room.
     """
 
     def register(function: Simulation) -> Simulation:
-        _paths[function] = f"{moved_from or function.__module__}:{function.__qualname__}"
-        _versions[_paths[function]] = function, version
+        stored = _IN_FORMAT_1.get(name, name) if name else f"{function.__module__}:{function.__qualname__}"
+        _names[function], _registered[stored] = stored, (function, version)
         return function
 
     return register
@@ -64,10 +90,10 @@ class Job:
     @cached_property
     def description(self) -> dict[str, Any]:
         """Everything that decides the games."""
-        path = _paths[self.function]
+        name = _names[self.function]
         return {
-            "function": path,
-            "version": _versions[path][1],
+            "function": name,
+            "version": _registered[name][1],
             "parameters": self.parameters,
             "games": self.games,
             "seed": self.seed,
@@ -84,14 +110,19 @@ class Job:
     @classmethod
     def from_description(cls, name: str, description: Mapping[str, Any]) -> "Job":
         """The job that stored games came from, if today's code still plays the same games."""
-        path = description["function"]
-        if path.startswith("combatlab."):
-            with contextlib.suppress(ImportError, AttributeError):
-                pkgutil.resolve_name(path)  # loads its module, wherever it has moved
-        function, version = _versions.get(path, (None, None))
+        stored = description["function"]
+        if stored not in _registered:
+            _load_room(stored.removeprefix("combatlab.").partition(".")[0])
+        function, version = _registered.get(stored, (None, None))
         if function is None or version != description["version"]:
             raise InputError(f"{name} was played by another version of the rules or players: run its notebook again")
         return cls(name, function, description["parameters"], description["games"], description["seed"])
+
+
+def _load_room(room: str) -> None:
+    """Import every module of one of the package's rooms, which registers its simulations."""
+    for file in sorted(PACKAGE.glob(f"{room}/**/[a-z]*.py")) if room.isidentifier() else ():
+        importlib.import_module(".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts))
 
 
 Play = Callable[[Sequence[Job], str], pd.DataFrame]  # plays jobs under a title, as `Study.play` does

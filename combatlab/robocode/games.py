@@ -135,14 +135,14 @@ def battles_job(
     return Job(name, function, {"robots": described, "rounds": rounds}, games, seed, batch, labels)
 
 
-@simulation(version=RULES_VERSION)
+@simulation("robocode.battles", version=RULES_VERSION)
 def battles(games: range, seed: int, robots: list[str | dict[str, Any]], rounds: int) -> pd.DataFrame:
     """Battles of built-in robots, each a name or a TestRobot's settings."""
     lineup = Lineup([robot if isinstance(robot, str) else TestRobot(**robot) for robot in robots])
     return _play_battles(lineup, rounds, games, seed)
 
 
-@simulation(version=RULES_VERSION)
+@simulation("robocode.brief_battles", version=RULES_VERSION)
 def brief_battles(games: range, seed: int, robots: list[str | dict[str, Any]], rounds: int) -> pd.DataFrame:
     """The same battles in one row each, of whole numbers: the first robot's, with the total of all robots."""
     scores = battles(games, seed, robots, rounds)

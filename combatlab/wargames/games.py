@@ -225,7 +225,7 @@ def match_job(
     return Job(name, matches, parameters, len(pairs) * games, seed, max(1, batch), labels or {})
 
 
-@simulation(version=VERSION)
+@simulation("wargames.matches", version=VERSION)
 def matches(
     games: range,
     seed: int,

@@ -120,14 +120,14 @@ class Fixture:
     ids: Sequence[int]  # of the pieces; the author's run over the board row by row
 
 
-@simulation(version=2)
+@simulation("wizard_wars.series", version=2)
 def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     """A row for each of these games of `Series(**parameters)`."""
     table = Table()
     return tabulate(Series(**parameters), games, seed, lambda rules, f: table.play(rules, f.pieces, f.players, f.seed))
 
 
-@simulation(version=1)
+@simulation("wizard_wars.lap", version=1)
 def play_lap(games: range, seed: int, skip: int, **parameters: Any) -> pd.DataFrame:
     """The games of `play_series` after the first `skip`, numbered from 0. Its version rises with that one's."""
     rows = play_series(range(games.start + skip, games.stop + skip), seed, **parameters)

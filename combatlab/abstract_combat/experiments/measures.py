@@ -20,10 +20,8 @@ from combatlab.abstract_combat.solver.exact import Solver, TooLargeError
 from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import game_seeds
 
-_STORED_AS = "combatlab.abstract_combat.extra_experiments"
 
-
-@simulation(version=1, moved_from=_STORED_AS)
+@simulation("abstract_combat.solve_starts", version=1)
 def solve_starts(games: range, seed: int, patience: int, memory: int, **rules: Any) -> pd.DataFrame:
     Solver((start := Scenario("1v1", None, "none", "weapon").start(0, 0))[0]).solution(start[1])  # compile, untimed
     rows = []
@@ -37,7 +35,7 @@ def solve_starts(games: range, seed: int, patience: int, memory: int, **rules: A
     return pd.DataFrame(rows, columns=["game", "value", "states", "cpu_seconds"])
 
 
-@simulation(version=1, moved_from=_STORED_AS)
+@simulation("abstract_combat.solve_positions", version=1)
 def solve_positions(games: range, seed: int, patience: int, **rules: Any) -> pd.DataFrame:
     """One position from each game, solved and evaluated. Values are win ratios."""
     rows = []
@@ -49,7 +47,7 @@ def solve_positions(games: range, seed: int, patience: int, **rules: Any) -> pd.
     return pd.DataFrame(rows, columns=["game", "mixed", "least", "most", "value", *EVALUATIONS])
 
 
-@simulation(version=1)
+@simulation("abstract_combat.judge_decisions", version=1)
 def judge_decisions(
     games: range, seed: int, patience: int, samples: int, players: dict[str, list[dict[str, Any]]], **rules: Any
 ) -> pd.DataFrame:
@@ -97,7 +95,7 @@ def _wander(
         quiet = advance(battle, position, new_position(), quiet, patience)
 
 
-@simulation(version=3, moved_from=_STORED_AS)
+@simulation("abstract_combat.exploit_starts", version=3)
 def exploit_starts(
     games: range, seed: int, player: dict[str, Any], samples: int, patience: int, states: int, **rules: Any
 ) -> pd.DataFrame:
@@ -115,7 +113,7 @@ class _TimedMind:
         self.seconds += time.thread_time() - started
 
 
-@simulation(version=2, moved_from=_STORED_AS)
+@simulation("abstract_combat.time_games", version=2)
 def time_games(games: range, seed: int, players: list[dict[str, Any]], **rules: Any) -> pd.DataFrame:
     """Processor time for a decision, averaged over each game."""
     scenario, rows = Scenario(**rules), []

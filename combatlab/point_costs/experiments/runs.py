@@ -151,7 +151,7 @@ def _drawn_box(rules: Mapping[str, Any], generator: np.random.Generator, loss: f
     return min(tried, key=lambda each: each[0])[1]
 
 
-@simulation(version=2, moved_from="combatlab.point_costs.experiments")
+@simulation("point_costs.estimator_runs", version=2)
 def estimator_runs(
     runs: range,
     seed: int,
@@ -207,7 +207,7 @@ def _best_against_random(box: BlackBox, costs: pd.Series, side: int, games: int,
     return _in_all_columns(box, np.array([best.counts]), own), best.win_rate
 
 
-@simulation(version=2, moved_from="combatlab.point_costs.experiments")
+@simulation("point_costs.best_list_runs", version=2)
 def best_list_runs(
     runs: range, seed: int, rules: Mapping[str, Any], training_games: int, test_games: int, methods: Sequence[str]
 ) -> pd.DataFrame:

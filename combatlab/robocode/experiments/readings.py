@@ -152,7 +152,7 @@ def _jobs(stage: str, robots: Sequence[TestRobot], fields: Mapping[str, Any], ga
     ]
 
 
-@simulation(version=RULES_VERSION)
+@simulation("robocode.trials", version=RULES_VERSION)
 def trials(games: range, seed: int, variants: list[dict[str, Any]], others: list[Any], stream: str) -> pd.DataFrame:
     """Battles of 30 rounds, in whole numbers. The variants of TestRobot take turns, each with the same seeds."""
     opponents = [other if isinstance(other, str) else TestRobot(**other) for other in others]

@@ -54,7 +54,7 @@ def _rearranged(position: Position, cells: dict[int, tuple[int, int]]) -> Positi
     return Position(position.game, state)
 
 
-@simulation(version=VERSION, moved_from="combatlab.wargames.complexity")
+@simulation("wargames.census", version=VERSION)
 def census(games: range, seed: int, definition: str, player: list[int], opening: int) -> pd.DataFrame:
     """The size of each game that a player has against itself. Repeats are left out.
 

@@ -59,7 +59,7 @@ def coached_jobs(settings: Evolution) -> list[Job]:
     ]
 
 
-@simulation(version=VERSION, moved_from="combatlab.wargames.controls")
+@simulation("wargames.coached", version=VERSION)
 def coached(
     games: range, seed: int, definition: str, founders: list[list[int]], generations: int, weight_range: int
 ) -> pd.DataFrame:

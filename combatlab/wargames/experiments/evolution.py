@@ -95,7 +95,7 @@ def cure_job(
     return Job(name, cured, parameters, runs, seed, batch=1, labels=labels or {})
 
 
-@simulation(version=VERSION)
+@simulation("wargames.cured", version=VERSION)
 def cured(games: range, seed: int, definition: str, founders: list[list[int]], cure: str, budget: int) -> pd.DataFrame:
     """Each `game` here is a whole run of `budget` games, with a row for the weights that it ends with."""
     game, seeds = parse_game(definition), game_seeds(seed, games, f"{cure} of {parse_game(definition).name}")
@@ -116,7 +116,7 @@ def evolution_job(
     return Job(name, evolutions, parameters, runs, seed, batch=1, labels=labels or {})
 
 
-@simulation(version=VERSION, moved_from="combatlab.wargames.evolution")
+@simulation("wargames.evolutions", version=VERSION)
 def evolutions(games: range, seed: int, definition: str, founders: list[list[int]], **training: Any) -> pd.DataFrame:
     """Each `game` here is a whole run, with a row of weights for each of its checkpoints."""
     game, plan = parse_game(definition), Training(**training)

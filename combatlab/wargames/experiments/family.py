@@ -32,7 +32,7 @@ def family_job(members: int, seed: int) -> Job:
     return Job("family", family, {}, members, seed, batch=1)
 
 
-@simulation(version=VERSION)
+@simulation("wargames.family", version=VERSION)
 def family(games: range, seed: int) -> pd.DataFrame:
     """Each `game` here is a member of the family, with a row for each of its three definitions."""
     rows = []

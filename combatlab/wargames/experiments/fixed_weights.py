@@ -128,7 +128,7 @@ def charge_jobs(settings: Players) -> list[Job]:
     ]
 
 
-@simulation(version=VERSION, moved_from="combatlab.wargames.experiments")
+@simulation("wargames.charges", version=VERSION)
 def charges(games: range, seed: int, definition: str, weights: list[list[int]]) -> pd.DataFrame:
     """How the first agent's horses fare against the second agent. Each game has its own opening; sides alternate."""
     game = parse_game(definition)

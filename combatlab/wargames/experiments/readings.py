@@ -161,7 +161,7 @@ def _job(name: str, games: Sequence[Game], reading: Reading, repeats: int, setti
     return Job(name, whole_experiments, parameters, repeats, settings.seed, batch=1, labels=labels)
 
 
-@simulation(version=VERSION)
+@simulation("wargames.whole_experiments", version=VERSION)
 def whole_experiments(
     games: range,
     seed: int,
