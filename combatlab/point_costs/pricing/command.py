@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--match", metavar="COLUMN", help="the match's number, in a table with a row for each side")
     add("--ignore", metavar="COLUMNS", help="columns that are not units, such as id,3-5")
     add("--keep", metavar="COLUMNS", help="columns that are units, though they were left out")
+    add("--conditions", metavar="COLUMNS", help="what is no unit but bears on the result, such as morale or the map")
     add("--first-wins", metavar="VALUE", help="the result that means that the first side won")
     add("--draw", metavar="VALUE", help="the result that means a draw")
     add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the fullest)")

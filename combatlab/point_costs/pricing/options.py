@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from numbers import Real
 from typing import Annotated, Any, Self
 
@@ -10,7 +11,6 @@ from pydantic import BeforeValidator, model_validator
 
 from combatlab.lab.checked import Checked, Switch, one_of
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.reading.cells import read_number
 
 Choice = Mapping[str, Any]
 
@@ -35,6 +35,7 @@ class Options(Checked):
     match: Text = None
     ignore: Text = None
     keep: Text = None
+    conditions: Text = None
     first_wins: Text = None
     draw: Text = None
     sheet: Text = None
@@ -49,7 +50,10 @@ class Options(Checked):
 
 
 def positive(name: str, value: object) -> float:
-    number = read_number(value) if isinstance(value, str) and not value.isalpha() else value
+    number = value
+    if isinstance(value, str):
+        with suppress(ValueError):  # a comma before three digits marks thousands, and any other decimals
+            number = float(re.sub(r"(?<=\d)(?<!\b0),(?=\d{3}\b)", "", value).replace(",", "."))
     if isinstance(number, bool) or not isinstance(number, Real) or not 1e-12 <= float(number) <= 1e12:
         raise InputError(f"{name} must be a number above 0 (from 1e-12 to 1e12), not {value!r}")
     return float(number)

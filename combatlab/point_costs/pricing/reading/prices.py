@@ -3,12 +3,21 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.pricing.reading.cells import fold
 from combatlab.point_costs.pricing.reading.columns import NUMBERS
 from combatlab.point_costs.pricing.reading.files import Source, read_table
 from combatlab.point_costs.pricing.reading.words import WORDS, says, words
+
+
+def read_frame(source: Source) -> pd.DataFrame:
+    """A table by its rows' numbers. A column of numbers is of floats, with NaN for a blank; any other is of text."""
+    table, cells = read_table(source), {}
+    for column in table.columns:
+        cells[column.name] = (column.values if column.kind == NUMBERS else np.array(column.texts))[column.codes]
+    return pd.DataFrame(cells, table.columns[0].rows)
 
 
 def read_prices(source: Source) -> dict[str, float]:

@@ -34,6 +34,7 @@ class Reading:
     skipped: tuple[tuple[int, str], ...] = ()
     seats: bool = True  # False if the table does not say who began; the winner then comes first in every other match
     warnings: tuple[str, ...] = ()  # other readings that the table allows, each with its option
+    conditions: pd.DataFrame | None = None  # a row for each match: the first side's number less the second's
 
 
 def read_matches(
