@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from combatlab.wizard_wars import play_games
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players.heuristic import HEURISTICS
+from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.rules.units import get_rules
 from tests.wizard_wars import twin
 

@@ -14,17 +14,19 @@ from combatlab.lab.runner import count_workers, run_jobs
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import budget_lists, random_lists
 from combatlab.wizard_wars.options import checked_options
-from combatlab.wizard_wars.players.heuristic import HEURISTICS
+from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.players.table import PAPER_CALLS, Outcome, Player, Table
-from combatlab.wizard_wars.rules.board import Army, Piece, deploy
 from combatlab.wizard_wars.rules.state import MAX_ARMY
 from combatlab.wizard_wars.rules.units import (
     ALL_MATCHUPS,
     BUDGET,
     MOST_AT_RANDOM,
     MOST_BOUGHT,
+    Army,
+    Piece,
     Rules,
     UnitChanges,
+    deploy,
     get_rules,
     unit_names,
 )

@@ -11,9 +11,8 @@ from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.options import checked_army
 from combatlab.wizard_wars.players.table import Table
-from combatlab.wizard_wars.rules.board import Army
 from combatlab.wizard_wars.rules.state import MAX_ARMY
-from combatlab.wizard_wars.rules.units import get_rules
+from combatlab.wizard_wars.rules.units import Army, get_rules
 
 _OPTIONS = ("calls", "search", "opponent_model", "mended", "rules", "units")
 _BLOCK = 50  # games that share a generator for their deployments

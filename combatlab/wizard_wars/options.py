@@ -8,9 +8,8 @@ import pandas as pd
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.point_costs import can_field
 from combatlab.wizard_wars.players.table import FAULTS, MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS, PLAYERS, SEARCHES
-from combatlab.wizard_wars.rules.board import Army
 from combatlab.wizard_wars.rules.state import MAX_ARMY
-from combatlab.wizard_wars.rules.units import BUDGET, Rules, all_matchups, get_rules, plain_changes, unit_names
+from combatlab.wizard_wars.rules.units import BUDGET, Army, Rules, all_matchups, get_rules, plain_changes, unit_names
 
 _OPTIONS = {
     "calls": PAPER_CALLS,

@@ -14,7 +14,7 @@ from combatlab.lab.model import Ledger, Match, OwnPlayer, check_side, name_of
 from combatlab.lab.seeds import MAX_SEED, game_seeds, next_bits
 from combatlab.wizard_wars.games import Fixture, Series, play_games, tabulate
 from combatlab.wizard_wars.model import Action, State
-from combatlab.wizard_wars.players.heuristic import HEURISTICS, value
+from combatlab.wizard_wars.players.seat import HEURISTICS, value
 from combatlab.wizard_wars.players.table import PLAYERS, Outcome, Player, Table
 from combatlab.wizard_wars.rules.position import Position, in_words
 from combatlab.wizard_wars.rules.state import END, MOVE, STATE

@@ -8,10 +8,9 @@ from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.model import OwnPlayer
 from combatlab.lab.seeds import MAX_SEED
 from combatlab.wizard_wars.players.table import LONGEST_TURN, Table
-from combatlab.wizard_wars.rules.board import STATISTICS, Piece
-from combatlab.wizard_wars.rules.position import MAX_ID, Action, IllegalAction, Position, checked_action
+from combatlab.wizard_wars.rules.position import MAX_ID, STATISTICS, Action, IllegalAction, Position, checked_action
 from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, ROUNDS_OF_CURSE, ROUNDS_OF_EFFECT, WIDTH
-from combatlab.wizard_wars.rules.units import LIMITS, Rules, get_rules
+from combatlab.wizard_wars.rules.units import LIMITS, Piece, Rules, get_rules
 
 Record = Mapping[str, Any]
 

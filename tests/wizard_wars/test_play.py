@@ -15,9 +15,9 @@ from combatlab.lab.interrupts import Brake, Stopped
 from combatlab.wizard_wars import paper
 from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.players.table import Player, Table
-from combatlab.wizard_wars.rules.board import Piece, deploy, set_up
+from combatlab.wizard_wars.rules.position import set_up
 from combatlab.wizard_wars.rules.state import ATTACK
-from combatlab.wizard_wars.rules.units import get_rules
+from combatlab.wizard_wars.rules.units import Piece, deploy, get_rules
 
 TROLL = {"faction": "orc", "role": "elite", "health": 30, "action_points": 2, "movement": 2}
 TROLL |= {"damage": 9, "range": 1, "armour": 3}

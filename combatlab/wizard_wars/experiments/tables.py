@@ -7,7 +7,7 @@ import pandas as pd
 from combatlab.lab import tables
 from combatlab.lab.stats import Estimate, difference
 from combatlab.wizard_wars.experiments.summaries import found
-from combatlab.wizard_wars.players.heuristic import FACTORS, HEURISTICS
+from combatlab.wizard_wars.players.seat import FACTORS, HEURISTICS
 
 BALANCE = ("EvD", "EvO", "OvD", "BL", "floor", "draws", "BL, no draws")
 MIRRORS = ("DvD", "EvE", "OvO", "mirrors")

@@ -9,12 +9,10 @@ from combatlab.lab.bits import natural
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wizard_wars.players.heuristic import evaluate
-from combatlab.wizard_wars.players.opponent import script_turn
-from combatlab.wizard_wars.players.seat import MCTS, ROLLOUT, Log, Records, Seat, commit, draw
-from combatlab.wizard_wars.rules.bits import copy_record, inlined, wide
+from combatlab.wizard_wars.players.scripts import script_turn
+from combatlab.wizard_wars.players.seat import MCTS, ROLLOUT, Log, Records, Seat, commit, draw, evaluate
 from combatlab.wizard_wars.rules.engine import count_legal, play_nth
-from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State
+from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, copy_record, inlined, wide
 
 EXPLORATION = math.sqrt(2)
 TREE_SIZE = 2**21  # memory is touched only as far as the tree grows

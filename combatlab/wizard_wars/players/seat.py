@@ -1,4 +1,4 @@
-"""What the players' kernels share: a seat's record, and the log of a game.
+"""What the players' kernels share: a seat's record, the heuristic of Table II, and the log of a game.
 
 Each kind of player has a kernel `play(states, setups, seats, ..., log, count, most, rng)`. It plays `states[0]`, with
 `states[1]` as scratch space, for as long as a seat of its kind is to move and fewer than `most` actions have been
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab.bits import count_bits, lowest_bit
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, next_bits
-from combatlab.wizard_wars.rules.bits import inlined, wide
 from combatlab.wizard_wars.rules.engine import advance, nth_action
-from combatlab.wizard_wars.rules.state import Setup, State
+from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, inlined, wide
 
 AUTHOR_SEARCH, MCTS, STRONG, GREEDY, SCRIPT, RANDOM = range(6)
 WEAKEST, OPPORTUNIST, AUTHOR_SCRIPT = range(3)
@@ -52,3 +52,67 @@ def commit(state: State, setup: Setup, action: int, log: Log, count: int) -> boo
 def draw(rng: RandomState) -> int:
     """32 random bits."""
     return wide(next_bits(rng) >> np.uint64(32))
+
+
+WIN = 1000.0  # any other ending, a draw too, is worth as much less than 0
+
+FACTORS = (
+    "own army's size",
+    "own army's health",
+    "own king's health",
+    "enemy army's size",
+    "enemy army's health",
+    "enemy king's health",
+    "units near a support",
+    "distance to the enemy king",
+)
+# Table II. Each name stands for MCTS with that heuristic.
+HEURISTICS = {
+    "defensive": (1, 1, 1, 0.25, 0.25, 0.25, 0.5, 0.25),
+    "balanced": (0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5),
+    "aggressive": (0.25, 0.25, 0.25, 1, 1, 1, 0.5, 1),
+}
+
+
+@kernel
+def evaluate(state: State, setup: Setup, player: int, weights: NDArray[np.float64]) -> float:
+    """Table II's heuristic, from `player`'s side."""
+    if state.outcome != UNDECIDED:
+        return WIN if state.outcome == player else -WIN
+    enemy = player ^ 1
+    own, enemies = setup.army[player] & state.alive, setup.army[enemy] & state.alive
+    king, enemy_king = setup.king[player], setup.king[enemy]
+
+    covered = last_covered = 0
+    units = own & setup.supports
+    while units:
+        reach = setup.support_reach[state.square[lowest_bit(units)]]
+        covered, last_covered = covered | reach[0], last_covered | reach[1]
+        units &= units - 1
+    supported = count_bits(covered & state.occupied[player, 0]) + (last_covered & state.occupied[player, 1])
+    # As in the author's engine, the supports count among the supported, but not in the number that divides them.
+
+    health = enemy_health = distance = 0
+    to_enemy_king = setup.grid_distance[state.square[enemy_king]]
+    for unit in range(lowest_bit(setup.army[player]), lowest_bit(setup.army[player]) + count_bits(setup.army[player])):
+        lives = -((own >> unit) & 1)
+        health += state.health[unit] & lives
+        distance += (to_enemy_king[state.square[unit]] - state.range[unit]) & lives
+    for unit in range(lowest_bit(setup.army[enemy]), lowest_bit(setup.army[enemy]) + count_bits(setup.army[enemy])):
+        enemy_health += max(state.health[unit], 0)
+
+    total = weights[0] * (count_bits(own) / count_bits(setup.army[player]))
+    total += weights[1] * ((health - state.health[king]) / setup.full_health[player])
+    total += weights[2] * (state.health[king] / setup.health[king])
+    total += weights[3] * (1 - count_bits(enemies) / count_bits(setup.army[enemy]))
+    total += weights[4] * (1 - (enemy_health - state.health[enemy_king]) / setup.full_health[enemy])
+    total += weights[5] * (1 - state.health[enemy_king] / setup.health[enemy_king])
+    total += weights[6] * (supported / count_bits(setup.army[player] & ~setup.supports))
+    total += weights[7] * (1 - distance / count_bits(own) / 16)
+    return total / 8
+
+
+@kernel
+def value(states: NDArray[np.void], setups: NDArray[np.void], player: int, weights: NDArray[np.float64]) -> float:
+    """`evaluate`, for callers in Python."""
+    return evaluate(states[0], setups[0], player, weights)

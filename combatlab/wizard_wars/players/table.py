@@ -12,11 +12,10 @@ import numpy as np
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.seeds import RandomState
 from combatlab.wizard_wars.players import author_search, mcts, seat
-from combatlab.wizard_wars.players.heuristic import HEURISTICS
-from combatlab.wizard_wars.players.seat import Log, Records
-from combatlab.wizard_wars.rules.board import Piece, set_up
+from combatlab.wizard_wars.players.seat import HEURISTICS, Log, Records
+from combatlab.wizard_wars.rules.position import set_up
 from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, STATE, UNDECIDED
-from combatlab.wizard_wars.rules.units import LIMITS, Rules
+from combatlab.wizard_wars.rules.units import LIMITS, Piece, Rules
 
 PAPER_CALLS = 4000  # about what 300 ms bought in the paper's framework
 MAX_CALLS = 1_000_000

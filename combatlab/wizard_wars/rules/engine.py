@@ -9,7 +9,6 @@ import numpy as np
 
 from combatlab.lab.bits import copy_row, count_bits, lowest_bit, natural, nth_bit
 from combatlab.lab.jit import kernel
-from combatlab.wizard_wars.rules.bits import contains, count_common, flip, from_second_square, inlined, nth_common
 from combatlab.wizard_wars.rules.state import (
     ATTACK,
     CURSE,
@@ -33,6 +32,12 @@ from combatlab.wizard_wars.rules.state import (
     WIDTH,
     Setup,
     State,
+    contains,
+    count_common,
+    flip,
+    from_second_square,
+    inlined,
+    nth_common,
 )
 
 # Where a step in each direction (+y, -y, +x, -x) starts and ends, counted from the lower of its two squares.

@@ -1,18 +1,19 @@
-"""The rules as data: the units of Table I, and the two rule sets."""
+"""The rules as data: the units of Table I, the two rule sets, and where an army starts."""
 
 import difflib
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pydantic
 
 from combatlab.lab.checked import checked, one_of, whole
 from combatlab.lab.errors import InputError, check_choice
-from combatlab.wizard_wars.rules.state import MAX_RANGE
+from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, WIDTH
 
 FACTIONS = ("dwarf", "elf", "orc")
 ROLES = ("melee", "ranged", "support", "elite")
@@ -187,3 +188,40 @@ def unit_table(rules: str = "paper", units: UnitChanges | None = None) -> pd.Dat
     return pd.DataFrame([{"unit": name, **asdict(unit)} for name, unit in get_rules(rules, units).types]).set_index(
         "unit"
     )
+
+
+Army = Mapping[str, int]  # how many of each unit, king aside
+_ROWS = {"king": 0, "support": 1, "ranged": 2, "elite": 3, "melee": 4}  # counted from the player's own edge
+
+
+class Piece(NamedTuple):
+    player: int
+    type: str
+    square: int
+
+
+def deploy(rules: Rules, armies: Sequence[Army], rng: np.random.Generator) -> list[Piece]:
+    """Each army in its rows, on random squares; listed from the front row back, which is the order the script uses.
+
+    Added units can overfill a row. Those left over take the nearest free squares.
+    """
+    pieces = []
+    for player, army in enumerate(armies):
+        if (size := sum(army.values())) >= MAX_ARMY:
+            raise InputError(f"an army holds at most {MAX_ARMY - 1} units beside its king, not {size}")
+        free = [rng.permutation(WIDTH).tolist() for _ in _ROWS]
+        free[0].remove(WIDTH // 2)
+        placed, left_over = [(0, WIDTH // 2, "king")], []
+        for name, unit in rules.types:
+            row = _ROWS[unit.role]
+            for _ in range(army.get(name, 0)):
+                if free[row]:
+                    placed.append((row, free[row].pop(), name))
+                else:
+                    left_over.append((row, name))
+        for wanted, name in left_over:
+            _, row = min((abs(row - wanted), row) for row in _ROWS.values() if free[row])
+            placed.append((row, free[row].pop(), name))
+        for row, x, name in sorted(placed, key=lambda place: (-place[0], place[1])):
+            pieces.append(Piece(player, name, (HEIGHT - 1 - row if player else row) * WIDTH + x))
+    return pieces

@@ -14,10 +14,9 @@ import pandas as pd
 import pytest
 
 from combatlab import wizard_wars
-from combatlab.wizard_wars.players import heuristic, seat
+from combatlab.wizard_wars.players import seat
 from combatlab.wizard_wars.players.table import Player, Table
-from combatlab.wizard_wars.rules.board import Piece
-from combatlab.wizard_wars.rules.units import get_rules
+from combatlab.wizard_wars.rules.units import Piece, get_rules
 from combatlab.wizard_wars.walkthrough import starting_position
 
 AUTHOR = {"rules": "author", "search": "author", "opponent_model": "author"}
@@ -35,8 +34,8 @@ def test_the_heuristics_the_order_of_actions_and_the_script_are_the_engines(reco
         position.play(step["action"])
     memory = position.states, position.setups
     for player, values in enumerate(record["values"]):
-        for name, weights in heuristic.HEURISTICS.items():
-            assert heuristic.value(*memory, player, np.array(weights, float)) == pytest.approx(values[name], abs=1e-9)
+        for name, weights in seat.HEURISTICS.items():
+            assert seat.value(*memory, player, np.array(weights, float)) == pytest.approx(values[name], abs=1e-9)
 
     # After a single iteration the search has but one child, the first in the engine's order.
     first, _ = table.decide(*memory, Player("balanced", 1, "author", "author"), seed=0)

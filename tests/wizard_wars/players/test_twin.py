@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players.heuristic import HEURISTICS
+from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.players.table import FAULTS, OPPONENT_MODELS, Player, Table
-from combatlab.wizard_wars.rules.board import Piece
 from combatlab.wizard_wars.rules.position import Position
-from combatlab.wizard_wars.rules.units import get_rules, unit_names
+from combatlab.wizard_wars.rules.units import Piece, get_rules, unit_names
 from tests.wizard_wars import twin
 
 RULE_SETS = ("paper", "author")

@@ -4,12 +4,10 @@ import numpy as np
 
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wizard_wars.players.heuristic import evaluate
-from combatlab.wizard_wars.players.opponent import script_turn
-from combatlab.wizard_wars.players.seat import GREEDY, RANDOM, SCRIPT, Log, Records, Seat, commit
-from combatlab.wizard_wars.rules.bits import copy_record
+from combatlab.wizard_wars.players.scripts import script_turn
+from combatlab.wizard_wars.players.seat import GREEDY, RANDOM, SCRIPT, Log, Records, Seat, commit, evaluate
 from combatlab.wizard_wars.rules.engine import advance, count_legal
-from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State
+from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, copy_record
 
 
 @kernel

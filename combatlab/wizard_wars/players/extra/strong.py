@@ -3,25 +3,211 @@
 A plan is an order for each unit, and the sequence in which they act. It is judged by playing it, and then a few turns
 in which both sides obey plain orders. Hill climbing improves the plan until the calls are spent. So one budget serves a
 whole turn, where the paper's player has one for each action.
+
+An order is a unit's whole turn (go, strike, go on, cast) as one number. Its lowest two bits are a stance, and the rest
+is luck, which varies the target and the squares. Order 0 is the plain one: hit what is most worth hitting, or else
+advance. No order leads onto square 64.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from combatlab.lab.bits import count_bits, lowest_bit, nth_bit
+from combatlab.lab.bits import count_bits, lowest_bit, natural, nth_bit
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wizard_wars.players.extra.tactics import FALL_BACK, HOLD, obey, worth
 from combatlab.wizard_wars.players.seat import STRONG, Log, Records, Seat, draw, note
-from combatlab.wizard_wars.rules.bits import copy_record, wide
-from combatlab.wizard_wars.rules.engine import pass_turn
-from combatlab.wizard_wars.rules.state import CURSE, DRAW, END, MAX_ARMY, UNDECIDED, Setup, State
+from combatlab.wizard_wars.rules.engine import attack_range, cast, pass_turn, strike, walk
+from combatlab.wizard_wars.rules.state import (
+    ATTACK,
+    CURSE,
+    DRAW,
+    END,
+    HEAL,
+    MAX_ARMY,
+    MOVE,
+    NOBODY,
+    REINFORCE,
+    RESTING,
+    UNDECIDED,
+    WAR_CRY,
+    WIDTH,
+    Setup,
+    State,
+    contains,
+    copy_record,
+    wide,
+)
 
 # Chosen after a few hundred games of each of a dozen variants, which all played about equally well.
 _TURNS_AHEAD, _WIN, _A_SQUARE, _IMPATIENCE = 3, 200.0, 0.2, 0.03
 PLANS = (3, MAX_ARMY, 2)  # the shape of its memory: the best plan, the one on trial and the plain one; (unit, order)
+
+
+PLAIN, HOLD, FALL_BACK, ROAM = range(4)
+_BELOW_64 = 2**63 - 1  # the steps across that do not touch square 64
+_KING = 30.0  # an unhurt king's worth; an elite's is about 20
+
+
+@kernel
+def worth(state: State, setup: Setup, unit: int, health: int) -> float:
+    """What a unit is worth at this health. The square root makes one kill better than two wounds."""
+    if health <= 0:
+        return 0.0
+    if unit == setup.king[0] or unit == setup.king[1]:
+        return _KING * math.sqrt(health / setup.health[unit])
+    armed = state.range[unit] > 0 and state.damage[unit] > 0
+    force = state.damage[unit] * (0.75 + 0.25 * state.range[unit]) if armed else 0.5
+    return force * math.sqrt(health * (1 + 0.3 * setup.armour[unit]))
+
+
+@kernel
+def _harm(state: State, setup: Setup, unit: int, target: int) -> int:
+    return max(0, state.damage[unit] - state.armour[target] * (1 - setup.pierces[unit]))
+
+
+@kernel
+def _spread(state: State, setup: Setup, squares: int) -> int:
+    """These squares, and the empty ones a step from them."""
+    along, across = setup.vertical & _BELOW_64 >> WIDTH - 1, setup.horizontal & _BELOW_64
+    near = (squares & along) << WIDTH | (squares >> WIDTH) & along | (squares & across) << 1 | (squares >> 1) & across
+    return squares | near & ~(state.occupied[0, 0] | state.occupied[1, 0])
+
+
+@kernel
+def _area(state: State, setup: Setup, square: int, steps: int) -> int:
+    squares = 1 << square
+    for _ in range(steps):
+        squares = _spread(state, setup, squares)
+    return squares
+
+
+@kernel
+def _options(state: State, setup: Setup, unit: int) -> int:
+    """The squares on which the unit can stand."""
+    return _area(state, setup, wide(state.square[unit]), state.movement[unit] * (state.action_points[unit] > 0))
+
+
+@kernel
+def _closest(setup: Setup, squares: int, goal: int, sign: int) -> int:
+    """The one of these squares that is nearest to the goal, or with a `sign` of -1 the farthest."""
+    best = 1 << 30
+    while squares:
+        square = lowest_bit(squares)
+        squares &= squares - 1
+        # Of squares as near, the middle files leave most ways open.
+        best = min(best, (sign * wide(setup.grid_distance[goal, square]) * 4 + abs(square % WIDTH - 2)) * 64 + square)
+    return best & 63
+
+
+@kernel
+def _go(state: State, setup: Setup, unit: int, goal: int, log: Log, count: int) -> int:
+    origin = wide(state.square[unit])
+    squares, steps = 1 << origin, 0
+    while not squares >> goal & 1:
+        squares, steps = _spread(state, setup, squares), steps + 1
+    if len(log):
+        square = origin
+        for step in range(steps):
+            square = lowest_bit(_spread(state, setup, 1 << square) & _area(state, setup, goal, steps - 1 - step))
+            note(log, count + step, MOVE, unit, square)
+    walk(state, unit, origin, goal, steps)
+    return count + steps
+
+
+@kernel
+def _nearest_foe(state: State, setup: Setup, unit: int) -> int:
+    """The square of the nearest enemy, with those that the unit cannot hurt coming last."""
+    enemies, best = setup.army[state.player ^ 1] & state.alive, 1 << 30
+    while enemies:
+        enemy = lowest_bit(enemies)
+        enemies &= enemies - 1
+        distance = setup.grid_distance[state.square[unit], state.square[enemy]] + 32 * (
+            _harm(state, setup, unit, enemy) == 0
+        )
+        best = min(best, distance * 128 + state.square[enemy])
+    return best & 127
+
+
+@kernel
+def _attack(state: State, setup: Setup, unit: int, luck: int, log: Log, count: int) -> int:
+    aim, area = natural(attack_range(state, unit)), _options(state, setup, unit)
+    enemies, best, most = setup.army[state.player ^ 1] & state.alive, NOBODY, 0.0
+    while enemies:
+        enemy = lowest_bit(enemies)
+        enemies &= enemies - 1
+        if setup.attack_reach[aim, state.square[enemy], 0] & area:
+            health = wide(state.health[enemy])
+            left = health - _harm(state, setup, unit, enemy)
+            gain = worth(state, setup, enemy, health) - worth(state, setup, enemy, left)
+            gain *= 1 + ((luck * (2 * enemy + 1)) >> 12 & 7) * (luck >> 1 & 1)
+            gain += 1000 * (left <= 0 and enemy == setup.king[state.player ^ 1])
+            if gain > most:
+                best, most = enemy, gain
+    if best == NOBODY:
+        return count
+    spots = setup.attack_reach[aim, state.square[best], 0] & area
+    spot = _closest(setup, spots, wide(state.square[unit]), wide(1))
+    count = _go(state, setup, unit, nth_bit(spots, (luck >> 4) % count_bits(spots)) if luck & 1 else spot, log, count)
+    note(log, count, ATTACK, unit, wide(state.square[best]))
+    strike(state, setup, unit, best)
+    return count + 1
+
+
+@kernel
+def _cast_best(state: State, setup: Setup, unit: int, log: Log, count: int) -> int:
+    """Heal the friend who gains most by it, or put the effect on the dearest unit that lacks it."""
+    if not (setup.casters & ~state.timers[0, RESTING]) >> unit & 1 or state.action_points[unit] < 1:
+        return count
+    ability = wide(setup.ability[unit])
+    friendly = ability in (REINFORCE, WAR_CRY, HEAL)
+    targets = setup.army[state.player ^ (not friendly)] & state.alive
+    targets &= ~state.timers[0, ability] if ability != HEAL else -1
+    best, most = NOBODY, 0.0
+    while targets:
+        target = lowest_bit(targets)
+        targets &= targets - 1
+        if contains(setup.ability_reach[ability, state.square[unit]], wide(state.square[target])):
+            gain = worth(state, setup, target, wide(state.health[target]))
+            if ability == HEAL:
+                gain = worth(state, setup, target, wide(setup.health[target])) - gain
+            elif ability != CURSE and target == setup.king[state.player ^ (not friendly)]:
+                gain = 1.0
+            if gain > most:
+                best, most = target, gain
+    if best == NOBODY:
+        return count
+    note(log, count, ability, unit, wide(state.square[best]))
+    cast(state, setup, unit, best)
+    return count + 1
+
+
+@kernel
+def obey(state: State, setup: Setup, unit: int, order: int, log: Log, count: int) -> int:
+    """Carry out an order; return `count` plus the number of actions, which go to `log` if it has room."""
+    if state.square[unit] == 64:
+        return count
+    stance, luck, foe = order & 3, order >> 2, _nearest_foe(state, setup, unit)
+    distance = setup.grid_distance[state.square[unit], foe]
+    if setup.ability[unit] == WAR_CRY and state.action_points[unit] > 1 and distance <= state.movement[unit] + 2:
+        count = _cast_best(state, setup, unit, log, count)
+    if stance < FALL_BACK or luck & 12:  # a unit that is to leave may keep all its steps for that
+        count = _attack(state, setup, unit, luck, log, count)
+        if not state.alive >> setup.king[state.player ^ 1] & 1:
+            return count
+
+    guarded = unit == setup.king[state.player] and count_bits(setup.army[state.player] & state.alive) > 1
+    if stance == ROAM:
+        area = _options(state, setup, unit)
+        count = _go(state, setup, unit, nth_bit(area, (luck >> 10) % count_bits(area)), log, count)
+    elif stance == FALL_BACK or (stance == (HOLD if guarded else PLAIN) and not state.attacked >> unit & 1):
+        sign = -1 if stance == FALL_BACK else 1
+        count = _go(state, setup, unit, _closest(setup, _options(state, setup, unit), foe, sign), log, count)
+    if setup.ability[unit] != WAR_CRY and setup.grid_distance[state.square[unit], foe] <= 6:
+        count = _cast_best(state, setup, unit, log, count)
+    return count
 
 
 @kernel
