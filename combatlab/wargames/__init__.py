@@ -4,7 +4,8 @@ from combatlab.lab.stats import win_rate
 from combatlab.wargames.diagrams import draw_board, draw_explanation, draw_moves, draw_ply, step_through
 from combatlab.wargames.experiments.evolution import evolve
 from combatlab.wargames.games import play_games, round_robin
-from combatlab.wargames.model import Market, built_in, new_game
+from combatlab.wargames.market import Market
+from combatlab.wargames.model import built_in, new_game
 from combatlab.wargames.players.extra.search import Search
 from combatlab.wargames.players.weights import ADVISORS, Agent, load_agent
 from combatlab.wargames.rules.definition import GAMES, Game
