@@ -1,21 +1,29 @@
 """Seeded games in bulk: who meets whom with which lists, and a row for each result."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.jobs import Job, simulation
-from combatlab.lab.model import OwnPlayer
-from combatlab.lab.runner import count_workers, run_jobs
 from combatlab.lab.seeds import game_seeds
-from combatlab.point_costs import budget_lists, random_lists
-from combatlab.wizard_wars.options import checked_options
+from combatlab.point_costs import Matches, budget_lists, can_field, random_lists
 from combatlab.wizard_wars.players.seat import HEURISTICS
-from combatlab.wizard_wars.players.table import PAPER_CALLS, Outcome, Player, Table
+from combatlab.wizard_wars.players.table import (
+    FAULTS,
+    MAX_CALLS,
+    OPPONENT_MODELS,
+    PAPER_CALLS,
+    PLAYERS,
+    SEARCHES,
+    Outcome,
+    Player,
+    Table,
+)
 from combatlab.wizard_wars.rules.state import MAX_ARMY
 from combatlab.wizard_wars.rules.units import (
     ALL_MATCHUPS,
@@ -26,14 +34,28 @@ from combatlab.wizard_wars.rules.units import (
     Piece,
     Rules,
     UnitChanges,
+    all_matchups,
     deploy,
     get_rules,
+    plain_changes,
     unit_names,
 )
 
 ALL_PAIRINGS = tuple(itertools.product(HEURISTICS, repeat=2))
 PAIRS_OF_LISTS = 1200  # in each of the paper's twelve matchups
 
+_OPTIONS = {
+    "calls": PAPER_CALLS,
+    "opponent_model": "weakest",
+    "factions": None,
+    "costs": None,
+    "budget": BUDGET,
+    "armies": (None, None),
+    "rules": "paper",
+    "units": None,
+    "search": "paper",
+    "mended": (),
+}
 _SIDES = ("first", "second")
 _CALLS_IN_A_BATCH = 100_000  # of a decision's budget, summed over games: about half a second
 
@@ -82,7 +104,13 @@ class Series:
         pieces = self.deploy(rules, armies, np.random.default_rng(self._seed(seed, game, "deployment")))
         squares = sorted(piece.square for piece in pieces)
         ids = [squares.index(piece.square) for piece in pieces] if rules.name == "author" else range(len(pieces))
-        return Fixture(factions, armies, pieces, self.players(pairing), self._seed(seed, game, "play"), ids)
+        return Fixture(
+            game, rules, factions, armies, pieces, self.players(pairing), self._seed(seed, game, "play"), ids
+        )
+
+    def fixtures(self, games: Iterable[int], seed: int) -> Iterator["Fixture"]:
+        rules = get_rules(self.rules, self.units)
+        return (self.draw_up(rules, game, seed) for game in games)
 
     def deploy(self, rules: Rules, armies: Sequence[Army], rng: np.random.Generator) -> list[Piece]:
         pieces = deploy(rules, armies, rng)
@@ -114,6 +142,8 @@ class Series:
 class Fixture:
     """One game, ready to be played."""
 
+    game: int
+    rules: Rules
     factions: Sequence[str]
     armies: Sequence[Army]
     pieces: Sequence[Piece]
@@ -125,8 +155,8 @@ class Fixture:
 @simulation("wizard_wars.series", version=2)
 def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     """A row for each of these games of `Series(**parameters)`."""
-    table = Table()
-    return tabulate(Series(**parameters), games, seed, lambda rules, f: table.play(rules, f.pieces, f.players, f.seed))
+    table, fixtures = Table(), Series(**parameters).fixtures(games, seed)
+    return tabulate((each, table.play(each.rules, each.pieces, each.players, each.seed)) for each in fixtures)
 
 
 @simulation("wizard_wars.lap", version=1)
@@ -136,52 +166,113 @@ def play_lap(games: range, seed: int, skip: int, **parameters: Any) -> pd.DataFr
     return rows.assign(game=rows["game"] - skip)
 
 
-def tabulate(series: Series, games: range, seed: int, play: Callable[[Rules, Fixture], Outcome]) -> pd.DataFrame:
-    rules = get_rules(series.rules, series.units)
-    units = unit_names(rules)
-    rows = []
-    for game in games:
-        fixture = series.draw_up(rules, game, seed)
-        outcome = play(rules, fixture)
+def tabulate(played: Iterable[tuple[Fixture, Outcome]]) -> pd.DataFrame:
+    """A row for each of one or more games of a series."""
+    rows: list[list[Any]] = []
+    units: Sequence[str] = ()
+    for fixture, outcome in played:
+        units = units or unit_names(fixture.rules)
         counts = [army.get(name, 0) for army in fixture.armies for name in units]
-        rows.append([game, *fixture.factions, *(player.name for player in fixture.players), *outcome, *counts])
+        rows.append([fixture.game, *fixture.factions, *(player.name for player in fixture.players), *outcome, *counts])
     lists = [f"{side}_{name}" for side in _SIDES for name in units]
     return pd.DataFrame(
         rows, columns=["game", "faction_1", "faction_2", "player_1", "player_2", *Outcome._fields, *lists]
     )
 
 
-def play_games(
-    first: str | OwnPlayer = "balanced",
-    second: str | OwnPlayer = "balanced",
-    *,
-    games: int = 120,
-    seed: int = 0,
-    workers: int | None = None,
-    **options: Any,
-) -> pd.DataFrame:
-    """A row per game; `result` is 1, 0.5 or 0 for the first player.
+def as_matches(games: pd.DataFrame) -> Matches:
+    """The rows of `play_games` in the form that `point_costs.estimate_costs` takes."""
+    if not isinstance(games, pd.DataFrame) or not {"result", "faction_1", "faction_2"} <= set(games.columns):
+        raise InputError("as_matches takes the table that wizard_wars.play_games returns, with all its columns")
+    units = [column.removeprefix("first_") for column in games.columns if column.startswith("first_")]
+    units = [unit for unit in units if f"second_{unit}" in games]
+    first, second = (games[[f"{side}_{unit}" for unit in units]] for side in ("first", "second"))
+    return Matches(units, first, second, games["result"], games["faction_1"].tolist(), games["faction_2"].tolist())
 
-    A player is a search with the heuristic `defensive`, `balanced` or `aggressive`, or else `strong`, `greedy`,
-    `script` or `random`, or a function from a state to an action. Games with a function are played on one thread, and
-    add the column `first_calls`: the first player's part of `calls`. The options are:
 
-    - `search`: `paper`, the default, is MCTS as the paper's text has it, and `author` as the author's code does.
-    - `opponent_model`: what the search expects, and what `script` does. `weakest`, the default, and `opportunist` are
-      two readings of the text; `author` is the author's code.
-    - `mended`: faults of that code to mend, from `first_child`, `few_attack`, `own_goal` and `retreat`.
-    - `calls`: a search's forward-model calls for a decision, 4,000 by default; or a pair, one for each player.
-    - `factions`: a pair, such as `("elf", "orc")`. By default the games go through all matchups in turn.
-    - `costs` and `budget`: buy each list for 60 points, at these costs or those of a `PriceList`.
-      By default lists have 0 to 3 of each type.
-    - `armies`: a pair of fixed lists, such as `({"elf_elite": 2}, None)`; None leaves that side's list to be drawn.
-    - `rules`: `paper`, the default, or `author`.
-    - `units`: units to change, add or remove, such as `{"elf_ranged": {"damage": 1}, "elf_support": None}`.
-      A unit of a new faction adds that faction.
-    """
-    if callable(first) or callable(second):
-        from combatlab.wizard_wars.own_players import Referee  # which builds on this module
+def checked_options(first: str, second: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a `Series`."""
+    chosen: dict[str, Any] = _OPTIONS | {check_choice("option", name, _OPTIONS): options[name] for name in options}
+    rules = get_rules(chosen["rules"], chosen["units"])
+    calls = chosen["calls"] if isinstance(chosen["calls"], list | tuple) else [chosen["calls"]] * 2
+    armies = [
+        None if army is None else checked_army(army, rules)
+        for army in checked_pair("armies", (None, None) if chosen["armies"] is None else chosen["armies"])
+    ]
+    matchups = _matchups(chosen["factions"], armies, rules)
+    buyers = {faction for pair in matchups for faction, army in zip(pair, armies, strict=True) if army is None}
+    if (budget := check_number("budget", chosen["budget"])) <= 0:
+        raise InputError(f"budget must be a number above 0, not {chosen['budget']!r}")
+    search = check_choice("search", chosen["search"], SEARCHES)
+    model = check_choice("opponent model", chosen["opponent_model"], OPPONENT_MODELS)
+    return {
+        "rules": rules.name,
+        "units": plain_changes(chosen["units"]),
+        "matchups": matchups,
+        "pairings": [[check_choice("player", name, PLAYERS) for name in (first, second)]],
+        "calls": [check_integer("calls", each, 1, MAX_CALLS) for each in checked_pair("calls", calls)],
+        "opponent_model": model,
+        "search": search,
+        "mended": _checked_faults(chosen["mended"], search, model),
+        "costs": None if chosen["costs"] is None else _checked_costs(chosen["costs"], budget, sorted(buyers), rules),
+        "budget": budget,
+        "armies": [armies],
+    }
 
-        count_workers(workers)
-        return Referee(first, second, options).play_games(games, seed)
-    return run_jobs([Series.chosen(first, second, options).job(games, seed)], workers=workers)
+
+def checked_pair(name: str, value: Any) -> Sequence[Any]:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise InputError(f"{name} must be a pair, one for each player, not {value!r}")
+    return value
+
+
+def _checked_faults(faults: Any, search: str, model: str) -> list[str]:
+    faults = [faults] if isinstance(faults, str) else faults
+    if not isinstance(faults, list | tuple | set | frozenset):
+        raise InputError(f"mended must be a list of faults from {', '.join(FAULTS)}, not {faults!r}")
+    named = {check_choice("fault", fault, FAULTS) for fault in faults}
+    for fault in sorted(named):
+        option, value = ("search", search) if fault == "first_child" else ("opponent_model", model)
+        if value != "author":
+            raise InputError(f"{fault} is a fault of the author's code: to mend it, also give {option}='author'")
+    return [fault for fault in FAULTS if fault in named]
+
+
+def _by_unit(name: str, values: Any, rules: Rules) -> dict[str, Any]:
+    if not isinstance(values, Mapping | pd.Series):
+        raise InputError(f"{name} must map units to numbers, as in {{'elf_elite': 2}}, not {type(values).__name__}")
+    return {check_choice("unit", unit, unit_names(rules)): value for unit, value in values.items()}
+
+
+def checked_army(army: Any, rules: Rules) -> Army:
+    counts = {unit: check_integer(unit, n, 0, MAX_ARMY - 1) for unit, n in _by_unit("an army", army, rules).items()}
+    counts = {unit: count for unit, count in counts.items() if count}
+    if len({rules.units[unit].faction for unit in counts}) > 1:
+        raise InputError(f"an army's units must all be of one faction, and these are not: {', '.join(counts)}")
+    return counts
+
+
+def _matchups(factions: Any, armies: Sequence[Army | None], rules: Rules) -> list[Sequence[str]]:
+    """The matchups asked for that the fixed armies allow."""
+    asked: Sequence[Sequence[str]] = all_matchups(rules.factions)
+    if factions is not None:
+        asked = [[check_choice("faction", name, rules.factions) for name in checked_pair("factions", factions)]]
+    fitting = [
+        pair
+        for pair in asked
+        if all(set(army or ()) <= set(rules.roster(faction)) for faction, army in zip(pair, armies, strict=True))
+    ]
+    if not fitting:
+        raise InputError("an army's units must all be of one faction, and of the one that factions names for its side")
+    return fitting
+
+
+def _checked_costs(costs: Any, budget: float, factions: Sequence[str], rules: Rules) -> dict[str, float]:
+    costs = costs if isinstance(costs, pd.Series) else getattr(costs, "costs", costs)  # a price list holds them
+    prices = {unit: check_number(f"the cost of {unit}", cost) for unit, cost in _by_unit("costs", costs, rules).items()}
+    for faction in factions:
+        if missing := [unit for unit in rules.roster(faction) if unit not in prices]:
+            raise InputError(f"costs lacks {', '.join(missing)}: give a cost, or 0 to leave a unit out")
+        if not can_field([prices[unit] for unit in rules.roster(faction)], budget):
+            raise InputError(f"a budget of {budget:g} buys no {faction} unit: raise it, or lower the costs")
+    return prices

@@ -8,8 +8,7 @@ import numpy as np
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.runner import count_workers, threads
 from combatlab.lab.seeds import MAX_SEED, game_seeds
-from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.options import checked_army
+from combatlab.wizard_wars.games import Series, checked_army
 from combatlab.wizard_wars.players.table import Table
 from combatlab.wizard_wars.rules.state import MAX_ARMY
 from combatlab.wizard_wars.rules.units import Army, get_rules

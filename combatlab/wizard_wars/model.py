@@ -12,13 +12,14 @@ from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation, check_index, check_side
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
 from combatlab.wizard_wars.games import Fixture, Series
+from combatlab.wizard_wars.pictures import picture
+from combatlab.wizard_wars.recordings import Record, replayed_steps, starting_position
 from combatlab.wizard_wars.rules import state as layout
 from combatlab.wizard_wars.rules import stepping
 from combatlab.wizard_wars.rules.position import Position, checked_action, in_words
 from combatlab.wizard_wars.rules.state import DRAW, STATE, UNDECIDED, WIDTH
 from combatlab.wizard_wars.rules.stepping import CHOICES, END_INDEX, FIRST_ATTACK, FIRST_SPELL, Bytes
-from combatlab.wizard_wars.rules.units import SPELLS, Rules, get_rules
-from combatlab.wizard_wars.walkthrough import Record, replayed_steps, starting_position
+from combatlab.wizard_wars.rules.units import SPELLS, Rules
 
 _RESULTS = {0: 1.0, 1: 0.0, DRAW: 0.5, UNDECIDED: None}
 _SQUARES_AT = STATE.fields["square"][1]  # type: ignore[index]
@@ -227,8 +228,6 @@ class State(GameState):
         return self._game.position.at(self._memory.view(STATE))
 
     def _picture(self) -> str:
-        from combatlab.wizard_wars.frames import picture
-
         return picture(self._position())
 
     def __repr__(self) -> str:
@@ -260,11 +259,10 @@ def new_game(seed: int = 0, *, record: Record | None = None, **options: Any) -> 
 def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
     """The start of each game of `play_games` in turn, without end."""
     series, seed = Series.chosen("random", "random", options), check_integer("seed", seed, 0, MAX_SEED)
-    rules = get_rules(series.rules, series.units)
-    return (_start(rules, series.draw_up(rules, game, seed)) for game in itertools.count())
+    return map(_start, series.fixtures(itertools.count(), seed))
 
 
-def _start(rules: Rules, fixture: Fixture) -> State:
+def _start(fixture: Fixture) -> State:
     # The author's players, who may be asked about this state, break ties by id.
     pieces = [piece for _, piece in sorted(zip(fixture.ids, fixture.pieces, strict=True))]
-    return State.of(Position(rules, pieces), fixture.factions, fixture.seed)
+    return State.of(Position(fixture.rules, pieces), fixture.factions, fixture.seed)

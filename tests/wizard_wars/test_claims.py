@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from combatlab.lab.claims import DEPENDS, FAILS, HOLDS, HOLDS_IN_PART, NOT_REPLICATED, REPLICATED, UNDECIDED
-from combatlab.wizard_wars import claims, paper
+from combatlab.wizard_wars import conclusions as claims
+from combatlab.wizard_wars import paper
 from combatlab.wizard_wars.experiments.summaries import RIVALRIES, score_summary
 
 UNEVEN, EVEN = (53, 39, 59), (48, 48, 45)

@@ -14,8 +14,7 @@ from combatlab.lab.jobs import Job, Play
 from combatlab.point_costs import Matches, best_list, whole_prices
 from combatlab.wizard_wars.experiments.costs import budget_prices
 from combatlab.wizard_wars.experiments.jobs import at_prices, in_both_seats, labelled, series, trials
-from combatlab.wizard_wars.experiments.summaries import as_matches
-from combatlab.wizard_wars.games import Series
+from combatlab.wizard_wars.games import Series, as_matches
 from combatlab.wizard_wars.paper import TABLE_III
 from combatlab.wizard_wars.rules.state import MAX_ARMY
 from combatlab.wizard_wars.rules.units import BUDGET, FACTIONS, MOST_BOUGHT, RIVALS, get_rules

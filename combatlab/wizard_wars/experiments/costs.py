@@ -14,7 +14,7 @@ from combatlab.point_costs import (
     cost_intervals,
     estimate_costs,
 )
-from combatlab.wizard_wars.experiments.summaries import as_matches
+from combatlab.wizard_wars.games import as_matches
 from combatlab.wizard_wars.rules.units import BUDGET
 
 POINTS = 100  # the paper's tables give its regressions' weights times this

@@ -11,7 +11,7 @@ from combatlab.point_costs import Matches, can_field
 from combatlab.point_costs.estimators.equilibration import solve_zero_sum
 from combatlab.point_costs.estimators.regression import average_weights, least_squares
 from combatlab.wizard_wars.experiments.costs import POINTS
-from combatlab.wizard_wars.experiments.summaries import as_matches
+from combatlab.wizard_wars.games import as_matches
 from combatlab.wizard_wars.paper import TABLE_III
 from combatlab.wizard_wars.rules.units import BUDGET, FACTIONS
 

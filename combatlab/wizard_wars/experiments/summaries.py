@@ -5,25 +5,14 @@ import math
 import numpy as np
 import pandas as pd
 
-from combatlab.lab.errors import InputError
 from combatlab.lab.stats import Estimate, Z, estimate_at, exact, select, summarise, win_ratio
-from combatlab.point_costs import Matches, noise_floor
+from combatlab.point_costs import noise_floor
 from combatlab.point_costs.loss import loss_interval
 
 # The paper's names for its matchups. The score is the first-named faction's, or in a mirror the first player's.
 RIVALRIES = {"EvD": ("elf", "dwarf"), "EvO": ("elf", "orc"), "OvD": ("orc", "dwarf")}
 MIRROR_MATCHES = {"DvD": "dwarf", "EvE": "elf", "OvO": "orc"}
 UNKNOWN = Estimate(math.nan, -math.inf, math.inf, 0)
-
-
-def as_matches(games: pd.DataFrame) -> Matches:
-    """The rows of `play_games` in the form that `point_costs.estimate_costs` takes."""
-    if not isinstance(games, pd.DataFrame) or not {"result", "faction_1", "faction_2"} <= set(games.columns):
-        raise InputError("as_matches takes the table that wizard_wars.play_games returns, with all its columns")
-    units = [column.removeprefix("first_") for column in games.columns if column.startswith("first_")]
-    units = [unit for unit in units if f"second_{unit}" in games]
-    first, second = (games[[f"{side}_{unit}" for unit in units]] for side in ("first", "second"))
-    return Matches(units, first, second, games["result"], games["faction_1"].tolist(), games["faction_2"].tolist())
 
 
 def _rate(games: pd.DataFrame, scores: pd.Series) -> Estimate:

@@ -16,8 +16,8 @@ import pytest
 from combatlab import wizard_wars
 from combatlab.wizard_wars.players import seat
 from combatlab.wizard_wars.players.table import Player, Table
+from combatlab.wizard_wars.recordings import starting_position
 from combatlab.wizard_wars.rules.units import Piece, get_rules
-from combatlab.wizard_wars.walkthrough import starting_position
 
 AUTHOR = {"rules": "author", "search": "author", "opponent_model": "author"}
 BANDS = [1, 5, 10, 15, 20, 999]

@@ -11,9 +11,9 @@ import pytest
 
 from combatlab import wizard_wars
 from combatlab.lab import InputError
-from combatlab.wizard_wars import frames
+from combatlab.wizard_wars import pictures
+from combatlab.wizard_wars.recordings import starting_position
 from combatlab.wizard_wars.rules.units import get_rules
-from combatlab.wizard_wars.walkthrough import starting_position
 
 RECORDINGS = [
     json.loads(line)
@@ -173,7 +173,7 @@ def test_the_viewer_holds_every_position():
     assert len(view.frames) == len(view.captions) == len(record["steps"]) + 1
     for frame, step in zip(view.frames[1:], record["steps"], strict=True):
         drawn = re.findall(r'<circle cx="(\d+)" cy="(\d+)"', "".join(frame))
-        assert [(int(x), int(y) + 6) for x, y in drawn] == [frames.centre(x, y) for _, x, y, *_ in step["units"]]
+        assert [(int(x), int(y) + 6) for x, y in drawn] == [pictures.centre(x, y) for _, x, y, *_ in step["units"]]
     assert view.result in view.html
 
 

@@ -1,13 +1,10 @@
-"""Recorded games: making them, and replaying them with every action checked."""
+"""Recorded games: reading them, and replaying them with every action checked."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
-from combatlab.lab.model import OwnPlayer
-from combatlab.lab.seeds import MAX_SEED
-from combatlab.wizard_wars.players.table import LONGEST_TURN, Table
 from combatlab.wizard_wars.rules.position import MAX_ID, STATISTICS, Action, IllegalAction, Position, checked_action
 from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, ROUNDS_OF_CURSE, ROUNDS_OF_EFFECT, WIDTH
 from combatlab.wizard_wars.rules.units import LIMITS, Piece, Rules, get_rules
@@ -47,7 +44,7 @@ def replayed_steps(record: Record, position: Position | None = None) -> Iterator
             raise InputError(f"{place} has no action")
         action = _checked_action(step["action"], place)
         try:
-            yield _play(position, action)
+            yield play_step(position, action)
         except IllegalAction as reason:
             raise InputError(f"{place}: {json.dumps(action)} is illegal: {reason}") from None
 
@@ -75,44 +72,8 @@ def starting_position(record: Record) -> Position:
     return position
 
 
-def record_game(
-    first: str | OwnPlayer = "balanced",
-    second: str | OwnPlayer = "balanced",
-    *,
-    game: int = 0,
-    seed: int = 0,
-    **options: Any,
-) -> dict[str, Any]:
-    """The recording of game number `game` of `play_games` with the same players, seed and options."""
-    from combatlab.wizard_wars.own_players import Referee  # which builds on this module
-
-    referee = Referee(first, second, options)
-    series = referee.series
-    game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
-    played = get_rules(series.rules, series.units)
-    fixture = series.draw_up(played, game, seed)
-    position = Position(played, fixture.pieces, fixture.ids)
-    if callable(first) or callable(second):
-        referee.play(played, fixture)
-        actions = map(checked_action, referee.actions)
-    else:
-        table = Table(logged_actions=2 * played.last_round * LONGEST_TURN)
-        outcome = table.play(played, fixture.pieces, fixture.players, fixture.seed)
-        actions = map(position.in_words, *table.log[: outcome.actions, :3].T.tolist())
-    record = {
-        "format": FORMAT,
-        "rules": played.name,
-        **({"unit_changes": series.units} if series.units else {}),
-        "factions": list(fixture.factions),
-        "policy": " against ".join(referee.names),
-        "roster": sorted([number, *piece[:2]] for number, piece in zip(fixture.ids, fixture.pieces, strict=True)),
-        "start": position.units(),
-        "steps": [_play(position, action) for action in actions],
-    }
-    return record | {"winner": position.winner}
-
-
-def _play(position: Position, action: Action) -> dict[str, Any]:
+def play_step(position: Position, action: Action) -> dict[str, Any]:
+    """Play an action, and return it as a step of a recording."""
     step = {"round": position.round, "player": position.player, "n_legal": position.n_legal, "action": action}
     position.play(action)
     return step | {"units": position.units()}
