@@ -10,6 +10,7 @@ from typing import Any
 
 from combatlab.lab.errors import InputError, unknown
 from combatlab.lab.files import NOTEBOOKS
+from combatlab.lab.parameters import COMMON, declared_in, resolve
 from combatlab.lab.settings import Settings
 
 TOUR = "tour"  # in place of a paper, for the notebooks that visit all four
@@ -21,6 +22,7 @@ class Notebook:
     title: str
     paper: str
     settings_path: str  # "module:Class"
+    cell: str
 
     @classmethod
     def read(cls, path: Path) -> "Notebook":
@@ -28,13 +30,23 @@ class Notebook:
             content = json.loads(path.read_bytes())
             about = content["metadata"]["combatlab"]
             title = "".join(content["cells"][0]["source"]).partition("\n")[0].lstrip("# ")
-            return cls(path, title, about["paper"], about["settings"])
+            return cls(
+                path,
+                title,
+                about["paper"],
+                about.get("settings", ""),
+                next("".join(c["source"]) for c in content["cells"] if "parameters" in c["metadata"].get("tags", ())),
+            )
         except (ValueError, LookupError):
             raise InputError(f"{path} is not a combatlab notebook: restore it, or move it elsewhere") from None
 
     @property
     def name(self) -> str:
         return self.path.stem
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return declared_in(self.cell)
 
     @property
     def settings(self) -> type[Settings]:
@@ -74,17 +86,19 @@ def find_notebooks(names: Sequence[str]) -> list[Notebook]:
 
 def share_parameters(notebooks: Sequence[Notebook], parameters: Mapping[str, Any]) -> dict[Notebook, dict[str, Any]]:
     """For each notebook, those of `parameters` that it has, checked."""
-    known = {name for notebook in notebooks for name in notebook.settings.model_fields}
+    known = {name for notebook in notebooks for name in notebook.defaults}
     for name in parameters:
         if name not in known:
             raise unknown("parameter", name, sorted(known))
-    defaults = {name: field.default for name, field in Settings.model_fields.items()}
     plans = {}
     for notebook in notebooks:
-        values = {name: value for name, value in parameters.items() if name in notebook.settings.model_fields}
-        checked = notebook.settings.parse(values).model_dump(mode="json")
+        values = {name: value for name, value in parameters.items() if name in notebook.defaults}
+        old = notebook.settings_path and "from_notebook" in notebook.path.read_text()
+        checked = (
+            notebook.settings.parse(values).model_dump(mode="json") if old else resolve(notebook.defaults, values, {})
+        )
         # With nothing to change, papermill adds no cell, and the notebook comes out as it is published.
-        plans[notebook] = {name: checked[name] for name in values if checked[name] != defaults.get(name)}
+        plans[notebook] = {name: checked[name] for name in values if checked[name] != COMMON.get(name)}
     return plans
 
 

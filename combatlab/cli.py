@@ -128,7 +128,7 @@ def _list(_: argparse.Namespace) -> None:
         if notebook.paper != paper:
             print(paper := notebook.paper)
         print(f"  {notebook.name}: {notebook.title}")
-        if own := [name for name in notebook.settings.model_fields if name not in Settings.model_fields]:
+        if own := [name for name in notebook.defaults if name not in Settings.model_fields]:
             print(f"      -p {', '.join(own)}")
 
 

@@ -67,7 +67,7 @@ def run_notebooks(
         while running:
             future = wait(running, return_when=FIRST_COMPLETED).done.pop()
             (notebook, started), problem = running.pop(future), future.result()
-            seconds, settings = time.monotonic() - started, notebook.settings.parse(plans[notebook])
+            seconds, given = time.monotonic() - started, plans[notebook]
             if not problem:
                 print(f"      {notebook.name} done in {seconds:.0f} s", flush=True)
             start_more()
@@ -75,7 +75,14 @@ def run_notebooks(
             if problem := problem or unrendered:
                 print(f"combatlab: {notebook.name} failed: {problem}", file=sys.stderr)
                 failed.append(notebook)
-            note_run(out, notebook, scale=settings.scale, seed=settings.seed, seconds=seconds, problem=problem)
+            note_run(
+                out,
+                notebook,
+                scale=given.get("scale", "standard"),
+                seed=given.get("seed", 0),
+                seconds=seconds,
+                problem=problem,
+            )
             write_index(out)
     return [notebook for notebook in notebooks if notebook in failed]
 

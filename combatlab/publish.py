@@ -13,9 +13,8 @@ from combatlab.catalogue import Notebook, find_notebooks
 from combatlab.cli import guarded
 from combatlab.execute import run_notebooks
 from combatlab.lab.errors import InputError
-from combatlab.lab.files import CHECKOUT, write_atomically
+from combatlab.lab.files import CHECKOUT
 from combatlab.lab.records import read_records
-from combatlab.report.readme import with_answers
 
 
 def publish(names: Sequence[str]) -> int:
@@ -26,8 +25,6 @@ def publish(names: Sequence[str]) -> int:
         if run_notebooks([notebook], out, {}, published="use"):
             return 1
         copy_results(notebook, out, CHECKOUT)
-        readme = CHECKOUT / "README.md"
-        write_atomically(readme, with_answers(readme.read_text(encoding="utf-8"), CHECKOUT / "figures"))
     return 0
 
 

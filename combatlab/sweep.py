@@ -29,7 +29,7 @@ def sweep(
     runs = {value: {**parameters, name: read_value(value)} for value in values}
     for run in runs.values():
         share_parameters(notebooks, run)  # refuse a bad value before the first run starts
-    if unaffected := [notebook.name for notebook in notebooks if name not in notebook.settings.model_fields]:
+    if unaffected := [notebook.name for notebook in notebooks if name not in notebook.defaults]:
         raise InputError(f"{unaffected[0]} has no parameter {name!r}: name only notebooks that have it")
     from combatlab.execute import run_notebooks
 

@@ -1,9 +1,16 @@
 """What every study shares: seeds, runner, store, statistics, tables, claims, readings and ratings."""
 
-from combatlab.lab.errors import InputError
-from combatlab.lab.model import IllegalAction, PlayerError
-from combatlab.lab.stats import win_rate
-from combatlab.lab.store import read_games
-from combatlab.lab.study import Study
+from typing import TYPE_CHECKING
 
-__all__ = ["IllegalAction", "InputError", "PlayerError", "Study", "read_games", "win_rate"]
+from combatlab.lab.lazy import lazily
+
+if TYPE_CHECKING:
+    from combatlab.lab.errors import InputError
+    from combatlab.lab.jobs import Job, simulation
+    from combatlab.lab.model import IllegalAction, PlayerError
+    from combatlab.lab.stats import win_rate
+    from combatlab.lab.store import read_games
+    from combatlab.lab.study import Study
+
+__all__ = ["IllegalAction", "InputError", "Job", "PlayerError", "Study", "read_games", "simulation", "win_rate"]
+__getattr__, __dir__ = lazily(__name__, __file__)

@@ -1,7 +1,8 @@
 """Options that check themselves when they are made, and tell of a bad value in one line."""
 
 from collections.abc import Callable, Collection
-from typing import Annotated, Any, Self, TypeVar, dataclass_transform
+from types import SimpleNamespace
+from typing import Annotated, Any, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 import pydantic
@@ -11,14 +12,21 @@ from combatlab.lab.errors import InputError, check_choice, check_integer, check_
 Class = TypeVar("Class", bound=type)
 
 
-def whole(low: int, high: int) -> pydantic.BeforeValidator:
+class _Bounds(pydantic.BeforeValidator):
+    """Bounds for a field, which a notebook's parameter can have too."""
+
+    def check(self, name: str, value: object) -> Any:
+        return cast(Any, self.func)(value, SimpleNamespace(field_name=name))
+
+
+def whole(low: int, high: int) -> _Bounds:
     """For `Annotated[int, whole(1, 10)]`."""
-    return pydantic.BeforeValidator(lambda value, info: check_integer(info.field_name, value, low, high))
+    return _Bounds(lambda value, info: check_integer(info.field_name, value, low, high))
 
 
-def between(low: float, high: float) -> pydantic.BeforeValidator:
+def between(low: float, high: float) -> _Bounds:
     """For `Annotated[float, between(0, 1)]`; the bounds are allowed."""
-    return pydantic.BeforeValidator(lambda value, info: check_number(info.field_name, value, low, high))
+    return _Bounds(lambda value, info: check_number(info.field_name, value, low, high))
 
 
 def one_of(kind: str, choices: Collection[str]) -> pydantic.BeforeValidator:

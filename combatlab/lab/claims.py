@@ -9,6 +9,8 @@ best `inconclusive`, and `not replicated` if our whole interval is on the other 
 A *statement* says that a quantity lies above a bound, below one, or between two. It is `replicated` if our whole
 interval does, `not replicated` if none of it does, and `inconclusive` otherwise.
 
+No estimate from fewer than `LEAST_SAMPLES` decides a claim, and a clean sweep is not `replicated` by a shorter one.
+
 A *conclusion* is one of the few things that a paper set out to show. It rests on claims, under one reading or several.
 """
 
@@ -17,7 +19,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
-from scipy import special
 
 from combatlab.lab.stats import Estimate
 
@@ -34,6 +35,7 @@ OUTCOMES = HOLDS, HOLDS_IN_PART, FAILS, DEPENDS, UNDECIDED = (
     "depends on the reading",
     "undecided",
 )
+LEAST_SAMPLES = 10
 
 
 class Conclusion(NamedTuple):
@@ -45,6 +47,7 @@ class Conclusion(NamedTuple):
     evidence: str
     notebook: str = ""
     rank: int = 0
+    why: str = ""  # of a headline: its verdict's reason in one plain sentence
 
 
 class Claim(NamedTuple):
@@ -66,6 +69,7 @@ class Margin(NamedTuple):
 
     down: float
     up: float
+    sweep: int = 0  # the games of a paper's clean sweep
 
 
 def number(
@@ -79,7 +83,7 @@ def number(
     note: str = "",
 ) -> Claim:
     """Judge a number. A single `margin` is the half-width of the paper's own 95% interval, its rounding included."""
-    down, up = margin if isinstance(margin, Margin) else (margin, margin)
+    down, up, sweep = margin if isinstance(margin, Margin) else Margin(margin, margin)
     facing = (down, ours.high - ours.value) if paper > ours.value else (up, ours.value - ours.low)
     # How far our value and the ends of our interval lie on the paper's side of the neutral value.
     sided = neutral is not None and paper != neutral
@@ -89,7 +93,7 @@ def number(
     elif sided and max(ends) < 0:
         verdict = NOT_REPLICATED
     elif abs(ours.value - paper) <= math.hypot(*facing) + 1e-9:
-        precise = ours.high - ours.low <= 2 * (down + up) + 1e-9
+        precise = ours.high - ours.low <= 2 * (down + up) + 1e-9 and (ours.n >= sweep or ours.low == ours.high)
         verdict = REPLICATED if precise and not (sided and lead <= 0) else INCONCLUSIVE
     else:
         verdict = SAME_DIRECTION if sided and min(ends) > 0 else NOT_REPLICATED
@@ -112,17 +116,20 @@ def statement(
 
 def percent_margin(percent: float, games: int, rounding: float = 0.5) -> Margin:
     """The `margin` of a win rate in per cent that a paper measured on `games` games (Clopper and Pearson)."""
+    from scipy import special
+
     wins = percent / 100 * games
     low = special.betaincinv(wins, games - wins + 1, 0.025) if wins > 0 else 0
     high = special.betaincinv(wins + 1, games - wins, 0.975) if wins < games else 1
-    return Margin(float(percent - 100 * low + rounding), float(100 * high - percent + rounding))
+    sweep = games if wins in (0, games) else 0
+    return Margin(float(percent - 100 * low + rounding), float(100 * high - percent + rounding), sweep)
 
 
-def conclusion(text: str, source: str, verdict: str, evidence: str, *, rank: int) -> Conclusion:
+def conclusion(text: str, source: str, verdict: str, evidence: str, *, rank: int, why: str = "") -> Conclusion:
     """One thing that a paper set out to show. `rank` is its place among them, the headline's being 0."""
     if verdict not in OUTCOMES:
         raise ValueError(f"{verdict!r} is not one of {OUTCOMES}")
-    return Conclusion(text, source, verdict, " ".join(evidence.split()), rank=rank)
+    return Conclusion(text, source, verdict, " ".join(evidence.split()), rank=rank, why=" ".join(why.split()))
 
 
 def verdict_of(claims: Iterable[Claim]) -> str:
@@ -146,7 +153,7 @@ def across_readings(readings: Iterable[Iterable[Claim]]) -> str:
 
 def conclusions_table(conclusions: Iterable[Conclusion]) -> pd.DataFrame:
     ranked = sorted(conclusions, key=lambda conclusion: conclusion.rank)
-    return pd.DataFrame(ranked, columns=list(Conclusion._fields)).drop(columns="rank")
+    return pd.DataFrame(ranked, columns=list(Conclusion._fields)).drop(columns=["rank", "why"])
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
@@ -154,5 +161,8 @@ def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
 
 
 def _claim(claim: str, source: str, paper: float | str, ours: Estimate, verdict: str, note: str) -> Claim:
-    value, low, high = (float(f"{x:.5g}") if abs(x) < 1e5 else float(x) for x in ours[:3])
+    if ours.n < LEAST_SAMPLES and ours.low != ours.high:
+        verdict = INCONCLUSIVE
+    shown = (x if math.isfinite(x) else math.nan for x in ours[:3])
+    value, low, high = (float(f"{x:.5g}") if abs(x) < 1e5 else float(x) for x in shown)
     return Claim(claim, source, paper, value, low, high, int(ours.n), verdict, note)

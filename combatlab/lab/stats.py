@@ -3,16 +3,17 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from combatlab.lab.errors import InputError, check_choice
 
-Z = float(special.ndtri(0.975))
+Z = NormalDist().inv_cdf(0.975)
+UNBOUNDED = (-math.inf, math.inf)
 
 
 class Estimate(NamedTuple):
@@ -25,6 +26,8 @@ class Estimate(NamedTuple):
 
     def __format__(self, spec: str) -> str:
         spec = spec or ".3g"
+        if math.isinf(self.low) or math.isinf(self.high):
+            return f"{self.value:{spec}} (too few samples for an interval)"
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
     def scaled(self, factor: float) -> "Estimate":
@@ -41,23 +44,23 @@ def exact(value: float, n: int = 1) -> Estimate:
 
 
 def proportion(outcomes: ArrayLike) -> Estimate:
-    """The share of true values, with Wilson's interval."""
+    """The share of true values, with Agresti and Coull's interval."""
     return win_ratio(np.asarray(outcomes, dtype=bool))
 
 
 def win_ratio(results: ArrayLike) -> Estimate:
     """The mean of results between 0 and 1, such as 1, 0.5 and 0 for a win, a draw and a loss.
 
-    This is Wilson's interval with the observed variance in place of p(1 - p). It is Wilson's own when there are no
-    draws, narrows as draws take the place of decisive games, and keeps a width when every game ends alike.
+    This is Agresti and Coull's interval: about two wins and two losses are added before the mean and the variance are
+    taken. It narrows as draws take the place of decisive games, and keeps a width when every game ends alike.
     """
     values = np.asarray(results, dtype=float)
     n = len(values)
     if n == 0:
         return Estimate(math.nan, 0.0, 1.0, 0)
-    value, weight = float(values.mean()), Z * Z / n
-    centre = (value + weight / 2) / (1 + weight)
-    half = Z * math.sqrt(values.var() / n + weight / (4 * n)) / (1 + weight)
+    value, padded = float(values.mean()), n + Z * Z
+    centre, square = ((float(total) + Z * Z / 2) / padded for total in (values.sum(), np.square(values).sum()))
+    half = Z * math.sqrt((square - centre * centre) / padded)
     return Estimate(value, max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half)), n)
 
 
@@ -77,15 +80,31 @@ def win_rate(played: pd.DataFrame, robot: str | None = None) -> Estimate:
     return win_ratio(played.groupby("opening")["result"].mean() if "opening" in played else played["result"])
 
 
-def mean(values: ArrayLike) -> Estimate:
-    """The mean of independent values, with Student's interval. Fewer than two values bound nothing."""
+def mean(values: ArrayLike, bounds: tuple[float, float] = UNBOUNDED) -> Estimate:
+    """The mean of independent values, with Student's interval, within the `bounds` that the quantity cannot leave."""
+    from scipy import special
+
     sample = np.asarray(values, dtype=float)
     n = len(sample)
     if n < 2:
-        return Estimate(float(sample[0]) if n else math.nan, -math.inf, math.inf, n)
+        return Estimate(float(sample[0]) if n else math.nan, *bounds, n)
     value = float(sample.mean())
     half = float(special.stdtrit(n - 1, 0.975) * sample.std(ddof=1) / math.sqrt(n))
-    return Estimate(value, value - half, value + half, n)
+    return _within(Estimate(value, value - half, value + half, n), bounds)
+
+
+def _within(estimate: Estimate, bounds: tuple[float, float]) -> Estimate:
+    """A sample that shows no spread still leaves doubt: up to 3 in n of the values may differ (the rule of three).
+
+    They are taken to lie at the bounds, or, where there is none, to differ by the value's own size, and at least by 1.
+    """
+    value, low, high, n = estimate
+    if math.isclose(low, high, abs_tol=1e-12):
+        reach = [
+            bound - value if math.isfinite(bound) else math.copysign(max(1, abs(value)), bound) for bound in bounds
+        ]
+        low, high = (value + min(1, 3 / n) * way for way in reach)
+    return Estimate(value, min(value, max(low, bounds[0])), max(value, min(high, bounds[1])), n)
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
@@ -96,14 +115,20 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
     return Estimate(value, value - down, value + up, first.n + second.n)
 
 
-def bootstrap(statistic: Callable[..., float], *samples: ArrayLike, seed: int = 0, resamples: int = 1000) -> Estimate:
+def bootstrap(
+    statistic: Callable[..., float],
+    *samples: ArrayLike,
+    seed: int = 0,
+    resamples: int = 1000,
+    bounds: tuple[float, float] = UNBOUNDED,
+) -> Estimate:
     """`statistic(*samples)` with a percentile interval; each sample's rows are resampled independently."""
     from scipy import stats  # takes half a second to load
 
     arrays = [np.asarray(sample) for sample in samples]
     value, n = float(statistic(*arrays)), sum(map(len, arrays))
     if min(map(len, arrays)) < 2:
-        return Estimate(value, -math.inf, math.inf, n)
+        return Estimate(value, *bounds, n)
     with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
         low, high = stats.bootstrap(
             [np.arange(len(array)) for array in arrays],
@@ -114,7 +139,7 @@ def bootstrap(statistic: Callable[..., float], *samples: ArrayLike, seed: int = 
             method="percentile",
             rng=seed,
         ).confidence_interval
-    return Estimate(value, float(low), float(high), n)
+    return _within(Estimate(value, float(low), float(high), n), bounds)
 
 
 def summarise(

@@ -7,50 +7,66 @@ and COMBATLAB_PUBLISHED is `ignore` (never read the published games) or `require
 """
 
 import io
+import json
+import math
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 
-from combatlab.lab.claims import Claim, Conclusion, claims_table, conclusions_table
+from combatlab.lab.claims import INCONCLUSIVE, UNDECIDED, Claim, Conclusion, claims_table, conclusions_table
 from combatlab.lab.cluster import connect
 from combatlab.lab.errors import InputError, check_choice
-from combatlab.lab.files import CHECKOUT, prepare_output, write_atomically, write_table
+from combatlab.lab.files import PUBLISHED, prepare_output, write_atomically, write_table
 from combatlab.lab.jobs import Job
+from combatlab.lab.parameters import SCALES, read_value, resolve, settle
 from combatlab.lab.records import Record, read_records
 from combatlab.lab.runner import count_workers, run_jobs
-from combatlab.lab.settings import SCALES, Settings, read_value
+from combatlab.lab.settings import Settings
 from combatlab.lab.store import SUFFIX, Store, check_stored
 from combatlab.lab.style import GREY, use_style
 from combatlab.lab.tables import as_latex, numbers_behind
 from combatlab.lab.teaching import say
 
 FORMATS = ("png", "pdf", "svg", "latex")
+_TOO_FEW = "The quick scale plays too few games for a verdict."
 # Without these a file would differ from one run to the next.
 _UNDATED: dict[str, dict[str, None]] = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 class Study:
-    """Writes under `<out>/figures/<paper>`; `out` defaults to `results` in the current folder."""
+    """A notebook's parameters, checked and settled in its `globals()`, and its folder, `<out>/figures/<paper>`.
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.workers = count_workers(settings.workers or read_value(os.environ.get("COMBATLAB_WORKERS", "None")))
-        out = prepare_output(Path(settings.out or os.environ.get("COMBATLAB_OUT") or "results"))
-        self.folder = out / "figures" / settings.paper
+    `limits` are those of `parameters.resolve`. `out` defaults to `results` in the current folder.
+    """
+
+    def __init__(
+        self, paper: Any, notebook: str = "", variables: dict[str, Any] | None = None, /, **limits: Any
+    ) -> None:
+        if isinstance(paper, Settings):
+            self.settings, paper, notebook, self._defaults = paper, paper.paper, paper.notebook, None
+            values = self.settings.model_dump(mode="json")
+        else:
+            self._defaults, values = settle({} if variables is None else variables, limits)
+        self.notebook, self.scale, self._limits = notebook, values["scale"], limits
+        self.workers = count_workers(values.pop("workers") or read_value(os.environ.get("COMBATLAB_WORKERS", "None")))
+        out = prepare_output(Path(values.pop("out") or os.environ.get("COMBATLAB_OUT") or "results"))
+        self.folder = out / "figures" / paper
         check_folder(self.folder)
 
         self._formats = check_formats(os.environ.get("COMBATLAB_FORMATS", ""))
         self._published = os.environ.get("COMBATLAB_PUBLISHED")
-        published = CHECKOUT / "figures" / settings.paper / "data" if CHECKOUT else None
-        self._store = Store(self.folder / "data", None if self._published == "ignore" else published)
-        self._record = Record(settings.notebook, settings.model_dump(mode="json", exclude={"workers", "out"}))
+        self._store = Store(self.folder / "data", None if self._published == "ignore" else PUBLISHED / paper / "data")
+        self._record = Record(notebook, json.loads(json.dumps(values, default=repr)))
         self._record.save(self.folder)
+        published = [record.settings for record in read_records(PUBLISHED / paper) if record.notebook == notebook]
+        self.as_published = self._published == "use" or self._record.settings in published
 
         use_style()
         # nbval cannot check what pandas hides behind "...".
@@ -71,7 +87,7 @@ class Study:
 
     def figure(self, name: str, figure: Figure) -> None:
         """Save `<name>.png`, and any vector formats that were asked for, and show it."""
-        if self.settings.scale == "quick":
+        if self.scale == "quick":
             figure.text(1, 1, "quick scale: few games", ha="right", va="bottom", color=GREY, fontsize=8)
         images = {kind: io.BytesIO() for kind in _UNDATED if kind in ("png", *self._formats)}
         for kind, image in images.items():
@@ -88,12 +104,13 @@ class Study:
         """
         write_table(self.folder / f"{name}.csv", table, index=any(table.index.names))
         files = [f"{name}.csv"]
+        parameters = " ".join(f"{key}={value}" for key, value in self._record.settings.items())
         if (tidy := numbers_behind(table, numbers)) is not None:
             files.append(f"numbers/{name}.csv")
-            tidy.insert(0, "parameters", self.settings.in_words())
-            write_table(self.folder / files[-1], tidy)
+            tidy.insert(0, "parameters", parameters)
+            write_table(self.folder / files[-1], tidy.replace([-math.inf, math.inf], math.nan))
         if "latex" in self._formats:
-            self.file(f"{name}.tex", as_latex(table, f"{self.settings.notebook}: {self.settings.in_words()}"))
+            self.file(f"{name}.tex", as_latex(table, f"{self.notebook}: {parameters}"))
         self._note(files)
         return table
 
@@ -104,32 +121,45 @@ class Study:
 
     def claims(self, claims: Iterable[Claim]) -> pd.DataFrame:
         """Enter claims in the paper's `claims.csv`, and return them to be shown. A claim entered again is replaced."""
-        new = list(claims)
+        new = [claim._replace(verdict=INCONCLUSIVE) if self.scale == "quick" else claim for claim in claims]
         self._record.claims = list({(c.claim, c.source): c for c in [*self._record.claims, *new]}.values())
         self._record.save(self.folder)
         return claims_table(new)
 
     def conclusions(self, conclusions: Iterable[Conclusion]) -> pd.DataFrame:
         """Enter conclusions in the paper's `conclusions.csv`, and return them to be shown."""
-        new = [conclusion._replace(notebook=self.settings.notebook) for conclusion in conclusions]
+        new = [conclusion._replace(notebook=self.notebook) for conclusion in conclusions]
+        if self.scale == "quick":
+            new = [row._replace(verdict=UNDECIDED, evidence=_TOO_FEW, why="") for row in new]
         self._record.conclusions = list({c.conclusion: c for c in [*self._record.conclusions, *new]}.values())
         self._record.save(self.folder)
         return conclusions_table(new).drop(columns="notebook").set_index("conclusion")
 
     def parameters(self) -> pd.DataFrame:
-        """What each of the notebook's own parameters is in this run, and what None comes to at each scale."""
-        runs = {"this run": self.settings, **{scale: self.settings.parse({"scale": scale}) for scale in SCALES}}
-        values = {run: settings.model_dump(mode="json", exclude={"workers", "out"}) for run, settings in runs.items()}
-        words = {run: {name: _in_words(value) for name, value in own.items()} for run, own in values.items()}
+        """What each of the notebook's own parameters is in this run, and by default at each scale."""
+        runs = {"this run": self._record.settings}
+        for scale in SCALES:
+            runs[scale] = (
+                self.settings.parse({"scale": scale}).model_dump(mode="json")
+                if self._defaults is None
+                else resolve(self._defaults, {"scale": scale}, self._limits)
+            )
+        words = {run: {name: _in_words(own[name]) for name in runs["this run"]} for run, own in runs.items()}
         return pd.DataFrame(words).drop(index="scale").rename_axis("parameter")
 
     say = staticmethod(say)
 
+    def remark(self, text: str) -> None:
+        """Show prose on the published results, unless this run has other parameters."""
+        if self.as_published:
+            say(text)
+
     def finding(self, text: str) -> None:
         """Show a sentence on what was found beyond the paper, and keep it for the report's front page."""
         text = " ".join(text.split())
-        self._record.findings = list(dict.fromkeys([*self._record.findings, text]))
-        self._record.save(self.folder)
+        if self.scale != "quick":
+            self._record.findings = list(dict.fromkeys([*self._record.findings, text]))
+            self._record.save(self.folder)
         say(text)
 
     def verdicts(self) -> pd.DataFrame:

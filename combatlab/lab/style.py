@@ -10,7 +10,7 @@ from cycler import cycler
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import EngFormatter, NullLocator
 
 COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW = (
     "#0072B2",
@@ -68,7 +68,7 @@ def log_axis(ax: Axes, values: Iterable[float]) -> None:
     """A logarithmic x axis with a tick at each of the values that were tried, and no others."""
     ticks = sorted(set(values))
     ax.set_xscale("log")
-    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    ax.set_xticks(ticks, [EngFormatter(sep="")(tick) if tick >= 1000 else f"{tick:g}" for tick in ticks])
     ax.xaxis.set_minor_locator(NullLocator())
 
 
@@ -86,4 +86,6 @@ def legend_below(figure: Figure, handles: Sequence[Artist] | None = None, column
         entries = {label: handle for panel in labelled for handle, label in panel}
     else:
         entries = {str(handle.get_label()): handle for handle in handles}
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns or len(entries))
+    if entries:
+        fitting = int(figure.get_figwidth() / (0.6 + 0.08 * max(map(len, entries))))
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns or max(1, fitting))

@@ -17,7 +17,7 @@ def cell(estimate: Estimate, spec: str = ".1f", n: bool = False) -> str:
     """An estimate in words. One that is exact, or that too few games cannot bound, is shown without an interval."""
     if math.isnan(estimate.value):
         return "none"
-    bounded = math.isfinite(estimate.low) or math.isfinite(estimate.high)
+    bounded = math.isfinite(estimate.low) and math.isfinite(estimate.high)
     text = format(estimate if bounded and estimate.low != estimate.high else estimate.value, spec)
     return f"{text}, n={estimate.n}" if n else text
 

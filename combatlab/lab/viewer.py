@@ -55,6 +55,11 @@ class Viewer:
             f"{''.join(self.background)}<g>{''.join(self.frames[frame])}</g></svg>"
         )
 
+    @property
+    def html(self) -> str:
+        """A page of its own."""
+        return self.page()
+
     def page(self) -> str:
         head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         title = f"<title>{html.escape(self.title)}</title>"
