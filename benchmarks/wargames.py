@@ -10,8 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from combatlab.wargames import GAMES, evolve, load_agent, load_game, play_games
-from combatlab.wargames.batches import seeds_of_pairing
-from combatlab.wargames.roster import encode
+from combatlab.wargames.games import encode, seeds_of_pairing
 from tests.wargames.twin import Battle, Board, War
 
 ENGINE_GAMES = 4000

@@ -1,17 +1,15 @@
 """Kaiser's Simple War Games, the WAR player that plays them all, and the genetic algorithm that trains it."""
 
 from combatlab.lab.stats import win_rate
-from combatlab.wargames.diagrams import draw_board, draw_explanation, draw_moves, draw_ply, step_through
-from combatlab.wargames.experiments.evolution import evolve
-from combatlab.wargames.games import play_games, round_robin
+from combatlab.wargames.evolution import evolve
 from combatlab.wargames.market import Market
-from combatlab.wargames.model import built_in, new_game
+from combatlab.wargames.model import built_in, new_game, play_games, round_robin
+from combatlab.wargames.pictures import draw_board, draw_moves
 from combatlab.wargames.players.extra.search import Search
-from combatlab.wargames.players.weights import ADVISORS, Agent, load_agent
-from combatlab.wargames.rules.definition import GAMES, Game
-from combatlab.wargames.rules.position import Position
-from combatlab.wargames.rules.reading import definition_path, load_game, parse_game
-from combatlab.wargames.walkthrough import Replay, explain, replay
+from combatlab.wargames.players.war import ADVISORS, Agent, load_agent
+from combatlab.wargames.position import Position
+from combatlab.wargames.replays import Replay, draw_explanation, draw_ply, explain, record, replay, step_through, watch
+from combatlab.wargames.rules.definition import GAMES, Game, definition_path, load_game, parse_game
 
 __all__ = [
     "ADVISORS",
@@ -35,8 +33,10 @@ __all__ = [
     "new_game",
     "parse_game",
     "play_games",
+    "record",
     "replay",
     "round_robin",
     "step_through",
+    "watch",
     "win_rate",
 ]

@@ -1,196 +1,230 @@
-"""Games between any two players, with any armies, as a table; and the jobs that the experiments are made of."""
+"""Seeded batches of games between any of the built-in players, with no game counted twice.
 
-import collections
+Two WAR agents play a deterministic game the same way every time. So games begin with an opening: a turn in which both
+sides move at random and hold fire. Each opening is played twice, with the players changing sides, and an opening that
+would repeat an earlier one's position is skipped.
+"""
+
+import functools
 import itertools
-import warnings
-import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from combatlab.lab import ratings
 from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.interrupts import heed_interrupt
+from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import MAX_GAMES, Job, simulation
-from combatlab.lab.model import Match
-from combatlab.lab.progress import progress_line
-from combatlab.lab.runner import count_workers, run_jobs
-from combatlab.lab.seeds import MAX_SEED, game_seeds
-from combatlab.wargames.batches import OUTCOME, play_armies, play_pairs, seeds_of_pairing
-from combatlab.wargames.players.table import open_game
-from combatlab.wargames.roster import BuiltIn, Own, Player, PlayerLike, encode, load_player, most_playouts
-from combatlab.wargames.rules.armies import Recruiter
-from combatlab.wargames.rules.definition import SIDES, Game
+from combatlab.lab.model import OwnPlayer, name_of
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds, next_bits
+from combatlab.wargames.players.extra.search import Search, Tree, new_tree, search_action
+from combatlab.wargames.players.table import (
+    METHOD,
+    RANDOM,
+    WAR,
+    Random,
+    Table,
+    new_table,
+    open_game,
+    play_on,
+    random_action,
+)
+from combatlab.wargames.players.war import AGENTS, OUTLOOK, Agent, load_agent, war_action
+from combatlab.wargames.rules import documents
+from combatlab.wargames.rules.definition import Game, parse_game
 from combatlab.wargames.rules.engine import (
-    ENDINGS,
     MOVES,
-    STATE,
+    ONGOING,
+    PIECES,
+    Record,
+    act,
+    lay_out,
+    muster,
     new,
     outcome,
+    set_up,
     tabulate,
 )
-from combatlab.wargames.rules.position import Position
-from combatlab.wargames.rules.reading import GameLike, load_game, parse_game
 
 VERSION = 1  # of the rules and the players
 
-_NAMES = {"side": SIDES, "ending": ENDINGS}
-_OWN = ("steps", "opponent_steps", "course")  # the last is a checksum of all that happened
+
+@dataclass(frozen=True)
+class Own:
+    """A user's function from a position to an action."""
+
+    function: OwnPlayer
+
+    @property
+    def name(self) -> str:
+        return name_of(self.function)
 
 
-def play_games(
-    player: PlayerLike,
-    opponent: PlayerLike,
-    game: GameLike = "SIMPLE",
-    *,
-    games: int = 100,
-    opening: int = 1,
-    seed: int = 0,
-    workers: int | None = None,
-    costs: Any = None,
-    budget: float | None = None,
-) -> pd.DataFrame:
-    """A row for each game, from the view of `player`, who moves first in the even games and second in the odd ones.
+Player = Agent | Random | Search | Own
+PlayerLike = Player | OwnPlayer | str | Path
 
-    `result` is 1, 0.5 or 0. `opening` is the number of random turns; 0 plays from the setup, as the paper does.
-    If fewer than `games` different games exist, only those are played, with a warning.
-
-    A player may be a function from a position to an action; `steps` and `opponent_steps` then count what each looked
-    ahead. With `costs` (a dict or a PriceList) or a `budget`, each opening gets random armies, and a column such as
-    `own_rider` or `enemy_rider` counts each type. Both kinds of game are played on one core.
-    """
-    rules, pair = load_game(game), (load_player(player), load_player(opponent))
-    wanted, opening = check_integer("games", games, 1, MAX_GAMES), check_opening(rules, opening)
-    seed, buyer = check_integer("seed", seed, 0, MAX_SEED), recruiter(rules, costs, budget)
-    count_workers(workers)
-    if buyer or has_own(pair):
-        played = _play_singly(rules, pair, wanted, opening, seed, buyer)
-    else:
-        seeds = seeds_of_pairing(rules, encode(*pair), opening, seed, 0, wanted)
-        job = match_job("games", rules, [pair], min(wanted, 2 * len(seeds)), opening, seed)
-        played = run_jobs([job], workers=workers).drop(columns="pairing")
-    if len(played) < wanted:
-        message = f"these players have only {len(played)} different games of {rules.name}: raise `opening` for more"
-        warnings.warn(message, stacklevel=2)
-    return in_words(played)
+_BY_NAME: dict[str, type[Random] | type[Search]] = {"RANDOM": Random, "MCTS": Search}
 
 
-def in_words(played: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `matches` as `play_games` gives them: a `result`, and the side and the ending by name."""
-    named = {column: np.array(names)[played[column]] for column, names in _NAMES.items() if column in played}
-    return played.assign(half_points=played["half_points"] / 2, **named).rename(columns={"half_points": "result"})
+def load_player(player: PlayerLike) -> Player:
+    """RANDOM, MCTS or a shipped agent by name, the agent in a weights file, or a function."""
+    if isinstance(player, Player):
+        return player
+    if isinstance(player, type):
+        raise InputError(f"{player.__name__} is a class: make a player of it, as in {player.__name__}()")
+    if callable(player):
+        return Own(player)
+    if isinstance(player, str) and player.strip().upper() in _BY_NAME:
+        return _BY_NAME[player.strip().upper()]()
+    return load_agent(documents.locate("player", player, AGENTS, also=_BY_NAME))
 
 
-def round_robin(
-    players: Iterable[PlayerLike] | Mapping[str, PlayerLike],
-    games: int = 100,
-    *,
-    game: GameLike = "SIMPLE",
-    opening: int = 1,
-    seed: int = 0,
-    workers: int | None = None,
-    costs: Any = None,
-    budget: float | None = None,
-) -> ratings.Ratings:
-    """Elo ratings from `games` games of each pair, rounded up so that each opening is played from both sides."""
-    rules = load_game(game)
-
-    def play(player: PlayerLike, opponent: PlayerLike, count: int) -> pd.DataFrame:
-        options: dict[str, Any] = {
-            "opening": opening,
-            "seed": seed,
-            "workers": workers,
-            "costs": costs,
-            "budget": budget,
-        }
-        played = play_games(player, opponent, rules, games=count + count % 2, **options)
-        return played.assign(start=played["opening"])
-
-    return ratings.round_robin(players, games, play, lambda player: load_player(player).name, swap_seats=False)
-
-
-def recruiter(game: Game, costs: Any, budget: float | None) -> Recruiter | None:
-    return None if costs is None and budget is None else Recruiter(game, costs, budget)
-
-
-def has_own(players: Iterable[Player]) -> bool:
-    return any(isinstance(player, Own) for player in players)
-
-
-def opened(game: Game, opening: int, seed: np.uint64, largest_army: int = 0) -> Position:
-    """The position after a game's opening, with the dice that the kernels would go on to roll."""
-    state, random = new(STATE), np.array([seed], np.uint64)
-    open_game(tabulate(game), state, new(MOVES), opening, random)
-    return Position(game, state, random.item(), largest_army)
-
-
-def own_match(start: Position, players: Sequence[Player], seed: np.uint64) -> Match[Position]:
-    functions = [player.function if isinstance(player, Own) else BuiltIn(player) for player in players]
-    return Match(start, functions, np.random.SeedSequence(int(seed)).generate_state(2, np.uint64).tolist())
-
-
-def starting_seeds(
-    game: Game, pair: Sequence[Player], opening: int, seed: int, games: int, bought: bool
-) -> NDArray[np.uint64]:
-    """`seeds_of_pairing` for any players. Where the openings run out, a function may still vary its play."""
-    count = (games + 1) // 2
-    if bought:
-        return game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(count), "pairing 0")
-    different = seeds_of_pairing(game, encode(*pair), opening, seed, 0, games)
-    more = range(len(different), count if has_own(pair) else len(different))
-    return np.concatenate([different, game_seeds(seed, more, "more")])
-
-
-def _play_singly(
-    game: Game, pair: tuple[Player, Player], games: int, opening: int, seed: int, buyer: Recruiter | None
-) -> pd.DataFrame:
-    seeds = starting_seeds(game, pair, opening, seed, games, bool(buyer))
-    parts: list[NDArray[np.int64]] = []
-    with progress_line("playing", games) as progress:
-        for first in range(0, games, block := 2 if has_own(pair) else 1000):
-            index = np.arange(first, min(first + block, games))
-            numbers = range(first // 2, index[-1] // 2 + 1)
-            starts = buyer.games(seed, numbers) if buyer else [game] * len(numbers)
-            each, sides = [starts[n // 2] for n in range(len(index))], (index % 2).tolist()
-            part: list[Any] = [index, index // 2, sides, play_each(each, pair, sides, opening, seeds[index // 2])]
-            if buyer:
-                part.append([_counts(*at, buyer.armoury.names) for at in zip(each, sides, strict=True)])
-            parts.append(np.column_stack(part))
-            progress.update(len(index))
-    bought = [f"{whose}_{name}" for whose in ("own", "enemy") for name in buyer.armoury.names] if buyer else []
-    played = pd.DataFrame(np.concatenate(parts), columns=["game", "opening", "side", *OUTCOME, *_OWN, *bought])
-    if not has_own(pair):
-        return played.drop(columns=list(_OWN))
-    course = played.pop("course")
-    if not buyer:
-        different = 2 * len(seeds_of_pairing(game, encode(*pair), opening, seed, 0, games))
-        if course[different:].isin(course[:different]).all():  # the functions never vary, so these are repeats
-            return played[:different].copy()
-    return played
-
-
-def _counts(game: Game, side: int, names: Sequence[str]) -> list[int]:
-    counts = collections.Counter((piece.side, piece.type.name) for piece in game.pieces)
-    return [counts[army, name] for army in (side, 1 - side) for name in names]
-
-
-def play_each(
-    games: Sequence[Game], pair: tuple[Player, Player], sides: Sequence[int], opening: int, seeds: NDArray[np.uint64]
-) -> NDArray[np.int64]:
-    """One game of each of `games`, which differ only in their armies: a row of `OUTCOME` and `_OWN` for the first
-    player of the pair, who has the side given."""
-    rows = np.zeros((len(games), len(OUTCOME) + len(_OWN)), np.int64)
-    if has_own(pair):
-        for row, game, side, seed in zip(rows, games, sides, seeds, strict=True):
-            match = own_match(opened(game, opening, seed), pair[:: -1 if side else 1], seed)
-            course = zlib.crc32(repr([side, match.state, *match]).encode())
-            end, steps = match.state.state, [match.seats[seat].steps for seat in (side, 1 - side)]
-            row[:] = *outcome(tabulate(game), end, side), end["ply"], end["ending"], *steps, course
-    elif games:
-        rows[:, : len(OUTCOME)] = play_armies(games, encode(*pair), sides, opening, seeds)
+def encode(*players: Player) -> NDArray[np.int64]:
+    rows = np.zeros((len(players), METHOD + 1), dtype=np.int64)
+    for row, player in zip(rows, players, strict=True):
+        if isinstance(player, Search):
+            row[:] = *load_agent(player.guide).weights, player.playouts
+        elif isinstance(player, Agent):
+            row[:] = *player.weights, WAR
+        elif isinstance(player, Random):
+            row[METHOD] = RANDOM
     return rows
+
+
+def most_playouts(players: NDArray[np.int64]) -> int:
+    return int(players[:, METHOD].max(initial=0))
+
+
+def rolls_dice(players: NDArray[np.int64]) -> bool:
+    """Whether any of them plays at random. Search does not: its only chance is that of the game's own dice."""
+    return RANDOM in players[:, METHOD]
+
+
+def decide(rules: Record, state: Record, player: NDArray[np.int64], random: RandomState) -> tuple[int, int, int]:
+    """An encoded player's cell and target for the acting piece, and the steps that it took to look ahead."""
+    if player[METHOD] == WAR:
+        return *war_action(rules, state, player, new(MOVES), new(OUTLOOK)), 0
+    if player[METHOD] == RANDOM:
+        return *random_action(rules, state, new(MOVES), True, random), 0
+    (states, moves, outlook), playouts = new_table(), int(player[METHOD])
+    states[0] = state
+    return search_action(rules, states, player, playouts, moves, outlook, new_tree(playouts), random)
+
+
+OUTCOME = ("half_points", "score_lead", "hit_point_lead", "plies", "ending")
+_PATIENCE = 2000  # repeats in a row, after which a game is taken to have no more openings
+
+
+def play_pairs(
+    game: Game,
+    players: NDArray[np.int64],
+    pairs: NDArray[np.int64],
+    sides: NDArray[np.int64],
+    opening: int,
+    seeds: NDArray[np.uint64],
+) -> NDArray[np.int64]:
+    """The outcome of each game for the first of its pair of encoded players, who has the side given."""
+    outcomes = np.zeros((len(seeds), len(OUTCOME)), np.int64)
+    _play_all(tabulate(game), new_table(), _tree(players), players, pairs, sides, opening, seeds.copy(), outcomes)
+    return outcomes
+
+
+def play_armies(
+    games: Sequence[Game], players: NDArray[np.int64], sides: Sequence[int], opening: int, seeds: NDArray[np.uint64]
+) -> NDArray[np.int64]:
+    """`play_pairs` for two players and games that differ in their armies alone, so that the board is laid out once."""
+    outcomes = np.zeros((len(games), len(OUTCOME)), np.int64)
+    kinds = list({piece.type: None for game in games for piece in game.pieces})
+    rules, table, tree = lay_out(games[0], kinds), new_table(), _tree(players)
+    pair, seats, seeds = np.array([[0, 1]]), np.array(sides), seeds.copy()
+    for n, game in enumerate(games):
+        muster(rules, game, kinds)
+        _play_all(rules, table, tree, players, pair, seats[n : n + 1], opening, seeds[n : n + 1], outcomes[n : n + 1])
+    return outcomes
+
+
+def _tree(players: NDArray[np.int64]) -> Tree | None:
+    return new_tree(playouts) if (playouts := most_playouts(players)) else None
+
+
+def seeds_of_pairing(
+    game: Game, pair: NDArray[np.int64], opening: int, seed: int, pairing: int, games: int
+) -> NDArray[np.uint64]:
+    """A seed for every two of a pairing's games, or fewer if the rest would be repeats."""
+    repeatable = game.deterministic and not rolls_dice(pair)
+    seed = check_integer("seed", seed, 0, MAX_SEED)
+    return _seeds(game if repeatable else None, opening, seed, f"pairing {pairing}", (games + 1) // 2)
+
+
+@functools.lru_cache(maxsize=16)
+def _seeds(repeatable: Game | None, opening: int, seed: int, stream: str, count: int) -> NDArray[np.uint64]:
+    if repeatable is None or opening == 0:
+        return game_seeds(seed, range(count if repeatable is None else 1), stream)
+    rules, table, tried = tabulate(repeatable), new_table(), count + count // 2 + 16
+    while True:
+        candidates = game_seeds(seed, range(tried), stream)
+        positions = candidates.copy()
+        _open_all(rules, table.states[0], table.moves, opening, positions)
+        fresh = np.sort(np.unique(positions, return_index=True)[1])
+        droughts = np.flatnonzero(np.diff(fresh, append=tried) > _PATIENCE)
+        if len(droughts):
+            return candidates[fresh[: min(count, droughts[0] + 1)]]
+        if len(fresh) >= count:
+            return candidates[fresh[:count]]
+        tried *= 2
+
+
+@kernel
+def _open_all(rules: Record, state: Record, moves: Record, opening: int, seeds: NDArray[np.uint64]) -> None:
+    """Replace each seed with a hash of the position after its opening. Pieces of a kind are interchangeable."""
+    for index in range(len(seeds)):
+        random = seeds[index : index + 1]
+        if index & 63 == 0:
+            heed_interrupt()
+        open_game(rules, state, moves, opening, random)
+        position = np.uint64(0)
+        for piece in range(rules.army[2]):
+            random[0] = (state.cell[piece] * PIECES + rules.kind[piece]) * 2 + (piece >= rules.army[1])
+            position ^= next_bits(random)
+        random[0] = position
+
+
+@kernel
+def _play_all(
+    rules: Record,
+    table: Table,
+    tree: Tree | None,
+    players: NDArray[np.int64],
+    pairs: NDArray[np.int64],
+    sides: NDArray[np.int64],
+    opening: int,
+    seeds: NDArray[np.uint64],
+    outcomes: NDArray[np.int64],
+) -> None:
+    state: Record = table.states[0]
+    for game in range(len(seeds)):
+        if game & 15 == 0:
+            heed_interrupt()
+        side = sides[game]
+        first, second = players[pairs[game, side]], players[pairs[game, 1 - side]]
+        random = seeds[game : game + 1]
+        set_up(rules, state)
+        play_on(rules, table, first, second, opening, random)
+        if tree is not None:  # numba leaves this out, and the search uncompiled, when there is no tree
+            while state.ending == ONGOING:
+                guide = second if state.ply & 1 else first
+                cell, target, _ = search_action(
+                    rules, table.states, guide, guide[METHOD], table.moves, table.outlook, tree, random
+                )
+                act(rules, state, cell, target, random)
+                play_on(rules, table, first, second, opening, random)
+        outcomes[game, 0], outcomes[game, 1], outcomes[game, 2] = outcome(rules, state, side)
+        outcomes[game, 3], outcomes[game, 4] = state.ply, state.ending
 
 
 def check_opening(game: Game, opening: object) -> int:

@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.seeds import MAX_SEED, game_seeds
-from combatlab.wargames.games import check_opening, play_each
-from combatlab.wargames.roster import PlayerLike, load_player
+from combatlab.wargames.games import PlayerLike, check_opening, load_player
+from combatlab.wargames.model import play_each
 from combatlab.wargames.rules.armies import Armoury, Army
-from combatlab.wargames.rules.definition import SIDES
-from combatlab.wargames.rules.reading import GameLike, load_game
+from combatlab.wargames.rules.definition import SIDES, GameLike, load_game
 
 
 class Market:

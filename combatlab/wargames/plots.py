@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from combatlab.lab import stats, style
 from combatlab.wargames import paper
-from combatlab.wargames.experiments.evolution import CURES
+from combatlab.wargames.evolution import CURES
 from combatlab.wargames.settings import VARIANTS
 
 _SERIES = {

@@ -7,12 +7,11 @@ import pydantic
 from combatlab.lab.errors import InputError
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.settings import Games, Settings, one_of, whole
-from combatlab.wargames.experiments.evolution import MAX_GENERATIONS, MAX_RUNS, METHODS, RUNS
+from combatlab.wargames.evolution import MAX_GENERATIONS, MAX_RUNS, METHODS, RUNS
 from combatlab.wargames.games import check_opening
 from combatlab.wargames.players.extra.search import MAX_PLAYOUTS
-from combatlab.wargames.players.weights import MAX_WEIGHT, load_agent
-from combatlab.wargames.rules.definition import MAX_TURNS
-from combatlab.wargames.rules.reading import load_game
+from combatlab.wargames.players.war import MAX_WEIGHT, load_agent
+from combatlab.wargames.rules.definition import MAX_TURNS, load_game
 
 Playouts = Annotated[int, whole(1, MAX_PLAYOUTS)]
 Generations = Annotated[int, whole(1, MAX_GENERATIONS)]

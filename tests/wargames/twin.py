@@ -3,7 +3,7 @@
 import heapq
 from dataclasses import dataclass
 
-from combatlab.wargames.players.weights import ADVISORS
+from combatlab.wargames.players.war import ADVISORS
 from combatlab.wargames.rules.definition import PieceType
 
 MASK = 2**64 - 1

@@ -14,15 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job, Play
-from combatlab.wargames.experiments import evolution
-from combatlab.wargames.experiments.evolution import FOUNDERS, Training, agents_in, evolution_job
-from combatlab.wargames.games import match_job
+from combatlab.wargames import evolution
+from combatlab.wargames.evolution import FOUNDERS, Training, agents_in, evolution_job
+from combatlab.wargames.games import Player, match_job
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
 from combatlab.wargames.players.extra.search import Search
-from combatlab.wargames.players.weights import ADVISORS, Agent, load_agent
-from combatlab.wargames.roster import Player
-from combatlab.wargames.rules.definition import GAMES
-from combatlab.wargames.rules.reading import load_game
+from combatlab.wargames.players.war import ADVISORS, Agent, load_agent
+from combatlab.wargames.rules.definition import GAMES, load_game
 from combatlab.wargames.settings import GA, VARIANTS, Evolution
 
 SETUP = "the setup"

@@ -8,14 +8,13 @@ import pandas as pd
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
+from combatlab.wargames.evolution import FOUNDERS, agents_in
 from combatlab.wargames.experiments.champions import Champions, Contest, summarise
-from combatlab.wargames.experiments.evolution import FOUNDERS, agents_in
 from combatlab.wargames.games import VERSION
-from combatlab.wargames.players.extra.coaching import gauntlet
+from combatlab.wargames.players.extra.optimisers import gauntlet
 from combatlab.wargames.players.genetic import genetic_algorithm
-from combatlab.wargames.players.weights import ADVISORS, load_agent
-from combatlab.wargames.rules.definition import GAMES
-from combatlab.wargames.rules.reading import load_game, parse_game
+from combatlab.wargames.players.war import ADVISORS, load_agent
+from combatlab.wargames.rules.definition import GAMES, load_game, parse_game
 from combatlab.wargames.settings import GA, Evolution
 
 SELF_PLAY, COACHED = "champions of self-play", "one run against the founders"

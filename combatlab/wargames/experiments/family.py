@@ -9,11 +9,9 @@ import pandas as pd
 
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
-from combatlab.wargames.experiments.complexity import census
-from combatlab.wargames.games import VERSION
-from combatlab.wargames.roster import encode, load_player
-from combatlab.wargames.rules.definition import Game, Piece, PieceType, Terrain
-from combatlab.wargames.rules.reading import load_game
+from combatlab.wargames.census import census
+from combatlab.wargames.games import VERSION, encode, load_player
+from combatlab.wargames.rules.definition import Game, Piece, PieceType, Terrain, load_game
 
 TANK_OPTIONS = 9, 11  # powers of ten, for the paper's "around 10^10"
 TANK_PLIES = 13, 19  # for its "around 16"

@@ -10,15 +10,12 @@ import pandas as pd
 
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job, simulation
-from combatlab.wargames.batches import seeds_of_pairing
-from combatlab.wargames.games import VERSION, match_job
+from combatlab.wargames.games import VERSION, Player, PlayerLike, encode, load_player, match_job, seeds_of_pairing
 from combatlab.wargames.players.extra.search import Search
-from combatlab.wargames.players.weights import Agent, load_agent
-from combatlab.wargames.roster import Player, PlayerLike, encode, load_player
-from combatlab.wargames.rules.definition import GAMES, Game, Piece
-from combatlab.wargames.rules.reading import load_game, parse_game
+from combatlab.wargames.players.war import Agent, load_agent
+from combatlab.wargames.replays import play_out
+from combatlab.wargames.rules.definition import GAMES, Game, Piece, load_game, parse_game
 from combatlab.wargames.settings import Players
-from combatlab.wargames.walkthrough import record
 
 CAVALRY_GAMES = ("SIMPLE", "KING")  # those with horses and infantry
 ARMIES = USUAL, OVERWHELMING, ONE_TYPE = ("as defined", "the enemy has no horses", "infantry for all but the kings")
@@ -137,7 +134,7 @@ def charges(games: range, seed: int, definition: str, weights: list[list[int]]) 
     rows = []
     for index in games[: max(0, len(seeds) - games.start)]:
         side = index % 2
-        steps = record(game, (agents[side], agents[1 - side]), 1, seeds[index]).steps
+        steps = play_out(game, (agents[side], agents[1 - side]), 1, seeds[index]).steps
         blows = [(n, step.piece) for n, step in enumerate(steps) if (step.ply - 1) % 2 == side and step.target]
         losses = [(n, step.target) for n, step in enumerate(steps) if step.ply % 2 == side and step.eliminated]
         horse_lost = next((n for n, piece in losses if piece == "horse"), math.inf)

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from combatlab.lab import stats
 from combatlab.lab.jobs import Job
-from combatlab.wargames.experiments.complexity import census
-from combatlab.wargames.roster import encode, load_player
-from combatlab.wargames.rules.definition import GAMES, Game, Piece
-from combatlab.wargames.rules.position import Position
-from combatlab.wargames.rules.reading import load_game
+from combatlab.wargames.census import census
+from combatlab.wargames.games import encode, load_player
+from combatlab.wargames.position import Position
+from combatlab.wargames.rules.definition import GAMES, Game, Piece, load_game
 from combatlab.wargames.settings import GameClass
 
 

@@ -15,19 +15,16 @@ from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.readings import Point
 from combatlab.lab.seeds import game_seeds
 from combatlab.wargames import paper
-from combatlab.wargames.batches import play_pairs
-from combatlab.wargames.experiments.complexity import census, options
-from combatlab.wargames.experiments.evolution import FOUNDERS, best_of
+from combatlab.wargames.census import census, options
+from combatlab.wargames.evolution import FOUNDERS, best_of
 from combatlab.wargames.experiments.fixed_weights import CHARGE, charge_shares, charges
 from combatlab.wargames.experiments.game_size import branching
-from combatlab.wargames.games import VERSION, match_job
+from combatlab.wargames.games import VERSION, encode, match_job, play_pairs
 from combatlab.wargames.players.genetic import TIES, Genes, genetic_algorithm, knockout
 from combatlab.wargames.players.table import Random, encode_weights
-from combatlab.wargames.players.weights import ADVISORS, Agent, load_agent
-from combatlab.wargames.roster import encode
-from combatlab.wargames.rules.definition import GAMES, ORDERS, Game
-from combatlab.wargames.rules.position import Position
-from combatlab.wargames.rules.reading import definition_path, load_game, parse_game
+from combatlab.wargames.players.war import ADVISORS, Agent, load_agent
+from combatlab.wargames.position import Position
+from combatlab.wargames.rules.definition import GAMES, ORDERS, Game, definition_path, load_game, parse_game
 from combatlab.wargames.settings import Readings
 
 Reading = Mapping[str, Any]  # a choice for each point

@@ -3,11 +3,11 @@
 import itertools
 
 from combatlab.lab.jobs import Job, Play
-from combatlab.wargames.experiments.evolution import RUNS, Training, train
+from combatlab.wargames.evolution import RUNS, Training, train
 from combatlab.wargames.experiments.fixed_weights import duel_jobs
+from combatlab.wargames.games import Player, load_player
 from combatlab.wargames.players.extra.search import Search
-from combatlab.wargames.players.weights import Agent, load_agent
-from combatlab.wargames.roster import Player, load_player
+from combatlab.wargames.players.war import Agent, load_agent
 from combatlab.wargames.rules.definition import Game
 from combatlab.wargames.settings import YourGame
 

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wargames.players.advisors import OUTLOOK, war_action
-from combatlab.wargames.players.weights import ADVISORS
+from combatlab.wargames.players.war import ADVISORS, OUTLOOK, war_action
 from combatlab.wargames.rules.engine import (
     MOVES,
     NOBODY,

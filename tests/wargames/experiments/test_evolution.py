@@ -14,20 +14,19 @@ from combatlab.wargames import (
     GAMES,
     Agent,
     Search,
-    claims,
+    conclusions,
     evolve,
     load_agent,
     load_game,
     play_games,
     win_rate,
 )
-from combatlab.wargames.batches import play_pairs
+from combatlab.wargames.evolution import play_off_jobs, play_off_winners
 from combatlab.wargames.experiments import champions
-from combatlab.wargames.experiments.evolution import play_off_jobs, play_off_winners
+from combatlab.wargames.games import play_pairs
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
-from combatlab.wargames.players.extra import coaching
-from combatlab.wargames.players.extra.cma_es import cma_es
-from combatlab.wargames.players.extra.coaching import gauntlet
+from combatlab.wargames.players.extra import optimisers as coaching
+from combatlab.wargames.players.extra.optimisers import cma_es, gauntlet
 from combatlab.wargames.players.genetic import breed, genetic_algorithm, knockout
 from combatlab.wargames.settings import Evolution, YourGame
 
@@ -122,7 +121,7 @@ def test_the_finals_count_the_games_that_were_played():
     results = [play_games(names["KING"], rival, "KING", games=2, opening=0)["result"] for rival in rivals]
     losses = [(result == 0).sum() for result in results]
     assert table.loc[0, "KING"].tolist() == [*losses[:2], sum((r == 1).sum() for r in results), *losses[2:]]
-    assert [claim.n for claim in claims.about_finals(table)] == [1] * 4
+    assert [claim.n for claim in conclusions.about_finals(table)] == [1] * 4
 
 
 def test_a_champion_that_loses_to_one_rival_is_not_the_best():
@@ -133,7 +132,7 @@ def test_a_champion_that_loses_to_one_rival_is_not_the_best():
     ]
     results = pd.DataFrame(rows, columns=["war_game", "start", "opponent", *stats.Estimate._fields])
     gains = results.drop_duplicates("war_game").assign(variant="GA")
-    failed = [claim.claim for claim in claims.about_champions(results, gains) if claim.verdict != "replicated"]
+    failed = [claim.claim for claim in conclusions.about_champions(results, gains) if claim.verdict != "replicated"]
     assert failed == [f"KING: the champion is best at its own game, from {start}" for start in champions.STARTS]
 
 

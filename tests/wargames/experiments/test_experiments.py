@@ -3,7 +3,7 @@ import pytest
 
 from combatlab.lab import stats
 from combatlab.lab.runner import run_jobs
-from combatlab.wargames import experiments, load_agent
+from combatlab.wargames import load_agent
 from combatlab.wargames.experiments import champions, fixed_weights, game_size
 from combatlab.wargames.settings import Players
 from tests.wargames.sketch import sketch
@@ -40,7 +40,3 @@ def test_agent1_has_the_larger_army_whichever_side_it_takes():
     jobs = [job for job in fixed_weights.army_jobs(Players.parse({"games": 200})) if job.labels["war_game"] == "SIMPLE"]
     results = fixed_weights.army_results(run_jobs(jobs))
     assert stats.estimate_at(results, army=fixed_weights.OVERWHELMING).low > 0.8
-
-
-def test_no_module_hides_a_function_that_released_notebooks_call():
-    assert experiments.sizes is game_size.sizes

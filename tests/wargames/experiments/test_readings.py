@@ -10,7 +10,7 @@ from combatlab.wargames import (
     GAMES,
     Agent,
     Position,
-    claims,
+    conclusions,
     explain,
     load_agent,
     load_game,
@@ -113,7 +113,7 @@ def repeats(reading, wins, at_home):
 )
 def test_the_verdict_on_specialists(results, verdict):
     tested = pd.concat([repeats(reading, *result) for reading, result in enumerate(results)])
-    found = claims.on_specialists(tested, [repeats(9, 32, 1)[:2]])
+    found = conclusions.on_specialists(tested, [repeats(9, 32, 1)[:2]])
     assert found.verdict == verdict
     assert (
         f"Of 38 evolutions under any reading or set of games, {(tested['wins'] == 32).sum() + 1} won" in found.evidence
@@ -125,7 +125,7 @@ def test_the_verdict_on_search_rests_on_its_largest_budget(results, verdict):
     rows = [("AGENT1", 500, game, r, r - 0.1, r + 0.1, 20) for game, r in zip(GAMES, results, strict=True)]
     rows += [("AGENT1", 10, game, 0.9, 0.8, 1, 20) for game in GAMES]
     summary = pd.DataFrame(rows, columns=["guide", "playouts", "war_game", *stats.Estimate._fields])
-    assert claims.on_search(summary).verdict == verdict
+    assert conclusions.on_search(summary).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -139,9 +139,9 @@ def test_the_verdict_on_size(options, tree, verdict):
         for measure, value in {"at_outset": options, "log10_tree": tree, "plies": 16}.items()
     ]
     sizes = pd.DataFrame(rows, columns=["war_game", "player", "measure", *stats.Estimate._fields])
-    assert claims.on_size(sizes).verdict == verdict
+    assert conclusions.on_size(sizes).verdict == verdict
     comparable = [
-        claim.verdict == "replicated" for claim in claims.about_complexity(sizes) if "comparable" in claim.claim
+        claim.verdict == "replicated" for claim in conclusions.about_complexity(sizes) if "comparable" in claim.claim
     ]
     assert comparable == [tree == 34, tree == 166]
 
@@ -149,7 +149,7 @@ def test_the_verdict_on_size(options, tree, verdict):
 @pytest.mark.parametrize(("tank", "verdict"), [(0.9, "holds"), (0.3, "holds in part")])
 def test_the_verdict_on_one_program_for_every_game(tank, verdict):
     rows = [(game, result + member / 100) for game, result in (("KING", 0.9), ("TANK", tank)) for member in range(5)]
-    assert claims.on_generality(pd.DataFrame(rows, columns=["war_game", "result"])).verdict == verdict
+    assert conclusions.on_generality(pd.DataFrame(rows, columns=["war_game", "result"])).verdict == verdict
 
 
 def test_readings_share_one_spread():

@@ -142,7 +142,7 @@ def test_boards_are_drawn_with_their_terrain_and_pieces(game, corners):
 def test_a_game_is_stepped_through_whatever_its_players_are_called():
     agent = load_agent("AGENT1").changed("$\\oops$ <script>", {})
     played = replay(agent, "GUARD")
-    page = wargames.step_through(played, 2, 4).data
+    page = wargames.step_through(played, 2, 4).page()
     assert [f"ply {ply}," in page for ply in range(1, 6)] == [False, True, True, True, False]
     assert "oops$ <script>" not in page
     assert "http" not in page.replace("http://www.w3.org/2000/svg", "")

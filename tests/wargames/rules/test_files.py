@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from combatlab.lab import InputError
 from combatlab.wargames import ADVISORS, GAMES, Agent, definition_path, load_agent, load_game, parse_game
-from combatlab.wargames.roster import load_player
+from combatlab.wargames.games import load_player
 
 SIMPLE = definition_path("SIMPLE").read_text()
 AGENT1 = load_agent("AGENT1").text()

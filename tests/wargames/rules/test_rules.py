@@ -4,13 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from combatlab.wargames import ADVISORS, GAMES, Agent, Position, load_agent, load_game, parse_game, play_games, replay
-from combatlab.wargames.batches import play_pairs
-from combatlab.wargames.experiments.complexity import census, distinct_turns, options
+from combatlab.wargames.census import census, distinct_turns, options
+from combatlab.wargames.games import encode, play_pairs
 from combatlab.wargames.players.table import Random
-from combatlab.wargames.roster import encode
+from combatlab.wargames.replays import play_out
 from combatlab.wargames.rules.definition import ORDERS, Game, Piece, PieceType, Terrain
 from combatlab.wargames.rules.engine import ENDINGS
-from combatlab.wargames.walkthrough import record
 from tests.wargames.sketch import sketch
 from tests.wargames.twin import Battle, Board, War, random_player
 
@@ -59,7 +58,7 @@ any_player = st.builds(Agent, st.just("any"), weights) | st.sampled_from([Random
 
 
 def assert_twin_agrees(game, players, opening, seed):
-    played = record(game, players, opening, np.uint64(seed))
+    played = play_out(game, players, opening, np.uint64(seed))
     battle = Battle(Board(game), seed)
     ending = battle.play(*(War(p.weights) if isinstance(p, Agent) else random_player for p in players), opening)
     end = played.states[-1]

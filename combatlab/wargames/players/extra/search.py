@@ -19,8 +19,7 @@ from combatlab.lab.checked import checked, whole
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, next_bits
-from combatlab.wargames.players.advisors import Weights, rate, survey, war_action
-from combatlab.wargames.players.weights import Agent, load_agent
+from combatlab.wargames.players.war import Agent, Weights, load_agent, rate, survey, war_action
 from combatlab.wargames.rules.definition import MAX_TURNS
 from combatlab.wargames.rules.engine import (
     NOBODY,

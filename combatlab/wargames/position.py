@@ -3,15 +3,16 @@
 import functools
 import html
 import operator
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation, check_index, check_side
 from combatlab.lab.seeds import RandomState
+from combatlab.wargames.pictures import picture
 from combatlab.wargames.rules import stepping
-from combatlab.wargames.rules.definition import SIDES, Game, Piece
+from combatlab.wargames.rules.definition import SIDES, VERDICTS, Action, Cell, Game, GameLike, Unit, load_game
 from combatlab.wargames.rules.engine import (
     MOVES,
     STATE,
@@ -23,24 +24,10 @@ from combatlab.wargames.rules.engine import (
     set_up,
     tabulate,
 )
-from combatlab.wargames.rules.reading import GameLike, load_game
 from combatlab.wargames.rules.stepping import CODES, EXTRAS, ILLEGAL, OVER, PLANES, TARGETS
 
-Cell = tuple[int, int]  # row and column, from 0
-Action = tuple[Cell, Cell | None]  # where the acting piece goes, and the cell that it then attacks
-
-VERDICTS = {1: "the first side wins", 0.5: "a draw", 0: "the second side wins"}
 _WRAP = 2**64  # the dice are unsigned, and the scratch is signed
 _FORM = "an action is (destination, target), such as ((2, 1), (3, 2)), or ((2, 1), None) for no attack"
-
-
-class Unit(NamedTuple):
-    """A piece on the board now. `number` is its place in the order of acting."""
-
-    number: int
-    piece: Piece
-    cell: Cell
-    hit_points: int
 
 
 class _Actions:
@@ -256,9 +243,7 @@ class Position(GameState):
         return self._arena.text, state.tobytes()
 
     def _picture(self) -> str:
-        from combatlab.wargames.diagrams import picture
-
-        return picture(self)
+        return picture(self, self.acting.cell if self.result is None else None)
 
     def _repr_html_(self) -> str:
         if self.result is None:

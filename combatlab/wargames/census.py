@@ -10,12 +10,11 @@ from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import RandomState
-from combatlab.wargames.batches import seeds_of_pairing
-from combatlab.wargames.games import VERSION
+from combatlab.wargames.games import VERSION, seeds_of_pairing
 from combatlab.wargames.players.table import Table, choose, new_table
+from combatlab.wargames.position import Position
+from combatlab.wargames.rules.definition import parse_game
 from combatlab.wargames.rules.engine import ONGOING, Record, act, can_attack, find_moves, set_up, signed, tabulate
-from combatlab.wargames.rules.position import Position
-from combatlab.wargames.rules.reading import parse_game
 
 # Three ways to count a turn's options, each summed over a game's plies, and then three maxima.
 COLUMNS = ("at_outset", "in_turn", "with_attacks", "most_options", "most_destinations", "most_targets")

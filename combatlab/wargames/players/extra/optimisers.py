@@ -1,4 +1,4 @@
-"""Cures for the stand-offs of self-play: judging players against a hall of fame, from varied openings."""
+"""Other ways to learn WAR's weights: CMA-ES on the paper's tournaments, and a league against a hall of fame."""
 
 import itertools
 from collections.abc import Iterator
@@ -7,11 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from combatlab.lab.interrupts import heed_interrupt
-from combatlab.wargames.batches import play_pairs
+from combatlab.wargames.games import play_pairs
 from combatlab.wargames.players.genetic import POPULATION, Genes, Tournament, as_weights, genetic_algorithm
 from combatlab.wargames.players.table import encode_weights
-from combatlab.wargames.players.weights import ADVISORS
+from combatlab.wargames.players.war import ADVISORS
 from combatlab.wargames.rules.definition import Game
+
+
+def cma_es(founders: Genes, weight_range: int, tournament: Tournament, random: np.random.Generator) -> Iterator[Genes]:
+    """The mean of the search distribution after each generation. It starts midway between the founders."""
+    import cma  # takes a second, and nothing else needs it
+
+    class Sampler(cma.sampler.GaussFullSampler):  # type: ignore[misc]
+        """Draws through the covariance's symmetric root: the signs of eigenvectors differ from machine to machine."""
+
+        def sample(self, number: int, *_: object, **__: object) -> NDArray[np.float64]:
+            self.update_now()
+            return random.standard_normal((number, self.dimension)) @ (self.B * self.D) @ self.B.T
+
+    options = {
+        "popsize": POPULATION,
+        "CMA_sampler": Sampler,
+        "randn": lambda *shape: random.standard_normal(shape),
+        "seed": np.nan,  # leaves numpy's global generator alone
+        "verbose": -9,
+        "signals_filename": "",
+    }
+    strategy = cma.CMAEvolutionStrategy(founders.mean(axis=0), weight_range / 2, options)
+    while True:
+        candidates = strategy.ask()
+        places = np.argsort(tournament(as_weights(np.array(candidates))))
+        strategy.tell(candidates, places.tolist())
+        yield as_weights(strategy.mean)
+
 
 FOUNDERS_SHARE = 0.25  # of the opponents, however large the hall grows; the founders attack, and the others may not
 

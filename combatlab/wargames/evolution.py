@@ -15,12 +15,10 @@ from combatlab.lab.jobs import MAX_GAMES, Job, Play, simulation
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.seeds import game_seeds
 from combatlab.wargames.games import VERSION, check_opening, match_job
-from combatlab.wargames.players.extra.cma_es import cma_es
-from combatlab.wargames.players.extra.coaching import hall_of_fame, league
+from combatlab.wargames.players.extra.optimisers import cma_es, hall_of_fame, league
 from combatlab.wargames.players.genetic import POPULATION, genetic_algorithm, knockout
-from combatlab.wargames.players.weights import ADVISORS, MAX_WEIGHT, Agent, load_agent
-from combatlab.wargames.rules.definition import Game
-from combatlab.wargames.rules.reading import GameLike, load_game, parse_game
+from combatlab.wargames.players.war import ADVISORS, MAX_WEIGHT, Agent, load_agent
+from combatlab.wargames.rules.definition import Game, GameLike, load_game, parse_game
 
 LEAGUE = "league"
 METHODS = ("GA", "CMA-ES", LEAGUE)

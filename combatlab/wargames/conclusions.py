@@ -18,11 +18,11 @@ from combatlab.lab.claims import (
 )
 from combatlab.lab.readings import PLAIN
 from combatlab.wargames import paper
+from combatlab.wargames.census import options
 from combatlab.wargames.experiments import champions
-from combatlab.wargames.experiments.complexity import options
 from combatlab.wargames.experiments.fixed_weights import CAVALRY_GAMES, CHARGE, ONE_TYPE, OVERWHELMING, USUAL
+from combatlab.wargames.position import Position
 from combatlab.wargames.rules.definition import GAMES
-from combatlab.wargames.rules.position import Position
 from combatlab.wargames.settings import GA
 
 _OUR_DESIGN = "our game, designed towards the paper's size, so this is no independent check"
