@@ -43,7 +43,9 @@ def legal_orders(state, side, unit, rules):
     others = [index for index, enemy in enumerate(state[1 - side]) if enemy.tenths and index != unit.target]
     orders = others if unit.target in (None, ANY_TARGET) else [unit.target] if rules.stick else [unit.target, *others]
     ready = unit.wait == 0
-    allowed = {"weapon": ready, "alternate": ready and not unit.defended, "free": True}[rules.defend_rule]
+    rested = ready and not unit.defended
+    aimed = rested and unit.target is not None
+    allowed = {"weapon": ready, "free": True, "alternate": rested, "aimed": aimed, "parry": aimed}[rules.defend_rule]
     return [*orders, DEFEND] if allowed and rules.defence != "none" else orders
 
 
@@ -61,13 +63,15 @@ def play_round(state, moves, rules):
     for side in (0, 1):
         for index, (unit, order) in enumerate(zip(state[side], moves[side], strict=True)):
             if shoots(unit, order):
-                damage[1 - side][order] += 10 * unit.attack
-                if moves[1 - side][order] == DEFEND:
+                opposed = moves[1 - side][order] == DEFEND
+                parried = shield * state[1 - side][order].attack if opposed and rules.defend_rule == "parry" else 0
+                damage[1 - side][order] += max(0, 10 * unit.attack - parried)
+                if opposed:
                     damage[side][index] += counter * state[1 - side][order].attack
 
     def left(side, index):
         unit = state[side][index]
-        absorbed = shield * unit.attack if moves[side][index] == DEFEND else 0
+        absorbed = shield * unit.attack if moves[side][index] == DEFEND and rules.defend_rule != "parry" else 0
         tenths = unit.tenths - max(0, damage[side][index] - absorbed)
         return tenths if tenths >= 10 else 0
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from combatlab.abstract_combat.players.moves import INFINITY, pack_orders
-from combatlab.abstract_combat.players.ranking import Ranking, Scorer, best_blind, rank_blind, rank_moves
-from combatlab.abstract_combat.rules.combat import Battle, Position, uint64
+from combatlab.abstract_combat.players.ranking import Ranking, Scorer, best_blind, ceiling, rank_blind, rank_moves
+from combatlab.abstract_combat.rules.combat import NEVER, Battle, Position, position_hash, uint64
 from combatlab.lab.jit import kernel
 
 _SLOTS, _ROOM = 1 << 14, 1 << 16
@@ -62,10 +62,16 @@ def recall_ranking(
 
 @kernel(forceinline=True)
 def recall_best(
-    battle: Battle, position: Position, position_key: int, side: int, scorer: Scorer, alpha: int, beta: int, memo: Memo
+    battle: Battle, position: Position, side: int, scorer: Scorer, alpha: int, beta: int, memo: Memo
 ) -> int:
-    """`best_blind`."""
-    key = _mixed(position_key, side)
+    """`best_blind`. Most positions lie so far outside the window that a bound settles them, sooner than a look-up."""
+    most = ceiling(battle, position, side, scorer)
+    if most <= alpha or (battle.defend_rule == NEVER and most != INFINITY):
+        return most
+    least = -ceiling(battle, position, side ^ 1, scorer)
+    if least >= beta or least == most:
+        return least
+    key = _mixed(position_hash(battle, position, scorer.lot), side)
     slot = memo.slots[key & uint64(_SLOTS - 1)]
     if slot.key != key:
         slot.key, slot.low, slot.high = key, -INFINITY, INFINITY

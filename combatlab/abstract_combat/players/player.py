@@ -5,7 +5,7 @@ from typing import Annotated
 
 from combatlab.abstract_combat.players.evaluation import EVALUATIONS
 from combatlab.abstract_combat.players.moves import MAX_FREE_AIM_UNITS, MAX_SEARCH_UNITS, MAX_TOP_N
-from combatlab.abstract_combat.players.search import COUNTS, MAX_DEPTH, PENALTIES
+from combatlab.abstract_combat.players.search import COUNTS, MAX_DEPTH, PENALTIES, SCHEDULES
 from combatlab.lab.checked import Switch, checked, one_of, whole
 from combatlab.lab.errors import InputError
 
@@ -31,6 +31,8 @@ class Player:
     penalty: what RAB and MC take off the mean of a move's samples: their standard "deviation", as in the paper, the
         mean's standard "error", or "none".
     count: the nodes of AB, RAB and MC: the positions "entered", or also each move that is "ranked" beforehand.
+    schedule: what RAB must have finished at a depth before that depth decides: one "pass", which samples every move
+        once; the whole "depth", with all its samples; or one "move". For AB the first two are the same.
     """
 
     name: Annotated[str, one_of("player", PLAYERS)]
@@ -42,6 +44,7 @@ class Player:
     depth: Annotated[int, whole(1, MAX_DEPTH)] = MAX_DEPTH
     penalty: Annotated[str, one_of("penalty", PENALTIES)] = PENALTIES[0]
     count: Annotated[str, one_of("count", COUNTS)] = COUNTS[0]
+    schedule: Annotated[str, one_of("schedule", SCHEDULES)] = SCHEDULES[0]
 
     def __post_init__(self) -> None:
         if self.stick and self.name not in PAPER_PLAYERS:

@@ -19,7 +19,19 @@ from combatlab.abstract_combat.players.moves import (
     list_variants,
     ticket,
 )
-from combatlab.abstract_combat.rules.combat import ANY_TARGET, DEFEND, NEVER, Battle, Position, fires, int64, uint64
+from combatlab.abstract_combat.rules.combat import (
+    ANY_TARGET,
+    DEFEND,
+    NEVER,
+    Battle,
+    Position,
+    can_defend,
+    fires,
+    int64,
+    parried,
+    pooled_shield,
+    uint64,
+)
 from combatlab.lab.jit import kernel
 
 # The best moves, best first.
@@ -32,11 +44,14 @@ SCORER = np.dtype(
         ("lot", "i8"),
         ("fire_gain", "i8", (8, 8)),  # what a unit's own value changes by when it fires at an enemy,
         ("defend_gain", "i8", (8,)),  # and when it defends
+        ("damage", "i8", (8, 8)),  # of its shot at an enemy
+        ("absorbed", "i8", (8,)),  # by its shield, if it defends
         ("incoming", "i8", (8,)),  # the damage coming at each own unit
         ("attackers", "u1", (8,)),  # a bit for each enemy that shoots at an own unit
         ("dial", "u1", (8,)),  # each unit's place in its menu
         ("enemy_left", "i8", (8,)),  # each enemy's hit points and shield, less the damage of the present move
         ("enemy_value", "i8", (8,)),
+        ("left", "i8", (2, 8)),  # for `ceiling`
         ("menu", MENU),
         ("distinct", RANKING),
         ("tickets", "i8", (MAX_TOP_N,)),
@@ -101,6 +116,38 @@ def best_blind(battle: Battle, position: Position, side: int, scorer: Scorer, al
         give_orders(battle, position, side, distinct.moves[index])
         best = max(best, -_score_moves(battle, position, side ^ 1, scorer, REPLIES, _LOWEST, -best))
     return best
+
+
+@kernel(forceinline=True)
+def ceiling(battle: Battle, position: Position, side: int, scorer: Scorer) -> int:
+    """The evaluation after a round in which every unit fires, and those of `side` get the good of defending as well.
+
+    No move scores more against the best reply, and without defence the best scores just this.
+    """
+    side &= 1
+    enemy_side, left, score, unaimed = side ^ 1, scorer.left, 0, False
+    for unit in range(battle.size[side]):
+        left[0, unit] = position.hp[side, unit] + pooled_shield(battle, side, unit) * can_defend(
+            battle, position, side, unit
+        )
+    for enemy in range(battle.size[enemy_side]):
+        target, hp = position.target[enemy_side, enemy], position.hp[enemy_side, enemy]
+        shoots = (target >= 0) & (position.wait[enemy_side, enemy] == 0)
+        attack, opposed = (
+            battle.attack[enemy_side, enemy] * shoots,
+            shoots & can_defend(battle, position, side, target & 7),
+        )
+        left[0, target & 7] -= attack - parried(battle, side, target & 7, attack) * opposed
+        left[1, enemy] = hp - battle.counter[side, target & 7] * opposed
+    for unit in range(battle.size[side]):
+        target = position.target[side, unit]
+        left[1, target & 7] -= battle.attack[side, unit] * ((target >= 0) & (position.wait[side, unit] == 0))
+        score += _value(battle, position, side, unit, left[0, unit], scorer)
+        unaimed |= target == ANY_TARGET
+    for enemy in range(battle.size[enemy_side]):
+        score -= _value(battle, position, enemy_side, enemy, left[1, enemy], scorer)
+        unaimed |= position.target[enemy_side, enemy] == ANY_TARGET
+    return INFINITY if unaimed else score
 
 
 @kernel(forceinline=True)
@@ -203,12 +250,15 @@ def _score_idle(battle: Battle, position: Position, side: int, scorer: Scorer) -
     enemy_side, score = side ^ 1, int64(0)
     for unit in range(battle.size[side]):
         scorer.incoming[unit] = scorer.attackers[unit] = 0
+        scorer.absorbed[unit] = pooled_shield(battle, side, unit)
     for enemy in range(battle.size[enemy_side]):
         order, hp = position.orders[enemy_side, enemy], position.hp[enemy_side, enemy]
         shoots = fires(position, enemy_side, enemy)
-        scorer.incoming[order & 7] += battle.attack[enemy_side, enemy] * shoots
+        attack = battle.attack[enemy_side, enemy] * shoots
+        scorer.incoming[order & 7] += attack
+        scorer.absorbed[order & 7] += parried(battle, side, order & 7, attack)
         scorer.attackers[order & 7] |= shoots << enemy
-        scorer.enemy_left[enemy] = hp + battle.shield[enemy_side, enemy] * (order == DEFEND)
+        scorer.enemy_left[enemy] = hp + pooled_shield(battle, enemy_side, enemy) * (order == DEFEND)
         scorer.enemy_value[enemy] = _value(battle, position, enemy_side, enemy, hp, scorer)
         score -= scorer.enemy_value[enemy]
     for unit in range(battle.size[side]):
@@ -219,9 +269,11 @@ def _score_idle(battle: Battle, position: Position, side: int, scorer: Scorer) -
             continue
         for place in range(scorer.menu.count[unit] if position.target[side, unit] == ANY_TARGET else 1):
             target = uint64(scorer.menu.orders[unit, place] & 7)  # orders to fire are listed first
-            hit_back = battle.counter[enemy_side, target] * (position.orders[enemy_side, target] == DEFEND)
+            attack, opposed = battle.attack[side, unit], position.orders[enemy_side, target] == DEFEND
+            hit_back = battle.counter[enemy_side, target] * opposed
+            scorer.damage[unit, target] = attack - parried(battle, enemy_side, target, attack) * opposed
             scorer.fire_gain[unit, target] = _value(battle, position, side, unit, left - hit_back, scorer) - idle
-        scorer.defend_gain[unit] = _value(battle, position, side, unit, left + battle.shield[side, unit], scorer) - idle
+        scorer.defend_gain[unit] = _value(battle, position, side, unit, left + scorer.absorbed[unit], scorer) - idle
     return score
 
 
@@ -237,9 +289,10 @@ def _effect(battle: Battle, position: Position, side: int, scorer: Scorer, unit:
         return change
     target = position.target[side, unit]
     if ((order == target) | (target == ANY_TARGET)) & (position.wait[side, unit] == 0):
-        damage = sign * battle.attack[side, unit]
-        gain = scorer.fire_gain[unit, order & 7] * (battle.defend_rule != NEVER)
-        return sign * gain + _hit(battle, position, side ^ 1, order & 7, damage, scorer)
+        if battle.defend_rule == NEVER:
+            return _hit(battle, position, side ^ 1, order & 7, sign * battle.attack[side, unit], scorer)
+        change = _hit(battle, position, side ^ 1, order & 7, sign * scorer.damage[unit, order & 7], scorer)
+        return change + sign * scorer.fire_gain[unit, order & 7]
     return 0
 
 

@@ -102,15 +102,18 @@ def _kept_mind(thread: int, player: Player, size: int, defensive: bool, aim: str
 
 def stored(player: Player) -> dict[str, Any]:
     """All that decides a complete player's games, for their key: its settings, and for NET the weights too."""
+    values = asdict(player)
+    if (player.name, player.schedule) not in {("RAB", "pass"), ("RAB", "move"), ("AB", "move")}:
+        del values["schedule"]  # a description that names none means "depth", and the others play just as they do then
     if player.name != "NET":
-        return asdict(player)
+        return values
     from combatlab.abstract_combat.players.extra.network import weights_digest
 
-    return {**asdict(player), "weights": weights_digest()}
+    return {**values, "weights": weights_digest()}
 
 
 def restored(values: dict[str, Any]) -> Player:
-    player = Player(**{name: value for name, value in values.items() if name != "weights"})
+    player = Player(**{name: value for name, value in {"schedule": "depth", **values}.items() if name != "weights"})
     if stored(player) != values:
         raise InputError("these games were played by NET with other weights: run their notebook again")
     return player

@@ -34,6 +34,10 @@ COUNTS = ("entered", "ranked")
 PENALTIES = ("deviation", "error", "none")
 DEVIATION, ERROR, NO_PENALTY = range(3)
 
+# Readings of what a search must have finished for its result to count. A pass is one sample of every candidate.
+SCHEDULES = ("pass", "depth", "move")
+PASS, DEPTH, MOVE = range(3)
+
 # One side's turn in the line being searched. Values are in that side's view.
 _PLY = np.dtype(
     [("side", "i8"), ("alpha", "i8"), ("beta", "i8"), ("best", "i8"), ("next", "i8"), ("ranking", RANKING)], align=True
@@ -51,6 +55,7 @@ SEARCH = np.dtype(
         ("top_n", "i8"),
         ("samples", "i8"),
         ("penalty", "i8"),
+        ("schedule", "i8"),
         ("counts_ranked", "i8"),
         ("known_lot", "i8"),  # if not 0, the lot of every decision
         ("max_depth", "i8"),
@@ -104,23 +109,27 @@ def select_candidates(battle: Battle, search: Search) -> int:
 def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
     """The choice among the candidates of AB, or if `randomised` of RAB, by iterative deepening.
 
-    RAB searches every candidate with a full window, `samples` times for each round of depth; depth 1 tosses no coin, so
-    once does there. For both, the deepest level that was searched to its end, with all its samples, decides.
+    RAB searches every candidate with a full window, in `samples` passes for each round of depth; depth 1 tosses no
+    coin, so one does there. AB makes one pass. The deepest level that got as far as the `schedule` asks decides.
     """
     root, choice = search.plies[0].ranking, 0
     for depth in range(1, search.max_depth + 1):
         search.reached_horizon = False
         clear_samples(search)
-        for _ in range(search.samples * depth if randomised and depth > 1 else 1):
+        passes = search.samples * depth if randomised and depth > 1 else 1
+        for done in range(1, passes + 1):
             alpha = int64(-INFINITY)
             for candidate in range(root.count):
                 value = candidate_value(battle, search, candidate, depth, alpha, randomised)
                 if search.nodes > search.budget:
+                    if search.schedule == MOVE and search.count[0]:
+                        choice, search.depth = safest_candidate(search), depth
                     return choice
                 add_sample(search, candidate, value)
                 if not randomised:  # a later candidate that is no better gets only a bound, which cannot win a tie
                     alpha = max(alpha, value)
-        choice, search.depth = safest_candidate(search), depth
+            if done == passes or search.schedule != DEPTH:
+                choice, search.depth = safest_candidate(search), depth
         if not search.reached_horizon:
             break
     return choice
@@ -179,15 +188,15 @@ def _open(battle: Battle, search: Search, level: int, is_last: bool, side: int, 
     search.nodes += 1
     if search.counts_ranked:
         search.nodes += count_moves(battle, position, side, scorer.stick)
-    if level & 1 == 0:
-        search.keys[level >> 1 & 31] = position_hash(battle, position, scorer.lot)
-    key = search.keys[level >> 1 & 31]
     if is_last:
-        ply.best, ply.ranking.count = recall_best(battle, position, key, side, scorer, alpha, beta, search.memo), 0
+        ply.best, ply.ranking.count = recall_best(battle, position, side, scorer, alpha, beta, search.memo), 0
         others = 0 if ply.best >= beta else min(search.top_n, count_moves(battle, position, side, scorer.stick)) - 1
         _count_replies(battle, search, position, side, ply.best > alpha, others)
         return
     heed_now_and_then(search)
+    if level & 1 == 0:
+        search.keys[level >> 1 & 31] = position_hash(battle, position, scorer.lot)
+    key = search.keys[level >> 1 & 31]
     recall_ranking(battle, position, key, side, level & 1 == 1, scorer, search.top_n, search.memo, ply.ranking)
 
 

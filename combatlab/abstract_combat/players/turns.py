@@ -14,7 +14,15 @@ from combatlab.abstract_combat.players.matrix_game import MatrixGame, draw
 from combatlab.abstract_combat.players.monte_carlo import monte_carlo
 from combatlab.abstract_combat.players.moves import MAX_FREE_AIM_UNITS, give_orders
 from combatlab.abstract_combat.players.player import Player
-from combatlab.abstract_combat.players.search import COUNTS, PENALTIES, SEARCH, Search, alpha_beta, select_candidates
+from combatlab.abstract_combat.players.search import (
+    COUNTS,
+    PENALTIES,
+    SCHEDULES,
+    SEARCH,
+    Search,
+    alpha_beta,
+    select_candidates,
+)
 from combatlab.abstract_combat.rules.combat import Battle, Position, copy_position, random_orders
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
@@ -52,7 +60,7 @@ class Mind:
         self.search = search = np.zeros(1, self.record)[0]
         search["budget"], search["top_n"], search["samples"] = player.nodes, player.top_n, player.samples
         search["max_depth"], search["penalty"] = player.depth, PENALTIES.index(player.penalty)
-        search["counts_ranked"] = COUNTS.index(player.count)
+        search["counts_ranked"], search["schedule"] = COUNTS.index(player.count), SCHEDULES.index(player.schedule)
         search["scorer"]["stick"] = player.stick
         search["scorer"]["worth"] = worth_table(player.evaluation)
         self._kernel, *self._memory = self._equip(player.name, size)

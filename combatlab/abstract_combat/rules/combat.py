@@ -30,9 +30,9 @@ DEFEND = MAX_UNITS
 # Tenths of a defender's attack value that shield it, and that hit back at each attacker.
 DEFENCE_LEVELS = {"none": (0, 0), "small": (5, 1), "medium": (10, 2), "high": (13, 3)}
 
-# Readings of when a unit may defend, and at what cost; `play_games` describes them.
-DEFEND_RULES = ("weapon", "alternate", "free")
-WEAPON, ALTERNATE, FREE = range(3)
+# Readings of the defend action, which `play_games` describes. Each after ALTERNATE adds to the one before it.
+DEFEND_RULES = ("weapon", "free", "alternate", "aimed", "parry")
+WEAPON, FREE, ALTERNATE, AIMED, PARRY = range(5)
 NEVER = -1
 
 # Readings of how units start aimed, and of what a stalemate counts as.
@@ -105,10 +105,24 @@ def enlist(
 
 @kernel(forceinline=True)
 def can_defend(battle: Battle, position: Position, side: int, unit: int) -> bool:
-    if battle.defend_rule == NEVER:
+    rule = battle.defend_rule
+    if rule == NEVER:
         return False
-    rested = (battle.defend_rule != ALTERNATE) | (position.defended[side, unit] == 0)
-    return (battle.defend_rule == FREE) | (position.wait[side, unit] == 0) & rested
+    rested = (rule < ALTERNATE) | (position.defended[side, unit] == 0)
+    aimed = (rule < AIMED) | (position.target[side, unit] != NO_TARGET)
+    return (rule == FREE) | (position.wait[side, unit] == 0) & rested & aimed
+
+
+@kernel(forceinline=True)
+def pooled_shield(battle: Battle, side: int, unit: int) -> int:
+    """What a defender takes off the sum of a round's shots at it."""
+    return battle.shield[side, unit] * (battle.defend_rule != PARRY)
+
+
+@kernel(forceinline=True)
+def parried(battle: Battle, side: int, unit: int, attack: int) -> int:
+    """What a defender takes off each shot at it."""
+    return min(attack, battle.shield[side, unit]) * (battle.defend_rule == PARRY)
 
 
 @kernel(forceinline=True)
@@ -156,7 +170,7 @@ def resolve(battle: Battle, position: Position, after: Position) -> bool:
     for side in range(2):
         for unit in range(sizes[side]):
             defends = position.orders[side, unit] == DEFEND
-            after.hp[side, unit] = position.hp[side, unit] + battle.shield[side, unit] * defends
+            after.hp[side, unit] = position.hp[side, unit] + pooled_shield(battle, side, unit) * defends
     for side in range(2):
         for unit in range(sizes[side]):
             order, target, wait = position.orders[side, unit], position.target[side, unit], position.wait[side, unit]
@@ -165,6 +179,7 @@ def resolve(battle: Battle, position: Position, after: Position) -> bool:
                 victim = order & (MAX_UNITS - 1)
                 after.hp[1 - side, victim] -= battle.attack[side, unit]
                 if position.orders[1 - side, victim] == DEFEND:
+                    after.hp[1 - side, victim] += parried(battle, 1 - side, victim, battle.attack[side, unit])
                     after.hp[side, unit] -= battle.counter[1 - side, victim]
             spent = shoots | (defends & defending_is_a_shot)
             after.wait[side, unit] = battle.cooldown[side, unit] if spent else wait - (wait > 0)
@@ -232,7 +247,7 @@ def advance(battle: Battle, position: Position, spare: Position, quiet: int, pat
 @kernel(forceinline=True)
 def unit_code(battle: Battle, position: Position, side: int, unit: int) -> int:
     """24 bits that hold all of a unit's state that can still matter."""
-    defended = position.defended[side, unit] * (battle.defend_rule == ALTERNATE)
+    defended = position.defended[side, unit] * (battle.defend_rule >= ALTERNATE)
     code = position.hp[side, unit] << 7 | position.wait[side, unit] << 4 | (position.target[side, unit] & 7) << 1
     return (code | defended) * (position.hp[side, unit] > 0)
 
