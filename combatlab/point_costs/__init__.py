@@ -1,7 +1,7 @@
 """Point costs from match results: STEP's estimators and ours, its black box, and designers' own tables."""
 
 from combatlab.point_costs.estimators.equilibration import equilibrate
-from combatlab.point_costs.estimators.extra.synergy import synergies
+from combatlab.point_costs.estimators.extra.intervals import synergies
 from combatlab.point_costs.estimators.methods import (
     EQUILIBRATED_ESTIMATORS,
     ESTIMATORS,
@@ -14,12 +14,12 @@ from combatlab.point_costs.games import play_games, play_match
 from combatlab.point_costs.loss import balance_loss, noise_floor, win_rates
 from combatlab.point_costs.matches import Matches
 from combatlab.point_costs.plots import ESTIMATOR_LOOKS
+from combatlab.point_costs.pricing.balancing import balance, whole_prices
 from combatlab.point_costs.pricing.from_matches import EXAMPLE, price_units
 from combatlab.point_costs.pricing.list_search import BestList, best_list
-from combatlab.point_costs.pricing.loop.run import balance, whole_prices
 from combatlab.point_costs.pricing.price_list import PriceList
 from combatlab.point_costs.pricing.reading.reader import Reading, read_matches
-from combatlab.point_costs.pricing.tuning import tune_factions
+from combatlab.point_costs.pricing.search import tune_factions
 from combatlab.point_costs.rules.black_box import BlackBox
 from combatlab.point_costs.rules.lists import budget_lists, can_field, random_lists
 

@@ -19,7 +19,7 @@ from combatlab.point_costs.games import faction_columns, play_games
 from combatlab.point_costs.loss import balance_loss
 from combatlab.point_costs.matches import DRAW, Floats, Matches
 from combatlab.point_costs.pricing.list_search import best_list
-from combatlab.point_costs.pricing.tuning import tune_factions
+from combatlab.point_costs.pricing.search import tune_factions
 from combatlab.point_costs.rules.black_box import BlackBox, red_and_blue
 from combatlab.point_costs.rules.lists import Lists, budget_lists, can_field
 

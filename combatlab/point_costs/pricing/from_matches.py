@@ -12,10 +12,9 @@ import pandas as pd
 
 from combatlab.lab import stats
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.estimators.extra.intervals import scaled_costs
+from combatlab.point_costs.estimators.extra.intervals import missed_pairs, scaled_costs
 from combatlab.point_costs.estimators.extra.model import Forecasts
 from combatlab.point_costs.estimators.extra.selection import fit_model
-from combatlab.point_costs.estimators.extra.synergy import missed_pairs
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches
 from combatlab.point_costs.pricing.cautions import cautions
 from combatlab.point_costs.pricing.options import Options, PriceOptions, positive

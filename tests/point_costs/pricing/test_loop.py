@@ -18,8 +18,8 @@ from combatlab.point_costs import (
     win_rates,
 )
 from combatlab.point_costs.estimators.equilibration import solve_zero_sum
-from combatlab.point_costs.pricing.loop import search
-from combatlab.point_costs.pricing.loop.double_oracle import double_oracle
+from combatlab.point_costs.pricing import search
+from combatlab.point_costs.pricing.metagame import double_oracle
 
 BOX = BlackBox()
 WORTH = {"pike": 2.0, "bow": 3.0, "horse": 6.0, "<b>ogre</b>": 9.0, "=wolf": 2.5}

@@ -10,7 +10,7 @@ import numpy as np
 from combatlab.lab.errors import InputError
 from combatlab.lab.seeds import RandomState, game_seeds
 from combatlab.point_costs.matches import Floats, checked_results
-from combatlab.point_costs.pricing.loop.roster import Armies, Roster
+from combatlab.point_costs.pricing.roster import Armies, Roster
 
 Lists = Sequence[dict[str, int]]
 Many = Callable[[Lists, Lists, Sequence[tuple[str, str]], int], Any]

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from combatlab.point_costs.estimators.extra.model import solve
 from combatlab.point_costs.matches import Floats, Rows, totals
-from combatlab.point_costs.pricing.loop.roster import Armies, Roster
+from combatlab.point_costs.pricing.roster import Armies, Roster
 
 Keys = NDArray[np.uint64]
 

@@ -15,7 +15,7 @@ from combatlab.lab import stats
 from combatlab.lab.files import as_path, prepare_output, write_atomically, write_table
 from combatlab.lab.tables import cell
 from combatlab.point_costs.loss import loss_interval, noise_floor
-from combatlab.point_costs.pricing.loop.judge import Equilibrium
+from combatlab.point_costs.pricing.metagame import Equilibrium
 from combatlab.point_costs.pricing.page import page
 from combatlab.point_costs.pricing.price_list import PriceList
 

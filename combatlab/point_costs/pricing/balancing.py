@@ -13,15 +13,14 @@ from combatlab.lab.progress import progress_line
 from combatlab.lab.seeds import MAX_SEED
 from combatlab.point_costs.estimators.methods import estimate_costs
 from combatlab.point_costs.matches import DRAW, Floats, Matches, checked_matches, per_unit
+from combatlab.point_costs.pricing.balance_report import Balance
+from combatlab.point_costs.pricing.forecast import Forecast
 from combatlab.point_costs.pricing.from_matches import price_units
-from combatlab.point_costs.pricing.loop.forecast import Forecast
-from combatlab.point_costs.pricing.loop.judge import faction_table, judge_equilibrium, measurements
-from combatlab.point_costs.pricing.loop.metagame import Metagames, explore
-from combatlab.point_costs.pricing.loop.referee import Referee, seated
-from combatlab.point_costs.pricing.loop.report import Balance
-from combatlab.point_costs.pricing.loop.roster import Armies, Factions, Roster
-from combatlab.point_costs.pricing.loop.search import TRIALS, Search
+from combatlab.point_costs.pricing.metagame import Metagames, explore, faction_table, judge_equilibrium, measurements
 from combatlab.point_costs.pricing.price_list import PriceList
+from combatlab.point_costs.pricing.referee import Referee, seated
+from combatlab.point_costs.pricing.roster import Armies, Factions, Roster
+from combatlab.point_costs.pricing.search import TRIALS, Search
 
 RANDOM_LISTS, EQUILIBRIUM = "random lists", "equilibrium"
 MAX_GAMES = 2_000_000
