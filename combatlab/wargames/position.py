@@ -260,4 +260,4 @@ class Position(GameState):
         symbols = [[terrain.symbol for terrain in row] for row in self._game.board]
         for _, piece, (row, column), _ in self.units:
             symbols[row][column] = piece.type.symbol.lower() if piece.side else piece.type.symbol
-        return "\n".join(self._game.drawn(symbols))
+        return self._game.drawn(symbols)

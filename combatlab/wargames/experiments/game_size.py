@@ -27,8 +27,8 @@ def describe(games: Iterable[Game]) -> pd.DataFrame:
             "combat": "deterministic" if game.deterministic else "dice",
             "winning score": str(game.winning_score or "none"),
             "turns": game.turns,
-            "from the paper": game.from_the_thesis,
-            "reconstructed": game.reconstructed,
+            "from the paper": game.notes["from_the_paper"],
+            "reconstructed": game.notes["reconstructed"],
         }
         for game in games
     ]

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from combatlab.lab.checked import checked
 from combatlab.lab.errors import InputError, check_integer, unknown
-from combatlab.lab.files import write_atomically
 from combatlab.lab.jit import kernel
 from combatlab.wargames.rules import documents
 from combatlab.wargames.rules.definition import MAX_ARMY
@@ -77,11 +76,7 @@ class Agent:
         return "\n".join(lines) + "\n"
 
     def save(self, path: str | Path) -> None:
-        if not isinstance(path, str | Path) or not Path(path).name or "\0" in str(path):
-            raise InputError(f"give the path of a file to write, not {path!r:.40}")
-        if len(content := self.text().encode()) > documents.MAX_BYTES:
-            raise InputError(f"a weights file may have {documents.MAX_BYTES:,} bytes: give the agent a shorter name")
-        write_atomically(Path(path).expanduser(), content)
+        documents.write(path, self.text())
 
 
 _Weight = Annotated[int, documents.whole(-MAX_WEIGHT, MAX_WEIGHT)]

@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_integer, check_number, unknown
 from combatlab.lab.seeds import game_seeds
-from combatlab.wargames.rules.definition import MAX_ARMY, SIDES, Game, Piece
+from combatlab.wargames.rules.definition import MAX_ARMY, SIDES, Game, Piece, costs_in
 from combatlab.wargames.rules.engine import axes
 
 Army = Mapping[str, int]  # how many of each type of piece, by name
@@ -27,7 +26,7 @@ class Armoury:
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.types = [{offer.type.name: offer.type for offer in game.offers if offer.side == side} for side in (0, 1)]
+        self.types = [{kind.name: kind for kind in game.for_sale(side)} for side in (0, 1)]
         self.fixed = [piece for piece in game.pieces if piece.type.name not in self.types[piece.side]]
         self.cells = [self._cells(side) for side in (0, 1)]
         for label, types, cells in zip(SIDES, self.types, self.cells, strict=True):
@@ -70,36 +69,39 @@ class Armoury:
 
 
 class Recruiter:
-    """Buys random armies within a budget. `costs` replace those of the definition."""
+    """Buys random armies within a budget. `costs` replace those of the definition.
+
+    Where the game has factions, each army is of one, drawn by lot.
+    """
 
     def __init__(self, game: Game, costs: Any, budget: float | None) -> None:
         self.armoury = Armoury(game)
         self.budget = BUDGET if budget is None else check_number("budget", budget, 1e-9, 1e9)
-        given = costs if hasattr(costs, "keys") else getattr(costs, "costs", costs)
-        if given is not None and not hasattr(given, "keys"):
-            raise InputError(f"costs must be a dict by the pieces' names, or a PriceList, not {costs!r:.40}")
-        prices = {offer.type.name: offer.cost for offer in game.offers}
-        for name, cost in ({} if given is None else dict(given)).items():
+        prices = {name: game.costs.get(name) for name in self.armoury.names}
+        for name, cost in costs_in(costs).items():
             if name not in prices:
                 raise unknown("piece for sale", name, prices)
             prices[name] = check_number(f"the cost of {name}", cost, -1e9, 1e9)  # type: ignore[assignment]
         if missing := [name for name, cost in prices.items() if cost is None]:
             raise InputError(f"there is no cost for {', '.join(missing)}: give `costs`, or a cost in the definition")
-        self.costs = [np.array([prices[name] for name in types], float) for types in self.armoury.types]
+        self.prices = prices
 
     def games(self, seed: int, numbers: range) -> list[Game]:
         """A game with new armies for each number."""
+        armies = [self._armies(side, seed, numbers) for side in (0, 1)]
+        return [
+            self.armoury.deployed(pair, np.random.default_rng(lots))
+            for lots, *pair in zip(game_seeds(seed, numbers, "deployment"), *armies, strict=True)
+        ]
+
+    def _armies(self, side: int, seed: int, numbers: range) -> list[Army]:
         from combatlab.point_costs import budget_lists
 
-        armoury = self.armoury
-        lists: list[NDArray[np.int64]] = [
-            budget_lists(game_seeds(seed, numbers, f"{label} army"), costs, self.budget, CAP, room=len(cells))
-            for label, costs, cells in zip(SIDES, self.costs, armoury.cells, strict=True)
+        factions = list(self.armoury.game.factions.values()) or [list(self.armoury.types[side])]
+        seeds, room = game_seeds(seed, numbers, f"{SIDES[side]} army"), len(self.armoury.cells[side])
+        lists = [
+            budget_lists(seeds, np.array([self.prices[n] for n in names], float), self.budget, CAP, room=room)
+            for names in factions
         ]
-        return [
-            armoury.deployed(
-                [dict(zip(types, row.tolist(), strict=True)) for types, row in zip(armoury.types, rows, strict=True)],
-                np.random.default_rng(lots),
-            )
-            for lots, *rows in zip(game_seeds(seed, numbers, "deployment"), *lists, strict=True)
-        ]
+        drawn = (game_seeds(seed, numbers, f"{SIDES[side]} faction") % np.uint64(len(factions))).tolist()
+        return [dict(zip(factions[own], lists[own][row].tolist(), strict=True)) for row, own in enumerate(drawn)]

@@ -1,14 +1,18 @@
 """A game of the class, as data, and the definition file that holds it. A faulty file is refused with its line."""
 
 import functools
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 import pydantic
 
 from combatlab.lab.checked import one_of
-from combatlab.lab.errors import InputError, check_choice
+from combatlab.lab.errors import InputError, check_choice, unknown
 from combatlab.wargames.rules import documents
 from combatlab.wargames.rules.documents import Document, Drawing, Section, Text, one_or_more, quoted, whole
 
@@ -54,14 +58,6 @@ class Piece(NamedTuple):
     column: int
 
 
-class Offer(NamedTuple):
-    """A type of piece that a side may buy."""
-
-    side: int
-    type: PieceType
-    cost: int | None
-
-
 @dataclass(frozen=True, repr=False)
 class Game:
     """One Simple War Game. Make it with `load_game` or `parse_game`, which check it."""
@@ -73,10 +69,14 @@ class Game:
     pieces: tuple[Piece, ...]
     winning_score: int | None
     turns: int
-    from_the_thesis: str = field(default="", compare=False)
-    reconstructed: str = field(default="", compare=False)
     order: str = FRONT_FIRST  # in which a side's pieces act
-    offers: tuple[Offer, ...] = field(default=(), compare=False)
+    # The rest decides no game between the pieces of the setup.
+    types: tuple[PieceType, ...] = field(default=(), compare=False)  # all that are defined, in the setup or not
+    costs: Mapping[str, int] = field(default_factory=dict, compare=False)
+    factions: Mapping[str, list[str]] = field(default_factory=dict, compare=False)  # the types that each may buy
+    armies: Mapping[str, list[str]] = field(default_factory=dict, compare=False)  # the same, for each of SIDES
+    terrains: tuple[Terrain, ...] = field(default=(), compare=False)
+    notes: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def rows(self) -> int:
@@ -94,40 +94,91 @@ class Game:
     def deterministic(self) -> bool:
         return all(len(set(piece.type.damage)) == 1 for piece in self.pieces)
 
+    def for_sale(self, side: int) -> list[PieceType]:
+        """What the side may buy: any faction's types, or what `armies` lists. Failing both, the types that it starts
+        with, and those that nobody does, but none whose loss ends the game."""
+        if lists := list(self.factions.values()) or (self.armies and [self.armies[SIDES[side]]]):
+            return [kind for kind in self.types if any(kind.name in names for names in lists)]
+        foreign = {piece.type for piece in self.pieces} - {piece.type for piece in self.pieces if piece.side == side}
+        return [kind for kind in self.types if kind not in foreign and kind.score < (self.winning_score or math.inf)]
+
+    def changed(self, pieces: Mapping[str, Mapping[str, Any]] | None = None, *, costs: Any = None) -> "Game":
+        """A checked copy with other statistics, such as `{"rider": {"hit_points": 6}}`, or `costs` (a dict or a
+        PriceList). A new name with a `symbol` defines a new type."""
+        values, priced = self._values(self.types, self.terrains), costs_in(costs)
+        if pieces is not None and not (
+            isinstance(pieces, Mapping) and all(isinstance(v, Mapping) for v in pieces.values())
+        ):
+            raise InputError(f"give the changes as a dict, such as {{'rider': {{'move': 2}}}}, not {pieces!r:.40}")
+        for name, changes in [*(pieces or {}).items(), *((name, {"cost": cost}) for name, cost in priced.items())]:
+            if name not in values["pieces"] and "symbol" not in changes:
+                raise unknown("piece", name, values["pieces"])
+            plain = {
+                documents.plain(str(key)): np.array(value, object).astype(str).tolist()
+                for key, value in changes.items()
+            }
+            values["pieces"][str(name)] = values["pieces"].get(name, {}) | plain
+        return _build(documents.parse(self._file(values), f"the changed {self.name}", lines=False))
+
+    def save(self, path: str | Path) -> None:
+        """Write a definition file with all that was read, but for its comments."""
+        documents.write(path, self._file(self._values(self.types, self.terrains)))
+
+    def _file(self, values: dict[str, Any]) -> str:
+        for name, cost in self.costs.items():
+            values["pieces"][name].setdefault("cost", cost)
+        lists = {key: dict(names) for key, names in (("factions", self.factions), ("armies", self.armies)) if names}
+        return documents.dump({"format": documents.FORMAT, "name": self.name, **self.notes, **values, **lists})
+
     def text(self) -> str:
-        """A definition of the game without its notes and offers, which is what identifies it among stored games."""
-        terrains = dict.fromkeys(cell for row in self.board for cell in row)
-        placed = {(p.row, p.column): p.type.symbol.lower() if p.side else p.type.symbol for p in self.pieces}
-        setup = [[placed.get((row, column), EMPTY) for column in range(self.columns)] for row in range(self.rows)]
-        ending = {"turns": self.turns} | ({"score": self.winning_score} if self.winning_score else {})
-        lines = [
-            f"format: {documents.FORMAT}",
-            f"name: {quoted(self.name)}",
-            f"geometry: {self.geometry}",
-            *([f"diagonals: {quoted(self.diagonals)}"] if self.geometry == "square" else []),
-            *([f"order: {self.order}"] if self.order != FRONT_FIRST else []),
-            "terrain:",
-            *(_entry(terrain._asdict() | {"cost": terrain.cost or "impassable"}) for terrain in terrains),
-            "board: |",
-            *(f"  {row}" for row in self.drawn([[cell.symbol for cell in row] for row in self.board])),
-            "pieces:",
-            *(_entry(kind._asdict()) for kind in self.piece_types),
-            "setup: |",
-            *(f"  {row}" for row in self.drawn(setup)),
-            f"ending: {quoted(ending)}",
-        ]
+        """A definition of no more than decides the game, which is what identifies it among stored games."""
+        lines = []
+        for key, value in self._values().items():
+            if isinstance(value, documents.Block):
+                lines += [f"{key}: |", *(f"  {row}" for row in value.splitlines())]
+            elif key in ("terrain", "pieces"):
+                lines += [f"{key}:", *(f"  {quoted(name)}: {quoted(entry)}" for name, entry in value.items())]
+            else:
+                lines.append(f"{key}: {value if key in ('geometry', 'order') else quoted(value)}")
         return "\n".join(lines) + "\n"
 
-    def drawn(self, symbols: list[list[str]]) -> list[str]:
+    def _values(self, types: Sequence[PieceType] = (), terrains: Sequence[Terrain] = ()) -> dict[str, Any]:
+        """The entries of a definition, with these types and terrains beside those in use."""
+
+        def entries(things: Iterable[Any]) -> dict[str, Any]:
+            return {thing.name: dict(zip(thing._fields[1:], thing[1:], strict=True)) for thing in things}
+
+        placed = {(p.row, p.column): p.type.symbol.lower() if p.side else p.type.symbol for p in self.pieces}
+        setup = [[placed.get((row, column), EMPTY) for column in range(self.columns)] for row in range(self.rows)]
+        ground = entries(itertools.chain(terrains, *self.board))
+        return {
+            "format": documents.FORMAT,
+            "name": self.name,
+            "geometry": self.geometry,
+            **({"diagonals": self.diagonals} if self.geometry == "square" else {}),
+            **({"order": self.order} if self.order != FRONT_FIRST else {}),
+            "terrain": {name: entry | {"cost": entry["cost"] or "impassable"} for name, entry in ground.items()},
+            "board": documents.Block(self.drawn([[cell.symbol for cell in row] for row in self.board]) + "\n"),
+            "pieces": entries([*types, *self.piece_types]),
+            "setup": documents.Block(self.drawn(setup) + "\n"),
+            "ending": {"turns": self.turns} | ({"score": self.winning_score} if self.winning_score else {}),
+        }
+
+    def drawn(self, symbols: list[list[str]]) -> str:
         """A symbol for each cell, as lines of text."""
-        return [" " * (self.geometry == "offset" and row % 2) + " ".join(cells) for row, cells in enumerate(symbols)]
+        shift = " " * (self.geometry == "offset")
+        return "\n".join(shift * (row % 2) + " ".join(cells) for row, cells in enumerate(symbols))
 
     def __repr__(self) -> str:
         return f"<Game {self.name}: {self.rows} x {self.columns} {self.geometry}, {len(self.pieces)} pieces>"
 
 
-def _entry(values: dict[str, object]) -> str:
-    return f"  {quoted(values.pop('name'))}: {quoted(values)}"
+def costs_in(costs: Any) -> dict[str, Any]:
+    """The prices in a dict, a Series or a PriceList, by the pieces' names."""
+    given = costs if hasattr(costs, "keys") else getattr(costs, "costs", costs)
+    if given is not None and not hasattr(given, "keys"):
+        raise InputError(f"costs must be a dict by the pieces' names, or a PriceList, not {costs!r:.40}")
+    return {} if given is None else dict(given)
 
 
 Cell = tuple[int, int]  # row and column, from 0
@@ -242,6 +293,7 @@ class _Definition(documents.File):
         default_factory=_Ending
     )
     armies: _Armies | None = None
+    factions: Annotated[dict[str, Names], _at_most(MAX_TYPES, f"give 1 to {MAX_TYPES} factions")] | None = None
     from_the_thesis: Text = ""  # the key of earlier files
     from_the_paper: Text = ""
     reconstructed: Text = ""
@@ -265,7 +317,7 @@ def _build(document: Document) -> Game:
     if given.diagonals is not None and given.geometry != "square":
         raise document.error("only a square board has diagonals: remove this line", "diagonals")
     diagonals = given.geometry == "square" and given.diagonals is not False
-    board = _board(document, given.board, _terrains(document, given))
+    board = _board(document, given.board, terrains := _terrains(document, given))
     types = _piece_types(document, given)
     pieces = _setup(document, given.setup, types, board)
     score, turns = given.ending.score, given.ending.turns
@@ -275,9 +327,20 @@ def _build(document: Document) -> Game:
     if score and score > most:
         cause = f"neither side can score {score}, for no army is worth over {most}: lower it"
         raise document.error(cause, "ending", "score")
-    notes = given.from_the_paper or given.from_the_thesis, given.reconstructed
-    offers = _offers(document, given, {kind.name: kind for kind in types.values()}, pieces)
-    return Game(given.name, given.geometry, diagonals, board, pieces, score, turns, *notes, given.order, offers)
+    if given.armies and given.factions:
+        raise document.error("armies belong to the sides, and factions to neither: remove one of the two", "factions")
+    notes = given.about, given.from_the_paper or given.from_the_thesis, given.reconstructed
+    return Game(
+        *(given.name, given.geometry, diagonals, board, pieces, score, turns, given.order),
+        types=tuple(types.values()),
+        costs={name: values.cost for name, values in given.pieces.items() if values.cost},
+        factions=_lists(document, "factions", given.factions or {}, given.pieces),
+        armies=_lists(document, "armies", dict(given.armies or {}), given.pieces),
+        terrains=tuple(terrains.values()),
+        notes={
+            key: note for key, note in zip(("about", "from_the_paper", "reconstructed"), notes, strict=True) if note
+        },
+    )
 
 
 def _terrains(document: Document, given: _Definition) -> dict[str, Terrain]:
@@ -359,24 +422,15 @@ def _setup(
     return tuple(pieces)
 
 
-def _offers(
-    document: Document, given: _Definition, types: dict[str, PieceType], pieces: tuple[Piece, ...]
-) -> tuple[Offer, ...]:
-    """What `armies` lists. Without it a side may buy the types that it starts with, and those that nobody does, but
-    none whose loss ends the game."""
-    offers, placed = [], {piece.type for piece in pieces}
-    for side, label in enumerate(SIDES):
-        if given.armies:
-            names = getattr(given.armies, label)
-        else:
-            foreign = placed - {piece.type for piece in pieces if piece.side == side}
-            prize = given.ending.score or MAX_SCORE + 1
-            names = [name for name, kind in types.items() if kind not in foreign and kind.score < prize]
-        chosen = set()
+def _lists(document: Document, key: str, given: dict[str, list[str]], types: dict[str, Any]) -> dict[str, list[str]]:
+    """The types that each faction or side may buy, in the order of their definitions."""
+    chosen = set()
+    for buyer, names in given.items():
+        if not names and key == "factions":
+            raise document.error(f"the faction {buyer} has no pieces: list some", key, buyer)
         for index, name in enumerate(names):
             try:
-                chosen.add(check_choice("piece", name, types))
+                chosen.add((buyer, check_choice("piece", name, types)))
             except InputError as error:
-                raise document.error(error, "armies", label, index) from None
-        offers += [Offer(side, kind, given.pieces[name].cost) for name, kind in types.items() if name in chosen]
-    return tuple(offers)
+                raise document.error(error, key, buyer, index) from None
+    return {buyer: [name for name in types if (buyer, name) in chosen] for buyer in given}

@@ -12,7 +12,7 @@ import pydantic
 import yaml
 
 from combatlab.lab.errors import InputError, unknown
-from combatlab.lab.files import read_text
+from combatlab.lab.files import as_path, read_text, write_atomically
 
 FORMAT = 1
 MAX_BYTES = 100_000
@@ -30,7 +30,7 @@ _COMPLAINTS = {
 }
 
 
-class _Block(str):
+class Block(str):
     """Text that was drawn below a `|`, from `line` on."""
 
     line: int
@@ -47,7 +47,7 @@ def _text(value: object, info: pydantic.ValidationInfo) -> str:
 
 
 def _drawing(value: object, info: pydantic.ValidationInfo) -> list[tuple[int, str]]:
-    if not isinstance(value, _Block):
+    if not isinstance(value, Block):
         raise InputError(f"write '{info.field_name}: |' and draw the rows below it, indented")
     rows = enumerate(value.split("\n"), start=value.line)
     return [(line, _tidy(row).replace(" ", "")) for line, row in rows if row.strip()]
@@ -82,11 +82,11 @@ class Section(pydantic.BaseModel):
         if not isinstance(entries, dict):
             return entries
         for key in entries:
-            if _plain(key) not in cls.model_fields:
+            if plain(key) not in cls.model_fields:
                 error = _UnknownKey(unknown("key", key[:40], cls.model_fields))
                 error.key = key
                 raise error
-        return {_plain(key): value for key, value in entries.items()}
+        return {plain(key): value for key, value in entries.items()}
 
 
 class File(Section):
@@ -103,19 +103,21 @@ class Document:
 
     root: yaml.Node
     source: str
+    lines: bool  # whether the user can see them
 
     def error(self, cause: object, *path: str | int, line: int | None = None) -> InputError:
         """The error at a line, or else at as much of the path as exists."""
         node, found = self.root, self.root
         for step in path:
             if isinstance(node, yaml.MappingNode):
-                entries = {_plain(key.value): (key, value) for key, value in node.value}
-                if _plain(str(step)) not in entries:
+                entries = {plain(key.value): (key, value) for key, value in node.value}
+                if plain(str(step)) not in entries:
                     break
-                found, node = entries[_plain(str(step))]
+                found, node = entries[plain(str(step))]
             elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
                 found = node = node.value[step]
-        return InputError(f"{self.source}, line {line or found.start_mark.line + 1}: {cause}")
+        place = f"line {line or found.start_mark.line + 1}" if self.lines else " ".join(map(str, path[:2]))
+        return InputError(f"{self.source}, {place}: {cause}")
 
     def checked(self, model: type[Model]) -> Model:
         try:
@@ -123,7 +125,7 @@ class Document:
         except RecursionError:
             raise self.error("an entry contains itself: write it out, without * and &") from None
         for key, version in values.items() if isinstance(values, dict) else ():
-            if _plain(key) == "format" and re.fullmatch("[0-9]{1,9}", str(version)) and int(version) > FORMAT:
+            if plain(key) == "format" and re.fullmatch("[0-9]{1,9}", str(version)) and int(version) > FORMAT:
                 raise self.error(
                     f"format {version} is newer than this combatlab, which reads {FORMAT}: upgrade it", key
                 )
@@ -150,14 +152,14 @@ class Document:
                 line = key.start_mark.line + 1
                 if not isinstance(key, yaml.ScalarNode):
                     raise self.error("a name must be a single value, not a list or a group", line=line)
-                if _plain(name := _tidy(key.value)) in seen:
+                if plain(name := _tidy(key.value)) in seen:
                     raise self.error(f"{name!r} is given twice in {label}: remove one", line=line)
-                seen.add(_plain(name))
+                seen.add(plain(name))
                 value[name] = self._values(member, name, done)
         elif isinstance(node, yaml.SequenceNode):
             value = [self._values(member, label, done) for member in node.value]
         elif getattr(node, "style", None) == "|":
-            value = _Block(node.value)
+            value = Block(node.value)
             value.line = node.start_mark.line + 2
         else:
             value = node.value
@@ -165,7 +167,7 @@ class Document:
         return value
 
 
-def parse(text: str, source: str) -> Document:
+def parse(text: str, source: str, lines: bool = True) -> Document:
     if len(text) > MAX_BYTES:
         raise InputError(f"{source} is too long: the limit is {MAX_BYTES:,} bytes")
     cure = "indent with spaces, not tabs" if "\t" in text else "check the indentation"
@@ -185,7 +187,7 @@ def parse(text: str, source: str) -> Document:
         raise InputError(f"{source} is not a YAML text file: save it as plain text") from None
     if node is None:
         raise InputError(f"{source} is empty")
-    return Document(node, source)
+    return Document(node, source, lines)
 
 
 def read(path: Path) -> Document:
@@ -193,6 +195,23 @@ def read(path: Path) -> Document:
         if path.stat().st_size > MAX_BYTES or path.is_char_device():
             raise InputError(f"{path} is too long: the limit is {MAX_BYTES:,} bytes")
     return parse(read_text(path), str(path))
+
+
+def write(path: str | Path, text: str) -> None:
+    if len(text.encode()) > MAX_BYTES:
+        raise InputError(f"a file of over {MAX_BYTES:,} bytes could not be read again: shorten its names and notes")
+    write_atomically(as_path(path), text)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes maps as they are drawn."""
+
+
+_Dumper.add_representer(Block, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), "|"))
+
+
+def dump(values: dict[str, Any]) -> str:
+    return yaml.dump(values, Dumper=_Dumper, default_flow_style=None, sort_keys=False, allow_unicode=True, width=120)
 
 
 def quoted(value: object) -> str:
@@ -220,6 +239,7 @@ def _tidy(text: str) -> str:
     return " ".join(text.translate(_PUNCTUATION).split())
 
 
-def _plain(key: str) -> str:
+def plain(key: str) -> str:
+    """A key as the code spells it."""
     key = re.sub(r"[\s-]+", "_", _tidy(key).lower()).replace("center", "centre")
     return _SPELLINGS.get(key, key)

@@ -47,6 +47,13 @@ def test_random_armies_spend_the_budget_and_replay():
     assert own[list(played)].equals(played[:3])
 
 
+def test_each_random_army_is_of_one_faction_on_either_side():
+    game = parse_game(BRIDGE + "factions: {horse: rider, foot: [archer, spearman]}\n")
+    played = play_games("GUARD", "AGENT1", game, games=80, budget=40)
+    assert ((played["own_rider"] > 0) != (played["own_archer"] + played["own_spearman"] > 0)).all()
+    assert len(played.groupby(["side", played["own_rider"] > 0, played["enemy_rider"] > 0])) == 8
+
+
 def test_a_definitions_own_costs_buy_armies_of_one_shape_for_learners():
     starts = [new_game(seed, game="BRIDGE", budget=40) for seed in range(6)]
     assert len({len(start.units) for start in starts}) > 1

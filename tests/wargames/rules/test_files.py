@@ -1,5 +1,7 @@
 import codecs
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -20,8 +22,8 @@ def line_of(text, piece):
 def test_each_game_says_whose_parts_are_whose_and_is_fair(name):
     game = load_game(name.lower())
     assert game.name == name
-    assert game.from_the_thesis
-    assert game.reconstructed
+    assert game.notes["from_the_paper"]
+    assert game.notes["reconstructed"]
     assert game.board == tuple(row[::-1] for row in game.board[::-1])
     first, second = ([(p.type, p.row) for p in game.pieces if p.side == side] for side in (0, 1))
     assert sorted(first) == sorted((kind, game.rows - 1 - row) for kind, row in second)
@@ -62,6 +64,10 @@ def test_tank_has_what_the_paper_says():
         ("board: |", "board: >", "write 'board: |'"),
         ("terrain:", "order: back frist\nterrain:", "did you mean 'back first'"),
         ("terrain:", "armies: {first: hrose, second: horse}\nterrain:", "did you mean 'horse'"),
+        ("terrain:", "factions: {riders: [hrose]}\nterrain:", "did you mean 'horse'"),
+        ("terrain:", "factions: {riders: []}\nterrain:", "riders has no pieces"),
+        ("terrain:", "factions: [horse]\nterrain:", "factions must be made of 'name: value' entries"),
+        ("terrain:", "factions: {a: horse}\narmies: {first: horse, second: horse}\nterrain:", "remove one of the two"),
         ("hit_points: 2", "hit_points: [2]", "hit_points must be a single value"),
         ("hit_points: 2", "hit_points: 2, damage: [1, x]", "damage must be a whole number from 0 to 100, not 'x'"),
         ("terrain:", "diagonals: maybe\nterrain:", "diagonals must be yes or no"),
@@ -112,6 +118,7 @@ def test_a_slip_anywhere_gives_a_game_or_one_line(start, length, typed):
         assert "\n" not in str(error)
     else:
         assert parse_game(game.text()) == game
+        assert vars(game.changed()) == vars(game)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +177,7 @@ def test_wrong_names_and_paths_are_refused(tmp_path):
         (load_game, SIMPLE, "unknown game"),
         (load_player, "randon", "did you mean 'RANDOM'"),
         (load_agent, 3, "unknown agent"),
-        (load_agent("AGENT1").save, None, "give the path"),
+        (load_agent("AGENT1").save, None, "expected the name of a file"),
         (lambda weights: Agent("a", weights), 3, "a list of 21 weights"),
         (lambda changes: load_agent("AGENT1").changed("a", changes), None, "as a dict"),
     ]:
@@ -179,4 +186,46 @@ def test_wrong_names_and_paths_are_refused(tmp_path):
 
 
 def test_a_file_with_the_earlier_key_for_its_notes_still_opens():
-    assert parse_game(SIMPLE.replace("from_the_paper", "from_the_thesis")).from_the_thesis.startswith("The 5 x 5")
+    assert (
+        parse_game(SIMPLE.replace("from_the_paper", "from_the_thesis")).notes["from_the_paper"].startswith("The 5 x 5")
+    )
+
+
+@pytest.mark.parametrize(
+    "more", ["", "factions: {Raiders: [Rider, spearman], 'no': archer}", "armies: {first: rider, second: [archer]}"]
+)
+def test_a_saved_game_loads_whole(tmp_path, more):
+    spare = "pieces:\n  '010': {symbol: Z, move: 1, hit_points: 1, score: 5}"
+    text = definition_path("BRIDGE").read_text().replace("pieces:", spare) + more
+    game = parse_game(text.replace("terrain:", "terrain:\n  épais: {symbol: '*', cost: impassable}"))
+    game.save(tmp_path / "copy.yaml")
+    assert vars(load_game(tmp_path / "copy.yaml")) == vars(game)
+    assert (game.types[0].name, game.terrains[0].name, game.costs["archer"]) == ("010", "épais", 8)
+
+
+def test_a_game_is_saved_with_other_statistics_and_costs(tmp_path):
+    bridge, lancer = load_game("BRIDGE"), {"symbol": "L", "move": 4, "hit_points": 3, "score": 90, "cost": 7}
+    changes = {"rider": {"Hit Points": np.int64(6), "damage": np.array([2, 4])}, "lancer": lancer}
+    bridge.changed(changes, costs=pd.Series({"archer": 9.0})).save(tmp_path / "new.yaml")
+    game = load_game(tmp_path / "new.yaml")
+    riders = [piece.type for piece in game.pieces if piece.type.name == "rider"]
+    assert [(kind.hit_points, kind.damage, kind.move) for kind in riders] == [(6, (2, 4), 3)] * 3
+    assert game.costs == {"rider": 12, "spearman": 12, "archer": 9, "lancer": 7}
+    assert "lancer" in [kind.name for kind in game.for_sale(1)]
+    assert (bridge.costs["archer"], bridge.types[1].hit_points) == (8, 4)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"pieces": {"ridre": {"move": 1}}}, "did you mean 'rider'"),
+        ({"pieces": {"rider": {"mvoe": 1}}}, "pieces rider: unknown key 'mvoe': did you mean 'move'"),
+        ({"pieces": {"rider": {"move": 99}}}, "pieces rider: move must be a whole number from 0 to 24"),
+        ({"pieces": {"rider": 3}}, "as a dict"),
+        ({"costs": {"rider": 2.5}}, "cost must be a whole number"),
+        ({"costs": [1, 2]}, "costs must be a dict"),
+    ],
+)
+def test_bad_changes_are_refused(changes, cause):
+    with pytest.raises(InputError, match=cause):
+        load_game("BRIDGE").changed(**changes)
