@@ -16,22 +16,24 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 run: setup
-	$(BIN)/combatlab run --scale quick --out results
+	$(BIN)/combatlab run --published
 
+# It serves the whole checkout, since the notebooks link to the source and the manual.
 lab: setup
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --allow-root --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks/00_tour.ipynb
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 test: lint
 	$(BIN)/pytest -q -n 2 --dist loadscope --nbval --nbval-current-env tests notebooks
 
 # Regenerate the committed notebooks and figures: all of them, or those of NAME=<notebook or paper>.
 publish: setup
-	$(BIN)/python -m combatlab.publish $(NAME)
+	$(BIN)/python -m combatlab.command.publish $(NAME)
 
 pins: setup
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 
 import matplotlib
@@ -14,6 +15,8 @@ matplotlib.use("agg")
 
 
 def pytest_configure(config):
+    # A script's background job starts with Ctrl-C ignored, and would pass that on to the processes that we interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # nbval's kernels inherit these: they write to a scratch folder, and fail at once on games that are not published.
     out = tempfile.mkdtemp(prefix="combatlab-tests-")
     os.environ.update(COMBATLAB_OUT=out, COMBATLAB_PUBLISHED="require")

@@ -5,7 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  - python=3.13  # PettingZoo and numba lag behind the newest Python
   - pip
   - pip:
       - --constraint constraints.txt

@@ -5,7 +5,7 @@ import sys
 
 def main() -> int:
     try:
-        from combatlab import cli  # takes two seconds, in which Ctrl-C should be as quiet as later
+        from combatlab.command import cli  # takes two seconds, in which Ctrl-C should be as quiet as later
     except KeyboardInterrupt:
         return 130
     return cli.main()

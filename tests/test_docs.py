@@ -6,9 +6,9 @@ import shlex
 import pandas as pd
 import pytest
 
-from combatlab.cli import main
+from combatlab.command.cli import main
 from combatlab.lab.files import CHECKOUT
-from combatlab.report.papers import PAPERS
+from combatlab.command.papers import PAPERS
 from combatlab.report.readme import with_answers
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]

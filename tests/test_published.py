@@ -12,13 +12,13 @@ import pandas as pd
 import papermill
 import pytest
 
-from combatlab.catalogue import TOUR, all_notebooks, find_notebooks
-from combatlab.cli import main
+from combatlab.command.catalogue import TOUR, all_notebooks, find_notebooks
+from combatlab.command.cli import main
 from combatlab.lab.claims import VERDICTS, claims_table
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.records import read_records
-from combatlab.report.papers import PAPERS, Results
-from combatlab.verify import compare_tables, replay_sample
+from combatlab.command.papers import PAPERS, Results
+from combatlab.command.verify import compare_tables, replay_sample
 
 FIGURES = CHECKOUT / "figures"
 each_notebook = pytest.mark.parametrize("notebook", all_notebooks(), ids=lambda notebook: notebook.name)

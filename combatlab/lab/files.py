@@ -5,17 +5,19 @@ import re
 import tempfile
 import uuid
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from combatlab.lab.errors import InputError
+
+if TYPE_CHECKING:  # the command lists its notebooks without waiting for pandas
+    import pandas as pd
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
 # The source tree that this package runs from, with its published notebooks and figures; None in an installed wheel.
 CHECKOUT = PACKAGE.parent if (PACKAGE.parent / "pyproject.toml").is_file() else None
 NOTEBOOKS = (CHECKOUT or PACKAGE) / "notebooks"
-PUBLISHED = (CHECKOUT or PACKAGE) / "figures"  # a wheel holds only the verdicts
+PUBLISHED = (CHECKOUT or PACKAGE) / "figures"
 
 # What editors and spreadsheets save. Among all of Python's codecs, a short file often fits a rare one best.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
@@ -76,7 +78,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         ) from None
 
 
-def write_table(path: Path, table: pd.DataFrame, *, index: bool = False) -> None:
+def write_table(path: Path, table: "pd.DataFrame", *, index: bool = False) -> None:
     """Write a CSV file in which no text can become a spreadsheet's formula."""
     safe = table.map(_as_text).rename(index=_as_text, columns=_as_text)
     write_atomically(path, safe.to_csv(index=index, lineterminator="\n", float_format="%.6g"))
@@ -92,7 +94,7 @@ def _as_text(cell: object) -> object:
 def prepare_output(folder: Path) -> Path:
     """Make the output folder, and refuse one that cannot be written or that holds the published results."""
     folder = folder.expanduser().resolve()
-    if folder == CHECKOUT:
+    if folder == PUBLISHED.parent:
         raise InputError(f"{folder} holds the published results: choose another output folder, such as results")
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -67,8 +67,8 @@ def win_ratio(results: ArrayLike) -> Estimate:
 def win_rate(played: pd.DataFrame, robot: str | None = None) -> Estimate:
     """The first player's mean `result` in any study's games, from 0 to 1, with its interval.
 
-    Games that share an `opening` are one sample. Where a game has a row for each `robot`, the first one is judged
-    unless another is named.
+    Games that share an `opening` or a `start` are one sample. Where a game has a row for each `robot`, the first one
+    is judged unless another is named.
     """
     if not isinstance(played, pd.DataFrame) or "result" not in played:
         raise InputError("win_rate takes the table that play_games or play_battles returns, with its column 'result'")
@@ -77,7 +77,8 @@ def win_rate(played: pd.DataFrame, robot: str | None = None) -> Estimate:
     if "robot" in played:
         robots = list(played["robot"].unique())
         played = played[played["robot"] == (robots[0] if robot is None else check_choice("robot", robot, robots))]
-    return win_ratio(played.groupby("opening")["result"].mean() if "opening" in played else played["result"])
+    shared = [column for column in ("opening", "start") if column in played][:1]
+    return win_ratio(played.groupby(shared)["result"].mean() if shared else played["result"])
 
 
 def mean(values: ArrayLike, bounds: tuple[float, float] = UNBOUNDED) -> Estimate:

@@ -3,13 +3,15 @@
 The command steers a notebook through the environment, so that no machine's details enter the notebook itself:
 COMBATLAB_OUT and COMBATLAB_WORKERS stand in for `out` and `workers`, COMBATLAB_SCHEDULER is a Dask scheduler's address,
 COMBATLAB_FORMATS lists what to write beside PNG and CSV (`pdf,svg,latex`),
-and COMBATLAB_PUBLISHED is `ignore` (never read the published games) or `require` (play nothing that is not published).
+COMBATLAB_NOTEBOOK is the notebook's present name, and COMBATLAB_PUBLISHED is `ignore` (never read the published games),
+`require` (play nothing that is not published) or `renew` (this run will be published).
 """
 
 import io
 import json
 import math
 import os
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -54,19 +56,25 @@ class Study:
             values = self.settings.model_dump(mode="json")
         else:
             self._defaults, values = settle({} if variables is None else variables, limits)
-        self.notebook, self.scale, self._limits = notebook, values["scale"], limits
+        self.notebook, self.scale, self._limits = (
+            os.environ.get("COMBATLAB_NOTEBOOK", notebook),
+            values["scale"],
+            limits,
+        )
         self.workers = count_workers(values.pop("workers") or read_value(os.environ.get("COMBATLAB_WORKERS", "None")))
         out = prepare_output(Path(values.pop("out") or os.environ.get("COMBATLAB_OUT") or "results"))
+        if not re.fullmatch(r"\w[\w .-]*", paper) or paper == "index":
+            raise InputError(f"a study's name becomes a folder's, and {paper!r} cannot: use letters, digits and dashes")
         self.folder = out / "figures" / paper
         check_folder(self.folder)
 
         self._formats = check_formats(os.environ.get("COMBATLAB_FORMATS", ""))
         self._published = os.environ.get("COMBATLAB_PUBLISHED")
         self._store = Store(self.folder / "data", None if self._published == "ignore" else PUBLISHED / paper / "data")
-        self._record = Record(notebook, json.loads(json.dumps(values, default=repr)))
+        self._record = Record(self.notebook, json.loads(json.dumps(values, default=repr)))
         self._record.save(self.folder)
         published = [record.settings for record in read_records(PUBLISHED / paper) if record.notebook == notebook]
-        self.as_published = self._published == "use" or self._record.settings in published
+        self.as_published = self._published == "renew" or self._record.settings in published
 
         use_style()
         # nbval cannot check what pandas hides behind "...".

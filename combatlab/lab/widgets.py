@@ -1,23 +1,29 @@
 """Sliders for readers who run a notebook, and a picture for those who only read it."""
 
+import base64
 import inspect
 import io
-import os
 from collections.abc import Callable
-from typing import Any
 
 import matplotlib.pyplot as plt
-from IPython.display import HTML, Image, display
+from IPython.display import HTML, display
 
-# A saved widget has no model behind it, and JupyterLab would print an error in its empty place.
-_HIDE_DEAD_WIDGETS = "<style>.jp-OutputArea-output.jupyter-widgets:not(:has(*)) { display: none }</style>"
+from combatlab.lab.progress import in_live_notebook
+
+# A saved widget has no model behind it, and JupyterLab would print an error in its empty place. So a still picture is
+# saved beside it, and is hidden only while the widget lives.
+_STYLE = """<style>
+.jp-OutputArea-output.jupyter-widgets:not(:has(*)),
+.jp-OutputArea:has(.combatlab-sliders) .combatlab-still { display: none }
+.combatlab-sliders.jupyter-widgets-disconnected::after { content: "Run this cell again for its sliders." }
+</style>"""
 
 
 def sliders(draw: Callable[..., None], **controls: tuple[float, float, float] | list[str]) -> None:
     """Show what `draw` plots with its defaults. In a live notebook each control, a (least, most, step) or a list of
     choices, gets a slider that draws it anew.
     """
-    if "COMBATLAB_OUT" in os.environ or "JPY_SESSION_NAME" not in os.environ:  # nobody is there to slide
+    if not in_live_notebook():  # nobody is there to slide
         draw()
         return plt.show()
 
@@ -33,18 +39,19 @@ def sliders(draw: Callable[..., None], **controls: tuple[float, float, float] | 
             slider = ipywidgets.IntSlider if isinstance(control[2], int) else ipywidgets.FloatSlider
             widgets[name] = slider(min=control[0], max=control[1], step=control[2], **options)
 
-    def picture() -> Any:
+    def picture() -> bytes:
         draw(**{name: widget.value for name, widget in widgets.items()})
         image = io.BytesIO()
         plt.savefig(image, format="png", bbox_inches="tight")
         plt.close()
-        return Image(image.getvalue())
+        return image.getvalue()
 
-    # The picture is an output of the cell and no part of a widget, so a saved notebook keeps it.
-    box = ipywidgets.VBox(list(widgets.values()))
-    display(box._repr_mimebundle_() | {"text/plain": "Run this cell for its sliders."}, raw=True)
-    display(HTML(_HIDE_DEAD_WIDGETS))
-    shown = display(picture(), display_id=True)
+    # The picture is a widget too, since only widgets find their kernel again when the page is reloaded.
+    shown = ipywidgets.Image(value=picture(), format="png", layout={"width": "fit-content", "max_width": "100%"})
     for widget in widgets.values():
-        widget.observe(lambda _: shown.update(picture()), "value")
+        widget.observe(lambda _: setattr(shown, "value", picture()), "value")
+    box = ipywidgets.VBox([*widgets.values(), shown]).add_class("combatlab-sliders")
+    display(box._repr_mimebundle_() | {"text/plain": "Run this cell for its sliders."}, raw=True)
+    still = f'<img src="data:image/png;base64,{base64.b64encode(shown.value).decode()}" alt="">'
+    display(HTML(f'{_STYLE}<div class="combatlab-still">{still}<p>Run this cell for its sliders.</p></div>'))
     return None

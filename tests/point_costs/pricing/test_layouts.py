@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from combatlab.cli import main
+from combatlab.command.cli import main
 from combatlab.lab import InputError
 from combatlab.point_costs import price_units, read_matches
 from combatlab.point_costs.pricing import command

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from combatlab.cli import main
+from combatlab.command.cli import main
 from combatlab.lab import InputError
 from combatlab.point_costs import EXAMPLE, BlackBox, Matches, play_games, price_units
 from combatlab.point_costs.pricing import command

@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from combatlab.catalogue import Notebook, share_parameters
+from combatlab.command.catalogue import Notebook, share_parameters
+from combatlab.command.execute import run_notebooks
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import write_table
 from combatlab.lab.records import read_records
-from combatlab.lab.settings import read_value
 from combatlab.lab.stats import Estimate
 
 MAX_VALUES = 1000
@@ -26,12 +26,11 @@ def sweep(
         raise InputError(f"--sweep takes 1 to {MAX_VALUES:,} values, as in --sweep nodes 1000,5000")
     if name in ("out", "workers"):
         raise InputError(f"{name} changes no result: sweep a parameter that `combatlab list` shows, or seed")
-    runs = {value: {**parameters, name: read_value(value)} for value in values}
+    runs = {value: {**parameters, name: value} for value in values}
     for run in runs.values():
         share_parameters(notebooks, run)  # refuse a bad value before the first run starts
     if unaffected := [notebook.name for notebook in notebooks if name not in notebook.defaults]:
         raise InputError(f"{unaffected[0]} has no parameter {name!r}: name only notebooks that have it")
-    from combatlab.execute import run_notebooks
 
     failed, parts = set(), []
     for value, run in runs.items():
@@ -41,12 +40,15 @@ def sweep(
         failed.update(lost)
         done = [notebook for notebook in notebooks if notebook not in lost]
         parts += [_tagged(table, name, run[name]) for notebook in done for table in _numbers(folder, notebook)]
-    table = pd.concat(parts) if parts else pd.DataFrame(columns=[name, "notebook", "table", *Estimate._fields])
-    file = out / f"sweep_{name}.csv"
-    write_table(file, table[[*table.columns.drop(list(Estimate._fields)), *Estimate._fields]])
-    return list(
-        failed
-    ), f"The combined table is {file}, and each value's report is {out / f'{name}=...' / 'index.html'}"
+    if parts:
+        table = pd.concat(parts)
+        write_table(
+            file := out / f"sweep_{name}.csv", table[[*table.columns.drop(list(Estimate._fields)), *Estimate._fields]]
+        )
+        return list(failed), f"The combined table is {file}, and each value's report is in its folder"
+    if not failed:
+        raise InputError(f"these notebooks save no table of estimates to gather: see each value's report in {out}")
+    return list(failed), ""
 
 
 def _numbers(out: Path, notebook: Notebook) -> list[pd.DataFrame]:

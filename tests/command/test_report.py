@@ -7,11 +7,11 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from combatlab.catalogue import Notebook
+from combatlab.command.catalogue import Notebook
 from combatlab.lab import Study, claims, stats
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.teaching import source_link
-from combatlab.report import note_run, papers, write_index, write_page
+from combatlab.command.report import note_run, papers, write_index, write_page
 from tests.toy import Toy
 
 

@@ -45,7 +45,9 @@ class Interpreters:
 
     def run(self, source: Path, target: Path, parameters: Mapping[str, Any]) -> str | None:
         """Execute a notebook into `target`; returns what went wrong, if anything did."""
-        outer = self
+        outer, environment = self, self._environment | {"COMBATLAB_NOTEBOOK": source.stem}
+        # As in JupyterLab, a notebook can import the modules that lie beside it.
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(source.parent), environment.get("PYTHONPATH")]))
 
         class OwnKernel(AsyncKernelManager):
             """A kernel of this very interpreter, whatever kernels the user has registered."""
@@ -56,7 +58,7 @@ class Interpreters:
                 outer._managers.append(self)
 
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                await super().start_kernel(**{**options, "env": outer._environment})
+                await super().start_kernel(**{**options, "env": environment})
                 if outer._ended:
                     outer.__exit__()
 
@@ -69,6 +71,7 @@ class Interpreters:
                     draft,
                     dict(parameters),
                     kernel_name="python3",
+                    language="python",
                     kernel_manager_class=OwnKernel,
                     progress_bar=False,
                     request_save_on_cell_execute=False,
@@ -104,7 +107,7 @@ class _Progress:
 
 def tidy(notebook: Any) -> str:
     """An executed notebook as text, without what differs from run to run: times, paths and progress lines."""
-    notebook.metadata = {key: notebook.metadata[key] for key in ("combatlab", "kernelspec")}
+    notebook.metadata = {key: notebook.metadata[key] for key in ("combatlab", "kernelspec") if key in notebook.metadata}
     for position, cell in enumerate(notebook.cells):
         cell.id = f"cell-{position}"
         cell.metadata = nbformat.from_dict({"tags": cell.metadata.tags} if cell.metadata.get("tags") else {})

@@ -12,9 +12,9 @@ import time
 import pandas as pd
 import pytest
 
-from combatlab import catalogue
+from combatlab.command import catalogue
 from combatlab.abstract_combat.games import match
-from combatlab.cli import main
+from combatlab.command.cli import main
 from combatlab.lab import InputError, Study, cluster, runner
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.runner import run_jobs

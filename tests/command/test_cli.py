@@ -13,12 +13,12 @@ import pytest
 from bs4 import BeautifulSoup
 from filelock import FileLock
 
-from combatlab import catalogue, execute, report
-from combatlab.cli import guarded, main
+from combatlab.command import catalogue, execute, report
+from combatlab.command.cli import guarded, main
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.store import Store
-from combatlab.publish import copy_results
+from combatlab.command.publish import copy_results
 from tests.toy import STORY, job, write_notebook
 
 
@@ -103,7 +103,7 @@ def test_publishing_replaces_what_a_notebook_published_before(tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_kernel_and_resumes_to_the_same_games(how, tmp_path):
     program = (
-        "import pathlib, signal, sys; from combatlab import catalogue, cli; catalogue.NOTEBOOKS = pathlib.Path();"
+        "import pathlib, signal, sys; from combatlab.command import catalogue, cli; catalogue.NOTEBOOKS = pathlib.Path();"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"  # a background job starts with it ignored
         "sys.exit(cli.main('run -p games 1000'.split()))"
     )

@@ -1,19 +1,21 @@
-"""`python -m combatlab.publish [NAME ...]`: bring the checkout's notebooks and figures up to date.
+"""`python -m combatlab.command.publish [NAME ...]`: bring the checkout's notebooks and figures up to date.
 
 Each notebook runs at the standard scale into `results/publish/<notebook>`, playing only the games that are not yet
 published. What it wrote then replaces what it published before, and the README's answers are written anew.
 """
 
+import os
 import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from combatlab.catalogue import Notebook, find_notebooks
-from combatlab.cli import guarded
-from combatlab.execute import run_notebooks
+from combatlab.command.catalogue import Notebook, find_notebooks
+from combatlab.command.cli import guarded
+from combatlab.command.execute import run_notebooks
+from combatlab.command.report import published_pages
 from combatlab.lab.errors import InputError
-from combatlab.lab.files import CHECKOUT
+from combatlab.lab.files import CHECKOUT, write_atomically
 from combatlab.lab.records import read_records
 
 
@@ -22,9 +24,12 @@ def publish(names: Sequence[str]) -> int:
         raise InputError("publishing needs a checkout of combatlab, not an installed copy")
     for notebook in find_notebooks(names):
         out = CHECKOUT / "results" / "publish" / notebook.name
-        if run_notebooks([notebook], out, {}, published="use"):
+        if run_notebooks([notebook], out, {}, published="renew"):
             return 1
         copy_results(notebook, out, CHECKOUT)
+    if os.environ.get("COMBATLAB_PAGES"):
+        for page, text in published_pages(CHECKOUT).items():
+            write_atomically(page, text)
     return 0
 
 

@@ -14,20 +14,31 @@ from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from combatlab.catalogue import all_notebooks
+from combatlab.command.catalogue import all_notebooks
 from combatlab.lab.files import PACKAGE, write_atomically
+from combatlab.lab.records import read_records
 
-TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("combatlab.report"), autoescape=True, trim_blocks=True)
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("combatlab.command"), autoescape=jinja2.select_autoescape(), trim_blocks=True
+)
+TEMPLATES.filters["text"] = lambda text: text.replace("<", "&lt;").replace("|", "&#124;")  # for Markdown
 TEMPLATES.globals["code_style"] = HtmlFormatter().get_style_defs(".highlight")
 _LONGEST_LABEL = 48  # characters; a longer cell is prose, and may wrap
 
 
 class _Renderer(IPythonRenderer):
     def inline_math(self, body: str) -> str:
-        return convert(body)
+        return _mathml(body, "inline")
 
     def block_math(self, body: str) -> str:
-        return convert(body, display="block")
+        return _mathml(body, "block")
+
+
+def _mathml(tex: str, display: str) -> str:
+    """The converter sets a name such as cos with no space around it, and keeps the backslash of those it lacks."""
+    return re.sub(
+        r"<m[io]>\\?([a-z]{2,})</m[io]>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', convert(tex, display=display)
+    )
 
 
 class _Exporter(HTMLExporter):
@@ -46,6 +57,7 @@ def write_page(notebook: Path) -> None:
         _tidy_table(table)
     for link in body.find_all("a", href=True):
         _keep_in_report(link, notebook.parent.parent)
+    _add_anchors(body, notebook)
     names = [shipped.name for shipped in all_notebooks()]
     page = TEMPLATES.get_template("notebook.html").render(
         title=body.h1.get_text() if body.h1 else notebook.stem,
@@ -62,6 +74,21 @@ def write_missing_pages(folder: Path) -> None:
     for notebook in all_notebooks():
         if not (page := folder / f"{notebook.name}.html").exists():
             write_atomically(page, TEMPLATES.get_template("not_run.html").render(notebook=notebook))
+
+
+def _add_anchors(body: Tag, notebook: Path) -> None:
+    """Let a link land on the first game to watch, on a figure, or on the cell that names a table."""
+    records = (record for folder in notebook.parents[1].glob("figures/*/") for record in read_records(folder))
+    files = {file for record in records if record.notebook == notebook.stem for file in record.files}
+    places = {"watch": body.select_one(".combatlab-viewer")}
+    cells = {cell.get_text(): cell for cell in body.select(".code_cell")}
+    for stem in sorted({Path(file).stem for file in files if "/" not in file}):
+        # A name may be put together in the code, so its longest beginning is looked for.
+        naming = (cell for end in range(len(stem), 5, -1) for text, cell in cells.items() if f'"{stem[:end]}' in text)
+        places[stem] = body.find("img", alt=stem.replace("_", " ")) or next(naming, None)
+    for name, place in places.items():
+        if place:
+            place.insert_before(Tag(name="div", attrs={"id": name}))
 
 
 def _tidy_table(table: Tag) -> None:

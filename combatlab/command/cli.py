@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import importlib
 import os
 import sys
 import tempfile
@@ -10,13 +11,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from combatlab import __version__
-from combatlab.catalogue import all_notebooks, find_notebooks, share_parameters
-from combatlab.lab.errors import InputError, check_integer
+from combatlab.command.catalogue import all_notebooks, find_notebooks, share_parameters
+from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.files import prepare_output, write_atomically
-from combatlab.lab.seeds import MAX_SEED
-from combatlab.lab.settings import SCALES, Settings, read_value
-from combatlab.lab.study import check_formats
+from combatlab.lab.parameters import COMMON, MAX_SEED, SCALES, read_value
 
+REPLAYS = 3  # games of each notebook that a run on the published games plays again
+# Each has `add_arguments` and `run`, and is loaded only when it is chosen, since its libraries take a second.
+_TOOLS = {
+    "league": ("combatlab.command.league", "rate a folder of robots or players against each other"),
+    "costs": ("combatlab.point_costs.pricing.command", "price the units of your own game from its match results"),
+    "balance": ("combatlab.command.balance", "find or judge the prices of a game by playing it"),
+}
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
@@ -69,13 +75,16 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
     commands.add_parser("list", help="list the notebooks and their parameters").set_defaults(action=_list)
 
-    run = commands.add_parser("run", help="run notebooks, playing all their games")
+    run = commands.add_parser("run", help="run notebooks, and write a report")
     run.set_defaults(action=_run)
-    run.add_argument("names", nargs="*", metavar="NAME", help="a notebook, its number, or a paper (default: all)")
-    run.add_argument("--scale", default="quick", metavar="|".join(SCALES), help="how many games (default: quick)")
+    run.add_argument(
+        "names", nargs="*", metavar="NAME", help="a notebook's file, name or number, or a paper (default: all)"
+    )
+    run.add_argument("--published", action="store_true", help="read the published games, and play only a sample again")
+    run.add_argument("--scale", metavar="|".join(SCALES), help="how many games (default: quick)")
     run.add_argument("--out", default="results", metavar="DIR", help="where to write (default: results)")
-    run.add_argument("--seed", type=read_value, default=0, metavar="N", help="decides every game (default: 0)")
-    run.add_argument("--workers", type=read_value, metavar="N", help="cores to use (default: all)")
+    run.add_argument("--seed", metavar="N", help="decides every game (default: 0)")
+    run.add_argument("--workers", metavar="N", help="cores to use (default: all)")
     run.add_argument("--scheduler", metavar="ADDRESS", help="play on this Dask cluster, such as tcp://host:8786")
     run.add_argument(
         "--format",
@@ -107,18 +116,18 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     init.set_defaults(action=_init)
     init.add_argument("folder", type=Path, metavar="DIR")
 
-    verify = commands.add_parser("verify", help="check a checkout's published games, tables and claims")
+    verify = commands.add_parser("verify", help="check the published games, tables and claims")
     verify.set_defaults(action=_verify)
     verify.add_argument("names", nargs="*", metavar="NAME", help="as for run")
     verify.add_argument("--sample", type=read_value, default=5, metavar="N", help="games to replay for each notebook")
     verify.add_argument("--seed", type=read_value, metavar="N", help="chooses them (default: at random)")
 
-    costs = commands.add_parser("costs", help="price the units of your own game from its match results")
-    if "costs" in words[:1]:  # its libraries take a second to load
-        from combatlab.point_costs.pricing import command
-
-        command.add_arguments(costs)
-        costs.set_defaults(action=command.run)
+    for name, (module, purpose) in _TOOLS.items():
+        tool = commands.add_parser(name, help=purpose)
+        if name in words[:1]:
+            command = importlib.import_module(module)
+            command.add_arguments(tool)
+            tool.set_defaults(action=command.run)
     return parser
 
 
@@ -128,34 +137,46 @@ def _list(_: argparse.Namespace) -> None:
         if notebook.paper != paper:
             print(paper := notebook.paper)
         print(f"  {notebook.name}: {notebook.title}")
-        if own := [name for name in notebook.defaults if name not in Settings.model_fields]:
+        if own := [name for name in notebook.defaults if name not in COMMON]:
             print(f"      -p {', '.join(own)}")
 
 
 def _run(options: argparse.Namespace) -> int:
-    notebooks = find_notebooks(options.names)
-    parameters = {"scale": options.scale, "seed": options.seed, "workers": options.workers, "out": options.out}
-    parameters |= {name: text if name == "out" else read_value(text) for name, text in options.parameters}
-    out, workers = Path(parameters.pop("out")), parameters.pop("workers")
-    formats = check_formats(",".join(options.formats))
+    from combatlab.lab.study import check_formats
+
+    notebooks, formats = find_notebooks(options.names), check_formats(",".join(options.formats))
+    given = {name: getattr(options, name) for name in COMMON if getattr(options, name) is not None}
+    parameters = {"scale": "standard" if options.published else "quick"} | given | dict(options.parameters)
+    out, workers = Path(parameters.pop("out")), read_value(parameters.pop("workers", "None"))
+    parameters["scale"] = check_choice("scale", parameters["scale"], SCALES)
     how: dict[str, Any] = {"workers": workers, "scheduler": options.scheduler, "formats": formats}
+    changes = share_parameters(notebooks, parameters)  # refuse bad ones before loading papermill, which takes seconds
+    made, problems = f"The report is {out / 'index.html'}", list[str]()
     if len(options.sweep) > 1:
         raise InputError("--sweep varies one parameter: give it once, and fix the others with -p")
-    if options.sweep:
-        from combatlab.sweep import sweep
+    if options.published:
+        if options.sweep or any(changes.values()):
+            raise InputError(
+                "the published games are those of the published parameters: leave out --published to change one"
+            )
+        from combatlab.command.verify import run_published
+
+        failed, problems = run_published(notebooks, out, REPLAYS, **how)
+    elif options.sweep:
+        from combatlab.command.sweep import sweep
 
         failed, made = sweep(notebooks, out, parameters, *options.sweep[0], **how)
     else:
-        share_parameters(notebooks, parameters)  # refuse bad ones before loading papermill, which takes seconds
-        from combatlab.execute import run_notebooks
+        from combatlab.command.execute import run_notebooks
 
-        failed, made = run_notebooks(notebooks, out, parameters, **how), f"The report is {out / 'index.html'}"
+        failed = run_notebooks(notebooks, out, parameters, **how)
     if failed:
-        names = ", ".join(notebook.name for notebook in failed)
-        print(f"combatlab: {len(failed)} of {len(notebooks)} notebooks failed: {names}", file=sys.stderr)
-        return FAILED
-    print(made)
-    return 0
+        problems.append(f"{len(failed)} of {len(notebooks)} notebooks failed: {', '.join(n.name for n in failed)}")
+    for problem in problems:
+        print(f"combatlab: {problem}", file=sys.stderr)
+    if not problems:
+        print(made)
+    return FAILED if problems else 0
 
 
 def _init(options: argparse.Namespace) -> None:
@@ -170,7 +191,7 @@ def _init(options: argparse.Namespace) -> None:
 
 
 def _verify(options: argparse.Namespace) -> int:
-    from combatlab.verify import verify
+    from combatlab.command.verify import verify
 
     seed = None if options.seed is None else check_integer("seed", options.seed, 0, MAX_SEED)
     problems = verify(find_notebooks(options.names), check_integer("sample", options.sample, 0, 10_000), seed)

@@ -10,14 +10,16 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from combatlab.catalogue import TOUR, Notebook, share_parameters
-from combatlab.interpreters import Interpreters
+from combatlab.command.catalogue import TOUR, Notebook, share_parameters
+from combatlab.command.interpreters import Interpreters
+from combatlab.command.pages import write_page
+from combatlab.command.report import note_run, write_index
 from combatlab.lab.cluster import connect
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import UNFINISHED, prepare_output
+from combatlab.lab.parameters import COMMON
 from combatlab.lab.runner import count_workers
 from combatlab.lab.study import check_folder
-from combatlab.report import note_run, write_index, write_page
 
 MAX_AT_ONCE = 4  # there are four papers, and each notebook has an interpreter of some 300 MB
 
@@ -29,7 +31,7 @@ def run_notebooks(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-    published: Literal["ignore", "use", "require"] = "ignore",
+    published: Literal["ignore", "renew", "require"] = "ignore",
     formats: Sequence[str] = (),
 ) -> list[Notebook]:
     """Run each notebook with those `parameters` that it has, and return the ones that failed.
@@ -41,6 +43,8 @@ def run_notebooks(
     if scheduler:
         with connect(scheduler):
             environment["COMBATLAB_SCHEDULER"] = scheduler
+    if any(_target(out, notebook).resolve() == notebook.path for notebook in notebooks):
+        raise InputError(f"this run would overwrite a notebook in {out / 'notebooks'}: choose another --out")
     out = prepare_output(out)
     environment |= {"COMBATLAB_OUT": str(out), "COMBATLAB_PUBLISHED": published}
     # Compiling and drawing use one core, so notebooks run side by side to keep the others busy.
@@ -56,7 +60,7 @@ def run_notebooks(
                 # A paper's notebooks share kernels and games, which two at once would each compile and play.
                 busy = {notebook.paper for notebook, _ in running.values()}
                 notebook = min(waiting, key=lambda notebook: notebook.paper in busy)
-                if notebook.paper in busy and parameters.get("scale") != "quick":
+                if notebook.paper in busy and parameters.get("scale") != "quick" and published != "require":
                     return
                 waiting.remove(notebook)
                 print(f"[{len(plans) - len(waiting)}/{len(plans)}] {notebook.name}", flush=True)
@@ -67,7 +71,7 @@ def run_notebooks(
         while running:
             future = wait(running, return_when=FIRST_COMPLETED).done.pop()
             (notebook, started), problem = running.pop(future), future.result()
-            seconds, given = time.monotonic() - started, plans[notebook]
+            seconds, given = time.monotonic() - started, COMMON | notebook.defaults | plans[notebook]
             if not problem:
                 print(f"      {notebook.name} done in {seconds:.0f} s", flush=True)
             start_more()
@@ -78,8 +82,8 @@ def run_notebooks(
             note_run(
                 out,
                 notebook,
-                scale=given.get("scale", "standard"),
-                seed=given.get("seed", 0),
+                scale=given["scale"],
+                seed=given["seed"],
                 seconds=seconds,
                 problem=problem,
             )

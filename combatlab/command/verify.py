@@ -1,58 +1,76 @@
-"""Checking the published results: are the games today's games, and do the tables and claims follow from them?"""
+"""Running on the published games: are they still the code's games, and do the published tables follow from them?"""
 
+import random
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from combatlab.catalogue import Notebook
-from combatlab.execute import run_notebooks
+from combatlab.command.catalogue import Notebook
+from combatlab.command.execute import run_notebooks
+from combatlab.command.report import note_replay, write_index
 from combatlab.lab.errors import InputError
-from combatlab.lab.files import CHECKOUT
+from combatlab.lab.files import PUBLISHED
 from combatlab.lab.jobs import Job
 from combatlab.lab.records import Record, read_records
 from combatlab.lab.store import SUFFIX, plain, read_games
 
 
+def run_published(
+    notebooks: Sequence[Notebook], out: Path, sample: int, seed: int | None = None, **how: Any
+) -> tuple[list[Notebook], list[str]]:
+    """Run the notebooks on the published games, while up to `sample` games of each are played again.
+
+    Returns the notebooks that failed, and each game that came out differently.
+    """
+    seed = random.randrange(10**6) if seed is None else seed
+    replays: Future[dict[str, list[str]]] = Future()
+
+    def replay() -> None:
+        try:
+            replays.set_result({n.name: list(replay_sample(PUBLISHED, n, sample, seed)) for n in notebooks})
+        except BaseException as error:
+            replays.set_exception(error)
+
+    threading.Thread(target=replay, daemon=True).start()  # a daemon, so that Ctrl-C need not wait for the compiler
+    failed = run_notebooks(notebooks, out, {}, published="require", **how)
+    outcomes = [outcome for own in replays.result().values() for outcome in own]
+    note_replay(out, replays.result())
+    write_index(out)
+    print(f"Played {len(outcomes)} of the published games again, chosen with seed {seed}", flush=True)
+    return failed, [problem for problem in outcomes if problem]
+
+
 def verify(notebooks: Sequence[Notebook], sample: int, seed: int | None) -> list[str]:
-    """Every difference found. `sample` games are replayed for each notebook."""
-    if CHECKOUT is None:
-        raise InputError("an installed copy holds no published results: run verify in a checkout of combatlab")
-    seed = int(np.random.default_rng().integers(10**6)) if seed is None else seed
-    print(f"Replaying up to {sample} games of each notebook, chosen with --seed {seed}", flush=True)
-    problems: list[str] = []
-    random = np.random.default_rng(seed)
-    for notebook in notebooks:
-        problems += replay_sample(CHECKOUT / "figures", notebook, sample, random)
-    print("Recomputing the tables and claims from the published games", flush=True)
+    """Every difference between the published results and a run on the published games."""
     with tempfile.TemporaryDirectory() as scratch:
-        failed = run_notebooks(notebooks, Path(scratch), {}, published="require")
+        failed, problems = run_published(notebooks, Path(scratch), sample, seed)
         for notebook in notebooks:
             if notebook in failed:
                 problems.append(f"{notebook.name} does not run on the published games")
             else:
-                problems += compare_tables(CHECKOUT / "figures", Path(scratch) / "figures", notebook)
+                problems += compare_tables(PUBLISHED, Path(scratch) / "figures", notebook)
     return problems
 
 
-def replay_sample(figures: Path, notebook: Notebook, sample: int, random: np.random.Generator) -> Iterator[str]:
-    """Check that all the notebook's stored games are of today's version, and replay one game each of a few files."""
-    folder = figures / notebook.paper
+def replay_sample(figures: Path, notebook: Notebook, sample: int, seed: int) -> Iterator[str]:
+    """Play one game each of a few of the notebook's files again. Gives what is wrong with each; nothing, if nothing."""
+    folder, chance = figures / notebook.paper, random.Random(f"{seed} {notebook.name}")
     files = [folder / name for name in _record(folder, notebook).files if name.endswith(SUFFIX)]
-    chosen = set(random.permutation(len(files))[:sample].tolist())
-    for index, file in enumerate(files):
+    for file in chance.sample(files, min(sample, len(files))):
         try:
             header, rows = read_games(file)
             job = Job.from_description(file.name, header["job"])
         except (InputError, OSError) as error:
             yield str(error)
             continue
-        if index in chosen:
-            game = int(random.choice(rows["game"].unique()))
-            if not _same(rows[rows["game"] == game], plain(job.play(range(game, game + 1)))):
-                yield f"game {game} of {file} comes out differently now"
+        game = chance.randrange(job.games)
+        same = _same(rows[rows["game"] == game], plain(job.play(range(game, game + 1))))
+        yield "" if same else f"game {game} of {file.name} comes out differently now"
 
 
 def compare_tables(published: Path, recomputed: Path, notebook: Notebook) -> Iterator[str]:

@@ -1,0 +1,99 @@
+"""The report's `index.html` and its page for each paper. The README's table and `docs/results.md` share its text."""
+
+import contextlib
+import json
+import platform
+import re
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mistune
+
+from combatlab import __version__
+from combatlab.command.catalogue import TOUR, Notebook
+from combatlab.command.pages import TEMPLATES, write_missing_pages
+from combatlab.command.papers import PAPERS, Results
+from combatlab.lab.claims import OUTCOMES
+from combatlab.lab.files import PUBLISHED, write_atomically
+
+FORMAT = 1
+
+
+def note_run(out: Path, notebook: Notebook, *, scale: str, seed: int, seconds: float, problem: str | None) -> None:
+    """Enter a notebook's run in `runs.json`, which outlasts the command so that later runs add to the report."""
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "pandas", "scipy"))
+    runs = _read_runs(out)
+    runs[notebook.name] = {
+        "title": notebook.title,
+        "paper": notebook.paper,
+        "scale": scale,
+        "seed": seed,
+        "seconds": round(seconds, 1),
+        "problem": problem,
+        "versions": f"combatlab {__version__}, Python {platform.python_version()}, {libraries}",
+    }
+    _write_runs(out, runs)
+
+
+def note_replay(out: Path, outcomes: Mapping[str, list[str]]) -> None:
+    """Enter, for each notebook that ran on the published games, what was wrong with each game that was played again."""
+    runs = _read_runs(out)
+    _write_runs(out, runs | {name: runs[name] | {"replayed": own} for name, own in outcomes.items()})
+
+
+def _write_runs(out: Path, runs: dict[str, Any]) -> None:
+    content = {"format": FORMAT, "notebooks": dict(sorted(runs.items()))}
+    write_atomically(out / "runs.json", json.dumps(content, indent=1))
+
+
+def _read_runs(out: Path) -> dict[str, Any]:
+    # The file only describes runs, so one that is missing or damaged is begun again.
+    with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        return dict(json.loads((out / "runs.json").read_bytes())["notebooks"])
+    return {}
+
+
+def answers(part: str, papers: list[Results], root: str, pages: str = "ipynb") -> str:
+    """The `table` of answers, or their `details`, in Markdown. Links lead through `root` to the notebooks."""
+    return str(getattr(TEMPLATES.get_template("answers.md").make_module({"root": root, "pages": pages}), part)(papers))
+
+
+def published_pages(checkout: Path) -> dict[Path, str]:
+    """The README and the page of results, with what lies between their markers written anew."""
+    papers = [Results(checkout / "figures" / name) for name in PAPERS]
+    pages = {}
+    for name, part, root in ("README.md", "table", ""), ("docs/results.md", "details", "../"):
+        page = (checkout / name).read_text(encoding="utf-8")
+        before, _, after = re.split(r"(?s)(?<=<!-- written by make publish -->\n)(.*?)(?=<!-- end -->)", page)
+        pages[checkout / name] = f"{before}\n{answers(part, papers, root).strip()}\n\n{after}"
+    return pages
+
+
+def write_index(out: Path) -> None:
+    runs = _read_runs(out)
+    names = dict.fromkeys(run["paper"] for run in runs.values() if run["paper"] != TOUR)
+    papers = [Results(out / "figures" / name) for name in names]
+    watch = [name for name in runs if 'id="watch"' in _page(out, name)]
+
+    def as_html(part: str, papers: list[Results]) -> str:
+        text = str(mistune.html(answers(part, papers, "", "html")))
+        return re.sub(f"<strong>({'|'.join(OUTCOMES)})</strong>", r'<b class="verdict \1">\1</b>', text)
+
+    def write(page: str, template: str, runs: dict[str, Any], **values: Any) -> None:
+        values |= {"runs": runs, "as_html": as_html, "watch": [name for name in watch if name in runs]}
+        values["few"] = any(run["scale"] == "quick" for run in runs.values())
+        write_atomically(out / page, TEMPLATES.get_template(template).render(values))
+
+    published = {name: Results(PUBLISHED / name) for name in names}
+    write("index.html", "index.html", runs, papers=papers, published=list(published.values()))
+    for results in papers:
+        own = {notebook: run for notebook, run in runs.items() if run["paper"] == results.name}
+        write(f"{results.name}.html", "paper.html", own, results=results, published=published[results.name])
+    write_missing_pages(out / "notebooks")
+
+
+def _page(out: Path, notebook: str) -> str:
+    file = out / "notebooks" / f"{notebook}.html"
+    return file.read_text(encoding="utf-8") if file.exists() else ""
