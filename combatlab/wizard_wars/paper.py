@@ -5,7 +5,7 @@ import pandas as pd
 from combatlab.wizard_wars.rules.units import FACTIONS, ROLES
 
 UNITS = pd.Index([f"{faction}_{role}" for faction in FACTIONS for role in ROLES], name="unit")
-TRAINING_GAMES = 172_800
+PAIRS_OF_LISTS = 1200  # in each of its twelve matchups
 UNCOSTED = "uncosted"
 
 # Costs: melee, ranged, support and elite, for Dwarves, Elves and Orcs.

@@ -10,10 +10,11 @@ from combatlab.lab.errors import InputError
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.settings import Games, Settings, one_of, whole
 from combatlab.point_costs import ESTIMATORS, PAPER_ESTIMATORS
-from combatlab.wizard_wars.paper import TRAINING_GAMES, UNITS
+from combatlab.wizard_wars.paper import UNITS
 from combatlab.wizard_wars.players.table import MAX_CALLS, OPPONENT_MODELS, PAPER_CALLS, SEARCHES
 from combatlab.wizard_wars.rules.units import FACTIONS, RULE_SETS, get_rules, plain_changes
 
+TRAINING_GAMES = 172_800
 STRONGER = 10  # times the calls
 
 Calls = Annotated[int, whole(1, MAX_CALLS)]
