@@ -12,8 +12,6 @@ from matplotlib.figure import Figure
 
 from combatlab.lab import style
 
-_STALEMATES = {"marker": "o", "markersize": 12, "markerfacecolor": "none", "color": "red", "linestyle": "none"}
-
 
 def chart(
     summary: pd.DataFrame,
@@ -107,4 +105,4 @@ def _series(
         own = {"color": look["color"]} if kind == "lines" else {}  # on a shared x, only colour tells whose it is
         ax.plot(*pair(rows[paper].astype(float)), **style.PAPER_MARK | own)
     if "stalemates" in rows and (hollow := rows["stalemates"] > 0.5).any():
-        ax.plot(*pair(rows["value"].where(hollow)), **_STALEMATES, label="over half are stalemates")
+        ax.plot(*pair(rows["value"].where(hollow)), **style.STALEMATE_MARK)

@@ -88,7 +88,9 @@ def figure(
 
     `headline` is a summary with a row for each `reading`, `ranked` comes from `rank`, and `label` names the quantity.
     """
-    curve = headline[["reading", "value", "low", "high"]].merge(ranked, on="reading")
+    curve = headline.reindex(columns=["reading", "value", "low", "high", "stalemates"]).merge(
+        ranked, on="reading", suffixes=("", " of the fit")
+    )
     curve = curve.sort_values(["value", "reading"], ignore_index=True)
     kinds = np.select([curve["reading"] == PLAIN, curve["reading"].isin(ranked["reading"].head(best))], [1, 2], 0)
     lines = sum(len(point.choices) + 0.6 for point in points)
@@ -105,6 +107,8 @@ def figure(
             top.errorbar(rows.index, rows["value"], style.error_bars(rows), linestyle="none", elinewidth=0.8, **look)
             middle.plot(rows.index, rows["misfit"], linestyle="none", **look | {"label": None})
             _draw_choices(rows, points, bottom, look | {"label": None})
+    if (hollow := curve["stalemates"] > 0.5).any():
+        top.plot(curve["value"][hollow], **style.STALEMATE_MARK)
     if paper is not None:
         top.axhline(paper, color=style.BLACK, linestyle="--", linewidth=1, label="paper")
     if neutral is not None:

@@ -26,6 +26,14 @@ GREY = "#777777"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
 
 # How a paper's own value is marked wherever it is drawn beside ours.
+STALEMATE_MARK: dict[str, Any] = {
+    "marker": "o",
+    "markersize": 12,
+    "markerfacecolor": "none",
+    "color": "red",
+    "linestyle": "none",
+    "label": "over half are stalemates",
+}
 PAPER_MARK: dict[str, Any] = {"marker": "x", "color": BLACK, "linestyle": "none", "label": "paper", "zorder": 5}
 
 

@@ -23,7 +23,10 @@ def cell(estimate: Estimate, spec: str = ".1f", n: bool = False) -> str:
 
 
 def cells(summary: pd.DataFrame, spec: str = ".1f", n: bool = False) -> list[str]:
-    return [cell(estimate, spec, n) for estimate in estimates(summary)]
+    """Each row in words. One that rests on more than half `stalemates` says so."""
+    shares = summary.get("stalemates", [0] * len(summary))
+    flags = [f", {share:.0%} stalemates" if share > 0.5 else "" for share in shares]
+    return [cell(estimate, spec, n) + flag for estimate, flag in zip(estimates(summary), flags, strict=True)]
 
 
 def grid(

@@ -109,3 +109,8 @@ def test_unicode_is_never_taken_for_another_encoding(tmp_path, name, encoding):
     text = f"name: {name}\n" + "1,0,3,2,0,0,1\n" * 9
     (tmp_path / "game.yaml").write_text(text, encoding=encoding)
     assert read_text(tmp_path / "game.yaml") == text
+
+
+def test_a_cell_that_rests_on_stalemates_says_so():
+    summary = pd.DataFrame({"value": 0.5, "low": 0.4, "high": 0.6, "n": 20, "stalemates": [0.5, 0.9]})
+    assert tables.cells(summary) == ["0.5 (0.4 to 0.6)", "0.5 (0.4 to 0.6), 90% stalemates"]
