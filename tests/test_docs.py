@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from combatlab.command.cli import main
-from combatlab.lab.files import CHECKOUT
 from combatlab.command.papers import PAPERS
-from combatlab.report.readme import with_answers
+from combatlab.command.report import published_pages
+from combatlab.lab.files import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -35,11 +35,15 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readme_gives_the_published_answers():
-    readme = PAGES[0].read_text()
-    assert readme == with_answers(readme, CHECKOUT / "figures")
+def test_the_readme_and_the_results_give_the_published_answers():
+    pages = published_pages(CHECKOUT)
+    assert pages == {page: page.read_text() for page in pages}
+    readme, results = pages.values()
     for name, paper in PAPERS.items():
-        headline, *others = pd.read_csv(CHECKOUT / "figures" / name / "conclusions.csv").itertuples()
-        assert f"**{headline.verdict}**. {headline.evidence}" in readme
-        assert all(f"| {other.conclusion} | [{other.verdict}]" in readme for other in others)
-        assert (CHECKOUT / "figures" / name / paper.figure).exists()
+        conclusions = pd.read_csv(CHECKOUT / "figures" / name / "conclusions.csv")
+        (row,) = (line for line in readme.splitlines() if paper["question"] in line)
+        *_, verdict, why, _ = row.split("|")
+        assert verdict.strip() == f"**{conclusions['verdict'][0]}**"
+        assert len(re.findall(r"(?<![\w.,])\d[\d.,]*\b", why)) <= 2, why
+        assert all(f"{row.conclusion.rstrip('.')}: **{row.verdict}**" in results for row in conclusions.itertuples())
+        assert paper["figure"] in results

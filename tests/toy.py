@@ -2,18 +2,18 @@
 
 import os
 import time
-from typing import Annotated
 
 import nbformat
 import pandas as pd
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from combatlab.lab import Study
 from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.parameters import declared_in
 from combatlab.lab.seeds import game_seeds
-from combatlab.lab.settings import Games, Settings, one_of
 
 
-@simulation(version=1)
+@simulation("toy.dice")
 def dice(games, seed, sides=6):
     time.sleep(float(os.environ.get("TOY_SECONDS_A_BATCH", 0)))
     bits = game_seeds(seed, games)
@@ -24,30 +24,26 @@ def job(games=50, seed=0, batch=5, **parameters):
     return Job("dice", dice, parameters, games, seed, batch)
 
 
-class Toy(Settings):
-    paper = "toy"
-    notebook = "01_dice"
-    scales = {"quick": {"games": 50}, "standard": {"games": 100}, "paper": {"games": 200}}  # noqa: RUF012
-    games: Games
-    players: tuple[Annotated[str, one_of("player", ["RAB", "RAND"])], ...] = ("RAB",)
-    budgets: tuple[int, ...] = (1,)
-
-
-PARAMETERS = 'scale = "standard"\nseed = 0\ngames = None\nplayers = None\nbudgets = None\nworkers = None\nout = None'
+PARAMETERS = """scale = "standard"
+seed = 0
+games = {"quick": 50, "standard": 100, "paper": 200}
+players = ["RAB"]
+budgets = [1]
+workers = None
+out = None"""
 STORY = """
 from combatlab.lab import Study, claims, stats
-from tests.toy import Toy, job
-settings = Toy.from_notebook(globals())
-study = Study(settings)
-rolls = study.play([job(settings.games, settings.seed)])
+from tests.toy import job
+study = Study("toy", "01_dice", globals(), players=["RAB", "RAND"])
+rolls = study.play([job(games, seed)])
 study.claims([claims.statement("rolls are positive", "toy", stats.mean(rolls["roll"]), above=0)])
 """
 
 
+def toy_study(notebook="01_dice", **given):
+    return Study("toy", notebook, {"In": [PARAMETERS], **declared_in(PARAMETERS), **given})
+
+
 def write_notebook(path, story=STORY):
     cells = [new_markdown_cell("# Dice"), new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]})]
-    metadata = {
-        "combatlab": {"paper": "toy", "settings": "tests.toy:Toy"},
-        "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
-    }
-    nbformat.write(new_notebook(cells=[*cells, new_code_cell(story)], metadata=metadata), path)
+    nbformat.write(new_notebook(cells=[*cells, new_code_cell(story)]), path)

@@ -15,9 +15,9 @@ import pydantic
 from combatlab.lab.checked import checked, whole
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import PACKAGE
-from combatlab.lab.seeds import MAX_SEED
-
-MAX_GAMES = 10_000_000
+from combatlab.lab.fingerprint import fingerprint
+from combatlab.lab.parameters import MAX_GAMES as MAX_GAMES
+from combatlab.lab.parameters import MAX_SEED
 
 Simulation = TypeVar("Simulation", bound=Callable[..., pd.DataFrame])
 _registered: dict[str, tuple[Callable[..., pd.DataFrame], int]] = {}
@@ -55,7 +55,8 @@ def simulation(name: str | None = None, *, version: int = 1) -> Callable[[Simula
 
     It returns one or more rows for each game, with the game's index in the column `game`, and a game's rows must not
     depend on which other games are in the range. Raise `version` with any change that alters a game.
-    The package's own have a permanent `name`, such as `robocode.battles`, which begins with their room.
+    The package's own have a permanent `name`, such as `robocode.battles`, which begins with their room. One without a
+    name, as in a user's notebook, is known by its code too, so that an edit never gets the old games.
     """
 
     def register(function: Simulation) -> Simulation:
@@ -91,9 +92,11 @@ class Job:
     def description(self) -> dict[str, Any]:
         """Everything that decides the games."""
         name = _names[self.function]
+        named = name in _IN_FORMAT_1.values() or ":" not in name
         return {
             "function": name,
             "version": _registered[name][1],
+            **({} if named else {"code": fingerprint(self.function)}),
             "parameters": self.parameters,
             "games": self.games,
             "seed": self.seed,

@@ -85,14 +85,14 @@ def _at_scale(value: Any, scale: str) -> Any:
     return value[scale] if isinstance(value, dict) and set(value) == set(SCALES) else value
 
 
-def _checked(name: str, value: Any, like: Any, limit: Any) -> Any:
+def _checked(name: str, value: Any, like: Any, limit: Any, kind: str = "") -> Any:
     """`value`, in the type of `like`. It may be a command line's text."""
     if isinstance(like, list | tuple):
         items = _as_list(name, value)
         if like and not items:
             raise InputError(f"{name} must hold at least one item")
         alike = like and all(type(item) is type(like[0]) for item in like)
-        return [_checked(name, item, like[0] if alike else None, limit) for item in items]
+        return [_checked(name, item, like[0] if alike else None, limit, name.removesuffix("s")) for item in items]
     if isinstance(value, str) and not isinstance(like, str):
         value = read_value(value)
     if isinstance(limit, range):
@@ -101,7 +101,7 @@ def _checked(name: str, value: Any, like: Any, limit: Any) -> Any:
         return limit.check(name, value)
     if limit is not None:
         choices = {str(choice): choice for choice in limit}
-        return choices[check_choice(name, str(value), choices)]
+        return choices[check_choice(kind or name, str(value), choices)]
     if isinstance(like, bool):
         return check_choice(name, str(value), ("True", "False", "1", "0")) in ("True", "1")
     if isinstance(like, int):

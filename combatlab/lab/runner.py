@@ -14,10 +14,9 @@ from combatlab import __version__
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.interrupts import Brake
 from combatlab.lab.jobs import Job
+from combatlab.lab.parameters import MAX_WORKERS
 from combatlab.lab.progress import progress_line
 from combatlab.lab.store import Store, plain
-
-MAX_WORKERS = 1024
 
 
 def count_workers(workers: int | None) -> int:

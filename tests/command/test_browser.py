@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from combatlab.command.catalogue import all_notebooks
+from combatlab.command.papers import PAPERS
+from combatlab.command.report import note_run, write_index, write_page
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.viewer import Viewer, element
-from combatlab.command.report import note_run, write_index, write_page
-from combatlab.command.papers import PAPERS
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(BROWSER is None, reason="neither Chromium nor Chrome is installed")

@@ -1,24 +1,28 @@
 import contextlib
 import errno
+import gzip
 import os
 import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import nbformat
 import pandas as pd
 import psutil
 import pytest
 from bs4 import BeautifulSoup
 from filelock import FileLock
+from nbformat.v4 import new_code_cell, new_notebook
 
-from combatlab.command import catalogue, execute, report
+from combatlab.command import catalogue, execute, pages, verify
 from combatlab.command.cli import guarded, main
+from combatlab.command.publish import copy_results
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.store import Store
-from combatlab.command.publish import copy_results
 from tests.toy import STORY, job, write_notebook
 
 
@@ -56,6 +60,8 @@ def test_the_names_of_a_notebook(name):
         ("run --sweep games 5,0", "games must be a whole number"),
         ("run --sweep gmaes 5,6", "did you mean 'games'"),
         ("run --sweep games ,", "takes 1 to"),
+        ("run mine.ipynb", "there is no file mine.ipynb"),
+        ("run --published -p games 5", "leave out --published"),
         ("rnu", "invalid choice"),
     ],
 )
@@ -88,7 +94,7 @@ def test_one_failing_notebook_does_not_stop_the_others(capsys, tmp_path):
     write_notebook(tmp_path / "00_broken.ipynb", "1 / 0")
     assert main(["run", "-p", "games", "7"]) == 1
     assert "00_broken failed: ZeroDivisionError" in capsys.readouterr().err
-    assert pd.read_csv("results/figures/toy/claims.csv")[["n", "verdict"]].to_numpy().tolist() == [[7, "replicated"]]
+    assert pd.read_csv("results/figures/toy/claims.csv")[["n", "verdict"]].to_numpy().tolist() == [[7, "inconclusive"]]
     assert str(tmp_path) not in (tmp_path / "results/notebooks/01_dice.ipynb").read_text()
 
 
@@ -103,7 +109,8 @@ def test_publishing_replaces_what_a_notebook_published_before(tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_kernel_and_resumes_to_the_same_games(how, tmp_path):
     program = (
-        "import pathlib, signal, sys; from combatlab.command import catalogue, cli; catalogue.NOTEBOOKS = pathlib.Path();"
+        "import pathlib, signal, sys; from combatlab.command import catalogue, cli;"
+        "catalogue.NOTEBOOKS = pathlib.Path();"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"  # a background job starts with it ignored
         "sys.exit(cli.main('run -p games 1000'.split()))"
     )
@@ -135,7 +142,7 @@ def test_ctrl_c_while_the_libraries_load_is_quiet():
     program = (
         "import runpy, sys, types\n"
         "def find_spec(name, *_):\n"
-        "    if name == 'pandas': raise KeyboardInterrupt\n"
+        "    if name == 'argparse': raise KeyboardInterrupt\n"
         "sys.meta_path.insert(0, types.SimpleNamespace(find_spec=find_spec))\n"
         "runpy.run_module('combatlab', run_name='__main__')"
     )
@@ -159,7 +166,7 @@ def test_a_page_that_cannot_be_rendered_does_not_stop_the_others(capsys, tmp_pat
     def write_page(notebook):
         if notebook.stem == "00_first":
             raise AttributeError("no parse_axt_heading")
-        report.write_page(notebook)
+        pages.write_page(notebook)
 
     monkeypatch.setattr(execute, "write_page", write_page)
     assert main(["run", "--workers", "1"]) == 1
@@ -175,6 +182,34 @@ def test_a_sweep_keeps_each_run_and_gathers_their_numbers(tmp_path):
     assert swept[["games", "table", "games_in_table", "n"]].to_numpy().tolist() == [[n, "t", "007", n] for n in (4, 9)]
     assert list(swept["value"]) == pytest.approx([run_jobs([job(n)])["roll"].mean() for n in (4, 9)], rel=1e-5)
     assert len(list(tmp_path.glob("results/games=[49]/figures/toy/t.tex"))) == 2
+
+
+def test_a_sweep_with_nothing_to_gather_says_so(capsys):
+    assert main(["run", "--sweep", "games", "4"]) == 2
+    assert "no table of estimates" in capsys.readouterr().err
+
+
+def test_a_run_on_the_published_games_replays_some_and_fails_if_one_differs(tmp_path, monkeypatch, capsys):
+    assert main(["run", "--scale", "standard"]) == 0
+    monkeypatch.setattr(verify, "PUBLISHED", tmp_path / "results/figures")
+    assert main(["run", "--published"]) == 0
+    assert "1 of those games, chosen at random, were played again, and 1 came" in Path("results/index.html").read_text()
+    (file,) = tmp_path.glob("results/figures/toy/data/*")
+    file.write_bytes(gzip.compress(gzip.decompress(file.read_bytes()).replace(b",NA", b",no")))
+    assert main(["run", "--published"]) == 1
+    assert "comes out differently now" in capsys.readouterr().err
+
+
+def test_the_manuals_recipe_for_an_experiment_works_outside_the_checkout(tmp_path):
+    recipe = (CHECKOUT / "docs/architecture.md").read_text().partition("## Adding an experiment")[2]
+    first, *others = re.findall(r"(?ms)^```py\n(.*?)^```", recipe)
+    cells = [new_code_cell(first, metadata={"tags": ["parameters"]}), *map(new_code_cell, others)]
+    nbformat.write(new_notebook(cells=cells), "mine.ipynb")
+    (command,) = re.findall(r"(?m)^combatlab (run mine.ipynb.*)", recipe)
+    assert main(command.split()) == 0
+    swept = pd.read_csv("results/sweep_sides.csv")
+    assert set(swept["n"]) == {500} and set(swept["sides"]) == {6, 20}
+    assert len(list(tmp_path.glob("results/sides=*/figures/dice/data/*.csv.gz"))) == 6
 
 
 def test_a_failed_write_names_the_cause_and_the_cure(capsys):

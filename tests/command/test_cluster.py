@@ -12,18 +12,18 @@ import time
 import pandas as pd
 import pytest
 
-from combatlab.command import catalogue
 from combatlab.abstract_combat.games import match
+from combatlab.command import catalogue
 from combatlab.command.cli import main
-from combatlab.lab import InputError, Study, cluster, runner
+from combatlab.lab import InputError, cluster, runner
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.runner import run_jobs
-from tests.toy import Toy, job, write_notebook
+from tests.toy import job, toy_study, write_notebook
 
 
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
-    """The scheduler's address, and its workers."""
+    """The scheduler's address, its workers, and its process. The tests end them one by one."""
     folder = tmp_path_factory.mktemp("dask")
     environment = {**os.environ, "PYTHONPATH": str(CHECKOUT), "TOY_SECONDS_A_BATCH": "0.1"}
     shared = [
@@ -45,7 +45,7 @@ def dask(tmp_path_factory):
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0")
+        scheduler = start("scheduler", "--port", "0")
         workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
         for _ in range(600):
             time.sleep(0.1)
@@ -54,7 +54,7 @@ def dask(tmp_path_factory):
                 with cluster.connect(address) as (_, threads):
                     if threads == 2:
                         break
-        yield address, workers
+        yield address, workers, scheduler
 
 
 def test_a_cluster_plays_the_same_games_as_threads(dask):
@@ -85,7 +85,7 @@ def test_a_worker_with_another_version_is_refused(dask, monkeypatch):
 
 def test_a_worker_killed_half_way_changes_nothing(dask, monkeypatch):
     monkeypatch.setenv("COMBATLAB_SCHEDULER", dask[0])
-    study, victim = Study(Toy.parse({})), dask[1][0]
+    study, victim = toy_study(), dask[1][0]
 
     def kill_half_way():
         while len(list(study.folder.glob("data/*.batches/*.gz"))) < 20:
@@ -96,6 +96,23 @@ def test_a_worker_killed_half_way_changes_nothing(dask, monkeypatch):
     games = study.play([job(200)])
     assert victim.poll() is not None
     pd.testing.assert_frame_equal(games, run_jobs([job(200)]))
+
+
+@pytest.mark.parametrize("message", ["has no workers", "failed: mend it"])
+def test_a_run_ends_when_the_last_worker_or_the_scheduler_is_lost(dask, monkeypatch, message):
+    monkeypatch.setattr(cluster, "_SILENCE", 2)
+    if message == "has no workers":
+        victim = dask[1][1]
+    else:  # it has no workers by now, so it is refused at once, unless the run believes that it has
+        victim = dask[2]
+        monkeypatch.setattr(cluster, "_PATIENCE", 1)
+        with pytest.raises(InputError, match="has no workers"), cluster.connect(dask[0]):
+            pass
+        real = cluster._Watched.wait_for_workers
+        monkeypatch.setattr(cluster._Watched, "wait_for_workers", lambda self, wait: wait == 1 or real(self, 60))
+    with pytest.raises(InputError, match=message), cluster.connect(dask[0]) as (executor, _):
+        threading.Timer(0.5, victim.kill).start()
+        run_jobs([job(5000)], executor=executor)
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):

@@ -7,25 +7,28 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from combatlab.command import papers, report
 from combatlab.command.catalogue import Notebook
-from combatlab.lab import Study, claims, stats
+from combatlab.command.pages import write_page
+from combatlab.command.report import note_run, write_index
+from combatlab.lab import claims, stats
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.teaching import source_link
-from combatlab.command.report import note_run, papers, write_index, write_page
-from tests.toy import Toy
+from tests.toy import toy_study
 
 
 def test_a_page_has_its_formulas_and_links_without_a_network(tmp_path):
-    cell = new_markdown_cell(r"$\sqrt{h}$ and $$\frac{a}{c}$$ in [the game](10_game.ipynb)")
+    cell = new_markdown_cell(r"$\sqrt{h}$ and $$\frac{a}{c} \arg\max R\cos h$$ in [the game](10_game.ipynb)")
     nbformat.write(new_notebook(cells=[cell]), tmp_path / "page.ipynb")
     write_page(tmp_path / "page.ipynb")
     page = (tmp_path / "page.html").read_text()
     assert all(part in page for part in ("<msqrt>", "<mfrac>", 'href="10_game.html"'))
+    assert re.findall(r'rspace="0.17em">(\w+)<', page) == ["arg", "max", "cos"]
     assert not re.search(r"<script|<link|src=\"http", page)
 
 
 def test_the_index_keeps_earlier_runs_and_shows_text_as_text(tmp_path):
-    study = Study(Toy.parse({"out": str(tmp_path)}))
+    study = toy_study(out=str(tmp_path))
     study.claims([claims.statement("<b>wins</b>", "toy", stats.mean([3]), above=0)])
     for name, problem in (("01_dice", None), ("02_more", "it <broke>")):
         notebook = Notebook(tmp_path / f"{name}.ipynb", name, "toy", "")
@@ -60,17 +63,25 @@ def test_a_page_has_a_title_neighbours_tidy_cells_and_the_source_that_it_links_t
     assert "Student" in (notebook.parent / page.code.parent["href"]).read_text()
 
 
-def test_a_quick_verdict_stands_beside_the_published_one(tmp_path, monkeypatch):
-    for out, verdict in ("published", claims.HOLDS), ("quick", claims.UNDECIDED):
-        study = Study(Toy.parse({"out": str(tmp_path / out)}))
-        study.conclusions([claims.conclusion("Dice are fair", "p. 1", verdict, "They rolled.", rank=0)])
-    monkeypatch.setattr(papers, "PUBLISHED", tmp_path / "published/figures")
-    notebook = Notebook(tmp_path / "01_dice.ipynb", "Dice", "toy", "")
-    note_run(tmp_path / "quick", notebook, scale="quick", seed=0, seconds=1, problem=None)
+def test_a_quick_run_has_no_verdict_and_its_estimates_stand_beside_the_published_ones(tmp_path, monkeypatch):
+    for scale, value in ("standard", 3.5), ("quick", 4.25):
+        study = toy_study(out=str(tmp_path / scale), scale=scale)
+        study.claims([claims.statement("mean", source, stats.exact(value), above=0) for source in ("p. 1", "p. 2")])
+        study.conclusions([claims.conclusion("Dice are <i>fair", "p. 1", claims.HOLDS, "They rolled.", rank=0)])
+    monkeypatch.setattr(report, "PUBLISHED", tmp_path / "standard/figures")
+    note_run(
+        tmp_path / "quick",
+        Notebook(tmp_path / "01_dice.ipynb", "Dice", "toy"),
+        scale="quick",
+        seed=0,
+        seconds=1,
+        problem=None,
+    )
     write_index(tmp_path / "quick")
-    text = BeautifulSoup((tmp_path / "quick/index.html").read_text(), "html.parser").text
-    assert "few games" in text
-    assert "Dice are fair: undecided published: holds" in text
+    index, page = (BeautifulSoup((tmp_path / f"quick/{n}.html").read_text(), "html.parser") for n in ("index", "toy"))
+    assert [verdict.text for verdict in index.select(".answers .verdict")] == ["undecided", "holds"]
+    assert "Dice are <i>fair" in index.text
+    assert [cell.text for cell in page.find_all("td")[-2:]] == ["4.25, n=1", "3.5, n=1 replicated"]
 
 
 @pytest.mark.parametrize(

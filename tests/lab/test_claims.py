@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from combatlab.lab import Study, claims, readings
-from combatlab.lab.stats import Estimate, exact
-from tests.toy import Toy
+from combatlab.lab import claims, readings
+from combatlab.lab.stats import Estimate, exact, win_ratio
+from tests.toy import toy_study
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_a_reversed_winner_is_never_replicated(ours, verdict):
 @pytest.mark.parametrize(("wins", "games"), [(8, 8), (0, 8), (7, 8), (120, 200)])
 def test_the_papers_margin_is_the_exact_binomial_interval(wins, games):
     percent, interval = 100 * wins / games, binomtest(wins, games).proportion_ci()
-    down, up = claims.percent_margin(percent, games, rounding=0)
+    down, up, _ = claims.percent_margin(percent, games, rounding=0)
     assert (percent - down, percent + up) == pytest.approx((100 * interval.low, 100 * interval.high))
 
 
@@ -33,7 +33,14 @@ def test_eight_wins_of_eight_allow_a_true_rate_of_63_per_cent():
     assert verdicts == ["replicated", "not replicated"]
 
 
-YES, NO, MAYBE = (claims.statement("", "", Estimate(*x, 9), above=0) for x in [(2, 1, 3), (-2, -3, -1), (0, -1, 1)])
+def test_too_few_samples_decide_nothing():
+    assert claims.statement("", "", Estimate(2, 1, 3, 4), above=0).verdict == "inconclusive"
+    margin = claims.percent_margin(100, 32, rounding=0)
+    verdicts = [claims.number("", "", 100, win_ratio([1] * n).percent(), margin=margin).verdict for n in (20, 32)]
+    assert verdicts == ["inconclusive", "replicated"]
+
+
+YES, NO, MAYBE = (claims.statement("", "", Estimate(*x, 10), above=0) for x in [(2, 1, 3), (-2, -3, -1), (0, -1, 1)])
 
 
 @pytest.mark.parametrize(
@@ -62,11 +69,8 @@ def test_a_conclusion_across_readings(readings, verdict):
 
 
 def test_conclusions_of_several_notebooks_are_gathered_with_the_headline_first():
-    class Later(Toy):
-        notebook = "02_more"
-
-    for settings, text, rank in (Toy, "minor", 1), (Later, "headline", 0):
-        study = Study(settings.parse({}))
+    for notebook, text, rank in ("01_dice", "minor", 1), ("02_more", "headline", 0):
+        study = toy_study(notebook)
         study.conclusions([claims.conclusion(text, "p. 1", claims.FAILS, "It\n lost.", rank=rank)])
     assert (study.folder / "conclusions.csv").read_text().splitlines() == [
         "conclusion,source,verdict,evidence,notebook",

@@ -114,12 +114,12 @@ def test_a_file_describes_the_job_that_replays_it(tmp_path):
         Job.from_description("dice", header["job"] | {"version": 0})
 
 
-@simulation(version=1, moved_from="tests.toy")
+@simulation("toy.coins")
 def coins(games, seed):
     return pd.DataFrame({"game": games})
 
 
-def test_a_simulation_that_moved_keeps_the_key_of_its_stored_games():
+def test_a_simulation_keeps_the_key_of_its_stored_games_wherever_it_moves():
     description = Job("coins", coins, {}, 5, 0).description
-    assert description["function"] == "tests.toy:coins"
+    assert description == {"function": "toy.coins", "version": 1, "parameters": {}, "games": 5, "seed": 0}
     assert Job.from_description("coins", description).function is coins

@@ -7,20 +7,36 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
-from combatlab.lab import InputError, Study, claims, stats
+from combatlab.lab import InputError, Job, claims, simulation, stats
 from combatlab.lab.files import CHECKOUT, write_atomically, write_table
+from combatlab.lab.parameters import declared_in, resolve, settle
 from combatlab.lab.records import read_records
-from tests.toy import Toy, job
+from tests.toy import PARAMETERS, job, toy_study
+
+
+def parse(given):
+    return resolve(declared_in(PARAMETERS), given, {"players": ["RAB", "RAND"]})
 
 
 def test_the_scale_fills_in_what_is_not_given():
-    assert Toy.parse({"scale": "quick", "games": None}).games == 50
-    assert Toy.parse({"scale": "quick", "games": 1e3}).games == 1000
+    assert parse({"scale": "quick", "games": None})["games"] == 50
+    assert parse({"scale": "quick", "games": 1e3})["games"] == 1000
 
 
-@pytest.mark.parametrize(("text", "budgets"), [("[3,4]", (3, 4)), ("3, 1e3", (3, 1000)), (3, (3,)), ([3], (3,))])
+@pytest.mark.parametrize(("text", "budgets"), [("[3,4]", [3, 4]), ("3, 1e3", [3, 1000]), (3, [3]), ("010", [10])])
 def test_lists_as_command_lines_give_them(text, budgets):
-    assert Toy.parse({"budgets": text}).budgets == budgets
+    assert parse({"budgets": text})["budgets"] == budgets
+
+
+def test_a_word_is_read_as_its_defaults_type():
+    given = {"seed": "010", "unit": "007", "words": "no,1.50", "flag": "false", "share": "1"}
+    values = resolve({"unit": "a", "words": ["b"], "flag": True, "share": 0.5}, given, {})
+    assert [values[name] for name in given] == [10, "007", ["no", "1.50"], False, 1.0]
+
+
+def test_a_parameters_cell_that_is_changed_and_run_again_counts():
+    variables = {"In": ["", "import x", "a = 1", "b = 2", "a = 3\nc = 4"], "a": 3, "b": 2, "c": 4}
+    assert settle(variables, {})[0] == {"a": 3, "c": 4}
 
 
 @pytest.mark.parametrize(
@@ -35,35 +51,50 @@ def test_lists_as_command_lines_give_them(text, budgets):
         ({"players": "rab,RNAD"}, "unknown player 'RNAD': did you mean 'RAND'"),
         ({"players": "[]"}, "players must hold at least one"),
         ({"budgets": "[1,"}, "budgets must be a list"),
-        ({"budgets": "x"}, "budgets: input should be a valid integer"),
+        ({"budgets": "x"}, "budgets must be a whole number"),
     ],
 )
 def test_bad_settings(values, message):
     with pytest.raises(InputError, match=message):
-        Toy.parse(values)
+        parse(values)
 
 
 def test_a_parameter_that_papermill_injected_must_exist():
     with pytest.raises(InputError, match="did you mean 'games'"):
-        Toy.from_notebook({"In": ["", "# Parameters\ngmaes = 5"], "gmaes": 5})
+        toy_study(In=[PARAMETERS, "# Parameters\ngmaes = 5"], gmaes=5)
 
 
 def test_the_published_results_cannot_be_the_output():
     with pytest.raises(InputError, match="holds the published results"):
-        Study(Toy.parse({"out": str(CHECKOUT)}))
+        toy_study(out=str(CHECKOUT))
 
 
 def test_a_study_records_its_files_and_shares_the_claims_table(tmp_path):
-    class Other(Toy):
-        notebook = "02_other"
-
-    for settings in (Other, Toy, Toy):
-        study = Study(settings.parse({"out": str(tmp_path)}))
+    for notebook in ("02_other", "01_dice", "01_dice"):
+        study = toy_study(notebook, out=str(tmp_path))
         study.play([job()])
         study.figure("fig_1", plt.subplots()[0])
-        study.claims([claims.statement(settings.notebook, "toy", stats.exact(1), above=0)])
+        study.claims([claims.statement(notebook, "toy", stats.exact(1), above=0)])
     assert list(pd.read_csv(study.folder / "claims.csv")["claim"]) == ["01_dice", "02_other"]
     assert read_records(study.folder)[0].files == [f"data/{job().key}.csv.gz", "fig_1.png"]
+
+
+def test_the_quick_scale_gives_no_verdict_and_no_remark_on_the_published_results(capsys):
+    study = toy_study(scale="quick")
+    claim = claims.statement("sure", "toy", stats.exact(1), above=0)
+    assert list(study.claims([claim])["verdict"]) == ["inconclusive"]
+    assert list(study.conclusions([claims.conclusion("So", "", "holds", "", rank=0)])["verdict"]) == ["undecided"]
+    study.remark("It rises.")
+    assert "rises" not in capsys.readouterr().out
+
+
+def test_an_edited_simulation_never_gets_the_old_games():
+    def rolled(pips):
+        names = {"simulation": simulation, "pd": pd, "__name__": "__main__"}
+        exec(f"@simulation()\ndef roll(games, seed): return pd.DataFrame({{'game': games, 'pips': {pips}}})", names)
+        return toy_study().play([Job("roll", names["roll"], {}, 1, 0)])["pips"].item()
+
+    assert [rolled(1), rolled(2)] == [1, 2]
 
 
 def test_text_never_becomes_a_formula(tmp_path):

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from combatlab.lab import InputError, Study, read_games, tables, win_rate
+from combatlab.lab import InputError, read_games, tables, win_rate
 from combatlab.lab.checked import between, checked, whole
 from combatlab.lab.files import read_text
-from tests.toy import Toy, job
+from tests.toy import job, toy_study
 
 SUMMARY = pd.DataFrame(
     [("RAB", "none", 37.84, 35.9, 39.9, 600), ("AB", "high", 5, -np.inf, np.inf, 1)],
@@ -21,7 +21,7 @@ SUMMARY = pd.DataFrame(
 
 
 def test_a_grid_is_saved_with_its_tidy_twin():
-    study = Study(Toy.parse({"games": 7}))
+    study = toy_study(games=7)
     study.table("t", tables.grid(SUMMARY, "player", "defence", n=True).assign(paper=[52, 60]))
     assert (study.folder / "t.csv").read_text().splitlines() == [
         "player,none,high,paper",
@@ -29,19 +29,19 @@ def test_a_grid_is_saved_with_its_tidy_twin():
         'AB,,"5.0, n=1",60',
     ]
     twin = pd.read_csv(study.folder / "numbers/t.csv")
-    assert set(twin.pop("parameters")) == {"scale=standard seed=0 games=7"}
+    assert set(twin.pop("parameters")) == {"scale=standard seed=0 games=7 players=['RAB'] budgets=[1]"}
     pd.testing.assert_frame_equal(twin, SUMMARY)
 
 
 def test_figures_and_tables_for_a_users_own_article(monkeypatch):
     monkeypatch.setenv("COMBATLAB_FORMATS", "pdf,svg,latex")
-    study = Study(Toy.parse({"seed": 3}))
+    study = toy_study(seed=3)
     study.figure("f", plt.subplots()[0])
     study.table("t", pd.DataFrame({"won_%": [77.8330001, np.nan]}, pd.Index(["[a]", r"\x & y"], name="unit")))
     assert (study.folder / "f.pdf").read_bytes().startswith(b"%PDF")
     assert "<svg" in (study.folder / "f.svg").read_text()
     lines = (study.folder / "t.tex").read_text().splitlines()
-    assert lines[0] == "% 01_dice: scale=standard seed=3"
+    assert lines[0] == "% 01_dice: scale=standard seed=3 games=100 players=['RAB'] budgets=[1]"
     assert [line for line in lines if "&" in line] == [
         r"unit & won\_\% \\",
         r"{}[a] & 77.833 \\",
@@ -51,7 +51,7 @@ def test_figures_and_tables_for_a_users_own_article(monkeypatch):
 
 @pytest.mark.parametrize("kept", [slice(-1), slice(2), slice(20)])
 def test_a_stored_file_with_rows_missing_is_refused(kept):
-    study = Study(Toy.parse({}))
+    study = toy_study()
     study.play([job()])
     (file,) = study.folder.glob("data/*")
     lines = gzip.decompress(file.read_bytes()).replace(b'"rows": 50, ', b"").splitlines(keepends=True)
