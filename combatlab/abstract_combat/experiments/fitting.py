@@ -87,7 +87,9 @@ def fingerprints(games: pd.DataFrame, settings: Readings) -> pd.DataFrame:
         for pair in paper.FINGERPRINTS:
             played, reported = matches[*key, " v ".join(pair)], paper.TABLE_3[pair][defensive]
             ours = percent(results(played["first_hp"], played["second_hp"], reading["stalemate"]))
-            rows.append((*labels, " v ".join(pair), *ours, reported, sum(percent_margin(reported, paper.GAMES)[:2]) / 2))
+            rows.append(
+                (*labels, " v ".join(pair), *ours, reported, sum(percent_margin(reported, paper.GAMES)[:2]) / 2)
+            )
         length = stats.mean(matches[*key, "AB v AB"]["rounds"])
         rows.append((*labels, "rounds", *length, sum(paper.GAME_LENGTH[defensive]) / 2, _ROUNDS_MARGIN))
     return pd.DataFrame(rows, columns=["reading", "defence", "fingerprint", *stats.Estimate._fields, "paper", "margin"])

@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.moves import INFINITY, pack_orders
+from combatlab.abstract_combat.players.moves import INFINITY
 from combatlab.abstract_combat.players.ranking import Ranking, Scorer, best_blind, ceiling, rank_blind, rank_moves
-from combatlab.abstract_combat.rules.combat import NEVER, Battle, Position, position_hash, uint64
+from combatlab.abstract_combat.rules.combat import DEFEND, NEVER, Battle, Position, can_defend, fires, uint64
 from combatlab.lab.jit import kernel
 
 _SLOTS, _ROOM = 1 << 14, 1 << 16
 
-# A slot holds the least and the most that a best score can be, or else where a ranking starts and stops in the ring of
-# `moves` and `scores`. A `position_key` is salted with the decision's lot, so nothing needs to be cleared.
+# A slot holds the least and the most that a best score can be; or a subtree's value and nodes; or where a ranking starts
+# and stops in the ring of `moves`. A `position_key` is salted with the decision's lot, so nothing needs to be cleared.
 MEMO = np.dtype(
     [
         ("written", "i8"),
         ("slots", [("key", "u8"), ("low", "i8"), ("high", "i8")], (_SLOTS,)),
         ("moves", "i8", (_ROOM,)),
-        ("scores", "i8", (_ROOM,)),
     ],
     align=True,
 )
@@ -40,14 +39,13 @@ def recall_ranking(
     memo: Memo,
     ranking: Ranking,
 ) -> None:
-    """`rank_moves` for a side that `replies`, and else `rank_blind`."""
-    key = _mixed(position_key, (pack_orders(battle, position, side ^ 1) + 2 if replies else 1) << 1 | side)
-    slot = memo.slots[key & uint64(_SLOTS - 1)]
+    """The moves, without their scores, of `rank_moves` for a side that `replies`, and else `rank_blind`."""
+    key = _mixed(position_key, (_threat(battle, position, side ^ 1) + 2 if replies else 1) << 1 | side)
+    slot = slot_of(memo, key)
     if slot.key == key and slot.low + _ROOM >= memo.written:
         ranking.count = slot.high - slot.low
         for index in range(uint64(ranking.count)):
-            place = uint64(slot.low) + index & uint64(_ROOM - 1)
-            ranking.moves[index], ranking.scores[index] = memo.moves[place], memo.scores[place]
+            ranking.moves[index] = memo.moves[uint64(slot.low) + index & uint64(_ROOM - 1)]
         return
     if replies:
         rank_moves(battle, position, side, scorer, top_n, ranking)
@@ -55,8 +53,7 @@ def recall_ranking(
         rank_blind(battle, position, side, scorer, top_n, ranking)
     slot.key, slot.low, slot.high = key, memo.written, memo.written + ranking.count
     for index in range(uint64(ranking.count)):
-        place = uint64(slot.low) + index & uint64(_ROOM - 1)
-        memo.moves[place], memo.scores[place] = ranking.moves[index], ranking.scores[index]
+        memo.moves[uint64(slot.low) + index & uint64(_ROOM - 1)] = ranking.moves[index]
     memo.written = slot.high
 
 
@@ -64,15 +61,17 @@ def recall_ranking(
 def recall_best(
     battle: Battle, position: Position, side: int, scorer: Scorer, alpha: int, beta: int, memo: Memo
 ) -> int:
-    """`best_blind`. Most positions lie so far outside the window that a bound settles them, sooner than a look-up."""
-    most = ceiling(battle, position, side, scorer)
-    if most <= alpha or (battle.defend_rule == NEVER and most != INFINITY):
-        return most
-    least = -ceiling(battle, position, side ^ 1, scorer)
-    if least >= beta or least == most:
-        return least
-    key = _mixed(position_hash(battle, position, scorer.lot), side)
-    slot = memo.slots[key & uint64(_SLOTS - 1)]
+    """`best_blind`. Most replies are so poor that a bound refutes them, which is quicker than a look-up."""
+    if beta < INFINITY or battle.defend_rule == NEVER:
+        least = -ceiling(battle, position, side ^ 1, scorer)
+        if least >= beta or (battle.defend_rule == NEVER and least != -INFINITY):
+            return least
+    key = _mixed(uint64(scorer.lot), side)
+    for team in range(2):
+        for unit in range(battle.size[team]):  # only what can matter within one round
+            target = (position.target[team, unit] & 7) + 1 if position.wait[team, unit] == 0 else 0
+            key = _mixed(key, position.hp[team, unit] << 5 | target << 1 | can_defend(battle, position, team, unit))
+    slot = slot_of(memo, key)
     if slot.key != key:
         slot.key, slot.low, slot.high = key, -INFINITY, INFINITY
     elif slot.low >= beta or slot.low == slot.high:
@@ -85,6 +84,28 @@ def recall_best(
     if best < beta:
         slot.high = best
     return best
+
+
+@kernel(forceinline=True)
+def subtree_key(position_key: int, place: int, alpha: int, beta: int) -> int:
+    """AB finds the same value in as many nodes whenever it meets a position at the same `place` with the same window."""
+    return _mixed(_mixed(_mixed(position_key, -place), alpha), beta)
+
+
+@kernel(forceinline=True)
+def slot_of(memo: Memo, key: int) -> Any:
+    return memo.slots[key & uint64(_SLOTS - 1)]
+
+
+@kernel(forceinline=True)
+def _threat(battle: Battle, position: Position, side: int) -> int:
+    """A side's orders as far as they bear on the score of a reply, which leaves out where its idle units aim."""
+    side &= 1
+    threat = 0
+    for unit in range(battle.size[side]):
+        order = position.orders[side, unit]
+        threat = threat << 8 | (order + 1) * ((order == DEFEND) | fires(position, side, unit))
+    return threat
 
 
 @kernel(forceinline=True)

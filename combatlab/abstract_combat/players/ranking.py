@@ -23,6 +23,7 @@ from combatlab.abstract_combat.rules.combat import (
     ANY_TARGET,
     DEFEND,
     NEVER,
+    PARRY,
     Battle,
     Position,
     can_defend,
@@ -45,7 +46,6 @@ SCORER = np.dtype(
         ("fire_gain", "i8", (8, 8)),  # what a unit's own value changes by when it fires at an enemy,
         ("defend_gain", "i8", (8,)),  # and when it defends
         ("damage", "i8", (8, 8)),  # of its shot at an enemy
-        ("absorbed", "i8", (8,)),  # by its shield, if it defends
         ("incoming", "i8", (8,)),  # the damage coming at each own unit
         ("attackers", "u1", (8,)),  # a bit for each enemy that shoots at an own unit
         ("dial", "u1", (8,)),  # each unit's place in its menu
@@ -78,7 +78,7 @@ def all_moves(battle: Battle, position: Position, side: int) -> list[int]:
 @kernel
 def rank_moves(battle: Battle, position: Position, side: int, scorer: Scorer, top_n: int, ranking: Ranking) -> None:
     """The `top_n` legal moves, by the evaluation after one round against the enemy's present orders."""
-    _score_moves(battle, position, side, scorer, ALL, _LOWEST, _HIGHEST)
+    _list_scores(battle, position, side, scorer, ALL, _LOWEST)
     _select(battle, side, scorer, top_n, ranking)
 
 
@@ -88,15 +88,13 @@ def rank_blind(battle: Battle, position: Position, side: int, scorer: Scorer, to
     side &= 1
     distinct = scorer.distinct
     carry_on(battle, position, side ^ 1)
-    _score_moves(battle, position, side, scorer, ALL, _LOWEST, _HIGHEST)
+    _list_scores(battle, position, side, scorer, ALL, _LOWEST)
     if _has_a_choice(battle, position, side ^ 1):
         for index in range(distinct.count):
             move, floor = distinct.moves[index], distinct.scores[top_n - 1] - 1 if index >= top_n else _LOWEST
             if distinct.scores[index] > floor:  # else even this one reply keeps it out
                 give_orders(battle, position, side, move)
-                _insert(
-                    distinct, index, move, -_score_moves(battle, position, side ^ 1, scorer, REPLIES, _LOWEST, -floor)
-                )
+                _insert(distinct, index, move, -_best_reply(battle, position, side ^ 1, scorer, -floor))
         list_orders(battle, position, side, scorer.stick, ALL, scorer.menu)
     _select(battle, side, scorer, top_n, ranking)
 
@@ -108,13 +106,13 @@ def best_blind(battle: Battle, position: Position, side: int, scorer: Scorer, al
     distinct, best = scorer.distinct, alpha
     carry_on(battle, position, side ^ 1)
     if not _has_a_choice(battle, position, side ^ 1):
-        return _score_moves(battle, position, side, scorer, REPLIES, alpha, _HIGHEST)
-    _score_moves(battle, position, side, scorer, UNDOMINATED, alpha, _HIGHEST)
+        return _best_reply(battle, position, side, scorer, _HIGHEST)
+    _list_scores(battle, position, side, scorer, UNDOMINATED, alpha)
     for index in range(distinct.count):
         if distinct.scores[index] <= best or best >= beta:
             break
         give_orders(battle, position, side, distinct.moves[index])
-        best = max(best, -_score_moves(battle, position, side ^ 1, scorer, REPLIES, _LOWEST, -best))
+        best = max(best, -_best_reply(battle, position, side ^ 1, scorer, -best))
     return best
 
 
@@ -198,6 +196,18 @@ def _insert(ranking: Ranking, free: int, move: int, score: int) -> None:
 
 
 @kernel
+def _list_scores(battle: Battle, position: Position, side: int, scorer: Scorer, which: int, floor: int) -> None:
+    _score_moves(
+        battle, position, side, scorer, which & 1, floor, _HIGHEST
+    )  # the mask rules out REPLIES when compiling
+
+
+@kernel
+def _best_reply(battle: Battle, position: Position, side: int, scorer: Scorer, enough: int) -> int:
+    return _score_moves(battle, position, side, scorer, REPLIES, _LOWEST, enough)
+
+
+@kernel(forceinline=True)
 def _score_moves(
     battle: Battle, position: Position, side: int, scorer: Scorer, which: int, floor: int, enough: int
 ) -> int:
@@ -250,13 +260,10 @@ def _score_idle(battle: Battle, position: Position, side: int, scorer: Scorer) -
     enemy_side, score = side ^ 1, int64(0)
     for unit in range(battle.size[side]):
         scorer.incoming[unit] = scorer.attackers[unit] = 0
-        scorer.absorbed[unit] = pooled_shield(battle, side, unit)
     for enemy in range(battle.size[enemy_side]):
         order, hp = position.orders[enemy_side, enemy], position.hp[enemy_side, enemy]
         shoots = fires(position, enemy_side, enemy)
-        attack = battle.attack[enemy_side, enemy] * shoots
-        scorer.incoming[order & 7] += attack
-        scorer.absorbed[order & 7] += parried(battle, side, order & 7, attack)
+        scorer.incoming[order & 7] += battle.attack[enemy_side, enemy] * shoots
         scorer.attackers[order & 7] |= shoots << enemy
         scorer.enemy_left[enemy] = hp + pooled_shield(battle, enemy_side, enemy) * (order == DEFEND)
         scorer.enemy_value[enemy] = _value(battle, position, enemy_side, enemy, hp, scorer)
@@ -273,7 +280,12 @@ def _score_idle(battle: Battle, position: Position, side: int, scorer: Scorer) -
             hit_back = battle.counter[enemy_side, target] * opposed
             scorer.damage[unit, target] = attack - parried(battle, enemy_side, target, attack) * opposed
             scorer.fire_gain[unit, target] = _value(battle, position, side, unit, left - hit_back, scorer) - idle
-        scorer.defend_gain[unit] = _value(battle, position, side, unit, left + scorer.absorbed[unit], scorer) - idle
+        left += pooled_shield(battle, side, unit)
+        for enemy in range(battle.size[enemy_side] if battle.defend_rule == PARRY else uint64(0)):
+            left += parried(battle, side, unit, battle.attack[enemy_side, enemy]) * int64(
+                scorer.attackers[unit] >> enemy & 1
+            )
+        scorer.defend_gain[unit] = _value(battle, position, side, unit, left, scorer) - idle
     return score
 
 

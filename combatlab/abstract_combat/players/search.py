@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.memo import MEMO, recall_best, recall_ranking
+from combatlab.abstract_combat.players.evaluation import evaluate
+from combatlab.abstract_combat.players.memo import MEMO, recall_best, recall_ranking, slot_of, subtree_key
 from combatlab.abstract_combat.players.moves import INFINITY, MAX_TOP_N, count_moves, give_orders
 from combatlab.abstract_combat.players.ranking import RANKING, SCORER, rank_blind
 from combatlab.abstract_combat.rules.combat import (
@@ -38,9 +39,15 @@ DEVIATION, ERROR, NO_PENALTY = range(3)
 SCHEDULES = ("pass", "depth", "move")
 PASS, DEPTH, MOVE = range(3)
 
-# One side's turn in the line being searched. Values are in that side's view.
+# One side's turn in the line being searched. Values are in that side's view. `nodes` is the count on entering, and `key`,
+# if not 0, that under which the memo is to keep the result.
 _PLY = np.dtype(
-    [("side", "i8"), ("alpha", "i8"), ("beta", "i8"), ("best", "i8"), ("next", "i8"), ("ranking", RANKING)], align=True
+    [
+        *((name, "i8") for name in ("side", "alpha", "beta", "best", "next", "nodes")),
+        ("key", "u8"),
+        ("ranking", RANKING),
+    ],
+    align=True,
 )
 
 # The chances with which a player draws its move, for those that know them.
@@ -62,6 +69,7 @@ SEARCH = np.dtype(
         ("depth", "i8"),  # of the search that decided the last move,
         ("value", "f8"),  # and that move's score
         ("reached_horizon", "?"),
+        ("deepenings", "i8"),  # since the start; a subtree from an earlier one would not tell of the horizon
         ("ticks", "i8"),  # steps since the start, by which Ctrl-C is heeded
         ("random", "u8", (1,)),
         ("living", "i1", (MAX_UNITS + 1,)),
@@ -115,6 +123,7 @@ def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
     root, choice = search.plies[0].ranking, 0
     for depth in range(1, search.max_depth + 1):
         search.reached_horizon = False
+        search.deepenings += 1
         clear_samples(search)
         passes = search.samples * depth if randomised and depth > 1 else 1
         for done in range(1, passes + 1):
@@ -150,7 +159,7 @@ def candidate_value(battle: Battle, search: Search, candidate: int, depth: int, 
     last, level = 2 * depth - 2, int64(1)
     side, alpha, beta = 1 - search.side, int64(-INFINITY), -alpha
     while True:
-        _open(battle, search, level, level == last, side, alpha, beta)
+        _open(battle, search, level, last, side, alpha, beta, randomised)
         if search.nodes > search.budget:
             return 0
         while True:  # until a move leads down to a new ply
@@ -158,6 +167,9 @@ def candidate_value(battle: Battle, search: Search, candidate: int, depth: int, 
             if ply.next >= ply.ranking.count or ply.best >= ply.beta:
                 if level == 1:
                     return -ply.best
+                if ply.key:
+                    slot = slot_of(search.memo, ply.key)
+                    slot.key, slot.low, slot.high = ply.key, ply.best, search.nodes - ply.nodes
                 level -= 1
                 parent = search.plies[level & 63]
                 parent.best = max(parent.best, ply.best if parent.side == ply.side else -ply.best)
@@ -168,11 +180,12 @@ def candidate_value(battle: Battle, search: Search, candidate: int, depth: int, 
             if level & 1 == 0:
                 side = 1 - ply.side
                 break
-            if resolve(battle, position, search.positions[(level >> 1 & 31) + 1]):
+            after = search.positions[(level >> 1 & 31) + 1]
+            if resolve(battle, position, after):
                 side = below(search.random, int64(2)) if randomised else search.side
                 break
             search.nodes += 1  # the game ends here
-            ply.best = max(ply.best, ply.ranking.scores[index])
+            ply.best = max(ply.best, evaluate(battle, after, ply.side & 1, search.scorer.worth))
         alpha, beta = max(ply.alpha, ply.best), ply.beta
         if side != ply.side:
             alpha, beta = -beta, -alpha
@@ -180,15 +193,18 @@ def candidate_value(battle: Battle, search: Search, candidate: int, depth: int, 
 
 
 @kernel(forceinline=True)
-def _open(battle: Battle, search: Search, level: int, is_last: bool, side: int, alpha: int, beta: int) -> None:
+def _open(
+    battle: Battle, search: Search, level: int, last: int, side: int, alpha: int, beta: int, randomised: bool
+) -> None:
     """Enter a node and rank its moves."""
     ply, position, scorer = search.plies[level & 63], search.positions[level >> 1 & 31], search.scorer
     side &= 1
     ply.side, ply.alpha, ply.beta, ply.best, ply.next = side, alpha, beta, -INFINITY, 0
+    ply.key, ply.nodes = 0, search.nodes
     search.nodes += 1
     if search.counts_ranked:
         search.nodes += count_moves(battle, position, side, scorer.stick)
-    if is_last:
+    if level == last:
         ply.best, ply.ranking.count = recall_best(battle, position, side, scorer, alpha, beta, search.memo), 0
         others = 0 if ply.best >= beta else min(search.top_n, count_moves(battle, position, side, scorer.stick)) - 1
         _count_replies(battle, search, position, side, ply.best > alpha, others)
@@ -197,6 +213,12 @@ def _open(battle: Battle, search: Search, level: int, is_last: bool, side: int, 
     if level & 1 == 0:
         search.keys[level >> 1 & 31] = position_hash(battle, position, scorer.lot)
     key = search.keys[level >> 1 & 31]
+    if level & 1 == 0 and not randomised:
+        ply.key = subtree_key(key, search.deepenings << 16 | last << 8 | level, alpha, beta)
+        slot = slot_of(search.memo, ply.key)
+        if slot.key == ply.key and ply.nodes + slot.high <= search.budget:
+            ply.best, ply.ranking.count, search.nodes = slot.low, 0, ply.nodes + slot.high
+            return
     recall_ranking(battle, position, key, side, level & 1 == 1, scorer, search.top_n, search.memo, ply.ranking)
 
 

@@ -116,13 +116,13 @@ def can_defend(battle: Battle, position: Position, side: int, unit: int) -> bool
 @kernel(forceinline=True)
 def pooled_shield(battle: Battle, side: int, unit: int) -> int:
     """What a defender takes off the sum of a round's shots at it."""
-    return battle.shield[side, unit] * (battle.defend_rule != PARRY)
+    return 0 if battle.defend_rule == PARRY else battle.shield[side, unit]
 
 
 @kernel(forceinline=True)
 def parried(battle: Battle, side: int, unit: int, attack: int) -> int:
     """What a defender takes off each shot at it."""
-    return min(attack, battle.shield[side, unit]) * (battle.defend_rule == PARRY)
+    return min(attack, battle.shield[side, unit]) if battle.defend_rule == PARRY else 0
 
 
 @kernel(forceinline=True)

@@ -97,10 +97,18 @@ def test_rab_takes_the_best_mean_less_its_penalty(penalty, share):
     assert game.orders(0) == moves[scores.argmax()]
 
 
-def test_a_depth_decides_for_rab_only_with_all_its_samples():
+@pytest.mark.parametrize(("schedule", "passes"), [("depth", 4), ("pass", 1), ("move", 0)])
+def test_a_depth_decides_for_rab_once_its_schedule_is_met(schedule, passes):
     game = Both(twin.Rules("medium", aim="opposite"), 19, largest=3)
-    needed = int(think(game, 0, "RAB", depth=2).search["nodes"])
-    assert [think(game, 0, "RAB", nodes).search["depth"] for nodes in (needed - 1, needed)] == [1, 2]
+    mind, coins = think(game, 0, "RAB", depth=1, top_n=3), np.zeros(1, np.uint64)
+    next_bits(coins)  # the lot
+    searcher = twin.Searcher(0, game.rules, 3, lot_of(mind), lambda: below(coins, 2))
+    moves = twin.top_moves(game.state, 0, None, game.rules, 3, lot_of(mind))
+    for move in moves * passes or moves[:1]:
+        searcher.value(game.state, 1, move, 2, -np.inf, np.inf)
+    needed = int(mind.search["nodes"]) + searcher.nodes
+    minds = [think(game, 0, "RAB", nodes, top_n=3, schedule=schedule) for nodes in (needed - 1, needed)]
+    assert [mind.search["depth"] for mind in minds] == [1, 2]
 
 
 @pytest.mark.parametrize("name", ["LP", "AB"])
