@@ -14,12 +14,13 @@ from combatlab.point_costs.games import play_games, play_match
 from combatlab.point_costs.loss import balance_loss, noise_floor, win_rates
 from combatlab.point_costs.matches import Matches
 from combatlab.point_costs.plots import ESTIMATOR_LOOKS
-from combatlab.point_costs.pricing.balancing import balance, whole_prices
+from combatlab.point_costs.pricing.balancing import balance, price_formula
+from combatlab.point_costs.pricing.formula import Formula
 from combatlab.point_costs.pricing.from_matches import EXAMPLE, price_units
 from combatlab.point_costs.pricing.list_search import BestList, best_list
 from combatlab.point_costs.pricing.price_list import PriceList
 from combatlab.point_costs.pricing.reading.reader import Reading, read_matches
-from combatlab.point_costs.pricing.search import tune_factions
+from combatlab.point_costs.pricing.search import tune_factions, whole_prices
 from combatlab.point_costs.rules.black_box import BlackBox
 from combatlab.point_costs.rules.lists import budget_lists, can_field, random_lists
 
@@ -32,6 +33,7 @@ __all__ = [
     "PLAIN_ESTIMATORS",
     "BestList",
     "BlackBox",
+    "Formula",
     "Matches",
     "PriceList",
     "Reading",
@@ -46,6 +48,7 @@ __all__ = [
     "noise_floor",
     "play_games",
     "play_match",
+    "price_formula",
     "price_units",
     "random_lists",
     "read_matches",

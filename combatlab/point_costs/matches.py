@@ -23,7 +23,8 @@ class Matches:
     """A row per match: how many of each unit the two sides fielded, and the first side's result (1, 0.5 or 0).
 
     `first` and `second` have a column for every unit of every faction. Factions are optional: the paper's estimators
-    fit each ordered pair of them apart, and Balance Loss compares them.
+    fit each ordered pair of them apart, and Balance Loss compares them. `conditions` has a column for each number
+    that is no unit but may favour the first side, such as its lead in morale; only our model reads it.
     """
 
     units: tuple[str, ...]
@@ -32,6 +33,7 @@ class Matches:
     result: Floats
     first_faction: NDArray[np.str_] = Field("", validate_default=True)
     second_faction: NDArray[np.str_] = Field("", validate_default=True)
+    conditions: Floats = Field(None, validate_default=True)
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # arrays have no single truth value
 
@@ -45,6 +47,7 @@ class Matches:
             result: ArrayLike,
             first_faction: ArrayLike = "",
             second_faction: ArrayLike = "",
+            conditions: ArrayLike | None = None,
         ) -> None: ...
 
     @field_validator("units", mode="plain")
@@ -84,6 +87,15 @@ class Matches:
             raise InputError(f"give one faction for all {matches:,} matches or one for each, not {factions.size:,}")
         return np.broadcast_to(factions, matches)
 
+    @field_validator("conditions", mode="plain")
+    @classmethod
+    def _conditions(cls, values: Any, known: ValidationInfo) -> Floats:
+        advice, matches = "conditions need a row of numbers for each match", len(known.data.get("result", ()))
+        numbers = np.zeros((matches, 0)) if values is None else as_floats(values, advice)
+        if numbers.ndim != 2 or len(numbers) != matches or not np.isfinite(numbers).all():
+            raise InputError(advice)
+        return numbers
+
     def __post_init__(self) -> None:
         shape = len(self.result), len(self.units)
         for counts in (self.first, self.second):
@@ -97,7 +109,7 @@ class Matches:
         return f"<{len(self):,} matches of {len(self.units):,} units>"
 
     def __getitem__(self, rows: slice | Rows | NDArray[np.bool_]) -> Self:
-        columns = self.first, self.second, self.result, self.first_faction, self.second_faction
+        columns = self.first, self.second, self.result, self.first_faction, self.second_faction, self.conditions
         return type(self)(self.units, *(column[rows] for column in columns))
 
     @classmethod
@@ -105,7 +117,7 @@ class Matches:
         """All the matches of `parts`, which must list the same units."""
         if not isinstance(parts, Collection) or len({checked_matches(part).units for part in parts}) != 1:
             raise InputError("matches can be joined only if they list the same units in the same order")
-        fields = "first", "second", "result", "first_faction", "second_faction"
+        fields = "first", "second", "result", "first_faction", "second_faction", "conditions"
         return cls(parts[0].units, *(np.concatenate([getattr(part, field) for part in parts]) for field in fields))
 
     def matchups(self) -> Iterator[Self]:

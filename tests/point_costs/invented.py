@@ -1,6 +1,10 @@
 """Invented games with known unit values, shaped like the tables that designers keep."""
 
+import random
+from types import SimpleNamespace
+
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from combatlab.point_costs import Matches
@@ -73,6 +77,53 @@ def priced(matches, seed, values, sharpness=6.0, rematches=1, ratio=True):
     margin = sharpness * (np.log(ours / theirs) if ratio else (ours - theirs) / ours.mean())
     margin += generator.normal(0, 1.5, len(margin)) * (rematches > 1)
     return _finish(generator, *np.repeat(lists, rematches, axis=1), np.repeat(margin, rematches), values)
+
+
+def _product(units):
+    return units.health**0.6 * units.damage**0.5 * 1.12**units.armour * 1.4**units.flies
+
+
+def _sum(units):
+    return units.health + units.damage + 2.5 * units.armour + 5 * units.flies + 4 * (units.kind == "archer")
+
+
+def _square_law(units):
+    return np.sqrt(units.health / (1 - 0.2 * units.armour) * units.damage * (1 + units.flies * units.damage / 6))
+
+
+WORTHS = {"product": _product, "sum": _sum, "square law": _square_law}
+
+
+def random_units(count, seed):
+    generator = np.random.default_rng([seed, 7])
+    numbers = {"health": (2, 21), "damage": (1, 9), "armour": (0, 4), "banner": (1, 6)}  # the last does nothing
+    columns = {name: generator.integers(*span, count).astype(float) for name, span in numbers.items()}
+    columns |= {"flies": generator.random(count) < 0.35, "kind": generator.choice(["archer", "beast", "spear"], count)}
+    return pd.DataFrame(columns, pd.Index([f"unit{index}" for index in range(count)], name="unit"))
+
+
+def described(matches, seed, worth="product", played=40, unseen=20, allowance=0.05, values=None):
+    """Matches of up to four types a side, and the statistics and values of their units and of `unseen` more."""
+    generator, units = np.random.default_rng(seed), random_units(played + unseen, seed)
+    if values is None:
+        values = WORTHS[worth](units) * generator.lognormal(0, allowance, len(units))
+    own = values.to_numpy()[:played]
+    first, second = _few_types(generator, matches, played, 4) * generator.integers(1, 5, (2, matches, played))
+    found, _ = _finish(generator, first, second, 5 * np.log((first @ own) / (second @ own)), own)
+    return found, units, values
+
+
+def varying(worth):
+    """A `play` that takes statistics, in which the ratio of the lists' worths decides."""
+
+    def play(first, second, seed, stats):
+        ours, theirs = (
+            sum(count * WORTHS[worth](SimpleNamespace(**stats[unit])) for unit, count in (+side).items())
+            for side in (first, second)
+        )
+        return random.Random(seed).random() < ours**6 / (ours**6 + theirs**6)
+
+    return play
 
 
 GAMES = {game.__name__: game for game in (ratio, draft, hordes, duels, logistic)}

@@ -1,12 +1,9 @@
 """What `balance` found, and its forms: text, a page to print, and files."""
 
-import html
-import json
-import textwrap
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,43 +13,39 @@ from combatlab.lab.files import as_path, prepare_output, write_atomically, write
 from combatlab.lab.tables import cell
 from combatlab.point_costs.loss import loss_interval, noise_floor
 from combatlab.point_costs.pricing.metagame import Equilibrium
-from combatlab.point_costs.pricing.page import page
+from combatlab.point_costs.pricing.page import FORMAT_VERSION, WARNINGS, Report, Section, records
 from combatlab.point_costs.pricing.price_list import PriceList
 
-FORMAT_VERSION = 1
+FILES = "balance.html", "balance.json", "prices.csv"
 VIABLE, EVEN, MANY_DRAWS = 45, 5, 30  # in per cent: a list worth fielding, a fair matchup's gap from 50, a drawn game
 _ENOUGH_GAMES = 100  # behind a score, for an interval of ten points either way
 # Advice on which matches to play, which is of no use where `balance` chooses them.
 _ON_CHOOSING_LISTS = ("Rematches", "The lists seem to have been bought")
-# These tables hold whole lists, which scroll sideways on a phone and wrap elsewhere.
-_WRAPPING = """<style>td, th { text-align: left; } td:first-child { overflow-wrap: normal; }
-@media print, (min-width: 30em) { td { white-space: normal; } }</style>"""
-
-
-class _Section(NamedTuple):
-    title: str
-    lines: list[str]
-    table: pd.DataFrame | None = None
+_CLEAR_GAP = 1.1  # between two prices, beside their intervals
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Balance:
+class Balance(Report):
     """Whole-number prices and their test on fresh games. Print it, show it in a notebook, or `save` it.
 
     In the table of `prices`, `cost` is the price, and `estimate`, `low` and `high` are the unit's worth in the training
     games. `win_rates` and `draws` are in per cent, between lists bought at random. `equilibrium` is None if the games
-    were too few to look for it.
+    were too few to look for it. `against` is None for prices that were only judged. `second_player` has the worth
+    under the second of `players`, and `twins` the old unit whose price each clone took.
     """
 
     prices: PriceList
     factions: dict[str, list[str]]
     budget: float
     cap: int
-    against: str
+    against: str | None
     games: int
     win_rates: pd.DataFrame
     draws: stats.Estimate
     equilibrium: Equilibrium | None
+    players: tuple[str, ...]
+    second_player: pd.DataFrame | None
+    twins: dict[str, str]
 
     @property
     def costs(self) -> dict[str, float]:
@@ -72,12 +65,30 @@ class Balance:
         return noise_floor(self.win_rates["games"], self.draws.value / 100) if len(self.win_rates) else None
 
     @property
+    def moved(self) -> list[str]:
+        """The units whose worth is clearly another under the second player."""
+        if self.second_player is None:
+            return []
+        one, other = (np.log(table[["estimate", "low", "high"]]) for table in (self.prices.table, self.second_player))
+        gaps = (one["estimate"] - other["estimate"]).abs()
+        clear = (gaps > np.hypot(one["high"] - one["low"], other["high"] - other["low"]) / 2) & (
+            gaps > np.log(_CLEAR_GAP)
+        )
+        return [unit for unit in self.costs if clear[unit]]
+
+    @property
     def warnings(self) -> list[str]:
         """What the fresh games clearly show to be wrong, and what the training games could not tell."""
         found = _uneven(self.win_rates, "With random lists")
         if not found and (loss := self.balance_loss) and loss.low > EVEN:
             found.append(f"With random lists the factions are still uneven: Balance Loss is {loss.value:.1f}.")
         found += _circle(self.win_rates)
+        if self.against is None:
+            table = self.prices.table
+            cheap = table["cost"] < np.minimum(table["low"], table["estimate"] / _CLEAR_GAP)
+            dear = table["cost"] > np.maximum(table["high"], table["estimate"] * _CLEAR_GAP)
+            for word, units in (("cheap", table.index[cheap]), ("dear", table.index[dear])):
+                found += [f"Too {word} for its worth: {', '.join(units)}."] * bool(len(units))
         if self.draws.value > MANY_DRAWS:
             found.append(f"{self.draws.value:.0f}% of the games were drawn, and draws make any prices look balanced.")
         if self.equilibrium is None:
@@ -95,66 +106,54 @@ class Balance:
                 )
         return [*found, *(warning for warning in self.prices.warnings if not warning.startswith(_ON_CHOOSING_LISTS))]
 
-    def _sections(self) -> list[_Section]:
-        sections = [_Section("Warnings", self.warnings)] if self.warnings else []
+    def sections(self) -> list[Section]:
         aim = "the equilibrium" if self.against == "equilibrium" else self.against
-        rules = (
-            f"A list costs at most {self.budget:g} points, with at most {self.cap} of a unit. The prices were tuned "
-            f"against {aim}, and {self.games:,} games were played in all. Worth is from the training games alone. "
-            "Brackets hold 95% intervals, and every score is from fresh games, with a draw as half a win."
-        )
-        sections.append(_Section("Prices", [rules], self._price_table()))
+        made = f"were tuned against {aim}" if aim else "are judged as they were given"
+        lines = [
+            f"A list costs at most {self.budget:g} points, with at most {self.cap} of a unit. The prices {made}.",
+            f"{self.games:,} games were played in all. The prices suit the player: {self.players[0]}.",
+            "Worth is from the training games alone, and every score from fresh games, with a draw as half a win.",
+            "Brackets hold 95% intervals.",
+            *(f"{clone} cannot be told from {twin}, so it has the same price." for clone, twin in self.twins.items()),
+        ]
+        sections = [Section(WARNINGS, self.warnings), Section("Prices", lines, self._price_table(), self.prices.drawn)]
+        if self.second_player is not None:
+            moved, tables = self.moved, (self.prices.table, self.second_player)
+            worths = {player: _worths(table.loc[moved]) for player, table in zip(self.players, tables, strict=True)}
+            line = (
+                f"The worth of {len(moved)} of the {len(self.costs)} units clearly moves when {self.players[1]} plays."
+            )
+            sections.append(
+                Section("Under a second player", [line], pd.DataFrame({"unit": moved, **worths}) if moved else None)
+            )
         if (loss := self.balance_loss) is not None:
             lines = [
                 f"Balance Loss {loss:.1f} on {loss.n:,} games, where luck alone gives {self.noise_floor:.1f}.",
                 f"{self.draws.value:.1f}% of them were drawn ({self.draws.low:.1f} to {self.draws.high:.1f}).",
             ]
-            sections.append(_Section("Lists bought at random", lines, _scored(self.win_rates, "faction", "opponent")))
+            sections.append(Section("Lists bought at random", lines, _scored(self.win_rates, "faction", "opponent")))
         return sections + ([] if self.equilibrium is None else _equilibrium_sections(self.equilibrium))
 
     def _price_table(self) -> pd.DataFrame:
-        table, rows = self.prices.table, []
-        for faction, units in self.factions.items():
-            for unit, row in table.loc[units].iterrows():
-                worth = stats.Estimate(row.estimate, row.low, row.high, 0)
-                old = {"old": f"{row.old:g}" if row.old > 0 else "new"} if "old" in table else {}
-                rows.append({"faction": faction, "unit": unit, "price": f"{row.cost:g}", **old, "worth": cell(worth)})
-        return pd.DataFrame(rows)
-
-    def __repr__(self) -> str:
-        blocks = []
-        for title, lines, table in self._sections():
-            wrapped = [part for line in lines for part in textwrap.wrap(line, 100)]
-            shown = [] if table is None else table.to_string(index=False).splitlines()
-            blocks.append("\n".join([title, *(f"  {line}" for line in (*wrapped, *shown))]))
-        return "\n\n".join(blocks)
-
-    def _repr_html_(self) -> str:
-        parts = []
-        for title, lines, table in self._sections():
-            text = f"<h3>{title}</h3>" + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
-            parts.append(f'<div class="warnings">{text}</div>' if title == "Warnings" else text)
-            if table is not None:
-                with pd.option_context("display.max_colwidth", None):
-                    parts.append(f'<div style="overflow-x: auto">{table.to_html(index=False, border=0)}</div>')
-        # The classes keep Jupyter from reading dollar signs in names as mathematics.
-        return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
-
-    def page(self) -> str:
-        """A page to print, as HTML."""
-        return page("Price list", _WRAPPING + self._repr_html_())
+        factions, units = zip(*((name, unit) for name, units in self.factions.items() for unit in units), strict=True)
+        table = self.prices.table.loc[list(units)]
+        old = (
+            {"old": [f"{price:g}" if price > 0 else "new" for price in table["old"]]}
+            if "old" in table and self.against
+            else {}
+        )
+        prices = [f"{price:g}" for price in table["cost"]]
+        return pd.DataFrame({"faction": factions, "unit": units, "price": prices, **old, "worth": _worths(table)})
 
     def to_dict(self) -> dict[str, Any]:
         """All that the page shows, as values that JSON can hold."""
-
-        def records(table: pd.DataFrame) -> Any:
-            return table.reset_index(drop=not table.index.name).replace(np.nan, None).to_dict("records")
-
         loss, game = self.balance_loss, self.equilibrium
         return {
             "format": FORMAT_VERSION,
             "costs": self.costs,
             **{name: getattr(self, name) for name in ("factions", "budget", "cap", "against", "games", "warnings")},
+            **{name: getattr(self, name) for name in ("players", "moved", "twins")},
+            "second_player": None if self.second_player is None else records(self.second_player),
             "worth": records(self.prices.table.drop(columns="cost")),
             "win_rates": records(self.win_rates),
             "balance_loss": loss and loss._asdict(),
@@ -165,10 +164,9 @@ class Balance:
 
     def save(self, folder: str | Path) -> list[Path]:
         """Write balance.html to print, balance.json, and prices.csv, which `combatlab costs --prices` reads."""
-        folder = prepare_output(as_path(folder))
-        printed, data, table = paths = [folder / name for name in ("balance.html", "balance.json", "prices.csv")]
+        printed, data, table = paths = [prepare_output(as_path(folder)) / name for name in FILES]
         write_atomically(printed, self.page())
-        write_atomically(data, json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n")
+        write_atomically(data, self.to_json() + "\n")
         write_table(table, pd.DataFrame(self.costs.items(), columns=["unit", "cost"]))
         return paths
 
@@ -177,8 +175,14 @@ def _rates(table: pd.DataFrame) -> list[stats.Estimate]:
     return stats.estimates(table.rename(columns={"win_rate": "value", "games": "n"}))
 
 
+def _worths(table: pd.DataFrame) -> list[str]:
+    return [cell(stats.Estimate(row.estimate, row.low, row.high, 0)) for row in table.itertuples()]
+
+
 def _scored(table: pd.DataFrame, *labels: str) -> pd.DataFrame:
-    return table[list(labels)].assign(**{"score, %": [cell(rate) for rate in _rates(table)], "games": table["games"]})
+    return table[list(labels)].assign(
+        **{"score, %": [cell(rate) for rate in _rates(table)], "games": table["games"].map("{:,}".format)}
+    )
 
 
 def _share(percent: float) -> str:
@@ -202,7 +206,7 @@ def _circle(table: pd.DataFrame) -> list[str]:
     ][:1]
 
 
-def _equilibrium_sections(game: Equilibrium) -> list[_Section]:
+def _equilibrium_sections(game: Equilibrium) -> list[Section]:
     def with_shares(table: pd.DataFrame) -> pd.DataFrame:
         return table.reset_index().assign(share=[_share(share) for share in table["share"]])
 
@@ -221,11 +225,10 @@ def _equilibrium_sections(game: Equilibrium) -> list[_Section]:
     unfielded = f"Nobody fields {', '.join(game.unfielded)}." if game.unfielded else "Every unit is fielded."
     units = _scored(with_shares(game.units), "unit", "share")
     units["best list"] = game.units["best_list"].to_numpy()
-    sections = [
-        _Section("The best lists", lines, lists[["list", "share", "faction", "units", "clearly beats"]]),
-        _Section(
+    return [
+        Section("The best lists", lines, lists[["list", "share", "faction", "units", "clearly beats"]]),
+        Section(
             "Each unit's best list against those", [f"{unfielded} A score near 50% is still a fair choice."], units
         ),
-        _Section("The factions' best mixes of lists", [], _scored(game.factions, "faction", "opponent")),
+        Section("The factions' best mixes of lists", [], _scored(game.factions, "faction", "opponent")),
     ]
-    return sections if len(game.factions) else sections[:-1]

@@ -1,32 +1,41 @@
-"""The loop itself: `balance` for any game, and `whole_prices` for one whose games are played elsewhere."""
+"""Pricing a game by playing it: `balance` for its own units, and `price_formula` for any that it could have."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from combatlab.lab import stats
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number, unknown
-from combatlab.lab.progress import progress_line
 from combatlab.lab.seeds import MAX_SEED
+from combatlab.lab.stats import Z, proportion, win_ratio
+from combatlab.point_costs.estimators.extra.model import Design, Form, Objective, Prior
 from combatlab.point_costs.estimators.methods import estimate_costs
-from combatlab.point_costs.matches import DRAW, Floats, Matches, checked_matches, per_unit
+from combatlab.point_costs.matches import DRAW, Floats, per_unit
 from combatlab.point_costs.pricing.balance_report import Balance
 from combatlab.point_costs.pricing.forecast import Forecast
-from combatlab.point_costs.pricing.from_matches import price_units
+from combatlab.point_costs.pricing.formula import Formula, read_statistics
+from combatlab.point_costs.pricing.from_matches import price_units, twins
 from combatlab.point_costs.pricing.metagame import Metagames, explore, faction_table, judge_equilibrium, measurements
-from combatlab.point_costs.pricing.price_list import PriceList
-from combatlab.point_costs.pricing.referee import Referee, seated
+from combatlab.point_costs.pricing.reading import fold, listing, read_prices
+from combatlab.point_costs.pricing.referee import Referee, parameters_of, seated
 from combatlab.point_costs.pricing.roster import Armies, Factions, Roster
-from combatlab.point_costs.pricing.search import TRIALS, Search
+from combatlab.point_costs.pricing.search import TRIALS, Search, checked_prices, tune_on_random_lists
+from combatlab.point_costs.pricing.terms import Mask, fit_terms
+
+Games = tuple[Armies, Armies, Floats]
 
 RANDOM_LISTS, EQUILIBRIUM = "random lists", "equilibrium"
 MAX_GAMES = 2_000_000
 
 # Shares of the games: training, tuning, judging random lists, finding the equilibrium, and judging that.
 _SHARES = {RANDOM_LISTS: (0.2, 0.3, 0.25, 0.13, 0.12), EQUILIBRIUM: (0.06, 0.62, 0.04, 0.08, 0.2)}
+_SHARES_TO_JUDGE = (0.3, 0, 0.35, 0.18, 0.17)
+_SECOND_PLAYERS_SHARE = 0.12  # taken before the others
 _ROUNDS = {RANDOM_LISTS: 5, EQUILIBRIUM: 14}
 _PLAYOFF = 4  # the last rounds try no new prices, but test those that look best, which may have been lucky
 # Random lists can be evened out by making some units bargains, which players would find. The equilibrium sees that.
@@ -34,6 +43,8 @@ _STIFFNESS = {RANDOM_LISTS: 5.0, EQUILIBRIUM: 0.0}
 _MOST_TRAINING = 20_000
 _USUAL_SIZE = 6  # units in a list, unless old prices say otherwise
 _FEWEST_PER_RATE = 12
+_MOST_TWINS_TRIED = 3
+_GAMES_PER_UNIT, _MOST_ROSTERS = 8, 1000  # many rosters of few games say most about a formula
 
 
 def balance(
@@ -47,7 +58,11 @@ def balance(
     room: int | Mapping[str, int] | None = None,
     prices: Any = None,
     new: str | Iterable[str] = (),
+    judge: bool = False,
+    stats: Any = None,
     seed: int = 0,
+    workers: int | None = 1,
+    out: str | PathLike[str] | None = None,
     progress: bool = True,
 ) -> Balance:
     """Find whole-number prices that balance a game, and test them on fresh games. It plays at most `games`.
@@ -59,118 +74,218 @@ def balance(
     Prices are tuned `against` "random lists", as the paper judges them, or against the "equilibrium" of players who
     build lists to win, which needs some ten times the games. Both are reported either way.
 
-    Old `prices` set the scale, and are shown beside the new. With `new`, only the units named there are priced.
+    Old `prices` set the scale, and are shown beside the new. With `new`, only the units named there are priced, and
+    with `judge` none is: the old prices are tested as they stand. `stats` are as for `price_formula`.
+    The games are played in `workers` processes, and stored in the folder `out`, from which a run resumes.
     """
     roster = Roster(factions, budget, cap, getattr(play, "room", None) if room is None else room)
     against, seed = check_choice("aim", against, _SHARES), check_integer("seed", seed, 0, MAX_SEED)
     games = check_integer("games", games, max(100, 10 * (len(roster.units) + 2 * len(roster.pairs))), MAX_GAMES)
-    old, free = _old_prices(roster, prices, [new] if isinstance(new, str) else new)
-    training, tuning, judging, solving, checking = (int(share * games) for share in _SHARES[against])
+    old, free = _old_prices(roster, prices, [new] if isinstance(new, str) else new, judge)
+    statistics, players = _statistics(play, stats, roster), getattr(play, "players", ())
+    # A new unit of an old faction is priced at its worth. Tuning would load the whole faction's error on to it.
+    joins = np.any([np.isin(range(len(old)), own) & ~free[own].all() for own in roster.columns], axis=0) & free
+    again = min(int(_SECOND_PLAYERS_SHARE * games), _MOST_TRAINING) * (len(players) > 1 and games >= 1000)
+    shares = _SHARES_TO_JUDGE if judge else _SHARES[against]
+    training, tuning, judging, solving, checking = (int(share * (games - again)) for share in shares)
     if too_few := checking < _FEWEST_PER_RATE * measurements(roster):
-        if against == EQUILIBRIUM:
-            fewest = _FEWEST_PER_RATE * measurements(roster) / _SHARES[against][-1]
-            raise InputError(f"{games:,} games cannot find the equilibrium: give {fewest:,.0f} at the very least")
+        if against == EQUILIBRIUM and not judge:
+            fewest = (
+                _FEWEST_PER_RATE * measurements(roster) / shares[-1] / (1 - _SECOND_PLAYERS_SHARE * (len(players) > 1))
+            )
+            raise InputError(f"{games:,} games cannot find the equilibrium: give {fewest + 9:,.0f} at the very least")
         training, judging = training + solving, judging + checking
+    comparing = min(tuning // 2, _MOST_TRAINING) * bool(joins.any())
+    tuning -= comparing
+    if against == RANDOM_LISTS and ((joins == free).all() or not roster.pairs):
+        training, tuning = training + tuning, 0
     if not roster.pairs:  # one faction cannot be out of balance with another
-        training, tuning = (training, tuning + judging) if against == EQUILIBRIUM else (training + tuning + judging, 0)
-    training, tuning = min(training, _MOST_TRAINING), tuning + max(0, training - _MOST_TRAINING)
+        training, tuning = (training, tuning + judging) if tuning else (training + judging, 0)
+    training, tuning = min(training, _MOST_TRAINING), tuning and tuning + max(0, training - _MOST_TRAINING)
 
-    with progress_line("balancing", games) as line:
-        referee = Referee(play, roster, seed, line.update if progress else lambda _: None)
+    options = {"stats": _by_name(statistics, stats)} if stats is not None and _takes_stats(play) else {}
+    with Referee(play, roster, seed, games, workers, out, progress, **options) as referee:
         played = _training_games(referee, training, old)
-        fitted = _fit(roster, roster.as_matches(*played), old, free)
-        worth = _worth(roster, fitted.table["estimate"], old, free)
+        given = {unit: price for unit, price in zip(roster.units, old.tolist(), strict=True) if price > 0}
+        scale: dict[str, Any] = {"prices": given} if given else {"budget": roster.budget}
+        fitted = price_units(roster.as_matches(*played), **scale)
+        table = fitted.table.reindex(roster.units)
+        worth = _worth(roster, table, old, free)
+        kept = [unit for unit, may_change in zip(roster.units, free, strict=True) if not may_change]
+        clones = {} if statistics is None else twins(statistics, kept)
+        for unit in np.flatnonzero(joins & ~np.isin(roster.units, list(clones))):
+            clones |= _twin_in_play(referee, unit, table, worth, free, comparing // joins.sum())
+        if against == RANDOM_LISTS:
+            worth, free = np.where(joins, np.clip(worth.round(), 1, roster.budget // 1), worth), free & ~joins
+        for clone, twin in clones.items():
+            worth[roster.units.index(clone)], free[roster.units.index(clone)] = given[twin], False
+
         trials = min(TRIALS, max(12 * len(worth), games // 100))
         search = Search(Forecast(roster, worth), worth, free, seed, trials, _STIFFNESS[against])
         search.forecast.learn(*played)
-        chosen = _tune(search, referee, tuning, against)
+        chosen = _tune(search, referee, tuning, against) if tuning and free.any() else search.rounded(worth)
 
         scores = referee.scores(*_bought(referee, chosen, judging)) if roster.pairs else np.zeros(0)
-        rates = (
-            [stats.win_ratio(each).percent() for each in np.split(scores, len(roster.pairs))] if roster.pairs else []
-        )
+        rates = [win_ratio(each).percent() for each in np.split(scores, len(roster.pairs))] if roster.pairs else []
         equilibrium = None
         if not too_few:
             explore(search.forecast, referee, chosen, solving, (0.15, 0.08, 0.04, 0.02, 0.02))
             equilibrium = judge_equilibrium(Metagames(search.forecast, referee.mirrors).at(chosen), referee, checking)
-    costs = pd.Series(chosen, roster.units)
+        second = _under(players[1], referee, played, again, table["estimate"]) if again else None
     return Balance(
-        prices=replace(fitted, table=fitted.table.assign(cost=costs)),
-        factions={
-            name: [roster.units[unit] for unit in own]
-            for name, own in zip(roster.factions, roster.columns, strict=True)
-        },
+        prices=replace(fitted, table=fitted.table.assign(cost=pd.Series(chosen, roster.units))),
+        factions=roster.members,
         budget=roster.budget,
         cap=roster.cap,
-        against=against,
+        against=None if judge else against,
         games=referee.games,
         win_rates=faction_table(roster, rates),
-        draws=stats.proportion(scores == DRAW).percent(),
+        draws=proportion(scores == DRAW).percent(),
         equilibrium=equilibrium,
+        players=(*players[: 1 + (second is not None)],) or (_name(play),),
+        second_player=second,
+        twins=clones,
     )
 
 
-def whole_prices(
-    training: Matches,
+def price_formula(
+    play: Any,
     factions: Factions,
-    play: Callable[[pd.Series, int], Matches],
     budget: float = 60,
-    rounds: int = 5,
     *,
-    costs: Any = None,
+    stats: Any = None,
+    ranges: Mapping[str, Sequence[Any]] | None = None,
+    games: int = 40_000,
     cap: int = 5,
     room: int | Mapping[str, int] | None = None,
+    prices: Any = None,
     seed: int = 0,
-    leeway: float = 1,
-) -> pd.Series:
-    """Whole-number prices at which the factions' random lists win equally often: `balance`'s search, on its own.
+    workers: int | None = 1,
+    out: str | PathLike[str] | None = None,
+    progress: bool = True,
+) -> Formula:
+    """Learn a unit's price from its statistics, by playing rosters in which they are drawn at random.
 
-    `play(prices, round)` plays fresh games between lists bought at those prices, as for `tune_factions`. They stay
-    near `costs`: by default ML's, scaled so that the average training list costs `budget`. Test them on fresh games.
-
-    More `leeway`, up to 10, lets prices stray that many times as far for the same gain, and searches as much longer.
-    Factions that beat each other in a circle need it, since only a change in what their lists hold can break one.
+    `stats` has each unit's, by name or as a table; a `Market` has its own. `play(first, second, seed, stats)` must play
+    with those that it is given, as in `stats["ogre"]["health"]`. `ranges` has a number's least and greatest value, or a
+    category's choices; by default they are what the game's units have. The rest is as for `balance`.
     """
-    roster, rounds = Roster(factions, budget, cap, room), check_integer("rounds", rounds, 1, 100)
-    if not callable(play):
-        raise InputError("play must be a function, as in play(prices, round), that returns Matches")
-    played = roster.from_matches(checked_matches(training))
-    if costs is None:
-        costs = roster.budget * estimate_costs(training, "ML")["ML"]
-    worth = _positive(per_unit(costs, roster.units, "cost", others=training.units))
-    seed, leeway = check_integer("seed", seed, 0, MAX_SEED), check_number("leeway", leeway, 1, 10)
-    free = np.ones(len(worth), bool)
-    search = Search(Forecast(roster, worth), worth, free, seed, round(leeway * TRIALS), leeway=leeway)
-    search.forecast.learn(*played)
+    roster = Roster(factions, budget, cap, getattr(play, "room", None) if room is None else room)
+    own, size = _statistics(play, stats, roster), len(roster.units)
+    if own is None or not _takes_stats(play):
+        raise InputError("a formula needs the units' stats, and a play(first, second, seed, stats) that uses them")
+    least, seed = max(40, _GAMES_PER_UNIT * size), check_integer("seed", seed, 0, MAX_SEED)
+    games = check_integer("games", games, 5 * least, MAX_GAMES)
+    each = max(least, -(-games // _MOST_ROSTERS))
+    old, count = _old_prices(roster, prices, (), False)[0], games // each
+    usual, units = roster.budget / _usual_size(roster, old), _varied(own, ranges or {}, count, seed)
+    base = _by_name(own, stats)
+    drawn = [{"stats": _by_name(units[at * size : (at + 1) * size], base)} for at in range(count)]
+    parts: list[Games] = []
 
-    def series(prices: Floats) -> pd.Series:
-        return pd.Series(prices, pd.Index(roster.units, name="unit"), name="cost").astype(int)
+    def learnt(test: bool) -> Formula:
+        matches = roster.as_matches(*_joined(parts, "rosters"))
+        prior, seen = (
+            Prior(np.ones(size), np.zeros(size, bool), np.ones((size, 1))),
+            units[: len(matches) // each * size],
+        )
+        objective = Objective(Design(matches, 1.0, prior), Form())
+        start = objective.start()
+        start[size] = 1  # the logarithm of a modest sharpness
+        with threadpool_limits(1):  # more threads only spin, at this size
+            fit = fit_terms(objective, list(np.arange(len(matches)).reshape(-1, each)), seen, start, test)
+        player = getattr(play, "players", [_name(play)])[0]
+        return Formula(fit, own, seen, source=f"{len(matches):,} games of {count:,} random rosters, played by {player}")
 
-    def games_at(prices: Floats, round_: int) -> tuple[Armies, Armies, Floats]:
-        return roster.from_matches(checked_matches(play(series(prices), round_)))
+    with Referee(play, roster, seed, games, workers, out, progress, stats=base) as referee:
+        # Even games say most, so after the first rosters lists are bought at the formula so far.
+        for stage in np.split(np.arange(count), [count // 5]):
+            guess = learnt(False).prices(units)["value"].to_numpy() if parts else np.ones(len(units))
+            guess = guess.reshape(count, size)
+            lists = [
+                _lopsided(referee, each, guess[at] * usual / guess[at].mean(), 0.2 if parts else 0.4, 8) for at in stage
+            ]
+            first, second = (np.vstack(side) for side in zip(*lists, strict=True))
+            parts.append((first, second, referee.results(first, second, [drawn[at] for at in stage])))
+    formula = learnt(True)
+    known = np.where(np.isnan(old).all(), usual, old)
+    return replace(formula, base=np.nanmean(known) / formula.prices(own)["value"][known > 0].mean())
 
-    return series(_tune_on_random_lists(search, games_at, rounds))
+
+def _name(play: Any) -> str:
+    return str(getattr(play, "__name__", type(play).__name__))
 
 
-def _positive(prices: Floats) -> Floats:
-    if (prices <= 0).any():
-        raise InputError("each price must be above 0; to leave a unit out, take it out of its faction")
-    return prices
+def _takes_stats(play: Any) -> bool:
+    return "stats" in parameters_of(play).parameters
 
 
-def _old_prices(roster: Roster, prices: Any, new: Iterable[str]) -> tuple[Floats, Any]:
+def _statistics(play: Any, stats: Any, roster: Roster) -> pd.DataFrame | None:
+    """A row for each of the roster's units, from `stats` or else from the game itself."""
+    if (source := getattr(play, "stats", None) if stats is None else stats) is None:
+        return None
+    table = read_statistics(source)[0].rename(index=fold)
+    if missing := [unit for unit in roster.units if fold(unit) not in table.index]:
+        raise InputError(f"the statistics have no row for {listing(missing)}: add one for each unit")
+    return table.loc[list(map(fold, roster.units))].set_axis(pd.Index(roster.units, name="unit"))
+
+
+def _by_name(table: Any, others: Any) -> dict[str, dict[str, Any]]:
+    """Statistics as `play` takes them: whole numbers as ints, beside any `others` that the formula leaves out."""
+    others = others if isinstance(others, Mapping) else {}
+    return {
+        unit: dict(others.get(unit, {}))
+        | {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in zip(table, row, strict=True)}
+        for unit, row in zip(table.index, table.to_numpy(object).tolist(), strict=True)
+    }
+
+
+def _varied(own: pd.DataFrame, ranges: Any, rosters: int, seed: int) -> pd.DataFrame:
+    """The units of each roster in turn, with every statistic drawn evenly from its range."""
+    if not isinstance(ranges, Mapping):
+        raise InputError("give ranges by statistic, as in {'health': (1, 12), 'kind': ['beast', 'archer']}")
+    asked = {check_choice("statistic", name, own.columns): span for name, span in ranges.items()}
+    generator, size, columns = np.random.default_rng([seed, 2]), rosters * len(own), {}
+    for name, values in own.items():
+        span = asked.get(str(name), (values.min(), values.max()) if values.dtype == float else sorted(set(values)))
+        span = [span] if isinstance(span, str | Real) else list(span) if isinstance(span, Iterable) else []
+        if values.dtype == float:
+            if len(span) not in (1, 2):
+                raise InputError(f"the range of {name} must be its least and its greatest value, such as (1, 12)")
+            low = check_number(f"the least {name}", span[0], -1e9, 1e9)
+            high = check_number(f"the greatest {name}", span[-1], low, 1e9)
+            whole = low % 1 == high % 1 == 0 and (values % 1 == 0).all()
+            columns[name] = (
+                np.floor(generator.uniform(low, high + 1, size)) if whole else generator.uniform(low, high, size)
+            )
+        elif span and all(isinstance(each, bool if values.dtype == bool else str) for each in span):
+            columns[name] = generator.choice(span, size)
+        else:
+            raise InputError(f"the range of {name} must be a list of choices, such as {sorted(set(values))}")
+    units = pd.DataFrame(columns, pd.Index(np.tile(own.index, rosters), name="unit"))
+    if (units.nunique() == 1).all():
+        raise InputError("no statistic varies: give ranges, such as {'health': (1, 12)}")
+    return units
+
+
+def _old_prices(roster: Roster, prices: Any, new: Iterable[str], judge: bool) -> tuple[Floats, Mask]:
     """Each unit's old price or NaN, and whether its price may change."""
     if not isinstance(new, Iterable):
         raise InputError(f"new must name a unit, or be a list of names, not {new!r}")
     new = list(new)
     if strangers := [name for name in new if name not in roster.units]:
         raise unknown("unit", strangers[0], roster.units)
-    if new and prices is None:
-        raise InputError("new needs the other units' prices: give them as prices=")
-    old = _positive(per_unit({} if prices is None else prices, roster.units, "price", np.nan, others=None))
-    free = np.isin(roster.units, new) if new else np.ones(len(old), bool)
+    if new and judge:
+        raise InputError("judge changes no price, so it cannot go with new: give only one")
+    if (new or judge) and prices is None:
+        raise InputError(f"{'judge needs the' if judge else 'new needs the other'} units' prices: give them as prices")
+    if isinstance(prices, str | PathLike | pd.DataFrame):
+        by_key = {fold(unit): price for unit, price in read_prices(prices).items()}
+        prices = {unit: by_key[fold(unit)] for unit in roster.units if fold(unit) in by_key}
+    old = checked_prices(per_unit({} if prices is None else prices, roster.units, "price", np.nan, others=None))
+    free = np.isin(roster.units, new) if new or judge else np.ones(len(old), bool)
     if missing := [unit for unit, lacks in zip(roster.units, np.isnan(old) & ~free, strict=True) if lacks]:
-        raise InputError(f"{missing[0]!r} has no price: add it to prices, or name it in new")
+        raise InputError(f"{missing[0]!r} has no price: add it to prices{'' if judge else ', or name it in new'}")
     if prices is not None and (np.isnan(old).all() or (old > roster.budget).any()):
         raise InputError(f"prices must be for units of these factions, and within the budget of {roster.budget:g}")
     return old, free
@@ -181,48 +296,102 @@ def _usual_size(roster: Roster, old: Floats) -> float:
     return min(_USUAL_SIZE, 0.7 * min(roster.room)) if np.isnan(old).all() else roster.budget / float(np.nanmean(old))
 
 
-def _training_games(referee: Referee, games: int, old: Floats) -> tuple[Armies, Armies, Floats]:
-    """Lopsided lists of uneven value, which say most about each unit: first at a guess, then at the prices so found."""
+def _lopsided(referee: Referee, games: int, prices: Floats, spread: float, buyers: int = 200) -> tuple[Armies, Armies]:
+    """Lists for both seats that say most about each unit: their buyers each have a purse and tastes of their own."""
     roster, generator = referee.roster, referee.generator
-    pairs = np.array(roster.pairs or [(0, 0)])
-    guess = np.where(np.isnan(old), roster.budget / _usual_size(roster, old), old)
+    pairs = generator.permutation(roster.pairs or [(0, 0)])
+    factions = pairs[np.arange(games) // 2 % len(pairs)].T.ravel()
+    armies = np.zeros((2 * games, len(roster.units) + len(roster.factions)), np.int64)
+    seeds = referee.seeds(2 * games)
+    for faction, own in enumerate(roster.columns):
+        rows = generator.permutation(np.flatnonzero(factions == faction))
+        for some in np.array_split(rows, max(1, min(len(rows), 2 * buyers))):
+            dearer = np.minimum(prices * generator.lognormal(0, spread), roster.budget)
+            armies[some] = roster.buy(faction, dearer, seeds[some], generator.lognormal(0, 1, len(own)))
+    return seated(armies[:games], armies[games:])
 
-    def lists(factions: Any, prices: Floats, spread: float) -> Armies:
-        armies = np.zeros((len(factions), len(roster.units) + len(roster.factions)), np.int64)
-        for faction, own in enumerate(roster.columns):
-            rows = generator.permutation(np.flatnonzero(factions == faction))
-            for buyers in np.array_split(rows, max(1, min(len(rows), 200))):  # each with a purse and tastes of its own
-                dearer = np.minimum(prices * generator.lognormal(0, spread), roster.budget)
-                tastes = generator.lognormal(0, 1, len(own))
-                armies[buyers] = roster.buy(faction, dearer, referee.seeds(len(buyers)), tastes)
-        return armies
 
-    def stage(games: int, prices: Floats, spread: float) -> tuple[Armies, Armies, Floats]:
-        us, them = pairs[np.arange(games) // 2 % len(pairs)].T
-        first, second = seated(lists(us, prices, spread), lists(them, prices, spread))
-        return first, second, referee.results(first, second)
-
-    early = stage(games // 3, guess, 0.4)
-    if (early[2] != DRAW).any():
-        guess = estimate_costs(roster.as_matches(*early), "ML")["ML"].to_numpy() * roster.budget
-    late = stage(games - games // 3, guess, 0.2)
-    first, second, results = (np.concatenate(parts) for parts in zip(early, late, strict=True))
+def _joined(parts: Sequence[Games], kind: str) -> Games:
+    first, second, results = map(np.concatenate, zip(*parts, strict=True))
     if (results == DRAW).all():
-        raise InputError(f"all {games:,} training games were drawn, so nothing tells the units apart: check play")
+        raise InputError(
+            f"all {len(results):,} games of the {kind} were drawn, so nothing tells the units apart: check play"
+        )
     return first, second, results
 
 
-def _fit(roster: Roster, matches: Matches, old: Floats, free: Any) -> PriceList:
-    given = {unit: price for unit, price in zip(roster.units, old.tolist(), strict=True) if price > 0}
-    if not free.all():
-        new = [unit for unit, is_new in zip(roster.units, free, strict=True) if is_new]
-        return price_units(matches, prices=given, new=new)
-    return price_units(matches, prices=given) if given else price_units(matches, budget=roster.budget)
+def _training_games(referee: Referee, games: int, old: Floats) -> Games:
+    """Lopsided lists of uneven value: first at a guess, then at the prices so found."""
+    roster = referee.roster
+    guess = np.where(np.isnan(old), roster.budget / _usual_size(roster, old), old)
+    lists = _lopsided(referee, games // 3, guess, 0.4)
+    early = (*lists, referee.results(*lists))
+    if (early[2] != DRAW).any():
+        guess = estimate_costs(roster.as_matches(*early), "ML")["ML"].to_numpy() * roster.budget
+    lists = _lopsided(referee, games - games // 3, guess, 0.2)
+    return _joined([early, (*lists, referee.results(*lists))], "training")
 
 
-def _worth(roster: Roster, estimates: pd.Series, old: Floats, free: Any) -> Floats:
-    """A unit that no training list could field starts at the mean."""
-    return np.where(free, estimates.reindex(roster.units).fillna(estimates.mean()), old)
+def _worth(roster: Roster, table: pd.DataFrame, old: Floats, free: Mask) -> Floats:
+    """Kept prices, and the others' worth on the scale of their own factions' kept ones.
+
+    A unit that no training list could field starts at the mean.
+    """
+    estimates, lists = table["estimate"].fillna(table["estimate"].mean()).to_numpy(), table["lists"].to_numpy() + 1
+    worth = np.where(free, estimates, old)
+    for unit in np.flatnonzero(free):
+        if fellows := _kept_fellows(roster, unit, free):
+            worth[unit] *= lists[fellows] @ old[fellows] / (lists[fellows] @ estimates[fellows])
+    return worth
+
+
+def _kept_fellows(roster: Roster, unit: int, free: Mask) -> list[int]:
+    return sorted({other for own in roster.columns if unit in own for other in own.tolist() if not free[other]})
+
+
+def _twin_in_play(
+    referee: Referee, unit: int, table: pd.DataFrame, worth: Floats, free: Mask, games: int
+) -> dict[str, str]:
+    """The old unit, if any, that can take a new one's place in its lists and leave the same games' results alike."""
+    roster, logs = referee.roster, np.log(table[["estimate", "low", "high"]].to_numpy().T)
+    gaps, errors = np.abs(logs[0] - logs[0, unit]), (logs[2] - logs[1]) / (2 * Z)
+    near = [
+        each
+        for each in _kept_fellows(roster, unit, free)
+        if gaps[each] < 3 * np.hypot(errors[each], errors[unit]) + 0.05
+    ]
+    near, prices, found = (
+        sorted(near, key=lambda each: gaps[each])[:_MOST_TWINS_TRIED],
+        np.minimum(worth, roster.budget),
+        [],
+    )
+    for other in near if games >= 40 * len(near) else ():
+        faction = next(at for at, own in enumerate(roster.columns) if unit in own and other in own)
+        own, count = roster.columns[faction], games // (2 * len(near))
+        ours = roster.buy(
+            faction, np.where(np.arange(len(worth)) == other, 0, prices), referee.seeds(count), 1 + 9 * (own == unit)
+        )
+        theirs, seeds = (
+            roster.buy((faction + 1) % len(roster.factions), prices, referee.seeds(count)),
+            referee.seeds(count),
+        )
+        swapped = ours.copy()
+        swapped[:, [unit, other]] = ours[:, [other, unit]]
+        changes = referee.scores(ours, theirs, seeds) - referee.scores(swapped, theirs, seeds)
+        error = changes.std() / np.sqrt(count)
+        if abs(changes.mean()) <= 3 * error < 0.15:  # no difference, in games that would have shown one
+            found.append((np.abs(changes).mean(), roster.units[other]))
+    return {roster.units[unit]: min(found)[1]} if found else {}
+
+
+def _under(player: str, referee: Referee, played: Games, games: int, worth: pd.Series) -> pd.DataFrame | None:
+    """Each unit's worth when another player plays the last training lists, on the same scale."""
+    first, second = played[0][-games:], played[1][-games:]
+    results = referee.results(first, second, [{"player": player}])
+    if (results == DRAW).all():
+        return None
+    table = price_units(referee.roster.as_matches(first, second, results), prices=worth.dropna()).table
+    return table.reindex(worth.index)[["estimate", "low", "high"]]
 
 
 def _bought(referee: Referee, prices: Floats, games: int) -> tuple[Armies, Armies]:
@@ -237,16 +406,14 @@ def _bought(referee: Referee, prices: Floats, games: int) -> tuple[Armies, Armie
 
 def _tune(search: Search, referee: Referee, games: int, against: str) -> Floats:
     roster, rounds = referee.roster, _ROUNDS[against]
-    if against == RANDOM_LISTS and not roster.pairs:
-        return search.rounded(search.worth)
     if against == RANDOM_LISTS:
-        rounds = min(rounds, games // (2 * len(roster.pairs)))
+        rounds = max(1, min(rounds, games // (2 * len(roster.pairs))))
 
-        def games_at(prices: Floats, _: int) -> tuple[Armies, Armies, Floats]:
+        def games_at(prices: Floats, _: int) -> Games:
             ours, theirs = _bought(referee, prices, games // rounds)
             return ours, theirs, referee.scores(ours, theirs)
 
-        return _tune_on_random_lists(search, games_at, rounds)
+        return tune_on_random_lists(search, games_at, rounds)
     tried = [search.rounded(search.worth)]
     for round_ in range(rounds):
         flaw = search.for_best_lists(referee.mirrors)
@@ -256,14 +423,3 @@ def _tune(search: Search, referee: Referee, games: int, against: str) -> Floats:
             tried += [search.improve(tried, flaw)] if round_ else []
             explore(search.forecast, referee, tried[-1], games // rounds, (0.1, 0.04))
     return search.best_of(tried, search.for_best_lists(referee.mirrors))
-
-
-def _tune_on_random_lists(
-    search: Search, games_at: Callable[[Floats, int], tuple[Armies, Armies, Floats]], rounds: int
-) -> Floats:
-    """Each round plays the most promising prices. The answer is one that was played, so no forecast goes untested."""
-    tried: list[Floats] = []
-    for round_ in range(rounds):
-        tried.append(search.improve([search.rounded(search.worth), *tried], search.for_random_lists()))
-        search.learn(tried[-1], *games_at(tried[-1], round_))
-    return search.best_of(tried, search.for_random_lists())

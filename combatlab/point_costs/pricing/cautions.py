@@ -11,7 +11,7 @@ from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches
 from combatlab.point_costs.pricing.reading.columns import listing
 
 _FEW_LISTS = 10
-_SAMPLE_CELLS = 5_000_000
+_SAMPLE_CELLS = 2_000_000
 _HARDLY_VARIED = 0.005  # the variance of a combination of counts, where each count's own is 1
 _TIED = 0.02
 
@@ -19,11 +19,12 @@ _TIED = 0.02
 def cautions(model: Model) -> list[str]:
     matches = model.matches
     sample = matches.sample(_SAMPLE_CELLS // len(matches.units))
+    bought = not equal_sizes(sample) and equal_point_prices(sample) is not None
     return [
-        *_about_units(matches),
+        *_about_units(model),
         *_about_pairs(sample),
-        *_about_groups(sample),
-        *_about_lists(sample),
+        *_about_groups(sample, bought),
+        *_about_lists(sample, bought),
         *_about_the_fit(model),
     ]
 
@@ -32,8 +33,9 @@ def _names(matches: Matches, chosen: Sequence[bool] | np.ndarray) -> str:
     return listing([matches.units[unit] for unit in np.flatnonzero(chosen)], 12)
 
 
-def _about_units(matches: Matches) -> Iterator[str]:
-    lists = matches.lists_with()
+def _about_units(model: Model) -> Iterator[str]:
+    matches, lists, prior = model.matches, model.objective.design.lists, model.objective.prior
+    alone = not (prior and prior.trends.size)  # no formula helps with a unit that played little
     ahead, behind = matches.first > matches.second, matches.first < matches.second
     won, lost = (matches.result == WIN)[:, None], (matches.result == LOSS)[:, None]
 
@@ -44,13 +46,14 @@ def _about_units(matches: Matches) -> Iterator[str]:
     wins, losses = lists_where(won, lost), lists_where(lost, won)
     differs = (ahead | behind).any(axis=0)
     decides = (wins >= 0.9 * np.count_nonzero(won | lost)) & (losses <= 0.02 * wins) & (wins >= 30)
+    guess = "is largely a guess" if alone else "leans on the formula"
     findings = {
-        "Never fielded, so not priced: {}.": lists == 0,
+        "Never fielded, so not priced: {}.": (lists == 0) & alone,
         "Always fielded in equal numbers by both sides, so the results say little of the cost: {}.": (lists > 0)
         & ~differs,
         "Never lost when its side had more of it, so the cost could be far higher: {}.": (wins > 0) & (losses == 0),
         "Never won when its side had more of it, so the cost could be far lower: {}.": (losses > 0) & (wins == 0),
-        f"In fewer than {_FEW_LISTS} lists, so the cost is largely a guess: {{}}.": (lists > 0) & (lists < _FEW_LISTS),
+        f"In fewer than {_FEW_LISTS} lists, so the cost {guess}: {{}}.": (lists > 0) & (lists < _FEW_LISTS),
         "The side with more of this nearly always won; if it is a score and not a unit, give --ignore: {}.": decides,
     }
     yield from (text.format(_names(matches, units)) for text, units in findings.items() if units.any())
@@ -76,12 +79,11 @@ def _about_pairs(matches: Matches) -> Iterator[str]:
             yield f"{text}: {listing(pairs)}."
 
 
-def _about_groups(matches: Matches) -> Iterator[str]:
+def _about_groups(matches: Matches, bought: bool) -> Iterator[str]:
     """Three or more units whose counts follow from each other, as when there are always as many A as B and C."""
     first, second = matches.first.astype(np.float64), matches.second.astype(np.float64)
     # Lists of equal size or cost tie all the units' differences together, which has its own warning.
-    level = equal_sizes(matches) or equal_point_prices(matches) is not None
-    counts = np.vstack([first, second]) if level else first - second
+    counts = np.vstack([first, second]) if bought or equal_sizes(matches) else first - second
     varied = np.flatnonzero((first != second).any(axis=0))
     if len(varied) < 3 or len(matches) < 3 * len(varied):
         return
@@ -97,13 +99,13 @@ def _about_groups(matches: Matches) -> Iterator[str]:
         )
 
 
-def _about_lists(matches: Matches) -> Iterator[str]:
+def _about_lists(matches: Matches, bought: bool) -> Iterator[str]:
     if equal_sizes(matches):
         yield (
             "Both sides always fielded the same number of units, so the order of the costs and the gaps between them "
             "are known better than their ratios. Matches between lists of different sizes would settle those."
         )
-    elif equal_point_prices(matches) is not None:
+    elif bought:
         yield (
             "The lists seem to have been bought at equal points. Such matches show which units are bargains, but "
             "hardly by how much, so costs and intervals lean on the model. Add matches at budgets 20% apart."
@@ -134,8 +136,8 @@ def equal_point_prices(matches: Matches) -> Floats | None:
 
 def _about_the_fit(model: Model) -> Iterator[str]:
     matches, form = model.matches, model.form
-    fielded = matches.lists_with() > 0
-    if len(matches) < 5 * fielded.sum() and model.objective.design.fixed is None:
+    fielded = model.objective.design.lists > 0
+    if len(matches) < 5 * fielded.sum() and not model.objective.prior:
         yield f"{len(matches):,} matches are few for {fielded.sum():,} units, so costs are pulled towards each other."
     if (worth := model.objective.design.weights.sum()) < len(matches):
         yield (

@@ -42,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--round", dest="round_to", metavar="STEP", help="such as 1 or 5, or nice: 1-6, 8, 10, 12, 15, 20, then fives")
     add("--prices", type=Path, metavar="FILE", help="the old prices: a table of unit and cost")
     add("--new", action="append", default=[], metavar="UNIT", help="price only this unit, and keep the other --prices")
+    add("--stats", type=Path, metavar="FILE", help="a row of statistics for each unit: learn a formula for the price")
+    add("--target", action="append", default=[], metavar="UNIT=POINTS", help="which --stats would give it that price")
 
     add = parser.add_argument_group("output").add_argument
     add("--test-fraction", type=float, metavar="F", help="hold out this share of the rows, from the end")
@@ -51,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if args.out is not None:
-        for given in filter(None, (args.file, args.prices)):
+        for given in filter(None, (args.file, args.prices, args.stats)):
             if given.expanduser().resolve() in [(args.out.expanduser() / name).resolve() for name in FILES]:
                 raise InputError(f"--out would overwrite {given}: choose another folder")
         prepare_output(args.out)

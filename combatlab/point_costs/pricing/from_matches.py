@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
+from threadpoolctl import threadpool_limits
 
-from combatlab.lab import stats
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.estimators.extra.intervals import missed_pairs, scaled_costs
-from combatlab.point_costs.estimators.extra.model import Forecasts
-from combatlab.point_costs.estimators.extra.selection import fit_model
-from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches
+from combatlab.lab.stats import Z, mean, proportion
+from combatlab.point_costs.estimators.extra import intervals
+from combatlab.point_costs.estimators.extra.model import Forecasts, Form, Model, Objective, Prior
+from combatlab.point_costs.estimators.extra.selection import fit_model, pairings
+from combatlab.point_costs.matches import DRAW, LOSS, WIN, Counts, Floats, Matches, totals
 from combatlab.point_costs.pricing.cautions import cautions
+from combatlab.point_costs.pricing.formula import Formula, read_statistics
 from combatlab.point_costs.pricing.options import Options, PriceOptions, positive
-from combatlab.point_costs.pricing.price_list import Check, PriceList
-from combatlab.point_costs.pricing.reading.cells import clean, fold
-from combatlab.point_costs.pricing.reading.columns import listing
-from combatlab.point_costs.pricing.reading.files import Source
-from combatlab.point_costs.pricing.reading.prices import read_prices
-from combatlab.point_costs.pricing.reading.reader import Reading, read_matches
+from combatlab.point_costs.pricing.price_list import PLAYTEST_GAMES, Check, Playtest, PriceList, in_words
+from combatlab.point_costs.pricing.reading import Reading, Source, clean, fold, listing, read_matches, read_prices
+from combatlab.point_costs.pricing.terms import fit_terms, possible_terms, trends_of
 
 # 5,000 StarCraft II battles; CREDIT.md beside the file names their source and licence.
 EXAMPLE = Path(__file__).parents[1] / "example" / "sc2_open_field.csv"
@@ -31,6 +31,8 @@ EXAMPLE = Path(__file__).parents[1] / "example" / "sc2_open_field.csv"
 DEFAULT_BUDGET = 100.0
 DEFAULT_ANCHOR_COST = 10.0
 _NICE = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20])  # and then fives
+_PLAYTESTS = 5
+_SURELY = 0.99  # more than usual, since the matches that test a fit have also chosen its form
 
 
 def price_units(
@@ -41,6 +43,8 @@ def price_units(
     round_to: float | str | None = None,
     prices: Source | Mapping[str, float] | PriceList | None = None,
     new: str | Iterable[str] = (),
+    stats: Source | Mapping[str, Mapping[str, Any]] | None = None,
+    target: str | Iterable[str] = (),
     test_fraction: float = 0.0,
     **layout: Any,
 ) -> PriceList:
@@ -50,16 +54,25 @@ def price_units(
     price. With neither, the average list costs what it does at the old `prices`, or else 100. `round_to` is a step, or
     "nice". Units named in `new` are priced while all others keep their old prices. The last `test_fraction` of the
     matches is held out: it tests the fit and has no part in the costs.
+
+    With each unit's `stats` it also learns a formula, which prices the units that never played. A `target` such as
+    "Ogre=12" asks which statistics would make that unit worth so much.
     """
     asked: dict[str, Any] = {"budget": budget, "anchor": anchor, "round_to": round_to, "prices": prices, "new": new}
-    options = PriceOptions(**asked, test_fraction=test_fraction)
-    given = _given_prices(prices)
+    options = PriceOptions(**asked, stats=stats, target=target, test_fraction=test_fraction)
+    given = given_prices(prices)
+    statistics, notes = (None, []) if stats is None else read_statistics(stats)
     if not isinstance(source, Matches | Reading):
         source = read_matches(source, **dict(Options(**layout)))
     elif layout:
         raise InputError(f"{listing(list(layout))} can be given only with a file or a DataFrame")
     reading = Reading(source) if isinstance(source, Matches) else source
     everything = replace(reading.matches, units=tuple(map(str, reading.matches.units)))
+    names = [f"condition {at + 1}" for at in range(everything.conditions.shape[1])]
+    if reading.conditions is not None:
+        everything, names = replace(everything, conditions=reading.conditions.to_numpy()), list(reading.conditions)
+    if statistics is not None:
+        everything, statistics = _with_all_units(everything, statistics)
     held_out = max(1, round(test_fraction * len(everything))) if test_fraction else 0
     matches = everything[: len(everything) - held_out]
     if len(matches) < 2:
@@ -70,33 +83,39 @@ def price_units(
     old = np.array([given.get(fold(unit), ("", np.nan))[1] for unit in units])
     warnings = _unmatched_prices(given, matches, old)
     anchored = None if options.anchor is None else _anchor(options.anchor, matches, old)
-    fixed = _fixed_prices(matches, old, options.new) if options.new else None
-
-    model = fit_model(matches, fixed=fixed, seats=reading.seats)
+    fixed = _fixed_prices(matches, old, options.new, statistics is not None) if options.new else None
     basket, total, scale = _scale(matches, old, options.budget, anchored, fixed)
-    costs = scaled_costs(model, basket, total)
-    costs[:, lists == 0] = np.nan
-    if fixed is not None:
-        kept = ~np.isnan(fixed) & ~np.isnan(old)
-        costs[:, kept] = old[kept]
-    estimate, low, high = costs
-    columns = {
-        "cost": rounded(estimate, options.round_to),
-        "estimate": estimate,
-        "low": np.minimum(low, estimate),
-        "high": np.maximum(high, estimate),
-    }
-    if fixed is not None:
-        columns["cost"] = np.where(kept, old, columns["cost"])
-    table = pd.DataFrame({**columns, **({"old": old} if given else {}), "lists": lists}, pd.Index(units, name="unit"))
 
-    test = everything[len(matches) :]
-    forecasts = Forecasts(test.result, model.chances(test)) if held_out else model.cross_validated
-    assert forecasts is not None
-    check = _check(forecasts, matches, bool(held_out))
-    if check.log_loss.value >= check.guessing_log_loss:
-        warnings.append("The lists predict held-out matches no better than guessing does, so do not trust these costs.")
-    pairs = missed_pairs(model)
+    with threadpool_limits(1):  # more threads only spin, at this size
+        if statistics is None:
+            prior = None if fixed is None else Prior(fixed, np.isnan(fixed), np.zeros((len(units), 0)))
+            model, formula = fit_model(matches, prior=prior, seats=reading.seats), None
+            costs = np.where(lists > 0, intervals.scaled_costs(model, basket, total), np.nan)
+        else:
+            model, formula, costs = _by_formula(matches, statistics, reading.seats, basket, total)
+            formula = replace(formula, notes=tuple(notes)).aiming(options.target)
+        pairs, playtests = intervals.missed_pairs(model), intervals.best_playtests(model, _PLAYTESTS, PLAYTEST_GAMES)
+        points = intervals.condition_points(model, basket, total).T
+        warnings = [*reading.warnings, *cautions(model), *(formula.warnings if formula else ()), *warnings]
+        check, doubts = _check(model, everything[len(matches) :] if held_out else None)
+
+    table = pd.DataFrame(costs.T, pd.Index(units, name="unit"), ["estimate", "low", "high"])
+    table.insert(0, "cost", rounded(costs[0], options.round_to))
+    if fixed is not None:
+        kept = pd.Series(old, units)[~np.isnan(fixed)]
+        table.loc[kept.index] = kept.to_numpy()[:, None].repeat(4, axis=1)
+        for unit, twin in ({} if statistics is None else twins(statistics, kept.index)).items():
+            table.loc[unit] = kept[twin]
+
+    def army(counts: Counts) -> dict[str, float]:
+        return {units[unit]: float(counts[unit]) for unit in np.flatnonzero(counts)}
+
+    verbs = {WIN: "beat", DRAW: "drew with", LOSS: "lost to"}
+    examples = tuple(
+        f"Match {row}: {in_words(army(first))} {verbs[result]} {in_words(army(second))}."
+        for row, first, second, result in zip((1, 2), matches.first, matches.second, matches.result, strict=False)
+    )
+    table = table.assign(**({"old": old} if given else {}), lists=lists)
     return PriceList(
         table=table.sort_values("estimate", ascending=False, kind="stable"),
         scale=scale,
@@ -105,14 +124,66 @@ def price_units(
         first_side_score=model.first_side_score(),
         check=check,
         synergies=pairs[pairs["p_value"] < 0.05],
-        warnings=(*reading.warnings, *cautions(model), *warnings),
-        understood=reading.understood,
+        warnings=(*warnings, *doubts),
+        understood=reading.understood or examples,
         skipped=reading.skipped,
         seats=reading.seats,
+        conditions=pd.DataFrame(points, pd.Index(names, name="condition"), ["value", "low", "high"]),
+        playtests=tuple(Playtest(army(one), army(other), units[unit], share) for one, other, unit, share in playtests),
+        formula=formula,
     )
 
 
-def _given_prices(prices: Source | Mapping[str, float] | PriceList | None) -> dict[str, tuple[str, float]]:
+def twins(statistics: pd.DataFrame, old: Iterable[str]) -> dict[str, str]:
+    """For each unit that is not `old`, the first old one with the very same statistics, if there is one."""
+    rows = {unit: tuple(row) for unit, *row in statistics.itertuples()}
+    known = {rows.pop(unit): unit for unit in reversed(list(old))}
+    return {unit: known[row] for unit, row in rows.items() if row in known}
+
+
+def _with_all_units(matches: Matches, statistics: pd.DataFrame) -> tuple[Matches, pd.DataFrame]:
+    """Both with the same units in the same order: those that played, and then the others that have statistics."""
+    described, fielded = {fold(unit): unit for unit in statistics.index}, matches.lists_with() > 0
+    played = {fold(unit): unit for unit, has in zip(matches.units, fielded, strict=True) if has}
+    if missing := [unit for key, unit in played.items() if key not in described]:
+        raise InputError(f"--stats has no row for {listing(missing)}: add one for each unit, named as in the matches")
+    names = played | {key: unit for key, unit in described.items() if key not in played}
+    first, second = (
+        np.pad(side[:, fielded], ((0, 0), (0, len(names) - len(played)))) for side in (matches.first, matches.second)
+    )
+    statistics = statistics.loc[[described[key] for key in names]].set_axis(pd.Index(names.values(), name="unit"))
+    return replace(matches, units=tuple(names.values()), first=first, second=second), statistics
+
+
+def _by_formula(
+    matches: Matches, statistics: pd.DataFrame, seats: bool, basket: Floats, total: float
+) -> tuple[Model, Formula, Floats]:
+    """The model whose units stray from a formula, that formula, and the costs with their intervals."""
+    rows, played, terms = np.arange(len(matches)), matches.lists_with() > 0, possible_terms(statistics)
+    prior = Prior(np.ones(len(played)), np.zeros(len(played), bool), trends_of(terms, statistics))
+    model = fit_model(matches, prior=prior, seats=seats)
+    fit, design = fit_terms(model.objective, [rows], statistics, model.parameters), model.objective.design
+    formula = Formula(fit, statistics, statistics[played], source=f"the {played.sum():,} units that played")
+
+    prior = prior._replace(loose=statistics.index.isin(fit.missed))
+    needed = prior._replace(trends=prior.trends[:, np.append(True, fit.coefficients[1:] != 0)])
+    objective = Objective(design, replace(model.form, spread=fit.spread), needed)
+    model = Model(objective, *objective.minimise(rows, model.parameters, 1e-4), model.confidence, model.cross_validated)
+    wide = Objective(design, replace(model.form, spread=max(fit.spread, formula.reach / Z)), prior)
+    costs = intervals.scaled_costs(model, basket, total, wide)
+
+    usual = played & ~prior.loose
+    possible = model.costs(intervals.possible_fits(model))
+    formula = replace(
+        formula,
+        base=float(np.exp(np.log(costs[0] / formula.prices(statistics)["value"])[usual].mean())),
+        scale_error=float((np.log(possible[:, usual]).mean(axis=1) - np.log(possible @ basket)).std()),
+        own=dict(zip(statistics.index[played], costs[0, played], strict=True)),
+    )
+    return model, formula, np.where(played, costs, formula.prices(statistics)[["value", "low", "high"]].to_numpy().T)
+
+
+def given_prices(prices: Source | Mapping[str, float] | PriceList | None) -> dict[str, tuple[str, float]]:
     """Each old price with its unit's name, under the folded name."""
     if prices is None:
         return {}
@@ -137,7 +208,7 @@ def _unmatched_prices(given: Mapping[str, tuple[str, float]], matches: Matches, 
     return [f"In the old prices but never fielded, so not priced: {listing(strangers, 12)}."] if strangers else []
 
 
-def _fielded_unit(name: str, matches: Matches, flag: str) -> int:
+def _fielded_unit(name: str, matches: Matches, flag: str, described: bool = False) -> int:
     keys = [fold(unit) for unit in matches.units]
     if fold(name) not in keys:
         nearest = difflib.get_close_matches(fold(name), keys, n=1)
@@ -147,7 +218,7 @@ def _fielded_unit(name: str, matches: Matches, flag: str) -> int:
             else f"the units are {listing(matches.units)}"
         )
         raise InputError(f"{flag}: there is no unit {name!r}; {cure}")
-    if not matches.lists_with()[unit := keys.index(fold(name))]:
+    if not matches.lists_with()[unit := keys.index(fold(name))] and not described:
         raise InputError(f"{flag}: {name!r} was never fielded, so nothing is known of it")
     return unit
 
@@ -160,16 +231,16 @@ def _anchor(anchor: str, matches: Matches, old: Floats) -> tuple[int, float]:
     return unit, old[unit] if old[unit] > 0 else DEFAULT_ANCHOR_COST
 
 
-def _fixed_prices(matches: Matches, old: Floats, new: Iterable[str]) -> Floats:
-    """The price that each unit must keep, and NaN for the new ones and for any that were never fielded."""
+def _fixed_prices(matches: Matches, old: Floats, new: Iterable[str], described: bool) -> Floats:
+    """The price that each unit must keep, and NaN for the new ones and for any other that has none."""
     fielded, is_new = matches.lists_with() > 0, np.zeros(len(old), bool)
-    is_new[[_fielded_unit(name, matches, "--new") for name in new]] = True
+    is_new[[_fielded_unit(name, matches, "--new", described) for name in new]] = True
     if missing := [matches.units[unit] for unit in np.flatnonzero(fielded & ~is_new & np.isnan(old))]:
         raise InputError(f"no old price for {listing(missing)}: add it to the prices, or name the unit with --new")
     if not (old[fielded & ~is_new] > 0).any():
         raise InputError("--new needs at least one other unit whose price stays fixed")
     # A free unit keeps a price too small to matter, as the model works in logarithms.
-    return np.where(is_new | ~fielded, np.nan, np.maximum(old, 1e-6 * np.nanmax(old)))
+    return np.where(is_new, np.nan, np.maximum(old, 1e-6 * np.nanmax(old)))
 
 
 def _scale(
@@ -199,17 +270,38 @@ def rounded(costs: Floats, step: float | str | None) -> Floats:
     return np.array([float(f"{cost:.12g}") for cost in np.maximum(np.round(costs / step), 1) * step])
 
 
-def _check(forecasts: Forecasts, training: Matches, is_test: bool) -> Check:
-    outcome = (2 * forecasts.results).astype(int)
+def _check(model: Model, test: Matches | None) -> tuple[Check, list[str]]:
+    """How well it predicts `test`, or else the matches that cross-validation held out; and a warning if poorly."""
+    assert model.cross_validated is not None
+    check, gains = _scored(model.cross_validated, model.matches, False)
+    seen, independent = model.cross_validated.matches, model.objective.design.weights.min() == 1
+    if seen.conditions.size:  # the lists must add to what the conditions explain
+        blind = replace(seen, second=seen.first)
+        gains -= _scored(
+            Forecasts(seen, fit_model(blind, Form(), independent=True).chances(blind)), model.matches, False
+        )[1]
+    gains = gains if independent else totals(pairings(seen, np.random.default_rng(0))[0], gains)
+    useful = len(gains) > 1 and gains.mean() > stdtrit(len(gains) - 1, _SURELY) * gains.std(ddof=1) / len(gains) ** 0.5
+    if test is not None:
+        check, gains = _scored(Forecasts(test, model.chances(test)), model.matches, True)
+        useful = useful and gains.mean() > 0
+    doubt = "The lists predict held-out matches no better than guessing might by luck, so do not trust these costs."
+    return check, [] if useful else [doubt]
+
+
+def _scored(forecasts: Forecasts, training: Matches, is_test: bool) -> tuple[Check, Floats]:
+    """The check, and each match's gain in log likelihood over guessing."""
+    outcome = (2 * forecasts.matches.result).astype(int)
     seen = np.array([np.count_nonzero(training.result == each) for each in (LOSS, DRAW, WIN)])
     # A kind of result that the training matches never had is given the chance of half a match more.
     unseen = np.where((seen == 0) & np.isin(range(3), outcome), 0.5 / len(training), 0)
     chances, guesses = ((each + unseen) / (1 + unseen.sum()) for each in (forecasts.chances, seen / len(training)))
     losses = -np.log(np.maximum(chances[np.arange(len(outcome)), outcome], 1e-15))
-    return Check(
+    check = Check(
         is_test=is_test,
-        accuracy=stats.proportion(chances.argmax(axis=1) == outcome),
-        log_loss=stats.mean(losses),
+        accuracy=proportion(chances.argmax(axis=1) == outcome),
+        log_loss=mean(losses, (0, np.inf)),
         guessing_accuracy=float(np.mean(outcome == guesses.argmax())),
         guessing_log_loss=float(-np.log(guesses[outcome]).mean()),
     )
+    return check, -np.log(guesses[outcome]) - losses

@@ -82,6 +82,8 @@ class PriceOptions(Checked):
     round_to: Annotated[float | str, BeforeValidator(_step)] | None = None
     prices: Any = None
     new: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
+    stats: Any = None
+    target: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
     test_fraction: Annotated[float, BeforeValidator(_share)] = 0.0
 
     @model_validator(mode="after")
@@ -90,6 +92,8 @@ class PriceOptions(Checked):
             raise InputError("--budget, --anchor and --new each set the scale of the costs: give only one")
         if self.new and self.prices is None:
             raise InputError("--new needs the other units' prices: give them with --prices")
+        if self.target and self.stats is None:
+            raise InputError("--target needs the units' statistics: give them with --stats")
         return self
 
 

@@ -1,30 +1,37 @@
 """A price list, and its forms: text, HTML to print, CSV, JSON and a plot."""
 
-import html
 import io
-import json
-import math
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.files import as_path, prepare_output, write_atomically, write_table
 from combatlab.lab.stats import Estimate
-from combatlab.point_costs.pricing.page import chart, page
+from combatlab.point_costs.pricing.formula import Formula
+from combatlab.point_costs.pricing.page import (
+    FORMAT_VERSION,
+    WARNINGS,
+    Report,
+    Section,
+    exact,
+    first_few,
+    needs_log_scale,
+    records,
+    short,
+    spans,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FORMAT_VERSION = 1
 FILES = "costs.csv", "costs.json", "costs.png", "costs.html"
 
-_MOST_SHOWN = 10
+PLAYTEST_GAMES = 10
 _MOST_PLOTTED = 120
-_PRICES, _WARNINGS = "Prices", "Warnings"
+_MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -38,12 +45,22 @@ class Check:
     guessing_log_loss: float
 
 
+class Playtest(NamedTuple):
+    """Two lists worth playing, the unit that they say most about, and the share by which its interval would narrow."""
+
+    first: dict[str, float]
+    second: dict[str, float]
+    unit: str
+    narrowing: float
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class PriceList:
+class PriceList(Report):
     """What `price_units` returns. Print it, show it in a notebook, or `save` it.
 
     `table` has a row per unit: `cost` (rounded as asked), `estimate`, its 95% interval `low` to `high`, `old` if old
-    prices were given, and the number of `lists` that fielded it. A unit that was never fielded has NaN.
+    prices were given, and the number of `lists` that fielded it. A unit that was never fielded has NaN, unless there is
+    a `formula`. `conditions` has the points that one more of each is worth, as `value`, `low` and `high`.
     """
 
     table: pd.DataFrame
@@ -56,7 +73,10 @@ class PriceList:
     warnings: tuple[str, ...]
     understood: tuple[str, ...]
     skipped: tuple[tuple[int, str], ...]
-    seats: bool = True  # False if the matches do not say who began
+    seats: bool  # False if the matches do not say who began
+    conditions: pd.DataFrame
+    playtests: tuple[Playtest, ...]
+    formula: Formula | None
 
     @property
     def costs(self) -> dict[str, float]:
@@ -82,35 +102,41 @@ class PriceList:
             "model": self.model,
             "first_side_score": self.first_side_score,
             "synergies": self.synergies.to_dict("records"),
+            "conditions": {row.pop("condition"): row for row in records(self.conditions)},
+            **({"formula": self.formula.to_dict()} if self.formula else {}),
+            "playtests": [playtest._asdict() for playtest in self.playtests],
             "warnings": list(self.warnings),
             "understood": list(self.understood),
             "skipped": [{"row": row, "reason": reason} for row, reason in self.skipped],
         }
 
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
-
-    def _rows(self) -> list[list[str]]:
-        """The table as it is shown, headings first."""
-        has_old = "old" in self.table
-        rows = [["unit", "cost", "95% interval", *["old", "change"] * has_old, "lists"]]
-        for unit, row in self.table.iterrows():
-            interval = f"{_short(row.low)} to {_short(row.high)}" if row.high > row.low * (1 + 1e-9) else ""
-            cost = _short(row.cost) if row.cost == row.estimate and interval else _exact(row.cost)
-            old = []
-            if has_old:
-                # A star marks a change that the matches support: the old price lies outside the interval.
-                star = " *" if interval and not row.low <= row.old <= row.high else "  "
-                old = [_exact(row.old), f"{row.cost / row.old - 1:+.0%}{star}" if row.old > 0 and interval else ""]
-            rows.append([unit, cost, interval, *old, f"{int(row.lists):,}"])
-        return rows
-
-    def _caption(self) -> str:
+    def _prices(self) -> Section:
+        table, intervals = self.table, spans(self.table)
+        rows = list(zip(table.itertuples(), intervals, strict=True))
+        costs = [short(row.cost) if row.cost == row.estimate and span else exact(row.cost) for row, span in rows]
+        shown = {"unit": table.index, "cost": costs, "95% interval": intervals}
         learnt_from = self.matches - self.check.accuracy.n * self.check.is_test
-        star = " A star marks an old price outside the interval." if "old" in self.table else ""
-        return f"Costs from {learnt_from:,} matches, scaled so that {self.scale}.{star}"
+        caption = f"Costs from {learnt_from:,} matches, scaled so that {self.scale}."
+        caption += " A unit in no list is priced by the formula." * bool(self.formula and (table["lists"] == 0).any())
+        if "old" in table:
+            caption += " A star marks an old price outside the interval."
+            shown["old"] = list(map(exact, table["old"]))
+            shown["change"] = [
+                f"{row.cost / row.old - 1:+.0%}{'  ' if row.low <= row.old <= row.high else ' *'}"
+                if row.old > 0 and span
+                else ""
+                for row, span in rows
+            ]
+        return Section(
+            "Prices", [caption], pd.DataFrame(shown | {"lists": map("{:,}".format, table["lists"])}), self.drawn
+        )
 
-    def _sections(self) -> dict[str, list[str]]:
+    @property
+    def drawn(self) -> pd.DataFrame:
+        """The estimates as the charts take them."""
+        return self.table[self.table["estimate"] > 0].rename(columns={"estimate": "value"})
+
+    def sections(self) -> list[Section]:
         check = self.check
         held_out = (
             f"the last {check.accuracy.n:,} matches, held out"
@@ -124,50 +150,33 @@ class PriceList:
             for pair in self.synergies.itertuples()
         ]
         skipped = [f"Row {row}, {reason}." for row, reason in self.skipped]
-        sections = {
-            "How the table was read": list(self.understood),
-            f"Rows left out ({len(self.skipped):,})": _first_few(skipped),
-            _WARNINGS: list(self.warnings),
-            _PRICES: [self._caption()],
-            "Prediction": [
-                f"On {held_out}: accuracy {check.accuracy:.3f}, log loss {log_loss}.",
-                f"Guessing without the lists: accuracy {check.guessing_accuracy:.3f}, "
-                f"log loss {check.guessing_log_loss:.3f}.",
-                *[f"Between equal lists the first side scores {self.first_side_score:.0%}."] * self.seats,
-                f"Model: {self.model}.",
-            ],
-            "Pairs that are stronger or weaker than their costs": _first_few(pairs),
-        }
-        return {title: lines for title, lines in sections.items() if lines}
-
-    def __repr__(self) -> str:
-        rows, sections = self._rows(), self._sections()
-        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-        sections[_PRICES].append("")
-        for unit, *cells in rows:
-            aligned = [cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True)]
-            sections[_PRICES].append("  ".join([unit + " " * (widths[0] - _width(unit)), *aligned]))
-        blocks = [[title, *(f"  {line}".rstrip() for line in lines)] for title, lines in sections.items()]
-        return "\n\n".join(map("\n".join, blocks))
-
-    def _repr_html_(self) -> str:
-        def tagged(tag: str, texts: list[str]) -> str:
-            return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
-
-        headings, *rows = self._rows()
-        body = "\n".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
-        table = f'<table class="prices"><thead><tr>{tagged("th", headings)}</tr></thead><tbody>\n{body}</tbody></table>'
-        parts = []
-        for title, lines in self._sections().items():
-            prices = f'{tagged("p", lines)}<div style="overflow-x: auto">{table}</div>'
-            part = tagged("h3", [title]) + (prices if title == _PRICES else f"<ul>{tagged('li', lines)}</ul>")
-            parts.append(f'<div class="warnings">{part}</div>' if title == _WARNINGS else part)
-        # The classes keep Jupyter from reading dollar signs in names as mathematics.
-        return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
-
-    def page(self) -> str:
-        """A page to print, as HTML."""
-        return page("Price list", self._repr_html_() + chart(self.table.dropna(subset="estimate")))
+        conditions = [
+            f"{row.Index}: {short(row.value)} points ({span})."
+            for row, span in zip(self.conditions.itertuples(), spans(self.conditions), strict=True)
+        ]
+        how = "One more of a condition does as much for the first side as this many points added to an average list."
+        prediction = [
+            f"On {held_out}: accuracy {check.accuracy:.3f}, log loss {log_loss}.",
+            f"Guessing without the lists: accuracy {check.guessing_accuracy:.3f}, "
+            f"log loss {check.guessing_log_loss:.3f}.",
+            *[f"Between equal lists the first side scores {self.first_side_score:.0%}."] * self.seats,
+            f"Model: {self.model}.",
+        ]
+        playtests = [
+            f"{in_words(first)} against {in_words(second)}: {unit}'s interval would narrow by {100 * share:.2g}%."
+            for first, second, unit, share in self.playtests
+        ]
+        return [
+            Section("How the table was read", self.understood),
+            Section(f"Rows left out ({len(self.skipped):,})", first_few(skipped)),
+            Section(WARNINGS, self.warnings),
+            self._prices(),
+            Section("What the conditions are worth", [how, *conditions] * bool(conditions)),
+            *(self.formula.sections(alone=False) if self.formula else ()),
+            Section("Prediction", prediction),
+            Section("Pairs that are stronger or weaker than their costs", first_few(pairs)),
+            Section(f"The playtests that would say most, at {PLAYTEST_GAMES} games each", playtests),
+        ]
 
     def plot(self, ax: "Axes") -> "Axes":
         """Each cost with its interval, dearest first, beside the old price if there is one.
@@ -180,22 +189,21 @@ class PriceList:
         from combatlab.lab.style import BLUE, VERMILION
 
         letters = set(map(chr, get_font(findfont(FontProperties())).get_charmap()))
-        priced = self.table.dropna(subset="estimate")
+        priced = self.drawn
         shown = priced.head(_MOST_PLOTTED)
         places = np.arange(len(shown))
         ax.hlines(places, shown["low"], shown["high"], color=BLUE)
-        ax.plot(shown["estimate"], places, "o", color=BLUE, markersize=4, label="cost, with its 95% interval")
+        ax.plot(shown["value"], places, "o", color=BLUE, markersize=4, label="cost, with its 95% interval")
         if "old" in shown:
             ax.plot(shown["old"].where(shown["old"] > 0), places, "x", color=VERMILION, label="old price")
         names = [unit[:40] if letters >= set(unit) else f"no. {at}" for at, unit in enumerate(shown.index, 1)]
         ax.set_yticks(places, names, parse_math=False, fontsize=8)
         ax.set_ylim(len(shown) - 0.5, -0.5)
-        if shown["estimate"].max() > 20 * shown["estimate"].min():
+        if needs_log_scale(shown):
             ax.set_xscale("log")
-            ax.set_xlim(left=max(shown["low"].min(), shown["estimate"].min() / 3) / 1.2)
             ax.xaxis.set(
                 major_locator=LogLocator(),
-                major_formatter=FuncFormatter(lambda x, _: _exact(x)),
+                major_formatter=FuncFormatter(lambda x, _: exact(x)),
                 minor_formatter=NullFormatter(),
             )
         ax.set_xlabel(f"cost, where {self.scale[:80]}" if letters >= set(self.scale) else "cost", parse_math=False)
@@ -220,22 +228,8 @@ class PriceList:
         return paths
 
 
-def _width(text: str) -> int:
-    """In a terminal, where a Chinese or Japanese character takes two cells."""
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
-
-
-def _short(value: float) -> str:
-    """Three digits, or all those before the point."""
-    if not 1e-6 < value < 1e12:
-        return f"{value:.3g}"
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(value)))}f}"
-
-
-def _exact(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:,.7g}"
-
-
-def _first_few(lines: list[str]) -> list[str]:
-    more = len(lines) - _MOST_SHOWN
-    return lines[:_MOST_SHOWN] + [f"And {more:,} more, which the JSON lists."] * (more > 0)
+def in_words(army: dict[str, float]) -> str:
+    """Such as `3 Marine, 1 Tank`."""
+    stacks = [f"{count:,g} {unit}" for unit, count in army.items()]
+    more = len(stacks) - _MOST_NAMED
+    return ", ".join(stacks[:_MOST_NAMED]) + f" and {more} more kinds" * (more > 0) or "nothing"

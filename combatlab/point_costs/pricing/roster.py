@@ -27,7 +27,7 @@ class Roster:
 
     def __init__(self, factions: Factions, budget: float, cap: int, room: int | Mapping[str, int] | None) -> None:
         members = checked_factions(factions)
-        self.factions = list(members)
+        self.members, self.factions = members, list(members)
         self.units = list(dict.fromkeys(unit for units in members.values() for unit in units))
         if not all(isinstance(unit, str) for unit in self.units):
             raise InputError("each unit needs a name in text, such as 'archer' or '7'")

@@ -1,20 +1,22 @@
-"""The search over whole-number prices. It plays no games: it asks the forecast what each price list would bring."""
+"""Searching for prices that even out the factions: whole numbers by the forecast, or one factor for each faction."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_integer, check_number, unknown
-from combatlab.lab.seeds import game_seeds
+from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.point_costs.estimators.methods import estimate_costs
 from combatlab.point_costs.loss import win_rates
-from combatlab.point_costs.matches import Floats, Matches, per_unit, totals
+from combatlab.point_costs.matches import Floats, Matches, checked_matches, per_unit, totals
 from combatlab.point_costs.pricing.forecast import Forecast, Rated
 from combatlab.point_costs.pricing.metagame import Metagames
-from combatlab.point_costs.pricing.roster import Armies, checked_factions
+from combatlab.point_costs.pricing.roster import Armies, Factions, Roster, checked_factions
 
 Flaw = Callable[[Floats], float]  # of a price list, in squared percentage points
 
@@ -142,6 +144,65 @@ class Search:
                 # One point, or more where a point is a small part of the price.
                 stride = np.maximum(1, np.round(prices * self.generator.uniform(0, 0.1)))
                 yield self.rounded(prices + stride * changes[index])
+
+
+def tune_on_random_lists(
+    search: Search, games_at: Callable[[Floats, int], tuple[Armies, Armies, Floats]], rounds: int
+) -> Floats:
+    """Each round plays the most promising prices. The answer is one that was played, so no forecast goes untested."""
+    tried: list[Floats] = []
+    for round_ in range(rounds):
+        tried.append(search.improve([search.rounded(search.worth), *tried], search.for_random_lists()))
+        search.learn(tried[-1], *games_at(tried[-1], round_))
+    return search.best_of(tried, search.for_random_lists())
+
+
+def whole_prices(
+    training: Matches,
+    factions: Factions,
+    play: Callable[[pd.Series, int], Matches],
+    budget: float = 60,
+    rounds: int = 5,
+    *,
+    costs: Any = None,
+    cap: int = 5,
+    room: int | Mapping[str, int] | None = None,
+    seed: int = 0,
+    leeway: float = 1,
+) -> pd.Series:
+    """Whole-number prices at which the factions' random lists win equally often: `balance`'s search, on its own.
+
+    `play(prices, round)` plays fresh games between lists bought at those prices, as for `tune_factions`. They stay
+    near `costs`: by default ML's, scaled so that the average training list costs `budget`. Test them on fresh games.
+
+    More `leeway`, up to 10, lets prices stray that many times as far for the same gain, and searches as much longer.
+    Factions that beat each other in a circle need it, since only a change in what their lists hold can break one.
+    """
+    roster, rounds = Roster(factions, budget, cap, room), check_integer("rounds", rounds, 1, 100)
+    if not callable(play):
+        raise InputError("play must be a function, as in play(prices, round), that returns Matches")
+    played = roster.from_matches(checked_matches(training))
+    if costs is None:
+        costs = roster.budget * estimate_costs(training, "ML")["ML"]
+    worth = checked_prices(per_unit(costs, roster.units, "cost", others=training.units))
+    seed, leeway = check_integer("seed", seed, 0, MAX_SEED), check_number("leeway", leeway, 1, 10)
+    free = np.ones(len(worth), bool)
+    search = Search(Forecast(roster, worth), worth, free, seed, round(leeway * TRIALS), leeway=leeway)
+    search.forecast.learn(*played)
+
+    def series(prices: Floats) -> pd.Series:
+        return pd.Series(prices, pd.Index(roster.units, name="unit"), name="cost").astype(int)
+
+    def games_at(prices: Floats, round_: int) -> tuple[Armies, Armies, Floats]:
+        return roster.from_matches(checked_matches(play(series(prices), round_)))
+
+    return series(tune_on_random_lists(search, games_at, rounds))
+
+
+def checked_prices(prices: Floats) -> Floats:
+    if (prices <= 0).any():
+        raise InputError("each price must be above 0; to leave a unit out, take it out of its faction")
+    return prices
 
 
 def tune_factions(

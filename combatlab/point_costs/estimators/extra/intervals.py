@@ -1,4 +1,4 @@
-"""What a fitted model leaves in doubt: 95% intervals for its costs, and pairs of units that it misses.
+"""What a fitted model leaves in doubt: 95% intervals for its costs, pairs that it misses, and what to play.
 
 The prior that predicts best pulls the cheapest and the dearest unit inwards, and its intervals would miss them. So
 intervals come from a second fit with a wide prior, and from a normal approximation around that. The constants were
@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from combatlab.lab.stats import Z
-from combatlab.point_costs.estimators.extra.likelihood import EXTRAS, LOG_SHARPNESS
+from combatlab.point_costs.estimators.extra.likelihood import EXTRAS, LEAD, LOG_SHARPNESS
 from combatlab.point_costs.estimators.extra.model import Model, Objective, equal_sizes, solve
 from combatlab.point_costs.estimators.extra.selection import fit_model
 from combatlab.point_costs.matches import Counts, Floats, Matches
@@ -24,18 +24,22 @@ _NUDGE = 1e-4
 _NEXT_TO_NOTHING = 0.01  # of a cost: the least that its interval reaches
 
 
-def scaled_costs(model: Model, basket: Floats, total: float) -> Floats:
-    """Three rows: the costs at which `basket` comes to `total`, and the two ends of their 95% intervals."""
+def scaled_costs(model: Model, basket: Floats, total: float, wide: Objective | None = None) -> Floats:
+    """Three rows: the costs at which `basket` comes to `total`, and the two ends of their 95% intervals.
+
+    `wide` replaces the usual second fit.
+    """
 
     def scaled(parameters: Floats) -> Floats:
         costs = model.costs(parameters)
         return costs * (total / (costs @ basket))[..., None]
 
-    units = int(np.count_nonzero(model.matches.lists_with()))
+    units = int(np.count_nonzero(model.objective.design.lists))
     reach = Z * np.sqrt(1 + min(0.25, _FEW_MATCHES * units / len(model.matches)))
-    objective = Objective(model.objective.design, replace(model.form, spread=_wide_spread(model, units)))
-    centre, errors = _approximation(objective, model.parameters)
-    if not model.form.positive:
+    objective = wide or Objective(model.objective.design, replace(model.form, spread=_wide_spread(model, units)))
+    centre, hessian = objective.minimise(np.arange(len(model.matches)), model.parameters, 1e-3)
+    errors = _errors(objective, centre, hessian)
+    if wide or not model.form.positive:
         low, high = np.quantile(scaled(centre + errors), ndtr([-reach, reach]), axis=0)
     else:
         low, high = np.quantile(scaled(centre + _skewed(errors, objective)), ndtr([-reach, reach]), axis=0)
@@ -49,24 +53,38 @@ def _wide_spread(model: Model, units: int) -> float:
     spread = model.form.spread
     if not model.form.positive:
         return spread if equal_sizes(model.matches) else 4 * spread  # in a draft the prior sets the level of the costs
-    if model.objective.design.fixed is not None:  # a new unit's prior is wide already
+    if model.objective.prior:  # a new unit's prior is wide already
         return spread
     return max(spread, min(_SPREAD_OF_SIX, max(2 * spread, _SPREAD_OF_SIX * np.sqrt(6 / units))))
 
 
-def _approximation(objective: Objective, start: Floats) -> tuple[Floats, Floats]:
-    """The best parameters, and draws of their errors from Laplace's approximation."""
-    design = objective.design
-    centre, hessian = objective.minimise(np.arange(len(design.matches)), start, 1e-3)
+def possible_fits(model: Model) -> Floats:
+    """A row for each of many sets of parameters, as likely as the matches make them."""
+    return model.parameters + _errors(model.objective, model.parameters, model.hessian)
+
+
+def condition_points(model: Model, basket: Floats, total: float) -> Floats:
+    """As `scaled_costs`, for one more of each condition: the points that would do as much for an average list."""
+    fits, objective = np.vstack([model.parameters, possible_fits(model)]), model.objective
+    costs = model.costs(fits)
+    slope = np.exp(fits[:, LOG_SHARPNESS]) * (costs @ model.matches.average_list()) ** (model.form.curve - 1)
+    points = fits[:, objective.units : -EXTRAS] * (total / (costs @ basket) / slope)[:, None]
+    return np.vstack([points[0], np.quantile(points, [0.025, 0.975], axis=0)]) / objective.design.condition_sizes
+
+
+def _errors(objective: Objective, centre: Floats, hessian: Floats) -> Floats:
+    """Draws of the parameters' errors, from Laplace's approximation."""
     variances, axes = np.linalg.eigh(solve(hessian, np.eye(len(hessian))))
     root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
     noise = np.random.default_rng(0).standard_normal((_DRAWS // 2, len(root))) @ root
     errors = np.zeros((_DRAWS, len(centre)))
     errors[:, objective.free] = np.vstack([noise, -noise])
-    if objective.form.positive and design.fixed is None:  # a change of all the worths alike is no change of the costs
-        spent = objective.worth(centre) * design.totals
-        errors[:, :-EXTRAS] -= (errors[:, :-EXTRAS] @ spent / spent.sum())[:, None]
-    return centre, errors
+    if objective.form.positive:  # a change of all the worths alike is no change of the costs
+        spent, own = objective.worth(centre) * objective.design.totals, errors[:, : objective.units]
+        level = own @ spent / spent.sum()
+        own -= level[:, None]
+        errors[:, LOG_SHARPNESS] += objective.form.curve * level
+    return errors
 
 
 def _skewed(errors: Floats, objective: Objective) -> Floats:
@@ -75,7 +93,7 @@ def _skewed(errors: Floats, objective: Objective) -> Floats:
     Matches measure a worth itself to within some margin, and the prior its logarithm. So the power is the share of what
     is known of a unit that comes from the matches: a cheap unit's interval can then reach nearly to 0.
     """
-    spread = objective.form.spread
+    spread = np.append(objective.spreads, np.ones(errors.shape[1] - objective.units))
     power = np.clip(1 - errors.var(axis=0) / spread**2, 0.01, 1)
     return np.log(np.maximum(1 + power * errors, np.exp(-3 * spread * power))) / power
 
@@ -83,6 +101,9 @@ def _skewed(errors: Floats, objective: Objective) -> Floats:
 MIN_LISTS = 20  # fewer lists with both units cannot support a normal approximation
 _MAX_CELLS = 5_000_000
 _MAX_PAIRS = 200
+_PART = 2500
+_PAIRING_SD = 0.3  # of the margin
+_LISTS_TO_PAIR = 60  # of each side, at random; and for each of as many units, the list that spends most on it
 
 
 def synergies(matches: Matches) -> pd.DataFrame:
@@ -99,30 +120,34 @@ def synergies(matches: Matches) -> pd.DataFrame:
 def missed_pairs(model: Model) -> pd.DataFrame:
     """`synergies`, for a model that is already fitted."""
     matches = model.matches.sample(_MAX_CELLS // max(len(model.matches.units), 50))
-    objective, costs = model.on(matches), model.costs()
-    _, slope, bend = objective.per_row(model.parameters, np.arange(len(matches))).T
-    ours, our_leverage, our_jacobian = _side(model, objective.design.first, matches.first * costs)
-    theirs, their_leverage, their_jacobian = _side(model, objective.design.second, matches.second * costs)
+    parts = [matches[start : start + _PART] for start in range(0, len(matches), _PART)]  # to keep the memory small
 
-    # Screen all pairs with two matrix products, before the exact test of the best.
-    sides = (ours, our_leverage), (theirs, -their_leverage)
-    score = sum((share.T * (slope * leverage)) @ share for share, leverage in sides)
-    variance = sum((share.T**2 * (slope * leverage) ** 2) @ share**2 for share, leverage in sides)
-    together = sum(np.sign(share.T) @ np.sign(share) for share, _ in sides)
+    # Screen all pairs with a few matrix products, before the exact test of the best.
+    score, variance, together = np.zeros((3, len(matches.units), len(matches.units)))
+    for slope, _, sides, _ in (_linearised(model, part) for part in parts):
+        for share, leverage in sides:
+            pull, present = share.T * (slope * leverage), np.sign(share)
+            score += pull @ share
+            variance += pull**2 @ share**2
+            together += present.T @ present
     one, other = np.nonzero(np.triu(together, 1) >= MIN_LISTS)
     pairs = len(one)
     promising = np.argsort(-np.divide(score**2, variance + 1e-300)[one, other], kind="stable")[:_MAX_PAIRS]
     one, other = one[promising], other[promising]
 
     # What a bonus would do to each margin, less the part that a change of the costs could do as well.
-    effect = sum(4 * leverage[:, None] * share[:, one] * share[:, other] for share, leverage in sides)
-    jacobian = np.column_stack([our_jacobian - their_jacobian, model.edges(matches), np.ones(len(matches))])
-    information = (jacobian.T * bend) @ jacobian
-    information += np.diag(1e-6 * np.diag(information) + 1e-9)
-    effect = effect - jacobian @ solve(information, (jacobian.T * bend) @ effect)
-    curvature = bend @ effect**2 + 1e-9
-    bonus = -slope @ effect / curvature
-    error = np.sqrt(np.maximum(slope**2 @ effect**2, curvature)) / curvature
+    own = len(model.parameters) - 1
+    pulls, (information, scatter) = np.zeros(own + len(one)), np.zeros((2, own + len(one), own + len(one)))
+    for slope, bend, sides, jacobian in (_linearised(model, part) for part in parts):
+        effect = sum(4 * leverage * share.T[one] * share.T[other] for share, leverage in sides)
+        both = np.vstack([jacobian.T, effect])
+        pulls += both @ slope
+        for total, scaled in ((information, both * np.sqrt(bend)), (scatter, both * slope)):
+            total += scaled @ scaled.T
+    known = information[:own, :own] + np.diag(1e-6 * np.diag(information)[:own] + 1e-9)
+    beyond = np.vstack([-solve(known, information[:own, own:]), np.eye(len(one))])
+    curvature, robust = ((total @ beyond * beyond).sum(axis=0).clip(0) + 1e-9 for total in (information, scatter))
+    bonus, error = -pulls @ beyond / curvature, np.sqrt(np.maximum(robust, curvature)) / curvature
 
     units, margin = np.array(matches.units, object), Z * error
     table = pd.DataFrame(
@@ -139,13 +164,70 @@ def missed_pairs(model: Model) -> pd.DataFrame:
     return table.iloc[np.argsort(-np.abs(bonus / error), kind="stable")].reset_index(drop=True)
 
 
-def _side(model: Model, raised: Counts, spent: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each unit's share of its list's cost, and the margin's derivatives by the log strength and by each worth."""
-    form, worth = model.form, model.objective.worth(model.parameters)
-    total = spent.sum(axis=1)
-    shares = spent / np.where(total > 0, total, 1)[:, None]
-    if not form.positive:
-        return shares, total, raised * model.objective.scale
-    strength = np.where(total > 0, raised @ worth, model.objective.design.empty)
-    leverage = np.exp(model.parameters[LOG_SHARPNESS]) * strength**form.curve
-    return shares, leverage, raised * worth * (leverage / strength)[:, None]
+def _linearised(model: Model, matches: Matches) -> tuple[Floats, Floats, list[tuple[Floats, Floats]], Floats]:
+    """For each match: two derivatives of the loss by the margin; for each side, the units' shares of its cost and the
+    margin's derivative by its log strength; and the margin's derivatives by all the parameters but the draw width."""
+    objective = model.on(matches)
+    _, slope, bend = objective.per_row(model.parameters, np.arange(len(matches))).T
+    (ours, our_leverage, our_own), (theirs, their_leverage, their_own) = map(
+        model.slopes, (matches.first, matches.second)
+    )
+    sides = [(_shares(model, matches.first), our_leverage), (_shares(model, matches.second), -their_leverage)]
+    jacobian = np.column_stack([our_own - their_own, objective.design.conditions, ours - theirs, np.ones(len(matches))])
+    return slope, bend, sides, jacobian
+
+
+def _shares(model: Model, counts: Counts) -> Floats:
+    spent = counts * model.costs()
+    return spent / np.maximum(spent.sum(axis=1, keepdims=True), 1e-300)
+
+
+def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, Counts, int, float]]:
+    """Pairs of lists whose `games` would most narrow the costs' intervals, each after those before it.
+
+    Each comes with the unit that gains most, and the share by which its interval would narrow. The lists are ones that
+    their sides have fielded, so they are legal whatever the game's rules.
+    """
+    objective, free = model.objective, model.objective.free
+    covariance = np.zeros((len(free), len(free)))
+    covariance[np.ix_(free, free)] = solve(model.hessian, np.eye(len(model.hessian)))
+    fielded, costs = objective.design.lists > 0, model.costs()
+    # How the parameters move each fielded unit's cost, in proportion, while the average list's cost stays the same.
+    spent = costs * objective.design.totals
+    moves = (np.eye(len(costs)) - spent / spent.sum())[fielded] * (
+        1 if model.form.positive else objective.scale / costs
+    )
+    doubtful = np.flatnonzero(fielded)[
+        np.argsort(-(moves @ covariance[: len(costs), : len(costs)] * moves).sum(axis=1))
+    ]
+
+    def lists(counts: Counts) -> Counts:
+        chosen = np.random.default_rng(0).choice(len(counts), _LISTS_TO_PAIR).tolist()
+        totals = counts @ costs.astype(np.float32) + 1e-30
+        chosen += [(counts[:, unit] / totals).argmax() for unit in doubtful[:_LISTS_TO_PAIR]]
+        return counts[np.unique(chosen)]
+
+    first, second = lists(model.matches.first), lists(model.matches.second)
+    ours, theirs = np.indices((len(first), len(second))).reshape(2, -1)
+    edges = model.slopes(first)[0][ours] - model.slopes(second)[0][theirs] + model.parameters[LEAD]
+    even = np.argsort(np.abs(edges), kind="stable")[:_PART]
+    even = even[first[ours[even]].any(axis=1) & second[theirs[even]].any(axis=1)]
+    conditions = np.zeros((len(even), objective.design.conditions.shape[1]))
+    tests = Matches(
+        model.matches.units, first[ours[even]], second[theirs[even]], np.ones(len(even)), "", "", conditions
+    )
+    jacobian, covariance = _linearised(model, tests)[3], covariance[:-1, :-1]
+    # The margin is itself in doubt, and rematches share what the costs miss: both limit what the games can tell.
+    chance = expit(edges[even] / np.sqrt(1 + np.pi / 8 * (jacobian @ covariance * jacobian).sum(axis=1)))
+    noise, found = 1 / (games * chance * (1 - chance) + 1e-12) + _PAIRING_SD**2, []
+    for _ in range(min(count, len(even))):
+        shifts = jacobian @ covariance
+        doubt = (shifts * jacobian).sum(axis=1) + noise
+        gains = (shifts[:, : len(costs)] @ moves.T) ** 2 / doubt[:, None]
+        variances = (moves @ covariance[: len(costs), : len(costs)] * moves).sum(axis=1) + 1e-300
+        best = (gains / np.sqrt(variances)).sum(axis=1).argmax()
+        unit = (gains[best] / variances).argmax()
+        narrowing = 1 - np.sqrt(1 - gains[best, unit] / variances[unit])
+        found.append((tests.first[best], tests.second[best], int(np.flatnonzero(fielded)[unit]), float(narrowing)))
+        covariance, noise[best] = covariance - np.outer(shifts[best], shifts[best]) / doubt[best], np.inf
+    return found

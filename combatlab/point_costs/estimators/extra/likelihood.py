@@ -1,7 +1,7 @@
 """The likelihood of win, draw and loss, and its derivatives.
 
     strength = sum over units of worth * count
-    margin   = sharpness * (curved(first's strength) - curved(second's strength)) + lead
+    margin   = sharpness * (curved(first's strength) - curved(second's strength)) + lead + effects . conditions
     P(win)   = F(margin - draw_width),   P(loss) = F(-margin - draw_width)
 
 `curved` is the logarithm at a curve of 0, and strength ** curve / curve otherwise. F is the distribution of luck:
@@ -13,7 +13,7 @@ import math
 from combatlab.lab.jit import kernel
 from combatlab.point_costs.matches import DRAW, WIN, Counts, Floats, Rows
 
-# The parameters that follow the units' own, counted from the end.
+# The parameters that follow the units' own and the conditions' effects, counted from the end.
 LOG_SHARPNESS, LEAD, DRAW_WIDTH = -3, -2, -1
 EXTRAS = 3
 
@@ -89,6 +89,7 @@ def _curved(counts: Counts, worth: Floats, curve: float, empty: float) -> tuple[
 def accumulate(
     first: Counts,
     second: Counts,
+    conditions: Floats,
     result: Floats,
     weights: Floats,
     rows: Rows,
@@ -106,17 +107,20 @@ def accumulate(
     """The weighted loss summed over `rows`. Adds its gradient, and the lower triangle of its Gauss-Newton Hessian.
 
     `worth_slope` is each worth's derivative by its own parameter, and `empty` the strength of a list with no units.
-    `per_row[i]` receives the loss of `rows[i]` and its first two derivatives by the margin. `jacobian` is scratch
-    space, of the size of `gradient`; make it empty to skip the derivatives.
+    `extras` are the parameters after the units'. `per_row[i]` receives the loss of `rows[i]` and its first two
+    derivatives by the margin. `jacobian` is scratch space, of the size of `gradient`. An empty `gradient` or `hessian`
+    is skipped.
     """
-    units, total = len(worth), 0.0
+    units, last, total = len(worth), len(gradient) - 1, 0.0
     sharpness = math.exp(extras[LOG_SHARPNESS])
     for index in range(len(rows)):
         row = rows[index]
         ours, our_slope = _curved(first[row], worth, curve, empty)
         theirs, their_slope = _curved(second[row], worth, curve, empty)
-        edge = sharpness * (ours - theirs)
-        loss, by_m, by_w, by_mm, by_mw, by_ww = _surprise(result[row], edge + extras[LEAD], extras[DRAW_WIDTH], dice)
+        edge, lead = sharpness * (ours - theirs), extras[LEAD]
+        for condition in range(conditions.shape[1]):
+            lead += extras[condition] * conditions[row, condition]
+        loss, by_m, by_w, by_mm, by_mw, by_ww = _surprise(result[row], edge + lead, extras[DRAW_WIDTH], dice)
         total += weights[row] * loss
         per_row[index, 0], per_row[index, 1], per_row[index, 2] = loss, by_m, by_mm
         if len(jacobian) == 0:
@@ -126,14 +130,19 @@ def accumulate(
         for unit in range(units):
             pull = our_slope * first[row, unit] - their_slope * second[row, unit]
             jacobian[unit] = sharpness * worth_slope[unit] * pull
-        jacobian[units], jacobian[units + 1] = edge, 1.0
-        for one in range(units + 2):
+        for condition in range(conditions.shape[1]):
+            jacobian[units + condition] = conditions[row, condition]
+        jacobian[last - 2], jacobian[last - 1] = edge, 1.0
+        for one in range(last):
+            gradient[one] += by_m * jacobian[one]
+        gradient[last] += by_w
+        if len(hessian) == 0:
+            continue
+        for one in range(last):
             if jacobian[one] != 0:  # most lists field few of the units
-                gradient[one] += by_m * jacobian[one]
-                hessian[units + 2, one] += by_mw * jacobian[one]
+                hessian[last, one] += by_mw * jacobian[one]
                 weight, line = by_mm * jacobian[one], hessian[one]
                 for other in range(one + 1):
                     line[other] += weight * jacobian[other]
-        gradient[units + 2] += by_w
-        hessian[units + 2, units + 2] += by_ww
+        hessian[last, last] += by_ww
     return total

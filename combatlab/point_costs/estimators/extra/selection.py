@@ -16,8 +16,8 @@ from combatlab.point_costs.estimators.extra.model import (
     Form,
     Model,
     Objective,
+    Prior,
     equal_sizes,
-    tempered,
 )
 from combatlab.point_costs.matches import DRAW, Floats, Matches, Rows, checked_matches, totals
 
@@ -28,7 +28,7 @@ _LADDERS = {
     "dice": (0.0, 4.0, 12.0),
 }
 _MAX_POSITIVE_SPREAD = 4.0  # a factor of 55 either way
-_NEW_UNIT_SPREAD = 2.0
+_SPREAD_ABOUT_A_PRIOR = 0.125
 _MATCHES_TO_RULE_OUT_UPSETS = 500
 _CONFIDENCES = (0.9, 0.75, 0.6, 0.4, 0.2)
 _CLEAR_GAIN = 3.0  # in log likelihood: held-out results 20 times as likely
@@ -55,8 +55,8 @@ class _Trial:
 class _Search:
     """Coordinate descent over forms. Each fit starts from its neighbour's on the same fold."""
 
-    def __init__(self, matches: Matches, fixed: Floats | None, seats: bool, weights: Floats):
-        self.matches, self.fixed, self.seats, self.weights = matches, fixed, seats, weights
+    def __init__(self, matches: Matches, prior: Prior | None, seats: bool, weights: Floats):
+        self.matches, self.prior, self.seats, self.weights = matches, prior, seats, weights
         fold = folds(matches, 50 if weights.min() == 1 else 5)
         self.splits = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in np.unique(fold)]
         self.designs: dict[float, Design] = {}
@@ -66,21 +66,21 @@ class _Search:
         if form not in self.trials:
             if form.power not in self.designs:
                 self.designs[form.power] = Design(
-                    self.matches, form.power, self.fixed, seats=self.seats, weights=self.weights
+                    self.matches, form.power, self.prior, seats=self.seats, weights=self.weights
                 )
             objective = Objective(self.designs[form.power], form)
-            starts = near.fits if near else [objective.start()] * len(self.splits)
-            fits = [
-                objective.minimise(training, start, _SEARCH_TOLERANCE)[0]
-                for (training, _), start in zip(self.splits, starts, strict=True)
-            ]
+            fits: list[Floats] = []
+            for fold, (training, _) in enumerate(self.splits):
+                start = near.fits[fold] if near else fits[0] if fits and objective.is_large else objective.start()
+                fits.append(objective.minimise(training, start, _SEARCH_TOLERANCE)[0])
             self.trials[form] = _Trial(form, self._held_out_losses(objective, fits, 1.0), fits)
         return self.trials[form]
 
     def _held_out_losses(self, objective: Objective, fits: list[Floats], confidence: float) -> Floats:
         pairs = zip(fits, self.splits, strict=True)
         losses = [
-            self.weights[rows] * objective.per_row(tempered(fit, confidence), rows)[:, 0] for fit, (_, rows) in pairs
+            self.weights[rows] * objective.per_row(objective.tempered(fit, confidence), rows)[:, 0]
+            for fit, (_, rows) in pairs
         ]
         return np.concatenate(losses)
 
@@ -97,8 +97,8 @@ class _Search:
         objective = Objective(self.designs[trial.form.power], trial.form)
         chances = np.empty((len(self.matches), 3))
         for fit, (_, rows) in zip(trial.fits, self.splits, strict=True):
-            chances[rows] = objective.chances(tempered(fit, confidence), rows)
-        return Forecasts(self.matches.result, chances)
+            chances[rows] = objective.chances(objective.tempered(fit, confidence), rows)
+        return Forecasts(self.matches, chances)
 
     def walk(self, start: _Trial, choice: str) -> _Trial:
         """Move along one choice's ladder while the held-out loss falls."""
@@ -128,8 +128,8 @@ class _Search:
 
     def best(self) -> _Trial:
         luck = ["dice"] if self.weights.sum() >= _MATCHES_TO_RULE_OUT_UPSETS else []
-        if self.fixed is not None:  # a fixed price is per copy and positive
-            return self.descend(Form(spread=_NEW_UNIT_SPREAD), ["curve", *luck])
+        if self.prior:  # a known worth is per copy and positive
+            return self.descend(Form(spread=_SPREAD_ABOUT_A_PRIOR), ["spread", "curve", *luck])
         stacks = ["power"] if max(self.matches.first.max(), self.matches.second.max()) > 1 else []
         positive = self.descend(Form(), ["spread", "curve", *stacks, *luck])
         signed = self.descend(Form(curve=1.0, positive=False), ["spread", *stacks])
@@ -141,11 +141,11 @@ class _Search:
 def fit_model(
     matches: Matches,
     form: Form | None = None,
-    fixed: Floats | None = None,
+    prior: Prior | None = None,
     seats: bool = True,
     independent: bool = False,
 ) -> Model:
-    """Fit `form`, or the form that best predicts held-out matches. `fixed` has a price to keep, or NaN, per unit.
+    """Fit `form`, or the form that best predicts held-out matches.
 
     Without `seats` it makes no difference which side is listed first. Rematches that tend to end alike count for
     less, unless all matches are known to be `independent`.
@@ -156,13 +156,13 @@ def fit_model(
     weigh = (lambda some: np.ones(len(some))) if independent else rematch_weights
     weights, confidence, held_out = weigh(matches), 1.0, None
     if form is None:
-        search = _Search(sample, fixed, seats, weights if sample is matches else weigh(sample))
+        search = _Search(sample, prior, seats, weights if sample is matches else weigh(sample))
         best = search.best()
         # Overconfidence falls with the number of matches, and the last fit sees more than any fold's did.
         seen = len(search.splits[0][0]) / len(matches)
         form, confidence = best.form, 1 - (1 - search.confidence(best)) * seen
         held_out = search.forecasts(best, confidence)
-    objective = Objective(Design(matches, form.power, fixed, seats=seats, weights=weights), form)
+    objective = Objective(Design(matches, form.power, prior, seats=seats, weights=weights), form)
     rows, start = np.arange(len(matches)), objective.start()
     if len(sample) < len(matches):
         start = objective.minimise(rows[:: len(matches) // len(sample)].copy(), start, _SEARCH_TOLERANCE)[0]
