@@ -4,10 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from combatlab.abstract_combat.batch import Batch
-from combatlab.abstract_combat.games import play_games, round_robin
+from combatlab.abstract_combat.match import built_in, play_games, round_robin
 from combatlab.abstract_combat.model import State, new_game
 from combatlab.abstract_combat.players.player import Player
-from combatlab.abstract_combat.players.roster import built_in
 from combatlab.abstract_combat.rules.teams import Unit
 from combatlab.abstract_combat.walkthrough import transcript, watch
 

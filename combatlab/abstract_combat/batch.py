@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from combatlab.abstract_combat.kernels import mask, mirror, observation_size, observe, order_at
 from combatlab.abstract_combat.players.roster import AnyPlayer, mind_for
 from combatlab.abstract_combat.players.turns import Turn
-from combatlab.abstract_combat.rules import stepping
 from combatlab.abstract_combat.rules.combat import PATIENCE, Position, advance, final_value, int64, new_position
 from combatlab.abstract_combat.rules.scenario import Deck, Scenario, deal
-from combatlab.abstract_combat.rules.stepping import mask, mirror, observe, order_at
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import MAX_SEED, game_seeds
@@ -34,7 +33,7 @@ class Batch:
         self, games: int = 1024, seed: int = 0, opponent: AnyPlayer | None = None, nodes: int = 1000, **options: Any
     ) -> None:
         self._scenario = scenario = Scenario.checked(**options)
-        units, features = scenario.size, stepping.observation_size(scenario.size)
+        units, features = scenario.size, observation_size(scenario.size)
         games = check_integer("games", games, 1, MAX_BYTES // (5000 + 10 * features))
         self._seed, self._deck = check_integer("seed", seed, 0, MAX_SEED), scenario.deck()
         self._opponent = None if opponent is None else mind_for(scenario, opponent, nodes)

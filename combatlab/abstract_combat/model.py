@@ -2,17 +2,16 @@
 
 import dataclasses
 import functools
-import html
 import itertools
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from combatlab.abstract_combat import kernels
+from combatlab.abstract_combat.kernels import MEMORY
 from combatlab.abstract_combat.players.player import Player
-from combatlab.abstract_combat.rules import stepping
 from combatlab.abstract_combat.rules.combat import (
     ANY_TARGET,
     BATTLE,
@@ -30,14 +29,15 @@ from combatlab.abstract_combat.rules.combat import (
 )
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.lab.errors import InputError, check_integer, check_number
-from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation
-from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
+from combatlab.lab.kernels import ENDING, Bytes, IllegalAction, Words
+from combatlab.lab.model import RESULTS, GameState, Ledger, Luck, Mask, Observation, check_side
+from combatlab.lab.seeds import MAX_SEED, game_seeds
 
 Order = int | str | None  # an enemy's index, "defend", or None for a destroyed unit
 Move = tuple[Order, ...]
 
 MAX_LISTED = 200_000  # moves; six units a side with defence have 117,649
-NODES_A_ROUND = 2
+_QUIET = MEMORY.fields["quiet"][1] // 8  # type: ignore[index]
 _PLAYER_FIELDS = dataclasses.fields(Player)[1:]
 
 _CODES: dict[Order, int] = {**{index: index for index in range(MAX_UNITS)}, "defend": DEFEND, None: 255}
@@ -55,8 +55,8 @@ def _encoded(orders: object) -> bytes:
 # Small teams' moves are handed out from this stock, so that a step knows one by its identity and need not read it.
 _STOCK = {
     move: move
-    for size in range(1, stepping.FEW + 1)
-    for move in itertools.product([*range(stepping.FEW), "defend", None], repeat=size)
+    for size in range(1, kernels.FEW + 1)
+    for move in itertools.product([*range(kernels.FEW), "defend", None], repeat=size)
 }
 _ENCODED = {id(move): _encoded(move) for move in _STOCK}
 
@@ -72,16 +72,10 @@ class UnitState(NamedTuple):
     can_defend: bool
 
 
-class Game(NamedTuple):
-    """What all the states of one game share. `battle` is the record's bytes."""
-
+class _Setting(NamedTuple):
     scenario: Scenario
-    battle: np.ndarray
+    rules: Bytes  # the battle
     sizes: list[int]
-
-    @classmethod
-    def of(cls, scenario: Scenario, battles: np.ndarray, index: int) -> Self:
-        return cls(scenario, battles[index : index + 1].view(np.uint8).copy(), battles["size"][index].tolist())
 
 
 class State(GameState):
@@ -94,15 +88,12 @@ class State(GameState):
     of them can defend.
     """
 
-    __slots__ = ("_choices", "_game", "_position", "_quiet", "_result", "_side", "_teams")
-    _choices: Sequence[int]  # `short_choices` of the kernels' two sides, or 0 where they are not known
-    _game: Game
-    _position: np.ndarray  # the record's bytes
-    _quiet: int
-    _result: float | None  # for the kernels' side 0
-    _side: int  # which of the kernels' sides is `own`
+    __slots__ = ("_choices", "_side", "_teams")
+    _choices: Sequence[int]  # `short_choices` of the rules' two sides, or 0 where they are not known
+    _side: int  # which of the rules' sides is `own`
     _teams: tuple[tuple[UnitState, ...], ...] | None
 
+    _engine = kernels.ENGINE
     simultaneous = True
     __match_args__ = ("own", "enemies", "random")
     # So that `dataclasses.replace(state, own=...)` works.
@@ -134,28 +125,38 @@ class State(GameState):
         battles, positions = scenario.starts(0, range(1))
         for side, team in enumerate(teams):
             _place(team, teams[1 - side], free_shots[side], positions[0], side)
-        self._game, self._position, self._side = Game.of(scenario, battles, 0), positions.view(np.uint8), 0
-        self._quiet, self._teams, self._ledger = check_integer("quiet", quiet, 0, PATIENCE), teams, Ledger(0)
-        going = self._quiet < PATIENCE and positions["hp"][0].any(axis=1).all()
-        self._result = None if going else (1 + final_value(battles[0], positions[0])) / 2
-        self._ledger._generator, self._choices = random, (0, 0)
+        self._enter(scenario, battles, positions, check_integer("quiet", quiet, 0, PATIENCE), 0)
+        if quiet == PATIENCE or not positions["hp"][0].any(axis=1).all():
+            self._memory[ENDING] = 2 + final_value(battles[0], positions[0])
+        self._ledger.generator = None if random is None else Luck(random.bit_generator)
+        self._teams = teams
 
     @classmethod
-    def of(
-        cls,
-        game: Game,
-        position: np.ndarray,
-        side: int,
-        quiet: int,
-        result: float | None,
-        ledger: Ledger,
-        choices: Sequence[int] = (0, 0),
-    ) -> Self:
-        """A state around the kernels' memory, which nothing may write to afterwards."""
+    def of(cls, scenario: Scenario, battles: np.ndarray, positions: np.ndarray, quiet: int = 0, seed: Any = 0) -> Self:
+        """The first of the rules' records, as side 0 sees it."""
         state = cls.__new__(cls)
-        state._game, state._position, state._side, state._quiet = game, position, side, quiet
-        state._result, state._ledger, state._teams, state._choices = result, ledger, None, choices
+        state._enter(scenario, battles, positions, quiet, seed)
         return state
+
+    def _enter(self, scenario: Scenario, battles: np.ndarray, positions: np.ndarray, quiet: int, seed: Any) -> None:
+        self._setting = _Setting(scenario, battles[:1].view(np.uint8).copy(), battles["size"][0].tolist())
+        self._memory = np.zeros(MEMORY.itemsize // 8, np.uint64)
+        self._memory[_QUIET], self._memory[_QUIET + 1 :] = quiet, positions[:1].view(np.uint64)
+        self._ledger, self._side, self._choices, self._teams = Ledger(seed), 0, (0, 0), None
+
+    def _with(self, memory: Words, ledger: Ledger, side: int, choices: Sequence[int]) -> Self:
+        state = object.__new__(type(self))
+        state._setting, state._memory, state._ledger = self._setting, memory, ledger
+        state._side, state._choices, state._teams = side, choices, None
+        return state
+
+    def handed(self, ledger: Ledger, dice: int | np.uint64) -> Self:
+        return self._with(self._memory, ledger, self._side, self._choices)
+
+    def records(self) -> tuple[Scenario, np.ndarray, np.ndarray, int]:
+        """As the built-in players take it: the scenario, the battle and a copy of the position, and its own side."""
+        scenario, rules, _ = self._setting
+        return scenario, rules.view(BATTLE), self._memory[_QUIET + 1 :].copy().view(POSITION), self._side
 
     @property
     def own(self) -> tuple[UnitState, ...]:
@@ -167,91 +168,77 @@ class State(GameState):
 
     @property
     def defence(self) -> str:
-        return self._game.scenario.defence
+        return self._setting.scenario.defence
 
     @property
     def defend_rule(self) -> str:
-        return self._game.scenario.defend_rule
+        return self._setting.scenario.defend_rule
 
     @property
     def stalemate(self) -> str:
-        return self._game.scenario.stalemate
+        return self._setting.scenario.stalemate
 
     @property
     def quiet(self) -> int:
         """The rounds in a row without damage; ten end the game. It is ten in any game that is over."""
-        return self._quiet
+        return self._memory.item(_QUIET)
 
     @property
     def free_shots(self) -> tuple[tuple[int, ...], ...]:
         """The own units, and the enemies, whose next shot needs no aim."""
-        if self._game.scenario.aim != "free":
+        if self._setting.scenario.aim != "free":
             return (), ()
-        targets = self._position.view(POSITION)["target"][0]
+        targets = self.records()[2]["target"][0]
         return tuple(tuple(np.flatnonzero(targets[self._side ^ half] == ANY_TARGET).tolist()) for half in range(2))
-
-    @property
-    def player(self) -> int:
-        return 0
 
     @property
     def result(self) -> float | None:
         """None until the game ends; then 1, 0.5 or 0 for the `own` side."""
-        return 1 - self._result if self._side and self._result is not None else self._result
+        return RESULTS[-self._memory.item(ENDING) if self._side else self._memory.item(ENDING)]
 
     def swapped(self) -> Self:
         """The same position as the enemy sees it."""
-        return self.of(
-            self._game, self._position, 1 - self._side, self._quiet, self._result, self._ledger, self._choices
-        )
+        return self._with(self._memory, self._ledger, 1 - self._side, self._choices)
 
     def legal_orders(self) -> tuple[tuple[Order, ...], ...]:
         """Each unit's orders, of which a move takes any one. Unlike `legal_actions` it serves teams of any size."""
-        if self._result is not None:
-            return ((),) * self._game.sizes[self._side]
-        return _orders(self._game.sizes[self._side], stepping.choices(self._game.battle, self._position, self._side))
+        if self.result is not None:
+            return ((),) * self._setting.sizes[self._side]
+        return _orders(self._setting.sizes[self._side], kernels.choices(self._setting.rules, self._memory, self._side))
 
     def legal_actions(self) -> list[Move]:
         if short := self._choices[self._side]:
             return _moves_by_short_choices(short).copy()
-        if self._result is not None:
+        if self.result is not None:
             return []
-        size, choices = self._game.sizes[self._side], stepping.choices(self._game.battle, self._position, self._side)
-        return (_few_moves if max(self._game.sizes) <= stepping.FEW else _moves)(size, choices).copy()
+        size, choices = self._setting.sizes[self._side], kernels.choices(self._setting.rules, self._memory, self._side)
+        return (_few_moves if max(self._setting.sizes) <= kernels.FEW else _moves)(size, choices).copy()
 
-    def step(self, orders: Sequence[Order], enemy_orders: Sequence[Order]) -> Self:
+    def step(self, orders: Sequence[Order], enemy_orders: Sequence[Order]) -> Self:  # type: ignore[override]
         """The state after one round. The enemy's orders are a move of `swapped()`."""
-        if self._result is not None:
-            raise IllegalAction.because(orders, "the game is over")
-        game, after = self._game, np.zeros(2 * POSITION.itemsize, np.uint8)
-        own = _ENCODED.get(id(orders)) or _encoded(orders)
+        memory, own = self._memory.copy(), _ENCODED.get(id(orders)) or _encoded(orders)
         codes = own + (_ENCODED.get(id(enemy_orders)) or _encoded(enemy_orders))
-        played = stepping.play_orders(game.battle, self._position, after, self._side, codes, len(own), self._quiet)
-        quiet = played[0]
-        if quiet == stepping.ILLEGAL:  # or in a form that only the slow path reads
+        choices = kernels.play_orders(self._setting.rules, memory, self._ledger.meter, self._side, codes, len(own))
+        if choices[0] == kernels.ILLEGAL:  # or in a form that only the slow path reads
             return self.step(self.checked(orders), self.swapped().checked(enemy_orders, "the enemy's "))
-        self._ledger.steps += NODES_A_ROUND
-        if quiet < PATIENCE:
-            return self.of(game, after, self._side, quiet, None, self._ledger, played[1:])
-        return self.of(game, after, self._side, PATIENCE, (quiet - PATIENCE) / 2, self._ledger)
+        return self._with(memory, self._ledger, self._side, choices)
 
-    def checked(self, orders: Any, whose: str = "") -> Move:
-        """The orders as `legal_actions` would list them, or an IllegalAction that says what is wrong with them."""
-        if problem := self.problem_with(orders):
-            raise IllegalAction.because(orders, whose + problem)
-        pairs = zip(orders, self.legal_orders(), strict=True)
+    def checked(self, action: Any, whose: str = "") -> Move:
+        if problem := "the game is over" if self.result is not None else self._objection(action):
+            raise IllegalAction.because(action, whose + problem)
+        pairs = zip(action, self.legal_orders(), strict=True)
         return tuple(None if legal == (None,) else legal[legal.index(order)] for order, legal in pairs)
 
-    def problem_with(self, orders: Any) -> str | None:
+    def _objection(self, action: Any) -> str:
         legal_orders = self.legal_orders()
-        is_list = isinstance(orders, list | tuple) or (isinstance(orders, np.ndarray) and orders.ndim == 1)
-        if not is_list or len(orders) != len(legal_orders):
+        is_list = isinstance(action, list | tuple) or (isinstance(action, np.ndarray) and action.ndim == 1)
+        if not is_list or len(action) != len(legal_orders):
             return f"move must be a list with an order for each of its {len(legal_orders)} units"
-        for index, (order, legal) in enumerate(zip(orders, legal_orders, strict=True)):
-            readable = isinstance(order, Integral | str) and not isinstance(order, bool)
+        for index, (order, legal) in enumerate(zip(action, legal_orders, strict=True)):
+            readable = isinstance(order, int | str | np.integer) and not isinstance(order, bool)
             if legal != (None,) and not (readable and order in legal):
                 return f"unit {index} must be given one of {list(legal)}"
-        return None
+        return ""
 
     def observe(self, player: int) -> Observation:
         """The units of `player`, then its enemies', then the shield, the hit back and the quiet rounds.
@@ -259,33 +246,31 @@ class State(GameState):
         A unit is its hit points, attack, cooldown and wait, each squeezed to under 1; whether it may defend; whether
         its shot needs no aim; and a 1 at its target's index. Both sides have room for the larger team.
         """
-        units = max(self._game.sizes)
-        out = np.zeros(stepping.observation_size(units), np.float32)
-        stepping.observe_state(self._game.battle, self._position, self._seat(player), self._quiet, units, out)
+        units = max(self._setting.sizes)
+        out = np.zeros(kernels.observation_size(units), np.float32)
+        kernels.observe_state(self._setting.rules, self._memory, self._seat(player), self.quiet, units, out)
         return out
 
     def action_mask(self, player: int) -> Mask:
         """A row for each unit, with a column for each enemy and a last one to defend. A destroyed unit may give 0."""
-        side, sizes = self._seat(player), self._game.sizes
+        side, sizes = self._seat(player), self._setting.sizes
         out = np.zeros((sizes[side], sizes[1 - side] + 1), np.int8)
-        if self._result is None:
-            stepping.mask_state(self._game.battle, self._position, side, out)
+        if self.result is None:
+            kernels.mask_state(self._setting.rules, self._memory, side, out)
         return out
 
     def action_at(self, index: Any, player: int) -> Move:
         """The move with a column of the mask for each unit. A unit whose column is illegal keeps to its target."""
         side, columns = self._seat(player), np.asarray(index)
-        if columns.shape != (self._game.sizes[side],) or columns.dtype.kind not in "iu":
-            raise IllegalAction.because(index, f"give a whole number for each of the {self._game.sizes[side]} units")
+        if columns.shape != (self._setting.sizes[side],) or columns.dtype.kind not in "iu":
+            raise IllegalAction.because(index, f"give a whole number for each of the {self._setting.sizes[side]} units")
         columns = columns.astype(np.int64)
-        stepping.orders_at(self._game.battle, self._position, side, columns)
+        kernels.orders_at(self._setting.rules, self._memory, side, columns)
         move = tuple([_ORDERS[order] for order in columns.tolist()])
         return _STOCK.get(move, move)
 
     def _seat(self, player: int) -> int:
-        return self._side ^ (
-            player if type(player) is int and 0 <= player <= 1 else check_integer("player", player, 0, 1)
-        )
+        return self._side ^ check_side(player)
 
     def _units(self) -> tuple[tuple[UnitState, ...], ...]:
         if self._teams is None:
@@ -293,8 +278,8 @@ class State(GameState):
         return self._teams
 
     def _team(self, side: int) -> tuple[UnitState, ...]:
-        battle, position, size = self._game.battle.view(BATTLE), self._position.view(POSITION), self._game.sizes[side]
-        defenders = stepping.choices(self._game.battle, self._position, side)[1]
+        (_, battle, position, _), size = self.records(), self._setting.sizes[side]
+        defenders = kernels.choices(self._setting.rules, self._memory, side)[1]
         attacks, cooldowns = (battle[name][0, side, :size].tolist() for name in ("attack", "cooldown"))
         hps, waits, targets = (position[name][0, side, :size].tolist() for name in ("hp", "wait", "target"))
         return tuple(
@@ -309,27 +294,18 @@ class State(GameState):
             for unit, hp in enumerate(hps)
         )
 
-    def _playout(self, bits: RandomState) -> tuple[float, int]:
-        room = np.zeros(3 * POSITION.itemsize, np.uint8)
-        quiet = self._quiet if self._result is None else PATIENCE
-        value, rounds = stepping.play_at_random(self._game.battle, self._position, room, quiet, bits)
-        return (1 + (-value if self._side else value)) / 2, NODES_A_ROUND * rounds
-
-    def _with(self, ledger: Ledger, dice: int) -> Self:
-        return self.of(self._game, self._position, self._side, self._quiet, self._result, ledger, self._choices)
+    def _own_view(self) -> Words:
+        kernels.face(self._setting.rules, memory := self._memory.copy(), self._side)
+        return memory
 
     def _key(self) -> Hashable:
-        return self._units(), self.defence, self.defend_rule, self.stalemate, self._quiet, self.free_shots
+        return self._units(), self.defence, self.defend_rule, self.stalemate, self.quiet, self.free_shots
 
-    def _picture(self) -> str:
+    def _picture(self) -> tuple[str, str, int]:
         from combatlab.abstract_combat.walkthrough import picture
 
-        return picture(self)
-
-    def _repr_html_(self) -> str:
         ended = "" if self.result is None else f"; result for blue: {self.result:g}"
-        caption = html.escape(f"Own units in blue. Defence: {self.defence}{ended}")
-        return f'<div style="max-width:360px">{self._picture()}{caption}</div>'
+        return picture(self), f"Own units in blue. Defence: {self.defence}{ended}", 360
 
     def __repr__(self) -> str:
         return f"State(own={self.own}, enemies={self.enemies}, defence={self.defence!r})"
@@ -356,8 +332,7 @@ def _starts(scenario: Scenario, seed: int) -> Iterator[State]:
     while True:
         battles, positions = scenario.starts(seed, games)
         for index, own_seed in enumerate(game_seeds(seed, games, "model")):
-            position = positions[index : index + 1].view(np.uint8).copy()
-            yield State.of(Game.of(scenario, battles, index), position, 0, 0, None, Ledger(own_seed))
+            yield State.of(scenario, battles[index:], positions[index:], 0, own_seed)
         games = range(games.stop, games.stop + min(2 * len(games), 256))
 
 
@@ -407,7 +382,5 @@ def _few_moves(size: int, choices: tuple[int, int, int]) -> list[Move]:
 
 @functools.cache
 def _moves_by_short_choices(code: int) -> list[Move]:
-    size, living, defenders, enemies = (
-        code >> stepping.FEW * place & (1 << stepping.FEW) - 1 for place in (3, 2, 1, 0)
-    )
+    size, living, defenders, enemies = (code >> kernels.FEW * place & (1 << kernels.FEW) - 1 for place in (3, 2, 1, 0))
     return _few_moves(size, (living, defenders, enemies))

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from combatlab.abstract_combat.games import first_turns, play_rounds, results
+from combatlab.abstract_combat.games import results
+from combatlab.abstract_combat.match import Thinker, positions_of
 from combatlab.abstract_combat.model import State, readable_move
 from combatlab.abstract_combat.players.evaluation import VALUE_SCALE, evaluate, worth_table
 from combatlab.abstract_combat.players.moves import INFINITY, give_orders
 from combatlab.abstract_combat.players.player import MAX_NODES, Player, complete
 from combatlab.abstract_combat.players.ranking import rank_blind, rank_moves
-from combatlab.abstract_combat.players.roster import AnyPlayer, BuiltIn, mind_for
+from combatlab.abstract_combat.players.roster import AnyPlayer
 from combatlab.abstract_combat.players.search import candidate_value, select_candidates
 from combatlab.abstract_combat.players.turns import Mind
 from combatlab.abstract_combat.rules.combat import (
-    BATTLE,
     DEFEND,
     NO_TARGET,
     PATIENCE,
@@ -30,9 +30,8 @@ from combatlab.abstract_combat.rules.combat import (
 )
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.abstract_combat.rules.teams import Team
-from combatlab.lab.errors import InputError, check_integer
-from combatlab.lab.jobs import MAX_GAMES
-from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.lab.errors import InputError
+from combatlab.lab.seeds import game_seeds
 from combatlab.lab.viewer import Viewer, element
 
 Script = Sequence[tuple[Sequence[int], Sequence[int]]]  # both sides' orders, round by round
@@ -46,29 +45,21 @@ def transcript(
     first: AnyPlayer,
     second: AnyPlayer,
     game: int = 0,
-    nodes: int = 200_000,
+    nodes: int | None = None,
     team: Team = "3v3",
     defence: str = "none",
     seed: int = 0,
-    *,
-    second_team: Team | None = None,
-    defend_rule: str = "weapon",
-    aim: str = "none",
-    stalemate: str = "draw",
+    **options: Any,
 ) -> pd.DataFrame:
     """Game number `game` of `play_games`, with a row for each round and unit.
 
     A row holds the unit at the start of the round, and its `action` (fire, aim, wait or defend) and `target`.
     The last round shows how the game ended, and has no actions.
     """
-    scenario = Scenario.checked(team, second_team, defence, defend_rule, aim, stalemate)
-    game, seed = check_integer("game", game, 0, MAX_GAMES), check_integer("seed", seed, 0, MAX_SEED)
-    turns = first_turns(scenario, range(game, game + 1), seed)
-    (battle,), (position,) = turns[0].battles, turns[0].positions
-    minds = [mind_for(scenario, player, nodes) for player in (first, second)]
-    rounds = _frame([_describe(battle, position) for _ in play_rounds(minds, turns)], battle, position)
-    rounds.attrs["stalemate"] = scenario.stalemate
-    return rounds
+    *played, end = positions_of([first, second], game, seed, nodes=nodes, team=team, defence=defence, **options)
+    table = _frame([_describe(*each) for each in played], *end)
+    table.attrs["stalemate"] = options.get("stalemate", "draw").strip().lower()
+    return table
 
 
 def watch(rounds: pd.DataFrame) -> Viewer:
@@ -194,10 +185,11 @@ class Appraisal(NamedTuple):
 
 def appraise(player: Player, state: State, seed: int = 0) -> Appraisal:
     """What the kernel of one of the paper's players makes of a state, to set beside a plain version's."""
-    search = BuiltIn(player, game_seeds(seed, range(1))).think(state)[1].search
-    ranking, battle = search["plies"][0]["ranking"], state._game.battle.view(BATTLE)[0]
+    (thinker := Thinker(player))(state, game_seeds(seed, range(1)))
+    search, (_, battles, _, side) = thinker.mind.search, state.records()
+    ranking, battle = search["plies"][0]["ranking"], battles[0]
     moves = ranking["moves"][: ranking["count"]].tolist()
-    names = [readable_move(battle, search["positions"][0], state._side, move) for move in moves]
+    names = [readable_move(battle, search["positions"][0], side, move) for move in moves]
     count, mean, squares = (search[name][: len(moves)].copy() for name in ("count", "mean", "squares"))
     columns = {
         "mean": mean / VALUE_SCALE,

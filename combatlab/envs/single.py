@@ -17,8 +17,10 @@ from combatlab.envs.base import (
     reward_for,
     started,
 )
+from combatlab.lab.contest import Seat
 from combatlab.lab.errors import InputError, check_integer
-from combatlab.lab.model import GameState, IllegalAction, Observation, Seat, check_index
+from combatlab.lab.kernels import IllegalAction
+from combatlab.lab.model import GameState, Observation, check_index
 from combatlab.lab.seeds import MAX_SEED
 
 _MOST_DEALS = 100

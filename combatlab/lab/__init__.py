@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 from combatlab.lab.lazy import lazily
 
 if TYPE_CHECKING:
+    from combatlab.lab.contest import PlayerError
     from combatlab.lab.errors import InputError
     from combatlab.lab.jobs import Job, simulation
-    from combatlab.lab.model import IllegalAction, PlayerError
+    from combatlab.lab.kernels import IllegalAction
     from combatlab.lab.stats import win_rate
     from combatlab.lab.store import read_games
     from combatlab.lab.study import Study

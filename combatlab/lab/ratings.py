@@ -1,40 +1,36 @@
-"""A round robin in any game: Elo ratings with intervals, the head-to-head table, and their plot."""
+"""Rating the players of any game: Elo ratings with intervals, the head-to-head table, and their plot."""
 
-import itertools
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special
 
 from combatlab.lab import stats, tables
-from combatlab.lab.errors import InputError, check_integer
-from combatlab.lab.jobs import MAX_GAMES
+from combatlab.lab.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Player = TypeVar("Player")
 Numbers = NDArray[np.float64]
 
-MAX_PLAYERS = 64
 _ELO = 400 / np.log(10)
-_RESAMPLES = 1000
+_RESAMPLES, _AT_ONCE = 1000, 20
 
 
 class Ratings(pd.DataFrame):  # type: ignore[misc]
     """A row for each player, best first.
 
     Its columns are the `win_ratio` against the field, and the Elo `rating` (mean 0) with its 95% interval `low` to
-    `high`, from `n` games against each opponent.
+    `high`, from `n` games against each opponent. A round robin adds the `forfeits`.
 
     pairings: a row for each `player` and `opponent`, with the player's win ratio as value, low, high and n (starts).
     games: every game, with `first_player` and `second_player`.
+    faults: for each player that forfeited, its first fault with the traceback.
     """
 
-    _metadata = ["games", "pairings"]  # noqa: RUF012
+    _metadata = ["faults", "games", "pairings"]  # noqa: RUF012
+    faults: dict[str, str]
     games: pd.DataFrame
     pairings: pd.DataFrame
 
@@ -49,44 +45,6 @@ class Ratings(pd.DataFrame):  # type: ignore[misc]
         import matplotlib.pyplot as plt
 
         return plot_ratings(self, ax or plt.subplots(figsize=(6, 1.2 + 0.3 * len(self)))[1])
-
-
-def round_robin(
-    players: Iterable[Player] | Mapping[str, Player],
-    games: int,
-    play: Callable[[Player, Player, int], pd.DataFrame],
-    name: Callable[[Player], str],
-    *,
-    swap_seats: bool,
-) -> Ratings:
-    """Let each player meet each other in `games` games, and rate them. A dict names the players itself.
-
-    play: gives a row for each of so many games, with `game` and the first player's `result`. Games that share a start
-        are one sample; a column `start` says which they are, if `game` does not.
-    name: names a player, and refuses an unknown one.
-    swap_seats: play each start from both seats, which rounds `games` up to an even number. It is for games in which the
-        seat matters, unless `play` swaps them itself.
-    """
-    named, games = _named(players, name), check_integer("games", games, 1, MAX_GAMES)
-    pairs = (itertools.permutations if swap_seats else itertools.combinations)(named, 2)
-    each = (games + 1) // 2 if swap_seats else games
-    played = [
-        play(named[one], named[other], each).assign(first_player=one, second_player=other) for one, other in pairs
-    ]
-    return rate(pd.concat(played, ignore_index=True))
-
-
-def _named(players: Any, name: Callable[[Any], str]) -> dict[str, Any]:
-    if isinstance(players, str) or not isinstance(players, Iterable):
-        players = [players]
-    entrants = list(players.values() if isinstance(players, Mapping) else players)
-    if len(entrants) > MAX_PLAYERS:
-        raise InputError(f"a round robin takes at most {MAX_PLAYERS} players, not {len(entrants)}")
-    names = [name(player) for player in entrants]  # refuses an unknown one before any game is played
-    named = dict(players) if isinstance(players, Mapping) else dict(zip(names, entrants, strict=True))
-    if len(named) < max(2, len(entrants)):
-        raise InputError("a round robin needs two or more players with different names: a dict can name them")
-    return named
 
 
 def rate(games: pd.DataFrame) -> Ratings:
@@ -116,7 +74,7 @@ def rate(games: pd.DataFrame) -> Ratings:
     if not len(pairs) or np.linalg.matrix_rank(signs) < len(names) - 1:
         raise InputError("ratings need games that link every player to every other, at least through third players")
 
-    rating, low, high = _ratings(results.to_numpy(), signs)
+    rating, low, high = _ratings(results.to_numpy(), pairs, len(names))
     counts = folded.groupby(["one", "other"]).size().to_numpy()
     columns = {
         "win_ratio": 0.5 + signs.T @ (results.mean().to_numpy() - 0.5) / abs(signs).sum(axis=0),
@@ -125,13 +83,19 @@ def rate(games: pd.DataFrame) -> Ratings:
         "high": np.maximum(high, rating),
         "n": [counts[met != 0].min() for met in signs.T],
     }
+    faults: dict[str, str] = {}
+    if "forfeit" in games:
+        lost, culprits = games["forfeit"].to_numpy(bool), np.where(games["result"] == 0, first, second)
+        columns["forfeits"] = np.bincount(culprits[lost], minlength=len(names))
+        for culprit, fault in zip(culprits[lost], games["fault"][lost], strict=True):
+            faults.setdefault(names[culprit], fault)
     ranked = pd.DataFrame(columns, pd.Index(names, name="player")).sort_values("rating", ascending=False, kind="stable")
     table = Ratings(ranked)
-    table.games = games
+    table.games, table.faults = games, faults
     table.pairings = pd.DataFrame(
         [
-            (names[player], names[opponent], *stats.win_ratio(scores.dropna()))
-            for (one, other), column in results.items()
+            (names[player], names[opponent], *stats.win_ratio(scores[~np.isnan(scores)]))
+            for (one, other), column in zip(pairs, results.to_numpy().T, strict=True)
             for player, opponent, scores in ((one, other, column), (other, one, 1 - column))
         ],
         columns=["player", "opponent", *stats.Estimate._fields],
@@ -139,31 +103,39 @@ def rate(games: pd.DataFrame) -> Ratings:
     return table
 
 
-def _ratings(results: Numbers, signs: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+def _ratings(results: Numbers, pairs: NDArray[np.int64], players: int) -> tuple[Numbers, Numbers, Numbers]:
     """The ratings and the ends of their intervals, from a row for each start and a column for each pairing."""
     # Starts that went alike are weighed together. A pairing that did not play a start has neither won nor lost it.
     kinds, counts = np.unique(np.nan_to_num(np.hstack([results, 1 - results])), axis=0, return_counts=True)
-    generator = np.random.default_rng(0)
-    points = [counts @ kinds + 0.5] + [
-        generator.standard_gamma(counts) @ kinds + generator.standard_gamma(0.5, kinds.shape[1])
-        for _ in range(_RESAMPLES)
-    ]
-    fitted = _ELO * np.array([_strengths(each[: len(signs)], each[len(signs) :], signs) for each in points])
-    low, high = np.quantile(fitted[1:], [0.025, 0.975], axis=0)
-    return fitted[0], low, high
+    generator, cells = np.random.default_rng(0), tuple(np.vstack([pairs, pairs[:, ::-1]]).T)
+
+    def fit(weights: Numbers, halves: Numbers | float, start: Numbers) -> Numbers:
+        won = np.zeros((len(weights), players, players))
+        won[:, *cells] = weights @ kinds + halves
+        return _strengths(won, start)
+
+    best, fitted = fit(counts[None], 0.5, np.zeros((1, players))), []
+    shapes = np.concatenate([counts, np.full(kinds.shape[1], 0.5)])
+    for _ in range(_RESAMPLES // _AT_ONCE):
+        draws = generator.standard_gamma(shapes, (_AT_ONCE, len(shapes)))
+        fitted.append(fit(draws[:, : len(counts)], draws[:, len(counts) :], best))
+    low, high = _ELO * np.quantile(np.vstack(fitted), [0.025, 0.975], axis=0)
+    return _ELO * best[0], low, high
 
 
-def _strengths(won: Numbers, lost: Numbers, signs: Numbers) -> Numbers:
-    """The likeliest strengths with a mean of 0, by Newton's method in steps short enough not to overshoot."""
-    strengths = np.zeros(signs.shape[1])
+def _strengths(won: Numbers, strengths: Numbers) -> Numbers:
+    """The likeliest strengths with a mean of 0 for each table of wins, by Newton's method in steps that are short."""
+    met, wins, own = won + won.transpose(0, 2, 1), won.sum(axis=2), np.arange(won.shape[1])
     for _ in range(100):
-        chances = special.expit(signs @ strengths)
-        slope = signs.T @ (won - (won + lost) * chances)
-        curvature = (signs.T * ((won + lost) * chances * (1 - chances) + 1e-9)) @ signs
-        step = np.linalg.solve(curvature + 1, slope)  # the 1 holds the mean still
-        longest = abs(step).max()
-        strengths += step / max(1, 2 * longest)
-        if longest < 1e-6:
+        powers = np.exp(strengths)[:, :, None]
+        chances = powers / (powers + powers.transpose(0, 2, 1))
+        expected = met * chances
+        curvature = expected * (chances - 1) - 1e-9
+        curvature[:, own, own] -= curvature.sum(axis=2)
+        step = np.linalg.solve(curvature + 1, (wins - expected.sum(axis=2))[..., None])[..., 0]  # the 1 holds the mean
+        longest = abs(step).max(axis=1, keepdims=True)
+        strengths = strengths + step / np.maximum(1, 2 * longest)
+        if longest.max() < 1e-6:
             break
     return strengths
 

@@ -53,13 +53,13 @@ class Store:
 
     def save_batch(self, job: Job, games: range, rows: pd.DataFrame) -> None:
         try:
-            _write(self._batches(job) / f"{games.start}-{games.stop}{SUFFIX}", job, games, rows)
+            write_games(self._batches(job) / f"{games.start}-{games.stop}{SUFFIX}", job.description, games, rows)
         except InputError:
             if self.find(job) is None:  # else another run cleared the folder under us, and nothing is lost
                 raise
 
     def save(self, job: Job, rows: pd.DataFrame) -> None:
-        _write(self.folder / (job.key + SUFFIX), job, range(job.games), rows)
+        write_games(self.folder / (job.key + SUFFIX), job.description, range(job.games), rows)
         shutil.rmtree(self._batches(job), ignore_errors=True)
 
     def _batches(self, job: Job) -> Path:
@@ -112,10 +112,10 @@ def _open(file: Path) -> tuple[dict[str, Any], bytes]:
     return header, table
 
 
-def _write(file: Path, job: Job, games: range, rows: pd.DataFrame) -> None:
+def write_games(file: Path, description: dict[str, Any], games: range, rows: pd.DataFrame) -> None:
     header = {
         "format": FORMAT,
-        "job": job.description,
+        "job": description,
         "range": [games.start, games.stop],
         "rows": len(rows),
         "columns": {column: _TYPES.get(kind.kind, "str") for column, kind in rows.dtypes.items()},

@@ -1,5 +1,6 @@
 """The ways to play: one recorded round, one battle, many battles, or a round robin."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab import ratings
-from combatlab.lab.errors import check_integer
+from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jobs import MAX_GAMES, Job, simulation
 from combatlab.lab.runner import count_workers, run_jobs
@@ -118,10 +119,17 @@ def round_robin(
 ) -> ratings.Ratings:
     """Elo ratings from `games` duels of each pair, each won by the higher total. A dict names the robots itself."""
 
-    def duels(first: Entrant, second: Entrant, count: int) -> pd.DataFrame:
-        return play_battles([first, second], count, rounds, seed, workers).iloc[::2].drop(columns="robot")
-
-    return ratings.round_robin(robots, games, duels, full_name, swap_seats=False)  # the starts favour no slot
+    named = robots if isinstance(robots, Mapping) else {full_name(robot): robot for robot in robots}
+    duels = [
+        play_battles([named[one], named[other]], games, rounds, seed, workers)
+        .iloc[::2]
+        .drop(columns="robot")
+        .assign(first_player=one, second_player=other)
+        for one, other in itertools.combinations(named, 2)
+    ]
+    if not duels:
+        raise InputError("a round robin needs two or more players with different names: a dict can name them")
+    return ratings.rate(pd.concat(duels, ignore_index=True))
 
 
 def battles_job(

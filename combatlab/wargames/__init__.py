@@ -3,11 +3,11 @@
 from combatlab.lab.stats import win_rate
 from combatlab.wargames.evolution import evolve
 from combatlab.wargames.market import Market
-from combatlab.wargames.model import built_in, new_game, play_games, round_robin
+from combatlab.wargames.match import built_in, play_games, round_robin
+from combatlab.wargames.model import Position, new_game
 from combatlab.wargames.pictures import draw_board, draw_moves
 from combatlab.wargames.players.extra.search import Search
 from combatlab.wargames.players.war import ADVISORS, Agent, load_agent
-from combatlab.wargames.position import Position
 from combatlab.wargames.replays import Replay, draw_explanation, draw_ply, explain, record, replay, step_through, watch
 from combatlab.wargames.rules.definition import GAMES, Game, definition_path, load_game, parse_game
 

@@ -11,8 +11,8 @@ from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import RandomState
 from combatlab.wargames.games import VERSION, seeds_of_pairing
+from combatlab.wargames.model import Position
 from combatlab.wargames.players.table import Table, choose, new_table
-from combatlab.wargames.position import Position
 from combatlab.wargames.rules.definition import parse_game
 from combatlab.wargames.rules.engine import ONGOING, Record, act, can_attack, find_moves, set_up, signed, tabulate
 

@@ -21,7 +21,7 @@ from combatlab.wargames import paper
 from combatlab.wargames.census import options
 from combatlab.wargames.experiments import champions
 from combatlab.wargames.experiments.fixed_weights import CAVALRY_GAMES, CHARGE, ONE_TYPE, OVERWHELMING, USUAL
-from combatlab.wargames.position import Position
+from combatlab.wargames.model import Position
 from combatlab.wargames.rules.definition import GAMES
 from combatlab.wargames.settings import GA
 

@@ -20,6 +20,7 @@ from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import MAX_GAMES, Job, simulation
+from combatlab.lab.kernels import UNLIMITED
 from combatlab.lab.model import OwnPlayer, name_of
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds, next_bits
 from combatlab.wargames.players.extra.search import Search, Tree, new_tree, search_action
@@ -36,8 +37,9 @@ from combatlab.wargames.players.table import (
 )
 from combatlab.wargames.players.war import AGENTS, OUTLOOK, Agent, load_agent, war_action
 from combatlab.wargames.rules import documents
-from combatlab.wargames.rules.definition import Game, parse_game
+from combatlab.wargames.rules.definition import SIDES, Game, parse_game
 from combatlab.wargames.rules.engine import (
+    ENDINGS,
     MOVES,
     ONGOING,
     PIECES,
@@ -48,6 +50,7 @@ from combatlab.wargames.rules.engine import (
     new,
     outcome,
     set_up,
+    signed,
     tabulate,
 )
 
@@ -105,7 +108,9 @@ def rolls_dice(players: NDArray[np.int64]) -> bool:
     return RANDOM in players[:, METHOD]
 
 
-def decide(rules: Record, state: Record, player: NDArray[np.int64], random: RandomState) -> tuple[int, int, int]:
+def decide(
+    rules: Record, state: Record, player: NDArray[np.int64], random: RandomState, most: int = UNLIMITED
+) -> tuple[int, int, int]:
     """An encoded player's cell and target for the acting piece, and the steps that it took to look ahead."""
     if player[METHOD] == WAR:
         return *war_action(rules, state, player, new(MOVES), new(OUTLOOK)), 0
@@ -113,7 +118,7 @@ def decide(rules: Record, state: Record, player: NDArray[np.int64], random: Rand
         return *random_action(rules, state, new(MOVES), True, random), 0
     (states, moves, outlook), playouts = new_table(), int(player[METHOD])
     states[0] = state
-    return search_action(rules, states, player, playouts, moves, outlook, new_tree(playouts), random)
+    return search_action(rules, states, player, playouts, most, moves, outlook, new_tree(playouts), random)
 
 
 OUTCOME = ("half_points", "score_lead", "hit_point_lead", "plies", "ending")
@@ -127,24 +132,37 @@ def play_pairs(
     sides: NDArray[np.int64],
     opening: int,
     seeds: NDArray[np.uint64],
+    steps: NDArray[np.int64] | None = None,
 ) -> NDArray[np.int64]:
-    """The outcome of each game for the first of its pair of encoded players, who has the side given."""
+    """The outcome of each game for the first of its pair of encoded players, who has the side given.
+
+    `steps` has a row for each game, to which the searches of the pair add theirs.
+    """
+    steps = np.zeros((len(seeds), 2), np.int64) if steps is None else steps
     outcomes = np.zeros((len(seeds), len(OUTCOME)), np.int64)
-    _play_all(tabulate(game), new_table(), _tree(players), players, pairs, sides, opening, seeds.copy(), outcomes)
+    _play_all(
+        tabulate(game), new_table(), _tree(players), players, pairs, sides, opening, seeds.copy(), outcomes, steps
+    )
     return outcomes
 
 
 def play_armies(
-    games: Sequence[Game], players: NDArray[np.int64], sides: Sequence[int], opening: int, seeds: NDArray[np.uint64]
+    games: Sequence[Game],
+    players: NDArray[np.int64],
+    sides: Sequence[int],
+    opening: int,
+    seeds: NDArray[np.uint64],
+    steps: NDArray[np.int64] | None = None,
 ) -> NDArray[np.int64]:
     """`play_pairs` for two players and games that differ in their armies alone, so that the board is laid out once."""
     outcomes = np.zeros((len(games), len(OUTCOME)), np.int64)
+    steps = np.zeros((len(games), 2), np.int64) if steps is None else steps
     kinds = list({piece.type: None for game in games for piece in game.pieces})
     rules, table, tree = lay_out(games[0], kinds), new_table(), _tree(players)
     pair, seats, seeds = np.array([[0, 1]]), np.array(sides), seeds.copy()
     for n, game in enumerate(games):
         muster(rules, game, kinds)
-        _play_all(rules, table, tree, players, pair, seats[n : n + 1], opening, seeds[n : n + 1], outcomes[n : n + 1])
+        _play_all(rules, table, tree, players, pair, seats[n:], opening, seeds[n : n + 1], outcomes[n:], steps[n:])
     return outcomes
 
 
@@ -205,6 +223,7 @@ def _play_all(
     opening: int,
     seeds: NDArray[np.uint64],
     outcomes: NDArray[np.int64],
+    steps: NDArray[np.int64],
 ) -> None:
     state: Record = table.states[0]
     for game in range(len(seeds)):
@@ -218,9 +237,18 @@ def _play_all(
         if tree is not None:  # numba leaves this out, and the search uncompiled, when there is no tree
             while state.ending == ONGOING:
                 guide = second if state.ply & 1 else first
-                cell, target, _ = search_action(
-                    rules, table.states, guide, guide[METHOD], table.moves, table.outlook, tree, random
+                cell, target, taken = search_action(
+                    rules,
+                    table.states,
+                    guide,
+                    guide[METHOD],
+                    signed(UNLIMITED),
+                    table.moves,
+                    table.outlook,
+                    tree,
+                    random,
                 )
+                steps[game, (state.ply ^ side) & 1] += taken
                 act(rules, state, cell, target, random)
                 play_on(rules, table, first, second, opening, random)
         outcomes[game, 0], outcomes[game, 1], outcomes[game, 2] = outcome(rules, state, side)
@@ -285,3 +313,10 @@ def matches(
     outcomes = play_pairs(game, rows, pairs, within % 2, opening, seeds[fresh])
     columns = {"game": index, "pairing": pairing, "opening": within // 2, "side": within % 2}
     return pd.DataFrame(columns | dict(zip(OUTCOME if margins else OUTCOME[:1], outcomes.T, strict=False)))
+
+
+def in_words(played: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `matches` as `play_games` gives them: a `result`, and the side and the ending by name."""
+    names = {"side": SIDES, "ending": ENDINGS}
+    named = {column: np.array(words)[played[column]] for column, words in names.items() if column in played}
+    return played.assign(half_points=played["half_points"] / 2, **named).rename(columns={"half_points": "result"})

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.wargames.games import PlayerLike, check_opening, load_player
-from combatlab.wargames.model import play_each
+from combatlab.wargames.match import play_each
 from combatlab.wargames.rules.armies import Armoury, Army
 from combatlab.wargames.rules.definition import (
     MAX_FACES,
@@ -103,10 +103,7 @@ class Market:
         results, fought = 0.5 + present @ np.array([0.5, -0.5]), present.all(axis=1)
         seeds, chosen = game_seeds(seed, range(len(games)), "market"), self._players[player or self.players[0]]
         for rows in (np.flatnonzero(fought & turned), np.flatnonzero(fought & ~turned)):  # each has its own board
-            played = play_each(
-                [games[row] for row in rows], (chosen, chosen), [0] * len(rows), self.opening, seeds[rows]
-            )
-            results[rows] = played[:, 0] / 2
+            results[rows] = play_each([games[row] for row in rows], chosen, self.opening, seeds[rows])
         return results
 
     def _is_turned(self, first: Army, second: Army, pair: tuple[str, str] | None) -> bool:

@@ -1,75 +1,215 @@
-"""What a program needs to play a war game itself: its start, and the built-in players as functions."""
+"""The forward model: a position that can be read, kept and stepped from Python, by the kernels that play the games."""
 
-import collections
+import functools
 import itertools
-import warnings
-import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import operator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from combatlab.lab import ratings
-from combatlab.lab.errors import InputError, check_choice, check_integer
-from combatlab.lab.jobs import MAX_GAMES
-from combatlab.lab.model import Ledger, Match
-from combatlab.lab.progress import progress_line
-from combatlab.lab.runner import count_workers, run_jobs
+from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.kernels import COUNT, DICE, HEAD, IllegalAction
+from combatlab.lab.model import GameState, Ledger, Mask, Observation, Vocabulary, check_index, check_side
 from combatlab.lab.seeds import MAX_SEED, game_seeds
-from combatlab.wargames.games import (
-    OUTCOME,
-    Own,
-    Player,
-    PlayerLike,
-    check_opening,
-    decide,
-    encode,
-    load_player,
-    match_job,
-    play_armies,
-    seeds_of_pairing,
-)
+from combatlab.wargames import kernels
+from combatlab.wargames.games import check_opening
+from combatlab.wargames.kernels import EXTRAS, ILLEGAL, PLANES, REACH, TARGETS
+from combatlab.wargames.pictures import picture
 from combatlab.wargames.players.table import open_game
-from combatlab.wargames.position import Position
 from combatlab.wargames.rules.armies import Recruiter
-from combatlab.wargames.rules.definition import SIDES, Action, Game, GameLike, load_game
+from combatlab.wargames.rules.definition import SIDES, VERDICTS, Action, Cell, Game, GameLike, Unit, load_game
 from combatlab.wargames.rules.engine import (
-    ENDINGS,
     MOVES,
-    NOBODY,
     STATE,
+    Record,
+    acting_order,
+    find_moves,
     new,
-    outcome,
+    set_up,
     tabulate,
 )
 
+_BLOCK = 256
+_FORM = "an action is (destination, target), such as ((2, 1), (3, 2)), or ((2, 1), None) for no attack"
 
-class BuiltIn:
-    """A built-in player as a function from a position to an action."""
 
-    def __init__(self, player: Player, seed: int | None = None) -> None:
-        if isinstance(player, Own):
-            raise InputError(f"{player.name} is a function already: call it as it is")
-        self.__name__, self._row = player.name, encode(player)[0]
-        self._luck = None if seed is None else Ledger(check_integer("seed", seed, 0, MAX_SEED))
+@functools.lru_cache(maxsize=8)
+def _vocabulary(rows: int, columns: int) -> Vocabulary:
+    def spell(code: int) -> Action:
+        cell, target = divmod(code, TARGETS)
+        return divmod(cell, columns), divmod(target - 1, columns) if target else None
 
-    def __call__(self, position: Position) -> Action:
-        if not isinstance(position, Position):
-            raise InputError(f"{self.__name__} plays war games: give it a position from new_game, not {position!r:.40}")
-        if position.result is not None:
+    return Vocabulary(rows * columns * TARGETS, spell)
+
+
+class _Setting:
+    def __init__(self, game: Game, largest_army: int) -> None:
+        self.game, self.record, self.pieces = game, tabulate(game), acting_order(game)
+        self.rules = np.frombuffer(self.record, np.uint8)
+        self.vocabulary, self.cells = _vocabulary(game.rows, game.columns), game.rows * game.columns
+        self.slots = 1 + max(largest_army, *np.diff(self.record["army"]).tolist())
+        self.words = REACH + min(self.cells, (2 * max(piece.type.move for piece in game.pieces) + 1) ** 2)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _setting, (self.game, self.slots - 1)
+
+    @functools.cached_property
+    def key(self) -> str:
+        return self.game.text()
+
+
+@functools.lru_cache(maxsize=32)
+def _setting(game: Game, largest_army: int) -> _Setting:
+    return _Setting(game, largest_army)
+
+
+class Position(GameState):
+    """A moment in a game, just before a piece acts. It prints as a map, and never changes.
+
+    An action is the acting piece's (destination, target), where the target is the cell of an enemy, or None.
+    `state` is the engine's record of it. Masks leave room for `largest_army`, so that bought armies give one shape.
+    """
+
+    __slots__ = ()
+    _engine = kernels.ENGINE
+
+    def __init__(self, game: Game, state: Record, dice: int = 0, largest_army: int = 0) -> None:
+        self._setting, self._ledger = _setting(game, largest_army), Ledger(dice ^ 1)
+        self._memory = np.zeros(self._setting.words, np.uint64)
+        self._memory[DICE], self._memory[HEAD:REACH] = dice, np.frombuffer(state.tobytes(), np.uint64)
+        kernels.survey(self._setting.rules, self._memory)
+
+    @classmethod
+    def start(cls, game: GameLike) -> "Position":
+        rules, state = load_game(game), new(STATE)
+        set_up(tabulate(rules), state)
+        return cls(rules, state)
+
+    @property
+    def game(self) -> Game:
+        return self._setting.game
+
+    @property
+    def state(self) -> Record:
+        return self._memory[HEAD:REACH].copy().view(STATE)[0]
+
+    @property
+    def ply(self) -> int:
+        """The plies that have been completed. A ply is one side's turn."""
+        return int(self.state["ply"])
+
+    @property
+    def scores(self) -> tuple[int, int]:
+        """The first side's, then the second's."""
+        return tuple(self.state["score"].tolist())
+
+    @property
+    def units(self) -> list[Unit]:
+        state = self.state
+        rows = zip(self._setting.pieces, state["cell"].tolist(), state["hit_points"].tolist(), strict=False)
+        return [Unit(n, piece, self.cell(cell), left) for n, (piece, cell, left) in enumerate(rows) if left]
+
+    @property
+    def acting(self) -> Unit:
+        """The piece whose go it is."""
+        if self.result is not None:
             raise InputError("the game is over in this position: choose an earlier step")
-        state, ledger = position.state, position._ledger
-        cell, target, steps = decide(position._arena.rules, state, self._row, (self._luck or ledger).bits)
-        ledger.steps += steps
-        return position.cell(cell), None if target == NOBODY else position.cell(state["cell"][target])
+        state = self.state
+        n = int(state["piece"])
+        return Unit(n, self._setting.pieces[n], self.cell(state["cell"][n]), int(state["hit_points"][n]))
+
+    def cell(self, number: int) -> Cell:
+        return divmod(int(number), self.game.columns)
+
+    def distance(self, cell: Cell, other: Cell) -> int:
+        """The range between two cells, over any terrain or piece."""
+        return int(self._setting.record["distance"][self._number(cell), self._number(other)])
+
+    def _number(self, cell: Cell) -> int:
+        try:
+            row, column = self._plain((cell, None))[0]
+            return row * self.game.columns + column
+        except IllegalAction:
+            size = f"{self.game.rows} x {self.game.columns}"
+            raise InputError(f"{cell!r:.40} is not a (row, column) of this {size} board, which counts from 0") from None
+
+    def moves(self, row: int, column: int) -> dict[Cell, int]:
+        """Where the piece at row/column may go, its own cell included, and the movement points that each takes."""
+        unit = next((unit for unit in self.units if unit.cell == (row, column)), None)
+        if unit is None:
+            raise InputError(f"there is no piece at {row}/{column}: rows and columns count from 0")
+        moves = new(MOVES)
+        count = find_moves(self._setting.record, self.state, unit.number, moves)
+        return {self.cell(moves["cell"][index]): int(moves["spent"][index]) for index in range(count)}
+
+    def _plain(self, action: Any) -> Any:
+        try:
+            destination, target = action
+            cells = [
+                (operator.index(row), operator.index(column))
+                for row, column in (destination, destination if target is None else target)
+            ]
+        except (TypeError, ValueError):
+            raise IllegalAction.because(action, _FORM) from None
+        rows, columns = self.game.rows, self.game.columns
+        if not all(0 <= row < rows and 0 <= column < columns for row, column in cells):
+            raise IllegalAction.because(action, f"the board is {rows} x {columns}, and counts from 0")
+        return cells[0], None if target is None else cells[1]
+
+    def _objection(self, action: Any) -> str:
+        destination, target = action
+        _, (side, kind, *_), here, _ = self.acting
+        if target is None or destination not in self.moves(*here):
+            return f"the {kind.name} at {here}, whose go it is, cannot reach {destination}"
+        if not any(unit.cell == target and unit.piece.side != side for unit in self.units):
+            return f"no enemy stands at {target}"
+        return (
+            f"{target} is {self.distance(destination, target)} cells away, and the {kind.name}'s range is {kind.range}"
+        )
+
+    def observe(self, player: int) -> Observation:
+        """Seven numbers for each cell: 1 / its cost, its defence, the share of hit points left to its piece (below 0
+        for an enemy), that piece's score, move and range, and whether it acts. Then the side, the share of the plies
+        that are gone, and the lead in score. The second player sees the board turned round."""
+        seen = np.zeros(PLANES * self._setting.cells + EXTRAS, np.float32)
+        kernels.observe(self._setting.rules, self._memory, check_side(player), seen)
+        return seen
+
+    def action_mask(self, player: int) -> Mask:
+        setting = self._setting
+        mask = np.zeros(setting.cells * setting.slots, np.int8)
+        if check_side(player) == self.player and self._memory[COUNT]:
+            kernels.mark_actions(setting.rules, self._memory, setting.slots, mask)
+        return mask
+
+    def action_at(self, index: Any, player: int) -> Action:
+        setting, side = self._setting, check_side(player)
+        cell, slot = divmod(check_index(index, setting.cells * setting.slots), setting.slots)
+        code = kernels.code_in_slot(setting.rules, self._memory, side, setting.cells - 1 - cell if side else cell, slot)
+        if code == ILLEGAL:
+            raise IllegalAction.because(index, "it attacks an enemy that is not on the board")
+        return setting.vocabulary[code]
+
+    def _key(self) -> tuple[Any, ...]:
+        state = self.state
+        state["cell"][state["hit_points"] == 0] = 0  # where a piece fell no longer matters
+        state["piece"] *= not state["ending"]
+        return self._setting.key, state.tobytes()
+
+    def _picture(self) -> tuple[str, str, int]:
+        if self.result is None:
+            now = f"ply {self.ply + 1}: the {SIDES[self.player]} side's {self.acting.piece.type.name} is to act"
+        else:
+            now = VERDICTS[self.result]
+        caption = f"{self.game.name}, {now}; score {self.scores[0]} to {self.scores[1]}"
+        return picture(self, self.acting.cell if self.result is None else None), caption, 520
 
     def __repr__(self) -> str:
-        return f"built_in({self.__name__!r})"
-
-
-_BLOCK = 256
+        symbols = [[terrain.symbol for terrain in row] for row in self.game.board]
+        for _, piece, (row, column), _ in self.units:
+            symbols[row][column] = piece.type.symbol.lower() if piece.side else piece.type.symbol
+        return self.game.drawn(symbols)
 
 
 def new_game(
@@ -99,99 +239,8 @@ def new_games(
     return deal()
 
 
-def built_in(player: PlayerLike, seed: int | None = None, **options: Any) -> BuiltIn:
-    """A built-in player as a function from a position to an action. With a `seed` it has luck of its own.
-
-    It takes the rules from each position, so the `options` of `new_game` are only checked.
-    """
-    for name in options:
-        check_choice("option", name, ("game", "opening", "costs", "budget"))
-    if options:
-        new_games(**options)
-    return BuiltIn(load_player(player), seed)
-
-
-_NAMES = {"side": SIDES, "ending": ENDINGS}
-_OWN = ("steps", "opponent_steps", "course")  # the last is a checksum of all that happened
-
-
-def play_games(
-    player: PlayerLike,
-    opponent: PlayerLike,
-    game: GameLike = "SIMPLE",
-    *,
-    games: int = 100,
-    opening: int = 1,
-    seed: int = 0,
-    workers: int | None = None,
-    costs: Any = None,
-    budget: float | None = None,
-) -> pd.DataFrame:
-    """A row for each game, from the view of `player`, who moves first in the even games and second in the odd ones.
-
-    `result` is 1, 0.5 or 0. `opening` is the number of random turns; 0 plays from the setup, as the paper does.
-    If fewer than `games` different games exist, only those are played, with a warning.
-
-    A player may be a function from a position to an action; `steps` and `opponent_steps` then count what each looked
-    ahead. With `costs` (a dict or a PriceList) or a `budget`, each opening gets random armies, and a column such as
-    `own_rider` or `enemy_rider` counts each type. Both kinds of game are played on one core.
-    """
-    rules, pair = load_game(game), (load_player(player), load_player(opponent))
-    wanted, opening = check_integer("games", games, 1, MAX_GAMES), check_opening(rules, opening)
-    seed, buyer = check_integer("seed", seed, 0, MAX_SEED), recruiter(rules, costs, budget)
-    count_workers(workers)
-    if buyer or has_own(pair):
-        played = _play_singly(rules, pair, wanted, opening, seed, buyer)
-    else:
-        seeds = seeds_of_pairing(rules, encode(*pair), opening, seed, 0, wanted)
-        job = match_job("games", rules, [pair], min(wanted, 2 * len(seeds)), opening, seed)
-        played = run_jobs([job], workers=workers).drop(columns="pairing")
-    if len(played) < wanted:
-        message = f"these players have only {len(played)} different games of {rules.name}: raise `opening` for more"
-        warnings.warn(message, stacklevel=2)
-    return in_words(played)
-
-
-def in_words(played: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `matches` as `play_games` gives them: a `result`, and the side and the ending by name."""
-    named = {column: np.array(names)[played[column]] for column, names in _NAMES.items() if column in played}
-    return played.assign(half_points=played["half_points"] / 2, **named).rename(columns={"half_points": "result"})
-
-
-def round_robin(
-    players: Iterable[PlayerLike] | Mapping[str, PlayerLike],
-    games: int = 100,
-    *,
-    game: GameLike = "SIMPLE",
-    opening: int = 1,
-    seed: int = 0,
-    workers: int | None = None,
-    costs: Any = None,
-    budget: float | None = None,
-) -> ratings.Ratings:
-    """Elo ratings from `games` games of each pair, rounded up so that each opening is played from both sides."""
-    rules = load_game(game)
-
-    def play(player: PlayerLike, opponent: PlayerLike, count: int) -> pd.DataFrame:
-        options: dict[str, Any] = {
-            "opening": opening,
-            "seed": seed,
-            "workers": workers,
-            "costs": costs,
-            "budget": budget,
-        }
-        played = play_games(player, opponent, rules, games=count + count % 2, **options)
-        return played.assign(start=played["opening"])
-
-    return ratings.round_robin(players, games, play, lambda player: load_player(player).name, swap_seats=False)
-
-
 def recruiter(game: Game, costs: Any, budget: float | None) -> Recruiter | None:
     return None if costs is None and budget is None else Recruiter(game, costs, budget)
-
-
-def has_own(players: Iterable[Player]) -> bool:
-    return any(isinstance(player, Own) for player in players)
 
 
 def opened(game: Game, opening: int, seed: np.uint64, largest_army: int = 0) -> Position:
@@ -199,70 +248,3 @@ def opened(game: Game, opening: int, seed: np.uint64, largest_army: int = 0) -> 
     state, random = new(STATE), np.array([seed], np.uint64)
     open_game(tabulate(game), state, new(MOVES), opening, random)
     return Position(game, state, random.item(), largest_army)
-
-
-def own_match(start: Position, players: Sequence[Player], seed: np.uint64) -> Match[Position]:
-    functions = [player.function if isinstance(player, Own) else BuiltIn(player) for player in players]
-    return Match(start, functions, np.random.SeedSequence(int(seed)).generate_state(2, np.uint64).tolist())
-
-
-def starting_seeds(
-    game: Game, pair: Sequence[Player], opening: int, seed: int, games: int, bought: bool
-) -> NDArray[np.uint64]:
-    """`seeds_of_pairing` for any players. Where the openings run out, a function may still vary its play."""
-    count = (games + 1) // 2
-    if bought:
-        return game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(count), "pairing 0")
-    different = seeds_of_pairing(game, encode(*pair), opening, seed, 0, games)
-    more = range(len(different), count if has_own(pair) else len(different))
-    return np.concatenate([different, game_seeds(seed, more, "more")])
-
-
-def _play_singly(
-    game: Game, pair: tuple[Player, Player], games: int, opening: int, seed: int, buyer: Recruiter | None
-) -> pd.DataFrame:
-    seeds = starting_seeds(game, pair, opening, seed, games, bool(buyer))
-    parts: list[NDArray[np.int64]] = []
-    with progress_line("playing", games) as progress:
-        for first in range(0, games, block := 2 if has_own(pair) else 1000):
-            index = np.arange(first, min(first + block, games))
-            numbers = range(first // 2, index[-1] // 2 + 1)
-            starts = buyer.games(seed, numbers) if buyer else [game] * len(numbers)
-            each, sides = [starts[n // 2] for n in range(len(index))], (index % 2).tolist()
-            part: list[Any] = [index, index // 2, sides, play_each(each, pair, sides, opening, seeds[index // 2])]
-            if buyer:
-                part.append([_counts(*at, buyer.armoury.names) for at in zip(each, sides, strict=True)])
-            parts.append(np.column_stack(part))
-            progress.update(len(index))
-    bought = [f"{whose}_{name}" for whose in ("own", "enemy") for name in buyer.armoury.names] if buyer else []
-    played = pd.DataFrame(np.concatenate(parts), columns=["game", "opening", "side", *OUTCOME, *_OWN, *bought])
-    if not has_own(pair):
-        return played.drop(columns=list(_OWN))
-    course = played.pop("course")
-    if not buyer:
-        different = 2 * len(seeds_of_pairing(game, encode(*pair), opening, seed, 0, games))
-        if course[different:].isin(course[:different]).all():  # the functions never vary, so these are repeats
-            return played[:different].copy()
-    return played
-
-
-def _counts(game: Game, side: int, names: Sequence[str]) -> list[int]:
-    counts = collections.Counter((piece.side, piece.type.name) for piece in game.pieces)
-    return [counts[army, name] for army in (side, 1 - side) for name in names]
-
-
-def play_each(
-    games: Sequence[Game], pair: tuple[Player, Player], sides: Sequence[int], opening: int, seeds: NDArray[np.uint64]
-) -> NDArray[np.int64]:
-    """One game of each of `games`, which differ only in their armies: a row of `OUTCOME` and `_OWN` for the first
-    player of the pair, who has the side given."""
-    rows = np.zeros((len(games), len(OUTCOME) + len(_OWN)), np.int64)
-    if has_own(pair):
-        for row, game, side, seed in zip(rows, games, sides, seeds, strict=True):
-            match = own_match(opened(game, opening, seed), pair[:: -1 if side else 1], seed)
-            course = zlib.crc32(repr([side, match.state, *match]).encode())
-            end, steps = match.state.state, [match.seats[seat].steps for seat in (side, 1 - side)]
-            row[:] = *outcome(tabulate(game), end, side), end["ply"], end["ending"], *steps, course
-    elif games:
-        rows[:, : len(OUTCOME)] = play_armies(games, encode(*pair), sides, opening, seeds)
-    return rows

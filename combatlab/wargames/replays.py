@@ -11,18 +11,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from combatlab.lab.contest import Seat, turns
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
+from combatlab.lab.seeds import MAX_SEED
 from combatlab.lab.style import BLACK, legend_beside
 from combatlab.lab.viewer import Viewer
 from combatlab.wargames import pictures
-from combatlab.wargames.games import Player, PlayerLike, check_opening, decide, encode, load_player
-from combatlab.wargames.model import has_own, own_match, recruiter, starting_seeds
+from combatlab.wargames.games import Player, PlayerLike, decide, encode
+from combatlab.wargames.match import War
+from combatlab.wargames.model import Position
 from combatlab.wargames.players import war
 from combatlab.wargames.players.table import random_action
 from combatlab.wargames.players.war import ADVISORS, GROUPS, Agent, load_agent
-from combatlab.wargames.position import Position
-from combatlab.wargames.rules.definition import SIDES, VERDICTS, Cell, Game, GameLike, load_game
+from combatlab.wargames.rules.definition import SIDES, VERDICTS, Cell, Game, GameLike
 from combatlab.wargames.rules.engine import (
     ENDINGS,
     MOVES,
@@ -166,28 +168,30 @@ def record(
     index: int = 0,
     opening: int = 1,
     seed: int = 0,
+    steps: int | None = None,
     costs: Any = None,
     budget: float | None = None,
 ) -> Replay:
     """Game number `index` of `play_games` with the same arguments, to be stepped through."""
     if not isinstance(players, list | tuple) or len(players) != 2:
         raise InputError(f"give a list of two players, such as ['AGENT1', 'GUARD'], not {players!r:.40}")
-    rules, pair = load_game(game), (load_player(players[0]), load_player(players[1]))
-    index, opening = check_integer("index", index, 0, MAX_GAMES - 1), check_opening(rules, opening)
-    buyer = recruiter(rules, costs, budget)
-    seeds = starting_seeds(rules, pair, opening, seed, index + 1, bool(buyer))
-    check_integer("index", index, 0, 2 * len(seeds) - 1)
-    if buyer:
-        (rules,) = buyer.games(seed, range(index // 2, index // 2 + 1))
-    return play_out(rules, (pair[1], pair[0]) if index % 2 else pair, opening, seeds[index // 2])
+    war, seed = War(game, opening, costs, budget, steps), check_integer("seed", seed, 0, MAX_SEED)
+    pair, index = (war.player(players[0]), war.player(players[1])), check_integer("index", index, 0, MAX_GAMES - 1)
+    check_integer("index", index, 0, war.most_games(pair, index + 1, seed) - 1)
+    (rules,), (dice,) = war.starts(pair, range(index, index + 1), seed)
+    seats = () if war.in_bulk(pair) else war.seated(pair, index, seed)[2]
+    return play_out(rules, (pair[1], pair[0]) if index % 2 else pair, war.opening, dice, seats)
 
 
-def play_out(game: Game, players: tuple[Player, Player], opening: int, seed: np.uint64) -> Replay:
+def play_out(
+    game: Game, players: tuple[Player, Player], opening: int, seed: np.uint64, seats: Sequence[Seat] = ()
+) -> Replay:
+    """With `seats`, it is they who play after the opening."""
     rules, rows, pieces = tabulate(game), encode(*players), acting_order(game)
     state, moves, random = new(STATE), new(MOVES), np.array([seed], dtype=np.uint64)
     set_up(rules, state)
     states, targets = [state.copy()], []
-    while not state["ending"] and not (has_own(players) and state["ply"] >= 2 * opening):
+    while not state["ending"] and not (seats and state["ply"] >= 2 * opening):
         if state["ply"] < 2 * opening:
             cell, target = random_action(rules, state, moves, False, random)
         else:
@@ -196,10 +200,9 @@ def play_out(game: Game, players: tuple[Player, Player], opening: int, seed: np.
         states.append(state.copy())
         targets.append(target)
     if not state["ending"]:
-        match = own_match(before := Position(game, state, random.item()), players, seed)
-        for _, aim in match:
+        for (_, aim), after in turns(before := Position(game, state, random.item()), seats):
             targets.append(NOBODY if aim is None else next(u.number for u in before.units if u.cell == tuple(aim)))
-            states.append((before := match.state).state)
+            states.append((before := after).state)
 
     def step(before: Record, after: Record, target: int) -> Step:
         def place(state: Record, piece: int) -> Cell:

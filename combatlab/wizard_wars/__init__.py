@@ -2,8 +2,8 @@
 
 from combatlab.wizard_wars.games import as_matches
 from combatlab.wizard_wars.market import Market
+from combatlab.wizard_wars.match import built_in, evaluate, play_games, record, record_game, round_robin, watch
 from combatlab.wizard_wars.model import new_game
-from combatlab.wizard_wars.own_players import built_in, evaluate, play_games, record, record_game, round_robin, watch
 from combatlab.wizard_wars.pictures import draw_board, show_game
 from combatlab.wizard_wars.players.table import PLAYERS
 from combatlab.wizard_wars.recordings import replay

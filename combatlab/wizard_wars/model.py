@@ -2,27 +2,28 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_integer
-from combatlab.lab.model import GameState, IllegalAction, Ledger, Mask, Observation, check_index, check_side
-from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
+from combatlab.lab.kernels import COUNT, HEAD, Bytes, IllegalAction
+from combatlab.lab.model import GameState, Ledger, Mask, Observation, Vocabulary, check_index, check_side
+from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.wizard_wars import kernels
 from combatlab.wizard_wars.games import Fixture, Series
+from combatlab.wizard_wars.kernels import CHOICES, END_INDEX, FIRST_ATTACK, FIRST_SPELL
 from combatlab.wizard_wars.pictures import picture
 from combatlab.wizard_wars.recordings import Record, replayed_steps, starting_position
 from combatlab.wizard_wars.rules import state as layout
-from combatlab.wizard_wars.rules import stepping
 from combatlab.wizard_wars.rules.position import Position, checked_action, in_words
-from combatlab.wizard_wars.rules.state import DRAW, STATE, UNDECIDED, WIDTH
-from combatlab.wizard_wars.rules.stepping import CHOICES, END_INDEX, FIRST_ATTACK, FIRST_SPELL, Bytes
+from combatlab.wizard_wars.rules.state import STATE, WIDTH
 from combatlab.wizard_wars.rules.units import SPELLS, Rules
 
-_RESULTS = {0: 1.0, 1: 0.0, DRAW: 0.5, UNDECIDED: None}
-_SQUARES_AT = STATE.fields["square"][1]  # type: ignore[index]
+_SQUARES_AT = 8 * HEAD + STATE.fields["square"][1]  # type: ignore[index]
 _OF_PLAYERS = ("calls", "opponent_model", "search", "mended")  # the options that do not shape a game
 
 
@@ -67,141 +68,120 @@ class UnitState(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4)
-def _vocabulary(ids: tuple[int, ...]) -> tuple[NDArray[np.object_], dict[tuple[Any, ...], int]]:
-    """Every action of units with these ids by its number in the kernels, and each number by its action."""
-    words, units = np.empty(np.prod(stepping.NUMBERS), object), range(len(ids))
-    numbers: dict[tuple[Any, ...], int] = {}
-    for number, (kind, unit, goal) in enumerate(itertools.product(*map(range, stepping.NUMBERS))):
-        goals = {layout.MOVE: range(layout.SQUARES), layout.WAR_CRY: [unit], layout.END: [0]}.get(kind, units)
-        if unit in units and goal in goals and kind != layout.NO_ABILITY:
-            words[number] = action = Action(in_words(ids, kind, unit, goal))
-            numbers.setdefault(tuple(action), number)
-    return words, numbers
+def _vocabulary(ids: tuple[int, ...]) -> Vocabulary:
+    """Of the units with these ids, in order of rank."""
+
+    def spell(code: int) -> Action:
+        return Action(in_words(ids, *map(int, np.unravel_index(code, kernels.NUMBERS))))
+
+    return Vocabulary(math.prod(kernels.NUMBERS), spell)
 
 
-class _Game:
-    """What stays the same through a game."""
-
+class _Setting:
     def __init__(self, position: Position, factions: Sequence[str]) -> None:
         self.position, self.factions = position, tuple(factions)
         pieces, ids = position.pieces, position.ids
-        self.ranked = sorted(range(len(ids)), key=lambda unit: (pieces[unit].player, ids[unit]))
-        self.armies = [[unit for unit in self.ranked if pieces[unit].player == side] for side in (0, 1)]
-        tables = np.zeros(1, stepping.GAME)
+        ranked = sorted(range(len(ids)), key=lambda unit: (pieces[unit].player, ids[unit]))
+        self.armies = [[unit for unit in ranked if pieces[unit].player == side] for side in (0, 1)]
+        self.roster = [(ids[unit], *pieces[unit][:2]) for unit in ranked]
+        tables = np.zeros(1, kernels.GAME)
         tables["setup"].view(np.uint8)[:] = position.setups.view(np.uint8)
-        tables["rank"][0, self.ranked] = range(len(ids))
-        self.setup: Bytes = tables.view(np.uint8)
-        in_order = [ids[unit] for unit in self.ranked]
-        usual = in_order == list(range(len(ids)))  # then armies of all sizes can share one vocabulary
-        self.words, self.numbers = _vocabulary(tuple(range(layout.MAX_UNITS) if usual else in_order))
+        tables["rank"][0, ranked] = range(len(ids))
+        self.rules: Bytes = tables.view(np.uint8)
+        in_order = [ids[unit] for unit in ranked]
+        self.usual = in_order == list(range(len(ids)))  # then armies of all sizes can share one vocabulary
+        self.vocabulary = _vocabulary(tuple(range(layout.MAX_UNITS) if self.usual else in_order))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Game, (self.position, self.factions)
+        return _Setting, (self.position, self.factions)
 
     @functools.cached_property
     def key(self) -> str:
-        position = self.position
-        return repr((position.rules, [(position.ids[unit], *position.pieces[unit][:2]) for unit in self.ranked]))
+        return repr((self.position.rules, self.roster))
 
 
 class State(GameState):
-    """A position in Wizard Wars. A player takes one action at a time, and keeps the turn until its `["end"]`."""
+    """A position in Wizard Wars. A player takes one action at a time, and keeps the turn until its `["end"]`.
 
-    __slots__ = ("_game", "_memory", "_n_legal", "_outcome", "_player")
+    An action is `["move", id, x, y]`, `["war_cry", id]`, `[name, id, target]` for an attack or a spell, or `["end"]`.
+    """
 
-    def __init__(self, game: _Game, memory: Bytes, player: int, outcome: int, n_legal: int, ledger: Ledger) -> None:
-        self._game, self._memory, self._ledger = game, memory, ledger
-        self._player, self._outcome, self._n_legal = player, outcome, n_legal if outcome == UNDECIDED else 0
+    __slots__ = ()
+    _engine = kernels.ENGINE
 
-    @classmethod
-    def of(cls, position: Position, factions: Sequence[str], seed: int | np.uint64) -> Self:
-        outcome, memory = int(position.states["outcome"][0]), position.states[:1].view(np.uint8).copy()
-        return cls(_Game(position, factions), memory, position.player, outcome, position.n_legal, Ledger(seed))
+    def __init__(self, position: Position, factions: Sequence[str], seed: int | np.uint64) -> None:
+        self._setting, self._ledger = _Setting(position, factions), Ledger(seed)
+        self._memory = np.concatenate([np.zeros(HEAD, np.uint64), position.states[:1].view(np.uint64)])
+        kernels.begin(self._setting.rules, self._memory)
 
-    @property
-    def player(self) -> int:
-        return self._player
-
-    @property
-    def result(self) -> float | None:
-        return _RESULTS[self._outcome]
+    def records(self) -> tuple[Position, NDArray[np.void]]:
+        """As the built-in players take it: the game's first position, and the engine's record of this one."""
+        return self._setting.position, self._memory[HEAD:].view(STATE)
 
     @property
     def round(self) -> int:
-        return int(self._memory.view(STATE)["round"][0])
+        return int(self.records()[1]["round"][0])
 
     @property
     def rules(self) -> Rules:
         """The rule set, with each type of unit's statistics in `rules.units`."""
-        return self._game.position.rules
+        return self._setting.position.rules
 
     @property
     def factions(self) -> tuple[str, ...]:
-        return self._game.factions
+        return self._setting.factions
 
     @property
     def units(self) -> tuple[UnitState, ...]:
         """The living units of both sides, in order of id."""
-        position, record = self._position(), self._memory.view(STATE)[0]
-        resting, attacked = record["timers"][:, layout.RESTING].tolist(), int(record["attacked"])
+        setting, new = self._setting, tuple.__new__
+        rows = np.zeros((len(setting.roster), 14), np.int64)
+        kernels.list_units(setting.rules, self._memory, rows)
         units = []
-        for number, *values in position.units():
-            unit = position.ids.index(number)
-            piece, rest = position.pieces[unit], sum(timer >> unit & 1 for timer in resting)
-            units.append(UnitState._make((number, piece.player, piece.type, *values, rest, bool(attacked >> unit & 1))))
-        return tuple(units)
+        for known, row in zip(setting.roster, rows.tolist(), strict=True):
+            if row[2]:
+                row[13] = row[13] == 1
+                units.append(new(UnitState, known + tuple(row)))
+        return tuple(units if setting.usual else sorted(units))
 
-    def legal_actions(self) -> list[Action]:
-        """`["move", id, x, y]`, `["war_cry", id]`, `[name, id, target]` for attacks and other spells, and `["end"]`."""
-        game, numbers = self._game, np.empty(self._n_legal, np.int64)
-        stepping.list_numbers(self._memory, game.setup, numbers)
-        return game.words[numbers].tolist()
+    def heuristic(self, player: int, weights: Sequence[float]) -> float:
+        return kernels.heuristic(self._setting.rules, self._memory, check_side(player), np.array(weights, float))
 
-    def step(self, action: Sequence[Any]) -> "State":
-        """The state after an action."""
-        game, memory = self._game, self._memory.copy()
+    def _plain(self, action: Any) -> Any:
         try:
-            number = game.numbers[tuple(action)]
-        except (KeyError, TypeError):
-            number = game.numbers[tuple(self._checked(action))]
-        player, outcome, n_legal = stepping.play_number(memory, game.setup, number)
-        if n_legal < 0 or self._outcome != UNDECIDED:
-            self._checked(list(action))
-        self._ledger.steps += 1
-        return State(game, memory, player, outcome, n_legal, self._ledger)
-
-    def _checked(self, action: Any) -> list[Any]:
-        try:
-            plain = checked_action(action)
+            return checked_action(action)
         except InputError as error:
             raise IllegalAction.because(action, str(error)) from None
-        if plain not in self.legal_actions():
-            raise IllegalAction.because(plain, self._position().objection(plain))
-        return plain
+
+    def _objection(self, action: Any) -> str:
+        return self._position().objection(action)
 
     def observe(self, player: int) -> Observation:
         """23 numbers for each of 24 own and 24 enemy slots; then the round, whose turn it is, and the seat."""
-        seen = np.zeros(stepping.FEATURES, np.float32)
-        stepping.fill_observation(self._memory, self._game.setup, check_side(player), seen)
+        seen = np.zeros(kernels.FEATURES, np.float32)
+        kernels.fill_observation(self._setting.rules, self._memory, check_side(player), seen)
         return seen
 
     def action_mask(self, player: int) -> Mask:
         """For each own slot: four steps, an attack on each enemy slot, and its ability on each slot. `end` is last."""
         mask = np.zeros(END_INDEX + 1, np.int8)
-        if check_side(player) == self._player and self._n_legal:
-            stepping.fill_mask(self._memory, self._game.setup, mask)
+        if check_side(player) == self.player and self._memory[COUNT]:
+            kernels.fill_mask(self._setting.rules, self._memory, mask)
         return mask
 
     def action_at(self, index: int, player: int) -> Action:
         if (index := check_index(index, END_INDEX + 1)) == END_INDEX:
             return Action(["end"])
-        position, armies = self._game.position, self._game.armies
+        position, armies = self._setting.position, self._setting.armies
         own, enemies = armies[check_side(player)], armies[1 - player]
         slot, choice = divmod(index, CHOICES)
         try:
             unit = own[slot]
             if choice < FIRST_ATTACK:
-                (y, x), (across, along) = divmod(self._memory.item(_SQUARES_AT + unit), WIDTH), stepping.STEPS[choice]
+                (y, x), (across, along) = (
+                    divmod(self._memory.view(np.uint8).item(_SQUARES_AT + unit), WIDTH),
+                    kernels.STEPS[choice],
+                )
                 return Action(["move", position.ids[unit], x + across, y - along if player else y + along])
             if choice < FIRST_SPELL:
                 return Action(["attack", position.ids[unit], position.ids[enemies[choice - FIRST_ATTACK]]])
@@ -213,29 +193,21 @@ class State(GameState):
             raise IllegalAction.because(index, "a War Cry reaches only its caster")
         return Action(in_words(position.ids, spell, unit, target))
 
-    def _playout(self, bits: RandomState) -> tuple[float, int]:
-        outcome, steps = stepping.play_out(self._memory.copy(), self._game.setup, bits)
-        return 0.5 if outcome == DRAW else 1.0 - outcome, steps
-
-    def _with(self, ledger: Ledger, dice: int) -> Self:
-        return type(self)(self._game, self._memory, self._player, self._outcome, self._n_legal, ledger)
-
     def _key(self) -> Hashable:
         # The memory itself also holds the dead, and counts whose form depends on the way to the position.
-        return self._game.key, self._outcome, self.observe(0).tobytes()
+        return self._setting.key, self.result, self.observe(0).tobytes()
 
     def _position(self) -> Position:
-        return self._game.position.at(self._memory.view(STATE))
+        return self._setting.position.at(self.records()[1])
 
-    def _picture(self) -> str:
-        return picture(self._position())
+    def _picture(self) -> tuple[str, str, int]:
+        return picture(self._position()), repr(self), 640
 
     def __repr__(self) -> str:
-        living = int(self._memory.view(STATE)["alive"][0])
-        sizes = [sum(living >> unit & 1 for unit in army) for army in self._game.armies]
-        sides = " against ".join(f"{size} {faction}" for size, faction in zip(sizes, self.factions, strict=True))
-        now = {UNDECIDED: f"player {self._player} to act", DRAW: "drawn"}.get(self._outcome)
-        return f"<Wizard Wars, round {self.round}: {sides} units, {now or f'won by player {self._outcome}'}>"
+        sides = [unit.player for unit in self.units]
+        armies = " against ".join(f"{sides.count(side)} {faction}" for side, faction in enumerate(self.factions))
+        now = {None: f"player {self.player} to act", 0.5: "drawn"}.get(self.result)
+        return f"<Wizard Wars, round {self.round}: {armies} units, {now or f'won by player {int(not self.result)}'}>"
 
 
 def new_game(seed: int = 0, *, record: Record | None = None, **options: Any) -> State:
@@ -251,9 +223,9 @@ def new_game(seed: int = 0, *, record: Record | None = None, **options: Any) -> 
     if set(shaping) - {"rules"} or (shaping and series.rules != position.rules.name):
         raise InputError(f"a recording brings its own rules and armies: leave out {', '.join(shaping)}")
     factions = [name.strip().lower() for name in record["factions"]]
-    start = State.of(position, factions, 0)
+    start = State(position, factions, 0)
     state = functools.reduce(State.step, (step["action"] for step in replayed_steps(record)), start)
-    return state._with(Ledger(game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(1))[0]), 0)
+    return state.handed(Ledger(game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(1))[0]), 0)
 
 
 def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
@@ -265,4 +237,4 @@ def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
 def _start(fixture: Fixture) -> State:
     # The author's players, who may be asked about this state, break ties by id.
     pieces = [piece for _, piece in sorted(zip(fixture.ids, fixture.pieces, strict=True))]
-    return State.of(Position(fixture.rules, pieces), fixture.factions, fixture.seed)
+    return State(Position(fixture.rules, pieces), fixture.factions, fixture.seed)

@@ -117,7 +117,7 @@ def test_playouts_are_random_games():
 
 def test_a_built_in_function_plays_the_built_in_games():
     by_name, by_function = (play_games("RAND", player, 10, defence="small") for player in ("GUARD", built_in("GUARD")))
-    pd.testing.assert_frame_equal(by_name, by_function)
+    pd.testing.assert_frame_equal(*(games.filter(regex="^(?!.*seconds)") for games in (by_name, by_function)))
     state = new_game()
     assert built_in("MC", nodes=500)(state) in state.legal_actions()
     assert state.spent == 500

@@ -8,7 +8,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 
 from combatlab import envs, wizard_wars
 from combatlab.lab.errors import InputError
-from combatlab.lab.model import IllegalAction
+from combatlab.lab.kernels import IllegalAction
 
 # PettingZoo advises against the dict with a mask that its own board games use, unless it knows the game by name.
 pytestmark = pytest.mark.filterwarnings(

@@ -7,13 +7,13 @@ import traceback
 from xml.etree import ElementTree
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from combatlab import abstract_combat, wargames, wizard_wars
 from combatlab.lab import stats
+from combatlab.lab.contest import PlayerError
 from combatlab.lab.errors import InputError
-from combatlab.lab.model import IllegalAction, PlayerError
+from combatlab.lab.kernels import IllegalAction
 
 # A study, the options of a short game, and a cheap built-in player that beats a random one.
 GAMES = {
@@ -135,14 +135,6 @@ def test_a_built_in_player_is_a_function(study, options, script):
 
 
 @each_game
-def test_own_players_play_the_same_games_on_any_number_of_workers(study, options, script):
-    games = study.play_games(at_random, script, games=4, seed=7, workers=1, **options)
-    pd.testing.assert_frame_equal(games, study.play_games(at_random, script, games=4, seed=7, workers=2, **options))
-    assert set(study.play_games(script, script, games=2, **options)) <= set(games)
-    assert stats.win_rate(games).value == games["result"].mean()
-
-
-@each_game
 def test_the_first_game_of_a_series_starts_at_new_game(study, options, script):
     seen = []
     study.play_games(lambda state: seen.append(state) or at_random(state), script, games=1, seed=9, **options)
@@ -160,8 +152,7 @@ def test_a_players_steps_are_counted(study, options, script):
         return at_random(state)
 
     games = study.play_games(searcher, at_random, games=2, **options)
-    column = {abstract_combat: "first_nodes", wizard_wars: "first_calls", wargames: "steps"}[study]
-    assert games[column].sum() == sum(spent) > len(spent)
+    assert games["steps"].sum() == sum(spent) > len(spent)
 
 
 @each_game

@@ -7,7 +7,8 @@ import pytest
 
 from combatlab import wargames
 from combatlab.lab import InputError
-from combatlab.lab.model import IllegalAction, PlayerError
+from combatlab.lab.contest import PlayerError
+from combatlab.lab.kernels import IllegalAction
 from combatlab.wargames import Position, Search, built_in, load_game, new_game, play_games, replay, round_robin
 from tests.wargames.sketch import sketch
 from tests.wargames.twin import Battle, Board
@@ -81,7 +82,8 @@ def test_an_illegal_action_is_named_with_its_reason(action, reason):
 
 def test_a_function_plays_the_games_of_the_player_that_it_copies():
     own = play_games(lambda state: built_in("GUARD")(state), "AGENT1", "BRIDGE", games=5, seed=2)
-    pd.testing.assert_frame_equal(own.iloc[:, :-2], play_games("GUARD", "AGENT1", "BRIDGE", games=5, seed=2))
+    by_name = play_games("GUARD", "AGENT1", "BRIDGE", games=5, seed=2)
+    pd.testing.assert_frame_equal(*(games.filter(regex="^(?!.*seconds)") for games in (own, by_name)))
     copied, original = (replay(player, "AGENT1", "BRIDGE", index=3) for player in (built_in("GUARD"), "GUARD"))
     assert copied.steps == original.steps
 
@@ -96,7 +98,7 @@ def test_a_function_is_counted_replayed_and_shown():
     assert (1 - again.result, again.steps[-1].ply) == tuple(played.loc[3, ["result", "plies"]])
     assert played.loc[3, "steps"] == sum(step.side == "second" and step.ply > 2 for step in again.steps)
     assert (played["opponent_steps"] > played["steps"]).all()
-    assert "second side (peeker)" in wargames.step_through(again).data
+    assert "second side (peeker)" in wargames.step_through(again).html
 
 
 def test_only_a_function_that_never_varies_runs_out_of_games():
@@ -131,7 +133,7 @@ def test_a_round_robin_rates_functions_beside_agents():
         (lambda: play_games(Search, "AGENT1"), "is a class"),
         (lambda: wargames.win_rate(play_games("AGENT1", "GUARD", games=2)[:0]), "no games"),
         (lambda: wargames.explain("SIMPLE", "AGENT1"), "give a position"),
-        (lambda: wargames.step_through("SIMPLE"), "from wargames.replay"),
+        (lambda: wargames.step_through("SIMPLE"), "from wargames.record"),
     ],
 )
 def test_bad_arguments_are_refused(call, cause):

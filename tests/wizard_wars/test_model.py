@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from combatlab.lab.errors import InputError
-from combatlab.lab.model import IllegalAction
+from combatlab.lab.kernels import IllegalAction
 from combatlab.wizard_wars import built_in, evaluate, new_game, play_games, record_game, replay, show_game
 
 
@@ -45,7 +45,7 @@ def test_the_authors_script_and_heuristics_come_back_from_recorded_positions():
 @pytest.mark.parametrize("options", [{}, {"rules": "author"}, {"rules": "author", "opponent_model": "author"}])
 def test_a_script_plays_the_same_game_as_a_function(options):
     script = built_in("script", **options)
-    record = record_game(lambda state: script(state), "script", game=3, **options)
+    record = record_game(lambda state: script(state), "script", game=3, share_seats=False, **options)
     assert record["steps"] == record_game("script", "script", game=3, **options)["steps"]
 
 
@@ -56,8 +56,8 @@ def test_an_own_players_game_is_recorded_and_shown():
 
     record = json.loads(json.dumps(record_game(last_but_one, "greedy", game=1, seed=2)))
     row = play_games(last_but_one, "greedy", games=2, seed=2).iloc[1]
-    assert (len(replay(record)), new_game(record=record).result) == (row["actions"], row["result"])
-    assert (record["policy"], row["player_1"]) == ("last_but_one against greedy", "last_but_one")
+    assert (len(replay(record)), 1 - new_game(record=record).result) == (row["actions"], row["result"])
+    assert (record["policy"], row["player_1"]) == ("greedy against last_but_one", "last_but_one")
     assert show_game(record)._repr_html_()
 
 

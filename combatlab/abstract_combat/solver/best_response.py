@@ -11,10 +11,9 @@ from combatlab.abstract_combat.players.extra.network import (
     trained_weights,
 )
 from combatlab.abstract_combat.players.moves import MAX_TOP_N, give_orders, pack_orders
-from combatlab.abstract_combat.players.own import OwnMind
 from combatlab.abstract_combat.players.player import SCRIPTS
 from combatlab.abstract_combat.players.ranking import all_moves
-from combatlab.abstract_combat.players.roster import AnyPlayer, mind_for
+from combatlab.abstract_combat.players.roster import AnyPlayer, OwnMind, mind_for
 from combatlab.abstract_combat.players.turns import Mind, Turn
 from combatlab.abstract_combat.rules.combat import (
     PATIENCE,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, NamedTuple
 
-from combatlab.lab.model import PlayerError
+from combatlab.lab.contest import PlayerError
 from combatlab.robocode.rules import state
 from combatlab.robocode.rules.commands import set_ahead, set_fire, set_turn
 from combatlab.robocode.rules.plane import bearing_of

@@ -12,7 +12,7 @@ from combatlab.lab import stats
 from combatlab.lab.jobs import Job
 from combatlab.wargames.census import census
 from combatlab.wargames.games import encode, load_player
-from combatlab.wargames.position import Position
+from combatlab.wargames.model import Position
 from combatlab.wargames.rules.definition import GAMES, Game, Piece, load_game
 from combatlab.wargames.settings import GameClass
 

@@ -20,10 +20,10 @@ from combatlab.wargames.evolution import FOUNDERS, best_of
 from combatlab.wargames.experiments.fixed_weights import CHARGE, charge_shares, charges
 from combatlab.wargames.experiments.game_size import branching
 from combatlab.wargames.games import VERSION, encode, match_job, play_pairs
+from combatlab.wargames.model import Position
 from combatlab.wargames.players.genetic import TIES, Genes, genetic_algorithm, knockout
 from combatlab.wargames.players.table import Random, encode_weights
 from combatlab.wargames.players.war import ADVISORS, Agent, load_agent
-from combatlab.wargames.position import Position
 from combatlab.wargames.rules.definition import GAMES, ORDERS, Game, definition_path, load_game, parse_game
 from combatlab.wargames.settings import Readings
 

@@ -321,6 +321,9 @@ def _search(
         leaf = path[depth]
         copy_record(state, positions[natural(tree[natural(leaf)].position)])
         calls += roll_out(state, setup, seat, depth, rng)
+        if seat.strict and calls > seat.budget:
+            calls = seat.budget
+            break
         value = evaluate(state, setup, player, seat.weights)
         for level in range(depth + 1):
             node = tree[natural(path[level])]

@@ -90,6 +90,11 @@ def _grow_tree(
                 count_legal(state, setup)
             if state.outcome != UNDECIDED:
                 break
+        if seat.strict and calls > seat.budget:
+            calls = seat.budget
+            if length > 1 and node.visits == 0:
+                tree[natural(path[length - 2])].tried -= 1
+            break
         value = evaluate(state, setup, position.player, seat.weights)
         for depth in range(length):
             node = tree[natural(path[depth])]
@@ -116,16 +121,17 @@ def play(
     setups: Records,
     seats: Records,
     tree: Any,
+    used: Any,
     path: Any,
     log: Log,
     count: int,
     most: int,
     rng: RandomState,
 ) -> int:
-    """See `seat`."""
+    """See `seat`. `used` has the size and the root of this position's tree, or a size of 0 at the start of a turn."""
     state: State = states[0]
     setup: Setup = setups[0]
-    root = size = 0
+    size, root = used[0], used[1]
     count_legal(state, setup)
     while state.outcome == UNDECIDED and count < most:
         seat: Seat = seats[state.player]
@@ -144,4 +150,5 @@ def play(
         if commit(state, setup, action, log, count):
             size = 0  # the tree is kept only within a turn
         count += 1
+    used[0], used[1] = size, root
     return count

@@ -27,8 +27,9 @@ Seat = Any  # a record of SEAT
 Records = NDArray[np.void]
 Log = NDArray[np.int64]
 
+# A `strict` search throws away the iteration in which it passes its budget; another finishes that iteration.
 SEAT = np.dtype(
-    [("kind", "i8"), ("budget", "i8"), ("model", "i8"), ("mended", "i8"), ("weights", "f8", (8,)), ("calls", "i8")]
+    [*((name, "i8") for name in ("kind", "budget", "strict", "model", "mended")), ("weights", "f8", 8), ("calls", "i8")]
 )
 # A row of the log. Only the author's search fills in the last three.
 LOGGED = ("kind", "unit", "square", "n_legal", "iterations", "child")

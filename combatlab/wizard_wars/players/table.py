@@ -42,12 +42,13 @@ class Player(NamedTuple):
     opponent_model: str = "weakest"
     search: str = "paper"
     mended: Sequence[str] = ()  # faults of the author's search and script
+    strict: bool = False  # never to pass its calls
 
     def record(self) -> tuple[Any, ...]:
         kind = _OURS[self.name] if self.name in _OURS else SEARCHES[self.search]
         mended = sum(FAULTS[fault] for fault in set(self.mended))
         weights = HEURISTICS.get(self.name, HEURISTICS["balanced"])
-        return kind, self.calls, OPPONENT_MODELS.index(self.opponent_model), mended, weights, 0
+        return kind, self.calls, self.strict, OPPONENT_MODELS.index(self.opponent_model), mended, weights, 0
 
 
 class Outcome(NamedTuple):
@@ -62,6 +63,7 @@ class Table:
 
     def __init__(self, logged_actions: int = 0) -> None:
         self.log: Log = np.zeros((logged_actions, len(seat.LOGGED)), np.int64)  # of the last game
+        self.calls = [0, 0]  # of each seat in the last game
         self._path = np.zeros(seat.ROLLOUT + 1, np.int64)
         self._used = np.zeros(2, np.int64)
         self._planned: list[list[int]] = []  # what is left of the turn that `decide` last planned
@@ -76,7 +78,8 @@ class Table:
         while outcomes[0] == UNDECIDED:
             actions = self._act(kinds[to_move[0]], states, setups, seats, self.log, actions, _NO_LIMIT, rng)
         result = 0.5 if outcomes[0] == DRAW else 1.0 - int(outcomes[0])
-        return Outcome(result, int(states["round"][0]), actions, int(seats["calls"].sum()))
+        self.calls = seats["calls"].tolist()
+        return Outcome(result, int(states["round"][0]), actions, sum(self.calls))
 
     def decide(
         self, states: Records, setups: Records, player: Player, seed: int, again: bool = False
@@ -111,7 +114,7 @@ class Table:
                 states, setups, seats, positions, tree, self._used, self._path, log, count, most, rng
             )
         if kind == seat.MCTS:
-            return mcts.play(states, setups, seats, self._tree, self._path, log, count, most, rng)
+            return mcts.play(states, setups, seats, self._tree, self._used, self._path, log, count, most, rng)
         if kind == seat.STRONG:
             from combatlab.wizard_wars.players.extra import strong
 

@@ -84,12 +84,16 @@ def search_action(
     states: NDArray[np.void],
     guide: Weights,
     playouts: int,
+    most: int,
     moves: Record,
     outlook: Record,
     tree: Record,
     random: RandomState,
 ) -> tuple[int, int, int]:
-    """The best cell and target for the acting piece of `states[0]`, and the steps taken; `states[1]` is scratch."""
+    """The best cell and target for the acting piece of `states[0]`, and the steps taken; `states[1]` is scratch.
+
+    A playout that would pass `most` steps is thrown away, and ends the search.
+    """
     state: Record = states[1]
     _clear(tree[0])
     size, steps = signed(1), 0
@@ -101,7 +105,7 @@ def search_action(
         copy_record(state, states[0])
         horizon = state.ply + HORIZON
         node, known, sample = signed(0), size, signed(0)
-        while size == known and state.ending == ONGOING and state.ply < horizon:
+        while size == known and state.ending == ONGOING and state.ply < horizon and steps < most:
             action = signed(_NONE)
             if not tree[node].complete and tree[node].edges <= WIDENING * math.sqrt(tree[node].visits):
                 cell, target = _untried(rules, state, guide, moves, outlook, tree, node)
@@ -125,11 +129,13 @@ def search_action(
                 node = _attach(tree, action, size)
                 tree[node].damage = damage
                 size += 1
-        while state.ending == ONGOING and state.ply < horizon:
+        while state.ending == ONGOING and state.ply < horizon and steps < most:
             cell, target = war_action(rules, state, guide, moves, outlook)
             _load_die(state, dice, sample, random)
             act(rules, state, cell, target, random)
             steps += 1
+        if state.ending == ONGOING and state.ply < horizon:
+            break
         _back_up(tree, node, value(rules, state))
         if tree[0].complete and tree[0].edges == 1:
             break

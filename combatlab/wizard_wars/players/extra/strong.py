@@ -297,7 +297,9 @@ def _improve(states: Records, setup: Setup, seat: Seat, plans: Any, silent: Log,
                     for part in range(2):
                         trial[one, part], trial[other, part] = trial[other, part], trial[one, part]
         value = _judge(states, setup, seat, plans, size, silent)
-        if value >= best_value:
+        if seat.strict and seat.calls > limit:
+            seat.calls = limit
+        elif value >= best_value:
             best_value = value
             _copy_plan(best, trial, size)
         trials += 1

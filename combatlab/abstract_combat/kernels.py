@@ -1,0 +1,280 @@
+"""Abstract combat for compiled code: the kernels of `lab.kernels`, and those that the state and the batch add.
+
+A step is one side's move, which is one node. `evaluate` is a side's share of both sides' strength by function 2.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from combatlab.abstract_combat.players.evaluation import strength, worth_table
+from combatlab.abstract_combat.rules.combat import (
+    ANY_TARGET,
+    BATTLE,
+    DEFEND,
+    PATIENCE,
+    POSITION,
+    Battle,
+    Position,
+    advance,
+    boolean,
+    can_defend,
+    final_value,
+    first_living,
+    int64,
+    random_orders,
+    uint64,
+)
+from combatlab.lab.bits import count_bits, natural, nth_bit
+from combatlab.lab.jit import kernel
+from combatlab.lab.kernels import (
+    AT_RANDOM,
+    COUNT,
+    ENDING,
+    HEAD,
+    MANY,
+    PLAYER,
+    Bytes,
+    Words,
+    as_record,
+    charge,
+    copy,
+    copy_into,
+    count_actions,
+    engine,
+    left,
+    legal_actions,
+    on_stack,
+    player,
+    random_below,
+    result,
+)
+
+# Side 0 of the head is the rules' side `own`. `quiet` counts the rounds in a row without damage.
+MEMORY = np.dtype([("head", "u8", HEAD), ("own", "i8"), ("quiet", "i8"), ("position", POSITION)], align=True)
+
+ILLEGAL = -1
+FEW = 4  # units a side, up to which a side's choices fit a short code
+_UNIT_FEATURES, _GAME_FEATURES = 6, 3
+_HALF = np.float32(500)  # tenths of a point that are observed as 0.5
+float32: Any = np.float32
+_WORTH = worth_table("sqrt")
+
+
+def observation_size(units: int) -> int:
+    return 2 * units * (_UNIT_FEATURES + units) + _GAME_FEATURES
+
+
+@kernel(forceinline=True)
+def _play_round(battle: Battle, memory: Words) -> None:
+    game = as_record(memory, MEMORY)
+    game.quiet = advance(battle, game.position, on_stack(POSITION), game.quiet, int64(PATIENCE))
+    if game.quiet == PATIENCE:
+        memory[ENDING] = 2 + final_value(battle, game.position) * (1 - 2 * game.own)
+
+
+@kernel(forceinline=True)
+def _count_moves(battle: Battle, memory: Words) -> None:
+    game = as_record(memory, MEMORY)
+    side, count = (int64(memory[PLAYER]) ^ game.own) & 1, int64(memory[ENDING] == 0)
+    aims = count_bits(_living(battle, game.position, side ^ 1))
+    for unit in range(battle.size[side]):
+        orders = aims + can_defend(battle, game.position, side, unit)
+        count = min(count * (orders if game.position.hp[side, unit] else 1), MANY)
+    memory[COUNT] = count
+
+
+@kernel(forceinline=True)
+def _living(battle: Battle, position: Position, side: int) -> int:
+    units = 0
+    for unit in range(battle.size[side]):
+        units |= int64(position.hp[side, unit] > 0) << int64(unit)
+    return units
+
+
+@kernel(forceinline=True)
+def _spell_out(battle: Battle, memory: Words, place: int, orders: Any) -> None:
+    """The move at a place, whose digits are the living units' orders, with the last unit's lowest."""
+    game = as_record(memory, MEMORY)
+    side, rest = (int64(memory[PLAYER]) ^ game.own) & 1, natural(place)
+    enemies = _living(battle, game.position, side ^ 1)
+    for unit in range(int64(battle.size[side]) - 1, -1, -1):
+        alive, aims = game.position.hp[side, natural(unit)] > 0, count_bits(enemies)
+        base = natural(aims + can_defend(battle, game.position, side, natural(unit)) if alive else 1)
+        rest, digit = natural(int64(rest // base)), int64(rest % base)
+        orders[natural(unit)] = DEFEND if digit == aims else nth_bit(enemies, digit)
+
+
+@kernel
+def _play(rules: Bytes, memory: Words, place: int) -> None:
+    battle, game = as_record(rules, BATTLE), as_record(memory, MEMORY)
+    side = (int64(memory[PLAYER]) ^ game.own) & 1
+    if place == AT_RANDOM:
+        random_orders(battle, game.position, side, boolean(False), on_stack(POSITION).orders[0], memory)
+    else:
+        _spell_out(battle, memory, place, game.position.orders[side])
+    if memory[PLAYER]:
+        _play_round(battle, memory)
+    memory[PLAYER] ^= uint64(1)
+    _count_moves(battle, memory)
+
+
+@kernel
+def _code_at(rules: Bytes, memory: Words, place: int) -> int:
+    """The living units' orders as digits, which wrap round in teams of more than 15."""
+    battle, game, orders = as_record(rules, BATTLE), as_record(memory, MEMORY), on_stack(POSITION).orders[0]
+    side, code = (int64(memory[PLAYER]) ^ game.own) & 1, 0
+    _spell_out(battle, memory, place, orders)
+    enemies = int64(battle.size[side ^ 1])
+    for unit in range(battle.size[side]):
+        code = code * (enemies + 1) + min(int64(orders[unit]), enemies) * (game.position.hp[side, unit] > 0)
+    return code
+
+
+@kernel
+def _value(rules: Bytes, memory: Words, side: int) -> float:
+    battle, game = as_record(rules, BATTLE), as_record(memory, MEMORY)
+    own = strength(battle, game.position, side ^ game.own, _WORTH)
+    return own / (own + strength(battle, game.position, 1 ^ side ^ game.own, _WORTH))
+
+
+ENGINE = engine(BATTLE.itemsize, _play, _code_at, _value)
+step, playout, evaluate, action_code = ENGINE[:4]
+__all__ = ["action_code", "copy", "copy_into", "count_actions", "evaluate", "left", "legal_actions", "player"]
+__all__ += ["playout", "random_below", "result", "step"]
+
+
+@kernel
+def face(rules: Bytes, memory: Words, own: int) -> None:
+    """Make a state's memory that of a position whose side 0 is `own`."""
+    as_record(memory, MEMORY).own = own
+    if own and memory[ENDING]:
+        memory[ENDING] = 4 - int64(memory[ENDING])
+    _count_moves(as_record(rules, BATTLE), memory)
+
+
+@kernel
+def play_orders(rules: Bytes, memory: Words, meter: Words, side: int, orders: bytes, own: int) -> tuple[int, int]:
+    """Play a round: the `own` orders of `side`, and then its enemy's.
+
+    Returns ILLEGAL, or the `short_choices` of the rules' two sides, which spares Python two more calls.
+    """
+    battle, position = as_record(rules, BATTLE), as_record(memory, MEMORY).position
+    if memory[ENDING] or own != battle.size[side] or len(orders) - own != battle.size[1 - side]:
+        return ILLEGAL, 0
+    for index in range(len(orders)):
+        mover, unit = (side, index) if index < own else (1 - side, index - own)
+        order = int64(orders[index]) if position.hp[mover, unit] else 0
+        if position.hp[mover, unit] and not _is_legal(battle, position, mover, unit, order):
+            return ILLEGAL, 0
+        position.orders[mover, unit] = order
+    charge(meter, int64(2))
+    _play_round(battle, memory)
+    if memory[ENDING]:
+        return 0, 0
+    return short_choices(battle, position, int64(0)), short_choices(battle, position, int64(1))
+
+
+@kernel(forceinline=True)
+def _is_legal(battle: Battle, position: Position, side: int, unit: int, order: int) -> bool:
+    if order == DEFEND:
+        return can_defend(battle, position, side, unit)
+    return 0 <= order < DEFEND and position.hp[1 - side, order] > 0
+
+
+@kernel
+def choices(rules: Bytes, memory: Words, side: int) -> tuple[int, int, int]:
+    """A bit for each living unit of `side`, for each of those that may defend, and for each living enemy."""
+    return _choices(as_record(rules, BATTLE), as_record(memory, MEMORY).position, side)
+
+
+@kernel
+def short_choices(battle: Battle, position: Position, side: int) -> int:
+    """The size of the team and its `choices`, in FEW bits each; 0 if a team is too large for that."""
+    if max(battle.size[0], battle.size[1]) > FEW:
+        return 0
+    living, defenders, enemies = _choices(battle, position, side)
+    return ((int64(battle.size[side]) << FEW | living) << FEW | defenders) << FEW | enemies
+
+
+@kernel
+def _choices(battle: Battle, position: Position, side: int) -> tuple[int, int, int]:
+    living, defenders = _living(battle, position, side), 0
+    for unit in range(int64(battle.size[side])):
+        defenders |= can_defend(battle, position, side, unit) << unit
+    return living, defenders & living, _living(battle, position, 1 - side)
+
+
+@kernel(forceinline=True)
+def observe(battle: Battle, position: Position, side: int, quiet: int, units: int, out: Any) -> None:
+    """Fill `out`, which is all 0, as `State.observe` describes; each side has room for so many `units`."""
+    width, one = uint64(_UNIT_FEATURES + units), float32(1)
+    for half in range(2):
+        seen = (side ^ half) & 1
+        for unit in range(battle.size[seen]):
+            if position.hp[seen, unit]:
+                hp, attack = float32(position.hp[seen, unit]), float32(battle.attack[seen, unit])
+                cooldown, wait = float32(battle.cooldown[seen, unit]), float32(position.wait[seen, unit])
+                target, at = position.target[seen, unit], (uint64(half * units) + unit) * width
+                out[at], out[at + uint64(1)] = hp / (hp + _HALF), attack / (attack + _HALF)
+                out[at + uint64(2)], out[at + uint64(3)] = cooldown / (cooldown + one), wait / (wait + one)
+                out[at + uint64(4)], out[at + uint64(5)] = (
+                    can_defend(battle, position, seen, unit),
+                    target == ANY_TARGET,
+                )
+                if target >= 0:
+                    out[at + uint64(_UNIT_FEATURES + target)] = 1
+    out[-3] = float32(battle.shield[0, 0]) / float32(2 * battle.attack[0, 0])
+    out[-2] = float32(battle.counter[0, 0]) / float32(battle.attack[0, 0])
+    out[-1] = float32(quiet) / float32(PATIENCE)
+
+
+@kernel(forceinline=True)
+def mirror(seen: Any, out: Any) -> None:
+    """Turn one side's observation into the other's, in which the two teams change places."""
+    team = uint64((len(seen) - _GAME_FEATURES) // 2)
+    for at in range(team):
+        out[at], out[team + at] = seen[team + at], seen[at]
+    for at in range(team + team, uint64(len(seen))):
+        out[at] = seen[at]
+
+
+@kernel(forceinline=True)
+def mask(battle: Battle, position: Position, side: int, out: Any) -> None:
+    """Fill `out`, a row for each unit and a column for each enemy and for defending. A destroyed unit may give 0."""
+    side &= 1
+    enemies = uint64(out.shape[1] - 1)
+    for unit in range(uint64(out.shape[0])):
+        alive = position.hp[side, unit] > 0
+        for enemy in range(enemies):
+            out[unit, enemy] = alive & (position.hp[side ^ 1, enemy] > 0)
+        out[unit, enemies] = alive & can_defend(battle, position, side, unit)
+        out[unit, 0] |= not alive
+
+
+@kernel(forceinline=True)
+def order_at(battle: Battle, position: Position, side: int, unit: int, column: int, enemies: int) -> int:
+    """The order in a column of `mask`; in place of an illegal one, the unit's target or else the first living enemy."""
+    order = DEFEND if column == enemies else column if column < enemies else -1
+    if _is_legal(battle, position, side, unit, order):
+        return order
+    return position.target[side, unit] if position.target[side, unit] >= 0 else first_living(battle, position, 1 - side)
+
+
+@kernel
+def observe_state(rules: Bytes, memory: Words, side: int, quiet: int, units: int, out: Any) -> None:
+    observe(as_record(rules, BATTLE), as_record(memory, MEMORY).position, side, quiet, units, out)
+
+
+@kernel
+def mask_state(rules: Bytes, memory: Words, side: int, out: Any) -> None:
+    mask(as_record(rules, BATTLE), as_record(memory, MEMORY).position, side, out)
+
+
+@kernel
+def orders_at(rules: Bytes, memory: Words, side: int, columns: Any) -> None:
+    """Replace each column by its order, or by -1 for a destroyed unit."""
+    battle, position = as_record(rules, BATTLE), as_record(memory, MEMORY).position
+    for unit in range(len(columns)):
+        order = order_at(battle, position, side, unit, columns[unit], int64(battle.size[1 - side]))
+        columns[unit] = order if position.hp[side, unit] else -1

@@ -1,0 +1,221 @@
+"""Games between any players, a user's own among them, and the built-in players as functions."""
+
+import functools
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from combatlab.abstract_combat.games import outcomes
+from combatlab.abstract_combat.model import Move, State
+from combatlab.abstract_combat.players.player import MAX_NODES, NO_BUDGET, Player
+from combatlab.abstract_combat.players.roster import AnyPlayer, complete_for, mind_for, stored
+from combatlab.abstract_combat.players.turns import Mind, Turn
+from combatlab.abstract_combat.rules.combat import DEFEND, TENTHS, Battle, Position
+from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.abstract_combat.rules.teams import Team
+from combatlab.lab import match
+from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
+from combatlab.lab.errors import check_integer, unknown
+from combatlab.lab.jobs import MAX_GAMES
+from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
+from combatlab.lab.ratings import Ratings
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
+
+NODES = 200_000  # the paper's largest budget
+_STREAMS = ("first player", "second player")
+
+
+def play_games(
+    first: AnyPlayer,
+    second: AnyPlayer,
+    games: int = 200,
+    nodes: int | None = None,
+    team: Team = "3v3",
+    defence: str = "none",
+    seed: int = 0,
+    workers: match.Workers = None,
+    *,
+    out: match.Out = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """A row for each game, seen from the first player. docs/agents.md has `workers`, `out` and the shared columns.
+
+    first, second: a name such as "RAB", "AB", "MC", "LP" or "RAND", a `Player` with settings of its own, or a
+        function from a `State` to orders.
+    nodes: a built-in player's budget for one move, 200,000 by default. A node is one side's move applied in a search.
+    steps: in its place, a budget of nodes to which every player is held.
+    team: "3v3" or "4v4" for the paper's random teams, or a list of `Unit`s and of type names such as "tank".
+        Both sides get the same units, unless `second_team` is given. Two different players then play each start with
+        either team, unless `share_seats` is False.
+    defence: "none", "small", "medium" or "high".
+    defend_rule: when a unit may defend. "weapon": in place of a shot, so it needs a ready weapon and starts the
+        cooldown. "free": always, and at no cost. "alternate": with a ready weapon, which stays ready, but never twice
+        running. "aimed": as that, and only if it has a target. "parry": as that, and the shield works against each
+        attacker.
+    aim: how units start. "none": unaimed. "random": each at a random enemy, alike on both sides. "opposite": each at
+        the enemy with its own index. "free": unaimed, but a unit's first shot needs no aim.
+    stalemate: what ten rounds in a row without damage count as: a "draw", or a win on "points" for the side with more
+        hit points.
+
+    Its own columns are `rounds`; `nodes` (of both players) and `first_nodes`; `first_hp` and `second_hp` (left at the
+    end; both above 0 after a stalemate); `first_depth` and `second_depth` (the rounds that each looked ahead for its
+    second move).
+    """
+    combat = Combat([first, second], nodes=nodes, team=team, defence=defence, **options)
+    return match.play_games(combat, [first, second], games, seed, workers, out)
+
+
+def round_robin(
+    players: Sequence[AnyPlayer] | Mapping[str, AnyPlayer],
+    games: int = 200,
+    *,
+    seed: int = 0,
+    workers: match.Workers = None,
+    out: match.Out = None,
+    time_limit: float | None = None,
+    **options: Any,
+) -> Ratings:
+    """Let each player meet each other in `games` games, and rate them. The options are those of `play_games`."""
+    players = match.listed(players)
+    return match.round_robin(Combat(players, True, **options), players, games, seed, workers, out, time_limit)
+
+
+class Combat(Duel):
+    """The first player is always the rules' side 0. Its seat is the team that it gets."""
+
+    name, most_steps = "abstract_combat", MAX_NODES
+
+    def __init__(
+        self,
+        players: Any,
+        league: bool = False,
+        /,
+        *,
+        nodes: int | None = None,
+        steps: int | None = None,
+        share_seats: bool = True,
+        **rules: Any,
+    ) -> None:
+        for name in rules.keys() - Scenario._fields:
+            raise unknown("option", name, [*Scenario._fields, "nodes", "steps", "share_seats"])
+        self.scenario = scenario = Scenario.checked(**rules)
+        self.nodes = None if nodes is None else check_integer("nodes", nodes, 1, MAX_NODES)
+        given = [player if callable(player) else _as_player(player) for player in match.each_of(players)]
+        if nodes and (steps or all(callable(each) or each.nodes or each.name in NO_BUDGET for each in given)):
+            raise refuse_idle("nodes", "beside steps" if steps else "without a built-in search that has no budget")
+        if scenario.defence == "none" and rules.get("defend_rule", scenario.defend_rule) != scenario.defend_rule:
+            raise refuse_idle("defend_rule", "without defence")
+        shared = self.shares(share_seats, league, league or self.player(given[0]) != self.player(given[1]))
+        super().__init__(scenario.stored(), steps, shared, paired=scenario.second_team is not None)
+
+    def player(self, given: AnyPlayer) -> Any:
+        if callable(given):
+            return given
+        complete_for(self.scenario, player := _as_player(given), NODES)  # refuses teams that are too large for it
+        return replace(player, nodes=self.nodes) if self.nodes and not player.nodes else player
+
+    def identity(self, player: Any) -> object:
+        return player if callable(player) else stored(player)
+
+    def function(self, player: Any) -> OwnPlayer:
+        return player if callable(player) else BuiltIn(player.name, State, Thinker(player), None)
+
+    def _starts(self, games: range, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        starts, seats = self.seating(np.arange(games.start, games.stop))
+        dealt = self.scenario.starts(seed, range(starts[0], starts[-1] + 1))
+        if not self.paired:
+            return dealt
+        battles, positions = (records[starts - starts[0]] for records in dealt)
+        for by_side in (records[name] for records in (battles, positions) for name in records.dtype.names):
+            if by_side.ndim > 1:
+                by_side[seats == 1] = by_side[seats == 1, ::-1]
+        return battles, positions
+
+    def deal(self, players: Sequence[Any], game: int, seed: int) -> tuple[State, int, Sequence[int]]:
+        seeds = [game_seeds(seed, range(game, game + 1), stream).item() for stream in _STREAMS]
+        return State.of(self.scenario, *self._starts(range(game, game + 1), seed)), 0, seeds
+
+    def describe(self, players: Sequence[Any], game: int, played: Played) -> dict[str, Any]:
+        hp, (first, second) = played.end.records()[2]["hp"][0].sum(axis=1) / TENTHS, played.seats
+        depths = [getattr(getattr(seat.player, "decide", None), "second_depth", 0) for seat in played.seats]
+        return {
+            "rounds": len(played.actions),
+            "nodes": first.steps + second.steps,
+            "first_nodes": first.steps,
+            **{"first_hp": hp[0], "second_hp": hp[1], "first_depth": depths[0], "second_depth": depths[1]},
+        }
+
+    def play_in_kernels(self, players: Sequence[Any], games: range, seed: int) -> Columns:
+        starts = self._starts(games, seed)
+        firsts = [Turn.first(side, *starts, game_seeds(seed, games, stream)) for side, stream in enumerate(_STREAMS)]
+        minds = [_mind(self.scenario, player, player.nodes or NODES) for player in players]
+        return {"steps": firsts[0].nodes, "opponent_steps": firsts[1].nodes} | outcomes(self.scenario, minds, firsts)
+
+
+def positions_of(
+    players: Sequence[AnyPlayer], game: int, seed: int, **options: Any
+) -> Iterator[tuple[Battle, Position]]:
+    """Each position of that game of `play_games`, with the orders that were given in it, and then its end."""
+    combat, game = Combat(players, **options), check_integer("game", game, 0, MAX_GAMES)
+    checked = [combat.player(player) for player in players]
+    start, _, seats = combat.seated(checked, game, check_integer("seed", seed, 0, MAX_SEED))
+    _, battles, before, _ = start.records()
+    for _, state in turns(start, seats):
+        before["orders"] = (after := state.records()[2])["orders"]
+        yield battles[0], before[0]
+        before = after
+    yield battles[0], before[0]
+
+
+def built_in(player: Player | str, seed: int | None = None, **options: Any) -> BuiltIn:
+    """A built-in player as a function from a state to a move. Its luck comes from the state, or from `seed`.
+
+    The options are those of `Player`. Without `nodes` it spends what the state has left, or else 200,000.
+    Those of `new_game` are allowed too, but the rules are always the state's.
+    """
+    settings = {field.name: options.pop(field.name) for field in fields(Player)[1:] if field.name in options}
+    for name in options.keys() - Scenario._fields:
+        raise unknown("option", name, [*(field.name for field in fields(Player)[1:]), *Scenario._fields])
+    Scenario.checked(**options)
+    player = replace(_as_player(player), **settings)
+    return BuiltIn(player.name, State, Thinker(player), seed)
+
+
+class Thinker:
+    """Makes a built-in player's decisions one at a time, and notes how far it looked in its second."""
+
+    def __init__(self, player: Player) -> None:
+        self.player, self.decisions, self.second_depth = player, 0, 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Thinker, (self.player,)
+
+    def __call__(self, state: State, luck: RandomState) -> tuple[Move, int]:
+        scenario, battles, positions, side = state.records()
+        self.mind = _mind(scenario, self.player, budget_for(state, self.player.nodes, NODES))
+        self.mind.take(turn := Turn.first(side, battles, positions, luck))
+        self.decisions += 1
+        self.second_depth = turn.depths.item() if self.decisions == 2 else self.second_depth
+        pairs = zip(positions["orders"][0, side].tolist(), state.legal_orders(), strict=False)
+        move = tuple(None if legal == (None,) else "defend" if order == DEFEND else order for order, legal in pairs)
+        return move, turn.nodes.item()
+
+
+def _as_player(player: Player | str) -> Player:
+    return player if isinstance(player, Player) else Player(player)
+
+
+def _mind(scenario: Scenario, player: Player, nodes: int) -> Mind:
+    mind = _kept_mind(threading.get_ident(), player, scenario.size, scenario.defence, scenario.aim)
+    mind.search["budget"] = nodes
+    return mind
+
+
+@functools.lru_cache(32)
+def _kept_mind(thread: int, player: Player, size: int, defence: str, aim: str) -> Any:
+    """A mind's memory takes longer to set up than a quick decision does, so each thread keeps its last few."""
+    return mind_for(Scenario.checked(f"{size}v{size}", defence=defence, aim=aim), player, NODES)

@@ -1,0 +1,261 @@
+"""Games between any players, a user's own among them, their recordings, and the built-in players as functions."""
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from combatlab.lab import match
+from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
+from combatlab.lab.errors import InputError, check_choice, check_integer
+from combatlab.lab.model import BuiltIn, Ledger, OwnPlayer, budget_for
+from combatlab.lab.ratings import Ratings
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds, next_bits
+from combatlab.lab.viewer import Viewer
+from combatlab.wizard_wars.games import Fixture, Series, checked_options, checked_pair
+from combatlab.wizard_wars.model import Action, State
+from combatlab.wizard_wars.pictures import show_game
+from combatlab.wizard_wars.players.seat import HEURISTICS
+from combatlab.wizard_wars.players.table import LONGEST_TURN, MAX_CALLS, PAPER_CALLS, PLAYERS, Player, Table
+from combatlab.wizard_wars.recordings import FORMAT, Record, play_step
+from combatlab.wizard_wars.rules.position import Position, checked_action, in_words
+from combatlab.wizard_wars.rules.state import END, MOVE
+from combatlab.wizard_wars.rules.units import get_rules, unit_names
+
+AnyPlayer = str | OwnPlayer
+
+# The built-in players that each option of the players is for.
+_USERS = {"calls": {*HEURISTICS, "strong"}, "search": {*HEURISTICS}}
+_USERS |= {option: {*HEURISTICS, "script"} for option in ("opponent_model", "mended")}
+
+
+def play_games(
+    first: AnyPlayer = "balanced",
+    second: AnyPlayer = "balanced",
+    *,
+    games: int = 120,
+    seed: int = 0,
+    workers: match.Workers = None,
+    out: match.Out = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """A row for each game, seen from the first player. docs/agents.md has `workers`, `out` and the shared columns.
+
+    A player is a search with the heuristic `defensive`, `balanced` or `aggressive`, or else `strong`, `greedy`,
+    `script` or `random`, or a function from a state to an action. The options are:
+
+    - `steps`: in place of `calls`, a budget for each decision to which every player is held.
+    - `share_seats`: two different players play each start from both seats, with that seat's army, unless it is False.
+    - `search`: `paper`, the default, is MCTS as the paper's text has it, and `author` as the author's code does.
+    - `opponent_model`: what the search expects, and what `script` does. `weakest`, the default, and `opportunist` are
+      two readings of the text; `author` is the author's code.
+    - `mended`: faults of that code to mend, from `first_child`, `few_attack`, `own_goal` and `retreat`.
+    - `calls`: a search's forward-model calls for a decision, 4,000 by default; or a pair, one for each player.
+    - `factions`: a pair, such as `("elf", "orc")`. By default the games go through all matchups in turn.
+    - `costs` and `budget`: buy each list for 60 points, at these costs or those of a `PriceList`.
+      By default lists have 0 to 3 of each type.
+    - `armies`: a pair of fixed lists, such as `({"elf_elite": 2}, None)`; None leaves that side's list to be drawn.
+    - `rules`: `paper`, the default, or `author`.
+    - `units`: units to change, add or remove, such as `{"elf_ranged": {"damage": 1}, "elf_support": None}`.
+      A unit of a new faction adds that faction.
+    """
+    wars = Wars([first, second], **options)
+    return match.play_games(wars, wars.players, games, seed, workers, out)
+
+
+def round_robin(
+    players: Iterable[AnyPlayer] | Mapping[str, AnyPlayer],
+    games: int = 120,
+    *,
+    seed: int = 0,
+    workers: match.Workers = None,
+    out: match.Out = None,
+    time_limit: float | None = None,
+    **options: Any,
+) -> Ratings:
+    """Let each player meet each other in `games` games, and rate them. The options are those of `play_games`."""
+    players = match.listed(players)
+    return match.round_robin(Wars(players, True, **options), players, games, seed, workers, out, time_limit)
+
+
+class Wars(Duel):
+    """A built-in player whose `calls` are 0 has been given none of its own."""
+
+    name, most_steps = "wizard_wars", MAX_CALLS
+
+    def __init__(
+        self,
+        players: Any,
+        league: bool = False,
+        /,
+        *,
+        steps: int | None = None,
+        share_seats: bool = True,
+        **options: Any,
+    ) -> None:
+        checked = checked_options("random", "random", options)
+        self.series = series = Series("games", **checked)
+        self._calls = series.calls if "calls" in options else (0, 0)
+        self._units = unit_names(get_rules(series.rules, series.units))
+        self.players = [self.player(given, not league and n) for n, given in enumerate(match.each_of(players))]
+        names = {player.name for player in self.players if not callable(player)}
+        for option, users in _USERS.items():
+            if options.get(option) and not users & names:
+                raise refuse_idle(option, f"without one of the players {', '.join(sorted(users))}")
+        if steps and "calls" in options:
+            raise refuse_idle("calls", "beside steps")
+        if league and len(set(self._calls)) > 1:
+            raise InputError("a round robin takes one number of calls: give a player its own with built_in")
+        if "budget" in options and series.costs is None:
+            raise refuse_idle("budget", "without costs")
+        if series.costs is not None and None not in series.armies[0]:
+            raise refuse_idle("costs", "when both armies are given")
+        super().__init__(
+            checked, steps, self.shares(share_seats, league, league or len({*map(_key, self.players)}) > 1)
+        )
+
+    def player(self, given: Any, slot: int = 0) -> Any:
+        if callable(given) or isinstance(given, Player):
+            return given
+        return self.series.players([check_choice("player", given, PLAYERS)] * 2)[0]._replace(calls=self._calls[slot])
+
+    def function(self, player: Any) -> OwnPlayer:
+        return player if callable(player) else BuiltIn(player.name, State, _Thinker([player] * 2), None)
+
+    def fixture(self, game: int, seed: int) -> tuple[Fixture, int]:
+        """A game's start, and the first player's seat."""
+        start, seat = self.seating(game)
+        return next(self.series.fixtures([start], seed)), seat
+
+    def deal(self, players: Sequence[Any], game: int, seed: int) -> tuple[State, int, Sequence[int]]:
+        fixture, seat = self.fixture(game, seed)
+        start = State(Position(fixture.rules, fixture.pieces, fixture.ids), fixture.factions, fixture.seed)
+        return start, seat, game_seeds(fixture.seed, range(2), "players").tolist()[:: 1 - 2 * seat]
+
+    def describe(self, players: Sequence[Any], game: int, played: Played) -> dict[str, Any]:
+        calls, end = [seat.steps for seat in played.seats], played.end
+        return self._row(
+            players, (end.factions, end.records()[0].pieces), played.side, end.round, len(played.actions), calls
+        )
+
+    def _row(
+        self, players: Sequence[Any], start: Any, seat: int, rounds: int, actions: int, calls: Sequence[int]
+    ) -> dict[str, Any]:
+        factions, pieces = start
+        row = {"faction_1": factions[seat], "faction_2": factions[1 - seat]}
+        row |= {"player_1": self.name_of(players[0]), "player_2": self.name_of(players[1])}
+        row |= {"rounds": rounds, "actions": actions, "calls": sum(calls), "first_calls": calls[0]}
+        row |= {f"{whose}_{unit}": 0 for whose in ("first", "second") for unit in self._units}
+        for side, unit, _ in pieces:
+            if unit != "king":
+                row[f"first_{unit}" if side == seat else f"second_{unit}"] += 1
+        return row
+
+    def play_whole(self, table: Table, players: Sequence[Player], fixture: Fixture, seat: int) -> Any:
+        by_seat = [player._replace(calls=player.calls or PAPER_CALLS) for player in players[:: 1 - 2 * seat]]
+        return table.play(fixture.rules, fixture.pieces, by_seat, fixture.seed)
+
+    def play_in_kernels(self, players: Sequence[Any], games: range, seed: int) -> Columns:
+        table, rows, _desk.left_for = _desk.table, [], ()
+        for game in games:
+            fixture, seat = self.fixture(game, seed)
+            outcome = self.play_whole(table, players, fixture, seat)
+            calls = table.calls[:: 1 - 2 * seat]
+            row = self._row(players, (fixture.factions, fixture.pieces), seat, outcome.rounds, outcome.actions, calls)
+            rows.append({"result": abs(seat - outcome.result), "steps": calls[0], "opponent_steps": calls[1], **row})
+        return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def _key(player: Any) -> object:
+    return id(player) if callable(player) else player
+
+
+def record_game(
+    first: AnyPlayer = "balanced", second: AnyPlayer = "balanced", *, game: int = 0, seed: int = 0, **options: Any
+) -> dict[str, Any]:
+    """The recording of game number `game` of `play_games` with the same players, seed and options."""
+    wars = Wars([first, second], **options)
+    game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
+    fixture, seat = wars.fixture(game, seed)
+    position = Position(fixture.rules, fixture.pieces, fixture.ids)
+    if wars.in_bulk(wars.players):
+        table = Table(logged_actions=2 * fixture.rules.last_round * LONGEST_TURN)
+        count = wars.play_whole(table, wars.players, fixture, seat).actions
+        actions: Iterable[Any] = map(position.in_words, *table.log[:count, :3].T.tolist())
+    else:
+        start, _, seats = wars.seated(wars.players, game, seed)
+        actions = (checked_action([*action]) for action, _ in turns(start, seats))
+    record = {
+        "format": FORMAT,
+        "rules": fixture.rules.name,
+        **({"unit_changes": wars.series.units} if wars.series.units else {}),
+        "factions": list(fixture.factions),
+        "policy": " against ".join(map(wars.name_of, wars.players[:: 1 - 2 * seat])),
+        "roster": sorted([number, *piece[:2]] for number, piece in zip(fixture.ids, fixture.pieces, strict=True)),
+        "start": position.units(),
+        "steps": [play_step(position, action) for action in actions],
+    }
+    return record | {"winner": position.winner}
+
+
+def record(players: Sequence[AnyPlayer] = ("balanced", "balanced"), *, seed: int = 0, **options: Any) -> dict[str, Any]:
+    """`record_game` for a list of the two players."""
+    first, second = checked_pair("players", players)
+    return record_game(first, second, seed=seed, **options)
+
+
+def watch(players: Sequence[AnyPlayer] | Record = ("balanced", "balanced"), *, seed: int = 0, **options: Any) -> Viewer:
+    """A recording in the viewer, or else the game that `record` gives for these arguments."""
+    if not isinstance(players, Mapping):
+        return show_game(record(players, seed=seed, **options))
+    if options:
+        raise InputError(f"a recording brings its own rules and armies: leave out {', '.join(options)}")
+    return show_game(players)
+
+
+def built_in(name: str, seed: int | None = None, **options: Any) -> BuiltIn:
+    """A player of `play_games` as a function from a state to an action. It plays by the rules of that state.
+
+    `options` are those of `play_games`. Without `calls` a search spends what the state has left, or else 4,000.
+    Its luck comes from the state's seed, unless it has its own.
+    """
+    series = Series.chosen(name, name, options)
+    seats = [seat._replace(calls=seat.calls * ("calls" in options)) for seat in series.players(series.pairings[0])]
+    return BuiltIn(seats[0].name, State, _Thinker(seats), seed)
+
+
+class _Desk(threading.local):
+    """A thread's search memory, and who left it there for which position."""
+
+    def __init__(self) -> None:
+        self.table, self.uncharged = Table(), Ledger(0)
+        self.left_for: tuple[object, ...] = ()
+
+
+_desk = _Desk()
+
+
+class _Thinker:
+    """Makes a built-in player's decisions. Asked about the state that its last one led to, it goes on with its work."""
+
+    def __init__(self, by_seat: Sequence[Player]) -> None:
+        self.by_seat = by_seat
+
+    def __call__(self, state: State, luck: RandomState) -> tuple[Action, int]:
+        (first, states), player = state.records(), self.by_seat[state.player]
+        player = player._replace(calls=budget_for(state, player.calls, PAPER_CALLS), strict=state.left < float("inf"))
+        again = _desk.left_for == (self, first, states.tobytes())
+        _desk.left_for = ()  # an interrupted search leaves nothing to go on with
+        (kind, unit, square), calls = _desk.table.decide(states, first.setups, player, int(next_bits(luck)), again)
+        action = Action(in_words(first.ids, kind, unit, square if kind == MOVE else states["occupant"].item(0, square)))
+        if kind != END:
+            _desk.left_for = self, first, state.handed(_desk.uncharged, 0).step(action).records()[1].tobytes()
+        return action, calls
+
+
+def evaluate(state: State, player: int, heuristic: str = "balanced") -> float:
+    """What a position is worth to player 0 or 1 by a heuristic of Table II: 1000 if won, -1000 if lost or drawn."""
+    if not isinstance(state, State):
+        raise InputError(f"expected a state from wizard_wars.new_game, not {type(state).__name__}")
+    return state.heuristic(player, HEURISTICS[check_choice("heuristic", heuristic, HEURISTICS)])
