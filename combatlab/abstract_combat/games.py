@@ -1,6 +1,7 @@
 """Playing games between two players."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
 
 _NODES_A_BATCH = 3_000_000  # of budget for one move; a batch then takes some tenths of a second
+_READ = {"RAB": ("count", "schedule", "samples", "penalty"), "AB": ("count", "schedule")}
 
 
 def match(
@@ -39,6 +41,33 @@ def match(
     budget = sum(player.nodes or 0 for player in players if player.name not in NO_BUDGET)
     batch = max(1, _NODES_A_BATCH * (4 if scenario.defence == "none" else 1) // max(budget, 5000))
     return Job(name, play_batch, parameters, games, seed, batch, labels or {})
+
+
+def duel(
+    first: Player | str,
+    second: Player | str,
+    reading: Mapping[str, Any],
+    team: Team,
+    defence: str,
+    games: int,
+    nodes: int,
+    seed: int,
+    /,
+    **labels: Any,
+) -> Job:
+    """A match under a `reading` of the rules and of the search; what it leaves out is plain.
+
+    With defence the budget is half as much again, like the paper's 300k. The games are labelled by team and defence.
+    """
+
+    def as_read(player: Player | str) -> Player:
+        player = Player(player) if isinstance(player, str) else player
+        return replace(player, **{name: reading[name] for name in _READ.get(player.name, ()) if name in reading})
+
+    rules = {name: reading[name] for name in ("aim", "defend_rule", "stalemate") if name in reading}
+    labels = {"team": team if isinstance(team, str) else "own", "defence": defence, **labels}
+    nodes = nodes if defence == "none" else nodes * 3 // 2
+    return match(as_read(first), as_read(second), games, nodes, team, defence, seed, labels=labels, **rules)
 
 
 @simulation("abstract_combat.batch", version=2)
