@@ -16,10 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from combatlab.abstract_combat import Player, play_games
-from combatlab.abstract_combat.players.evaluation import worth_table
-from combatlab.abstract_combat.players.player import MAX_NODES
+from combatlab.abstract_combat.players.ranking import worth_table
 from combatlab.abstract_combat.players.roster import complete_for, mind_for
-from combatlab.abstract_combat.players.turns import Turn
+from combatlab.abstract_combat.players.turns import MAX_NODES, Turn
 from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, TENTHS
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.lab.seeds import game_seeds

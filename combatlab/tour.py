@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from combatlab import abstract_combat, point_costs
-from combatlab.abstract_combat import diagrams as combat_diagrams
+from combatlab.abstract_combat import pictures
 from combatlab.lab import stats, style
 from combatlab.lab.settings import Settings
 from combatlab.robocode import diagrams as robot_diagrams
@@ -22,8 +22,8 @@ def draw_battle(defence: str, seed: int) -> None:
     """The first rounds of alpha-beta against a random player, a marine and a tank each."""
     rounds = abstract_combat.transcript("AB", "RAND", nodes=5000, team="2v2", defence=defence, seed=seed)
     figure, ax = plt.subplots(figsize=(min(14, 1.75 * rounds["round"].max()), 2.3))
-    combat_diagrams.battle(rounds[rounds["round"] <= 8], ax)
-    style.legend_below(figure, combat_diagrams.battle_key())
+    pictures.battle(rounds[rounds["round"] <= 8], ax)
+    style.legend_below(figure)
 
 
 def draw_arc(arc: float, degrees: float) -> None:

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from combatlab.abstract_combat.players.player import NO_BUDGET, Player
 from combatlab.abstract_combat.players.roster import complete_for, mind_for, restored, stored
-from combatlab.abstract_combat.players.turns import TakesTurns, Turn
+from combatlab.abstract_combat.players.turns import NO_BUDGET, Player, TakesTurns, Turn
 from combatlab.abstract_combat.rules.combat import PATIENCE, TENTHS, Position, advance, int64, new_position
-from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.abstract_combat.rules.teams import Team
+from combatlab.abstract_combat.rules.scenario import Scenario, Team
 from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds

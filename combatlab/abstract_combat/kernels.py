@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.evaluation import strength, worth_table
+from combatlab.abstract_combat.players.ranking import strength, worth_table
 from combatlab.abstract_combat.rules.combat import (
     ANY_TARGET,
     BATTLE,

@@ -11,12 +11,10 @@ import pandas as pd
 
 from combatlab.abstract_combat.games import outcomes
 from combatlab.abstract_combat.model import Move, State
-from combatlab.abstract_combat.players.player import MAX_NODES, NO_BUDGET, Player
 from combatlab.abstract_combat.players.roster import AnyPlayer, complete_for, mind_for, stored
-from combatlab.abstract_combat.players.turns import Mind, Turn
+from combatlab.abstract_combat.players.turns import MAX_NODES, NO_BUDGET, Mind, Player, Turn
 from combatlab.abstract_combat.rules.combat import DEFEND, TENTHS, Battle, Position
-from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.abstract_combat.rules.teams import Team
+from combatlab.abstract_combat.rules.scenario import Scenario, Team
 from combatlab.lab import match
 from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
 from combatlab.lab.errors import check_integer, unknown

@@ -11,7 +11,8 @@ import numpy as np
 
 from combatlab.abstract_combat import kernels
 from combatlab.abstract_combat.kernels import MEMORY
-from combatlab.abstract_combat.players.player import Player
+from combatlab.abstract_combat.pictures import picture
+from combatlab.abstract_combat.players.turns import Player
 from combatlab.abstract_combat.rules.combat import (
     ANY_TARGET,
     BATTLE,
@@ -302,10 +303,8 @@ class State(GameState):
         return self._units(), self.defence, self.defend_rule, self.stalemate, self.quiet, self.free_shots
 
     def _picture(self) -> tuple[str, str, int]:
-        from combatlab.abstract_combat.walkthrough import picture
-
         ended = "" if self.result is None else f"; result for blue: {self.result:g}"
-        return picture(self), f"Own units in blue. Defence: {self.defence}{ended}", 360
+        return picture(self.own, self.enemies), f"Own units in blue. Defence: {self.defence}{ended}", 360
 
     def __repr__(self) -> str:
         return f"State(own={self.own}, enemies={self.enemies}, defence={self.defence!r})"

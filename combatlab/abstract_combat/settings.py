@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from combatlab.abstract_combat.players.player import MAX_NODES, PAPER_PLAYERS, PLAYERS
 from combatlab.abstract_combat.players.search import COUNTS, PENALTIES
+from combatlab.abstract_combat.players.turns import MAX_NODES, PAPER_PLAYERS, PLAYERS
 from combatlab.abstract_combat.rules.combat import AIMS, DEFENCE_LEVELS, DEFEND_RULES, MAX_UNITS, STALEMATES
 from combatlab.lab.errors import InputError
 from combatlab.lab.settings import Games, Settings, one_of, whole

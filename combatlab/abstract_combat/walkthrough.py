@@ -9,13 +9,12 @@ import pandas as pd
 from combatlab.abstract_combat.games import results
 from combatlab.abstract_combat.match import Thinker, positions_of
 from combatlab.abstract_combat.model import State, readable_move
-from combatlab.abstract_combat.players.evaluation import VALUE_SCALE, evaluate, worth_table
+from combatlab.abstract_combat.pictures import viewer
 from combatlab.abstract_combat.players.moves import INFINITY, give_orders
-from combatlab.abstract_combat.players.player import MAX_NODES, Player, complete
-from combatlab.abstract_combat.players.ranking import rank_blind, rank_moves
+from combatlab.abstract_combat.players.ranking import VALUE_SCALE, evaluate, rank_blind, rank_moves, worth_table
 from combatlab.abstract_combat.players.roster import AnyPlayer
 from combatlab.abstract_combat.players.search import candidate_value, select_candidates
-from combatlab.abstract_combat.players.turns import Mind
+from combatlab.abstract_combat.players.turns import MAX_NODES, Mind, Player, complete
 from combatlab.abstract_combat.rules.combat import (
     DEFEND,
     NO_TARGET,
@@ -28,17 +27,12 @@ from combatlab.abstract_combat.rules.combat import (
     new_position,
     resolve,
 )
-from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.abstract_combat.rules.teams import Team
+from combatlab.abstract_combat.rules.scenario import Scenario, Team
 from combatlab.lab.errors import InputError
 from combatlab.lab.seeds import game_seeds
-from combatlab.lab.viewer import Viewer, element
+from combatlab.lab.viewer import Viewer
 
 Script = Sequence[tuple[Sequence[int], Sequence[int]]]  # both sides' orders, round by round
-
-_ROW = 52  # a unit's height in a picture
-_COLOURS = "#0072B2", "#D55E00"
-_LINES: dict[str, dict[str, Any]] = {"fire": {"stroke_width": 3}, "aim": {"stroke_dasharray": "4 4"}}
 
 
 def transcript(
@@ -66,48 +60,8 @@ def watch(rounds: pd.DataFrame) -> Viewer:
     """A `transcript` to play, pause and step through. A notebook shows it, and its `save` writes a page."""
     if not isinstance(rounds, pd.DataFrame) or rounds.empty or not {"round", "side", "action"} <= set(rounds):
         raise InputError("watch takes the table that transcript returns")
-    frames = [_drawing(units.to_dict("records")) for _, units in rounds.groupby("round")]
-    captions = [*(f"Round {number}" for number in range(1, len(frames))), "The end"]
     first, second = rounds[rounds["round"] == rounds["round"].max()].groupby("side")["hp"].sum()
-    result = {1: "Blue wins", 0.5: "A draw", 0: "Red wins"}[
-        results(first, second, rounds.attrs.get("stalemate", "draw"))
-    ]
-    size = _canvas(rounds["unit"].max() + 1)
-    return Viewer(frames, captions, result, "Abstract combat", size=size, seconds=1.2, still=min(1, len(frames) - 1))
-
-
-def picture(state: State) -> str:
-    """A state as an SVG image, with a line from each unit to its target."""
-    units = [
-        {**unit._asdict(), "side": side, "unit": index, "action": "" if unit.target is None else "aim"}
-        for side, team in enumerate((state.own, state.enemies))
-        for index, unit in enumerate(team)
-    ]
-    return Viewer([_drawing(units)], [""], "", size=_canvas(max(len(state.own), len(state.enemies)))).picture(0)
-
-
-def _canvas(units: int) -> tuple[float, float]:
-    return 400, _ROW * units + 10
-
-
-def _drawing(units: Sequence[Any]) -> list[str]:
-    lines, marks = [], []
-    for unit in units:
-        side, colour = unit["side"], _COLOURS[unit["side"]]
-        x, y, towards = 110 + 180 * side, _ROW * (unit["unit"] + 0.5) + 5, 1 - 2 * side
-        if unit["action"] in _LINES:
-            ends = {"x2": x + 156 * towards, "y2": _ROW * (unit["target"] + 0.5) + 5 + 5 * towards}
-            lines.append(element("line", x1=x, y1=y, stroke=colour, **ends, **_LINES[unit["action"]]))
-            lines.append(element("circle", cx=ends["x2"], cy=ends["y2"], r=3, fill=colour))
-        if unit["action"] == "defend":
-            marks.append(element("rect", x=x - 22, y=y - 22, width=44, height=44, fill="none", stroke="black"))
-        marks.append(element("circle", cx=x, cy=y, r=19, fill=colour if unit["hp"] else "#DDDDDD"))
-        marks.append(element("text", f"{unit['hp']:g}", x=x, y=y + 4, fill="white", font_weight="bold"))
-        notes = f"a={unit['attack']} c={unit['cooldown']}", unit["action"] and f"{unit['action']}s"
-        marks += [
-            element("text", note, x=x - 65 * towards, y=y + shift) for note, shift in zip(notes, (-3, 12), strict=True)
-        ]
-    return lines + marks
+    return viewer(rounds, results(first, second, rounds.attrs.get("stalemate", "draw")))
 
 
 def scripted(first: Team, second: Team, defence: str, script: Script) -> pd.DataFrame:

@@ -9,8 +9,8 @@ import pytest
 from combatlab.abstract_combat import Player, Unit, play_games, transcript
 from combatlab.abstract_combat.games import first_turns, match
 from combatlab.abstract_combat.players.extra import network
-from combatlab.abstract_combat.players.player import MAX_NODES, PLAYERS
 from combatlab.abstract_combat.players.roster import mind_for
+from combatlab.abstract_combat.players.turns import MAX_NODES, PLAYERS
 from combatlab.abstract_combat.rules.combat import PATIENCE
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.abstract_combat.settings import Budgets, Tournament

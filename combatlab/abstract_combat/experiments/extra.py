@@ -16,12 +16,11 @@ from combatlab.abstract_combat.experiments.measures import (
     time_games,
 )
 from combatlab.abstract_combat.games import match
-from combatlab.abstract_combat.players.evaluation import EVALUATIONS
-from combatlab.abstract_combat.players.player import MAX_NODES, NO_BUDGET, PAPER_PLAYERS, PLAYERS, Player
+from combatlab.abstract_combat.players.ranking import EVALUATIONS
 from combatlab.abstract_combat.players.roster import complete_for, stored
+from combatlab.abstract_combat.players.turns import MAX_NODES, NO_BUDGET, PAPER_PLAYERS, PLAYERS, Player
 from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, PATIENCE
-from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.abstract_combat.rules.teams import SKIRMISH
+from combatlab.abstract_combat.rules.scenario import SKIRMISH, Scenario
 from combatlab.abstract_combat.settings import DEFENSIVE, Readings, Solved, Stronger
 from combatlab.abstract_combat.solver.best_response import STATES
 from combatlab.lab import stats, tables

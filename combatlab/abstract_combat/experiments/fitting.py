@@ -9,10 +9,10 @@ import pandas as pd
 from combatlab.abstract_combat import paper
 from combatlab.abstract_combat.experiments.replication import TEAMS, duel, percent
 from combatlab.abstract_combat.games import results
-from combatlab.abstract_combat.players.player import MAX_NODES, Player
 from combatlab.abstract_combat.players.search import COUNTS, PENALTIES
+from combatlab.abstract_combat.players.turns import MAX_NODES, Player
 from combatlab.abstract_combat.rules.combat import AIMS, DEFENCE_LEVELS, DEFEND_RULES, STALEMATES
-from combatlab.abstract_combat.rules.teams import SKIRMISH, Team
+from combatlab.abstract_combat.rules.scenario import SKIRMISH, Team
 from combatlab.abstract_combat.settings import Readings
 from combatlab.lab import readings, stats
 from combatlab.lab.claims import percent_margin

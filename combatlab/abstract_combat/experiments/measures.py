@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from combatlab.abstract_combat.games import first_turns, play_rounds
-from combatlab.abstract_combat.players.evaluation import EVALUATIONS, VALUE_SCALE, evaluate, worth_table
 from combatlab.abstract_combat.players.moves import pack_orders
-from combatlab.abstract_combat.players.ranking import all_moves
+from combatlab.abstract_combat.players.ranking import EVALUATIONS, VALUE_SCALE, all_moves, evaluate, worth_table
 from combatlab.abstract_combat.players.roster import mind_for, restored
 from combatlab.abstract_combat.players.turns import TakesTurns, Turn
 from combatlab.abstract_combat.rules.combat import Battle, Position, advance, new_position
 from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.abstract_combat.solver import Solver, TooLargeError
 from combatlab.abstract_combat.solver.best_response import exploit
-from combatlab.abstract_combat.solver.exact import Solver, TooLargeError
 from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import game_seeds
 

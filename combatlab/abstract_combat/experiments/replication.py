@@ -9,9 +9,9 @@ import pandas as pd
 
 from combatlab.abstract_combat import paper
 from combatlab.abstract_combat.games import match
-from combatlab.abstract_combat.players.player import Player
+from combatlab.abstract_combat.players.turns import Player
 from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS
-from combatlab.abstract_combat.rules.teams import Team
+from combatlab.abstract_combat.rules.scenario import Team
 from combatlab.abstract_combat.settings import Budgets, Game, Tournament
 from combatlab.lab import stats, tables
 from combatlab.lab.jobs import Job

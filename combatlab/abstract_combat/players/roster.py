@@ -4,8 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from combatlab.abstract_combat.model import State
-from combatlab.abstract_combat.players.player import MAX_NODES, PAPER_PLAYERS, Player, complete
-from combatlab.abstract_combat.players.turns import Mind, Turn
+from combatlab.abstract_combat.players.turns import MAX_NODES, PAPER_PLAYERS, Mind, Player, Turn, complete
 from combatlab.abstract_combat.rules.combat import DEFEND
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.lab.contest import Seat

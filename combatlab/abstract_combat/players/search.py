@@ -1,5 +1,6 @@
-"""Alpha-beta on a simultaneous game: in each round one side commits to a move, and the other replies knowing it.
+"""The paper's searches: AB, RAB, and MC, which judges its moves by playing games out with random orders.
 
+In each round of alpha-beta one side commits to a move, and the other replies knowing it.
 AB always commits first. RAB commits first at the root, and tosses a coin for who does in every later position.
 
 A *node* is a position that a search enters by applying one side's move, as one call in the paper's Fig. 3 does. A
@@ -10,23 +11,140 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.evaluation import evaluate
-from combatlab.abstract_combat.players.memo import MEMO, recall_best, recall_ranking, slot_of, subtree_key
 from combatlab.abstract_combat.players.moves import INFINITY, MAX_TOP_N, count_moves, give_orders
-from combatlab.abstract_combat.players.ranking import RANKING, SCORER, rank_blind
+from combatlab.abstract_combat.players.ranking import (
+    RANKING,
+    SCORER,
+    Ranking,
+    Scorer,
+    best_blind,
+    ceiling,
+    evaluate,
+    rank_blind,
+    rank_moves,
+)
 from combatlab.abstract_combat.rules.combat import (
+    DEFEND,
     MAX_UNITS,
+    NEVER,
     POSITION,
     Battle,
     Position,
+    can_defend,
+    fires,
     int64,
     position_hash,
+    random_orders,
     resolve,
     uint64,
 )
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import below, next_bits
+
+_SLOTS, _ROOM = 1 << 14, 1 << 16
+
+# A slot holds the least and the most that a best score can be; or a subtree's value and nodes; or where a ranking
+# starts and stops in the ring of `moves`. Keys are salted with the decision's lot, so nothing needs to be cleared.
+# The memo of one decision saves time, and changes no value and no count of nodes. A search meets the same position
+# many times: at each depth, in each of RAB's samples, and by other orders of moves.
+MEMO = np.dtype(
+    [
+        ("written", "i8"),
+        ("slots", [("key", "u8"), ("low", "i8"), ("high", "i8")], (_SLOTS,)),
+        ("moves", "i8", (_ROOM,)),
+    ],
+    align=True,
+)
+Memo = Any
+
+
+@kernel(forceinline=True)
+def recall_ranking(
+    battle: Battle,
+    position: Position,
+    position_key: int,
+    side: int,
+    replies: bool,
+    scorer: Scorer,
+    top_n: int,
+    memo: Memo,
+    ranking: Ranking,
+) -> None:
+    """The moves, without their scores, of `rank_moves` for a side that `replies`, and else `rank_blind`."""
+    key = _mixed(position_key, (_threat(battle, position, side ^ 1) + 2 if replies else 1) << 1 | side)
+    slot = slot_of(memo, key)
+    if slot.key == key and slot.low + _ROOM >= memo.written:
+        ranking.count = slot.high - slot.low
+        for index in range(uint64(ranking.count)):
+            ranking.moves[index] = memo.moves[uint64(slot.low) + index & uint64(_ROOM - 1)]
+        return
+    if replies:
+        rank_moves(battle, position, side, scorer, top_n, ranking)
+    else:
+        rank_blind(battle, position, side, scorer, top_n, ranking)
+    slot.key, slot.low, slot.high = key, memo.written, memo.written + ranking.count
+    for index in range(uint64(ranking.count)):
+        memo.moves[uint64(slot.low) + index & uint64(_ROOM - 1)] = ranking.moves[index]
+    memo.written = slot.high
+
+
+@kernel(forceinline=True)
+def recall_best(
+    battle: Battle, position: Position, side: int, scorer: Scorer, alpha: int, beta: int, memo: Memo
+) -> int:
+    """`best_blind`. Most replies are so poor that a bound refutes them, which is quicker than a look-up."""
+    if beta < INFINITY or battle.defend_rule == NEVER:
+        least = -ceiling(battle, position, side ^ 1, scorer)
+        if least >= beta or (battle.defend_rule == NEVER and least != -INFINITY):
+            return least
+    key = _mixed(uint64(scorer.lot), side)
+    for team in range(2):
+        for unit in range(battle.size[team]):  # only what can matter within one round
+            target = (position.target[team, unit] & 7) + 1 if position.wait[team, unit] == 0 else 0
+            key = _mixed(key, position.hp[team, unit] << 5 | target << 1 | can_defend(battle, position, team, unit))
+    slot = slot_of(memo, key)
+    if slot.key != key:
+        slot.key, slot.low, slot.high = key, -INFINITY, INFINITY
+    elif slot.low >= beta or slot.low == slot.high:
+        return slot.low
+    elif slot.high <= alpha:
+        return slot.high
+    best = best_blind(battle, position, side, scorer, alpha, beta)
+    if best > alpha:
+        slot.low = best
+    if best < beta:
+        slot.high = best
+    return best
+
+
+@kernel(forceinline=True)
+def subtree_key(position_key: int, place: int, alpha: int, beta: int) -> int:
+    """AB finds the same value in as many nodes whenever it meets a position at one `place` with one window."""
+    return _mixed(_mixed(_mixed(position_key, -place), alpha), beta)
+
+
+@kernel(forceinline=True)
+def slot_of(memo: Memo, key: int) -> Any:
+    return memo.slots[key & uint64(_SLOTS - 1)]
+
+
+@kernel(forceinline=True)
+def _threat(battle: Battle, position: Position, side: int) -> int:
+    """A side's orders as far as they bear on the score of a reply, which leaves out where its idle units aim."""
+    side &= 1
+    threat = 0
+    for unit in range(battle.size[side]):
+        order = position.orders[side, unit]
+        threat = threat << 8 | (order + 1) * ((order == DEFEND) | fires(position, side, unit))
+    return threat
+
+
+@kernel(forceinline=True)
+def _mixed(position_key: int, question: int) -> int:
+    key = (position_key ^ uint64(question)) * uint64(0x9E3779B97F4A7C15)
+    return key ^ key >> uint64(32)
+
 
 MAX_DEPTH = 32  # rounds
 
@@ -39,8 +157,8 @@ DEVIATION, ERROR, NO_PENALTY = range(3)
 SCHEDULES = ("pass", "depth", "move")
 PASS, DEPTH, MOVE = range(3)
 
-# One side's turn in the line being searched. Values are in that side's view. `nodes` is the count on entering, and `key`,
-# if not 0, that under which the memo is to keep the result.
+# One side's turn in the line being searched. Values are in that side's view. `nodes` is the count on entering,
+# and `key`, if not 0, that under which the memo is to keep the result.
 _PLY = np.dtype(
     [
         *((name, "i8") for name in ("side", "alpha", "beta", "best", "next", "nodes")),
@@ -263,3 +381,27 @@ def safest_candidate(search: Search) -> int:
                 best, best_score = candidate, score
                 search.value = score
     return best
+
+
+@kernel
+def monte_carlo(battle: Battle, search: Search) -> int:
+    """MC's choice: the candidates take turns at being played out to the end, until the budget is spent."""
+    root, scorer = search.plies[0].ranking, search.scorer
+    clear_samples(search)
+    while True:
+        for candidate in range(root.count):
+            position, after, rounds = search.positions[0], search.positions[1], 0
+            going = True
+            heed_now_and_then(search)
+            while going:
+                if search.nodes + 2 > search.budget:
+                    return safest_candidate(search)
+                for side in range(2):
+                    random_orders(battle, position, side, scorer.stick, search.living, search.random)
+                if rounds == 0:
+                    give_orders(battle, position, search.side, root.moves[candidate])
+                going = resolve(battle, position, after)
+                search.nodes += 2
+                rounds += 1
+                position, after = after, search.positions[1 + (rounds & 1)]
+            add_sample(search, candidate, evaluate(battle, position, search.side, scorer.worth))

@@ -12,7 +12,7 @@ from combatlab.abstract_combat.players.extra.network import (
     set_weights,
     trained_weights,
 )
-from combatlab.abstract_combat.players.extra.self_play import self_play
+from combatlab.abstract_combat.players.extra.training import self_play
 from combatlab.abstract_combat.rules.combat import POSITION
 from combatlab.abstract_combat.rules.scenario import Scenario
 from tests.abstract_combat.positions import Both, rule_sets, seeds

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 
-from combatlab.abstract_combat.players.evaluation import evaluate, worth_table
+from combatlab.abstract_combat.players.ranking import evaluate, worth_table
 from combatlab.abstract_combat.rules.combat import DEFEND
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.abstract_combat.walkthrough import evaluation, scripted

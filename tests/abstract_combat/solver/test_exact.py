@@ -9,7 +9,7 @@ from combatlab.abstract_combat.games import first_turns
 from combatlab.abstract_combat.players.roster import mind_for
 from combatlab.abstract_combat.rules.combat import DEFEND, NO_TARGET, POSITION
 from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.abstract_combat.solver.exact import Solver
+from combatlab.abstract_combat.solver import Solver
 from combatlab.lab import InputError
 from tests.abstract_combat import twin
 from tests.abstract_combat.players.test_players import highs_value

@@ -1,14 +1,16 @@
-"""Scripted orders (after Churchill and Buro, 2013), and games played out by them, which later players use as an
-evaluation that can see aim and cooldown.
+"""Scripted orders, and games played out by them: an evaluation that sees aim and cooldown, for PGS, EQ and MCTS.
 
-Re-aiming costs a shot, so a unit that can fire does; a script chooses when the unit has no target or is cooling.
+The scripts and Portfolio Greedy Search follow Churchill and Buro (2013). Re-aiming costs a shot, so a unit that can
+fire does; a script chooses when the unit has no target or is cooling. PGS chooses a script for one unit at a time, so
+its work grows with the number of units, not of moves, and it can lead large teams.
 """
 
 from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.evaluation import evaluate
+from combatlab.abstract_combat.players.ranking import evaluate, strength
+from combatlab.abstract_combat.players.search import SEARCH, Search
 from combatlab.abstract_combat.rules.combat import (
     DEFEND,
     MAX_UNITS,
@@ -18,6 +20,7 @@ from combatlab.abstract_combat.rules.combat import (
     TENTHS,
     Battle,
     Position,
+    boolean,
     can_defend,
     int64,
     resolve,
@@ -129,3 +132,77 @@ def play_out(battle: Battle, start: Position, side: int, plan: Plan, worth: np.n
         plan.rounds += 1
         position = after
     return evaluate(battle, position, side, worth)
+
+
+@kernel
+def portfolio_greedy_search(battle: Battle, search: Search) -> None:
+    """Seed both sides with their best single script; improve ours, then theirs, then ours. Sets `search.plan`."""
+    plan, root = search.plan, search.positions[0]
+    portfolio = GUARD + (battle.defend_rule != NEVER)
+    for side in range(2):
+        assign_script(battle, plan, side, int64(NOK))
+    for side in (search.side, 1 - search.side):
+        _improve(battle, search, side, int64(0), int64(battle.size[side]), portfolio)
+    for side in (search.side, 1 - search.side, search.side):
+        for unit in range(int64(battle.size[side])):
+            if root.hp[side, unit]:
+                _improve(battle, search, side, unit, unit + 1, portfolio)
+
+
+@kernel
+def _improve(battle: Battle, search: Search, side: int, first: int, stop: int, portfolio: int) -> None:
+    """Give units `first` to `stop` - 1 the script that plays out best; on a tie, the one that they have."""
+    plan, present = search.plan, search.plan.scripts[side, first]
+    best, best_value = present, 0
+    for step in range(portfolio):
+        if search.nodes + 2 * PLAYOUT_ROUNDS > search.budget:
+            break
+        script = (present + step) % portfolio
+        for unit in range(first, stop):
+            plan.scripts[side, unit] = script
+        value = play_out(battle, search.positions[0], side, plan, search.scorer.worth)
+        search.nodes += 2 * plan.rounds
+        if step == 0 or value > best_value:
+            best, best_value = script, value
+    for unit in range(first, stop):
+        plan.scripts[side, unit] = best
+
+
+# The paper's search record, with what playouts need. `scale` is the strength of the stronger side at the root.
+# It comes first, or numba would take this record for a subtype of the other, and warn.
+PLAYOUT_SEARCH = np.dtype(
+    [("scale", "f8"), *((name, SEARCH[name]) for name in SEARCH.names or ()), ("plan", PLAN)], align=True
+)
+
+# A script plays the defensive game badly, so there a playout is short, and is averaged with the plain evaluation.
+_DEFENSIVE_ROUNDS = 2
+_TRUST = 0.4
+
+
+@kernel
+def prepare_playouts(battle: Battle, search: Search) -> None:
+    for side in range(2):
+        assign_script(battle, search.plan, side, NOK if battle.defend_rule == NEVER else GUARD)
+    search.plan.limit = PLAYOUT_ROUNDS if battle.defend_rule == NEVER else _DEFENSIVE_ROUNDS
+    root, worth = search.positions[0], search.scorer.worth
+    search.scale = max(strength(battle, root, int64(0), worth), strength(battle, root, int64(1), worth))
+
+
+@kernel
+def playout_value(battle: Battle, search: Search, position: Position) -> float:
+    plan = search.plan
+    play_out(battle, position, int64(0), plan, search.scorer.worth)
+    search.nodes += 2 * plan.rounds
+    value = outcome(battle, search, plan.positions[plan.rounds - 1 & 1], plan.ended)
+    if battle.defend_rule == NEVER:
+        return value
+    return _TRUST * value + (1 - _TRUST) * outcome(battle, search, position, boolean(False))
+
+
+@kernel
+def outcome(battle: Battle, search: Search, position: Position, ended: bool) -> float:
+    """A value from -1 to 1 for side 0: a part for the win, and the rest for the margin by which it leads."""
+    lead = 0
+    for side in range(2):
+        lead += (1 - 2 * side) * strength(battle, position, side, search.scorer.worth)
+    return 0.2 * np.sign(lead) * ended + 0.8 * lead / search.scale

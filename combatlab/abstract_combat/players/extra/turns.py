@@ -2,17 +2,25 @@
 
 import numpy as np
 
-from combatlab.abstract_combat.players.extra.double_oracle import MOST_MOVES, ORACLE, Oracle
-from combatlab.abstract_combat.players.extra.equilibrium import equilibrium_search, network_search
-from combatlab.abstract_combat.players.extra.leaves import PLAYOUT_SEARCH
+from combatlab.abstract_combat.players.extra.equilibrium import (
+    MOST_MOVES,
+    ORACLE,
+    Oracle,
+    equilibrium_search,
+    network_search,
+)
 from combatlab.abstract_combat.players.extra.network import set_weights, trained_weights
-from combatlab.abstract_combat.players.extra.portfolio import portfolio_greedy_search
 from combatlab.abstract_combat.players.extra.regret_matching import TREE, Tree, regret_matching
-from combatlab.abstract_combat.players.extra.scripts import PLAYOUT_ROUNDS, assign_script, script_orders
-from combatlab.abstract_combat.players.matrix_game import MatrixGame
-from combatlab.abstract_combat.players.player import SCRIPTS
+from combatlab.abstract_combat.players.extra.scripts import (
+    PLAYOUT_ROUNDS,
+    PLAYOUT_SEARCH,
+    assign_script,
+    portfolio_greedy_search,
+    script_orders,
+)
+from combatlab.abstract_combat.players.linear_program import MatrixGame
 from combatlab.abstract_combat.players.search import Search
-from combatlab.abstract_combat.players.turns import Mind, Turn, begin_turn, draw_orders, end_turn
+from combatlab.abstract_combat.players.turns import SCRIPTS, Mind, Turn, begin_turn, draw_orders, end_turn
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 

@@ -1,8 +1,15 @@
-"""A hash table of states: an array of records whose `key` is four words. Keys are whole states, so none collide."""
+"""What both exact searches do with a state: keep it in a hash table, and put its moves in order.
+
+The table is an array of records whose `key` is four words. Keys are whole states, so none collide. The order changes a
+search's speed, and never its values.
+"""
 
 import numpy as np
 
-from combatlab.abstract_combat.rules.combat import Battle, Position, int64, uint64, unit_code
+from combatlab.abstract_combat.players.extra.scripts import GUARD, NOK, PLAYOUT_ROUNDS, Plan, play_out
+from combatlab.abstract_combat.players.moves import MAX_TOP_N, give_orders
+from combatlab.abstract_combat.players.ranking import Ranking, Scorer, rank_moves, worth_table
+from combatlab.abstract_combat.rules.combat import NEVER, Battle, Position, int64, resolve, uint64, unit_code
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 
@@ -55,3 +62,25 @@ def _move_entries(table: np.ndarray, larger: np.ndarray) -> None:
             heed_interrupt()
         if table[slot].key[0]:
             larger[find_slot(larger, table[slot].key)] = table[slot]
+
+
+@kernel
+def rank_by_playout(battle: Battle, position: Position, side: int, plan: Plan, scorer: Scorer, moves: Ranking) -> None:
+    """All moves of up to four units, best first by how they play out after the enemy's present orders."""
+    rank_moves(battle, position, side, scorer, int64(MAX_TOP_N), moves)
+    for index in range(moves.count if moves.count > 1 else 0):
+        move, score = moves.moves[index], moves.scores[index]
+        give_orders(battle, position, side, move)
+        if resolve(battle, position, plan.positions[1]):
+            score = play_out(battle, plan.positions[1], side, plan, scorer.worth)
+        place = index
+        while place and moves.scores[place - 1] < score:
+            moves.moves[place], moves.scores[place] = moves.moves[place - 1], moves.scores[place - 1]
+            place -= 1
+        moves.moves[place], moves.scores[place] = move, score
+
+
+def equip(battle: Battle, plan: Plan, scorer: Scorer) -> None:
+    """Ready blank records for `rank_by_playout`."""
+    plan["scripts"], plan["limit"] = NOK if battle["defend_rule"] == NEVER else GUARD, PLAYOUT_ROUNDS
+    scorer["worth"] = worth_table("sqrt")
