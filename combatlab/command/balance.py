@@ -6,6 +6,8 @@ import json
 import re
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,11 +15,13 @@ import pandas as pd
 import yaml
 
 from combatlab.lab.errors import InputError, check_choice
-from combatlab.lab.files import prepare_output, read_text, write_atomically
+from combatlab.lab.files import prepare_output, read_text
 from combatlab.point_costs.pricing.balance_report import FILES
 from combatlab.point_costs.pricing.balancing import balance, price_formula
+from combatlab.point_costs.pricing.formula import read_targets
 from combatlab.point_costs.pricing.reading import fold, read_frame
 from combatlab.point_costs.pricing.referee import RAISED_IN_PLAY
+from combatlab.point_costs.pricing.roster import checked_factions
 
 _FUNCTION = re.compile(r"(?P<module>.+):(?P<name>[^\W\d]\w*)")
 
@@ -73,35 +77,22 @@ def run(arguments: argparse.Namespace) -> None:
     for given in filter(None, (arguments.prices, arguments.units)):
         if given.expanduser().resolve() in [out / name for name in FILES[: 2 if arguments.judge else 3]]:
             raise InputError(f"the results would overwrite {given}: choose another folder with --out")
+    read_targets(arguments.target, [str(unit) for own in checked_factions(game.factions).values() for unit in own])
     shared = {name: getattr(arguments, name) for name in ("budget", "cap", "room", "seed", "workers")}
-    shared |= {"stats": game.stats, "out": out}
+    shared |= {"stats": game.stats, "out": out, "prices": arguments.prices or game.prices or None}
     asked = {name: getattr(arguments, name) for name in ("games", "against", "new", "judge")}
-    try:
-        found = balance(game.play, game.factions, prices=arguments.prices or game.prices or None, **shared, **asked)
-        if arguments.judge:
-            written = [out / name for name in FILES[:2]]
-            write_atomically(written[0], found.page())
-            write_atomically(written[1], found.to_json() + "\n")
-        else:
-            written = found.save(out)
-            if game.definition:
-                game.definition.changed(costs={unit: max(1, round(cost)) for unit, cost in found.costs.items()}).save(
-                    priced
-                )
-                written.append(priced)
-        formula = None
-        if wants_formula:
-            formula = price_formula(
-                game.play, game.factions, ranges=ranges, games=2 * arguments.games, prices=found, **shared
-            )
-            formula = formula.aiming(arguments.target)
-            written += formula.save(out)
-    except Exception as error:
-        places = [note for note in getattr(error, "__notes__", ()) if note.startswith(RAISED_IN_PLAY)]
-        if not places or isinstance(error, InputError):
-            raise
-        cure = "the games so far are stored, so mend it and give the same command"
-        raise InputError(f"{type(error).__name__}: {error} ({places[0]}): {cure}") from None
+    with _errors_of_play():
+        formula = (
+            price_formula(*game[:2], ranges=ranges, games=2 * arguments.games, **shared) if wants_formula else None
+        )
+        found = balance(game.play, game.factions, **shared, **asked)
+    written = found.save(out)
+    if game.definition and not arguments.judge:
+        game.definition.changed(costs={unit: max(1, round(cost)) for unit, cost in found.costs.items()}).save(priced)
+        written.append(priced)
+    if formula:
+        formula = formula.scaled_to(found.costs).aiming(arguments.target)
+        written += formula.save(out)
     if arguments.json:
         text = json.dumps(found.to_dict() | ({"formula": formula.to_dict()} if formula else {}), indent=2)
     else:
@@ -110,6 +101,18 @@ def run(arguments: argparse.Namespace) -> None:
     # A console that cannot show a unit's name should still show its price.
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+@contextmanager
+def _errors_of_play() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        places = [note for note in getattr(error, "__notes__", ()) if note.startswith(RAISED_IN_PLAY)]
+        if not places or isinstance(error, InputError):
+            raise
+        cure = "the games so far are stored, so mend it and give the same command"
+        raise InputError(f"{type(error).__name__}: {error} ({places[0]}): {cure}") from None
 
 
 def _load(arguments: argparse.Namespace) -> _Game:

@@ -163,12 +163,14 @@ class Balance(Report):
         }
 
     def save(self, folder: str | Path) -> list[Path]:
-        """Write balance.html to print, balance.json, and prices.csv, which `combatlab costs --prices` reads."""
-        printed, data, table = paths = [prepare_output(as_path(folder)) / name for name in FILES]
+        """Write balance.html to print and balance.json; and new prices as prices.csv, which `--prices` reads."""
+        printed, data, table = (prepare_output(as_path(folder)) / name for name in FILES)
         write_atomically(printed, self.page())
         write_atomically(data, self.to_json() + "\n")
+        if self.against is None:
+            return [printed, data]
         write_table(table, pd.DataFrame(self.costs.items(), columns=["unit", "cost"]))
-        return paths
+        return [printed, data, table]
 
 
 def _rates(table: pd.DataFrame) -> list[stats.Estimate]:

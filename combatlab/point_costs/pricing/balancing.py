@@ -207,9 +207,8 @@ def price_formula(
             ]
             first, second = (np.vstack(side) for side in zip(*lists, strict=True))
             parts.append((first, second, referee.results(first, second, [drawn[at] for at in stage])))
-    formula = learnt(True)
-    known = np.where(np.isnan(old).all(), usual, old)
-    return replace(formula, base=np.nanmean(known) / formula.prices(own)["value"][known > 0].mean())
+    known = np.where(np.isnan(old).all(), usual, old).tolist()
+    return learnt(True).scaled_to({unit: price for unit, price in zip(roster.units, known, strict=True) if price > 0})
 
 
 def _name(play: Any) -> str:

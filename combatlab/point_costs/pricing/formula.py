@@ -1,6 +1,6 @@
 """A price formula, the statistics that it takes, and its report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -48,7 +48,7 @@ def read_statistics(source: Any) -> tuple[pd.DataFrame, list[str]]:
         raise InputError(f"the statistics, row {bad.idxmax()}, column {naming!r}: each unit needs one row and a name")
     columns, left_out = {}, []
     for heading, values in table.items():
-        words = values.fillna("").astype(str).str.strip().str.lower()
+        words = values.astype(str).fillna("").str.strip().str.lower()
         if fold(heading) in _NOT_STATISTICS:
             left_out.append(f"{heading!r} (no statistic)")
         elif words.isin(_YES | _NO).all() and not (values.dtype == float and values.notna().all()):
@@ -66,6 +66,14 @@ def read_statistics(source: Any) -> tuple[pd.DataFrame, list[str]]:
         raise InputError("the statistics have no column of numbers, abilities or categories: add one, such as health")
     notes = [f"Left out of the statistics: {listing(left_out, 12)}."] * bool(left_out)
     return pd.DataFrame(columns).set_axis(pd.Index(names, name="unit")), notes
+
+
+def read_targets(targets: Iterable[str], units: Collection[str]) -> tuple[tuple[str, float], ...]:
+    """Each `UNIT=POINTS` as a pair."""
+    pairs = [target.rpartition("=")[::2] for target in targets]
+    if not all(unit for unit, _ in pairs):
+        raise InputError("--target takes a unit and the points that it should be worth, such as Ogre=12")
+    return tuple((check_choice("unit", unit, units), positive("--target's points", points)) for unit, points in pairs)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -139,13 +147,14 @@ class Formula(Report):
         crossings = tried[np.flatnonzero(np.diff(worth >= points))] + (tried[1] - tried[0]) / 2
         return float(min(crossings, key=lambda value: abs(value - one[statistic].iloc[0]), default=np.nan))
 
+    def scaled_to(self, prices: Mapping[str, float]) -> Self:
+        """The same on another scale, at which these units cost as much in all as they do at `prices`."""
+        costs = self.costs
+        return replace(self, base=self.base * sum(prices.values()) / sum(costs[unit] for unit in prices))
+
     def aiming(self, targets: Iterable[str]) -> Self:
         """The same, with a report that says what would make each `UNIT=POINTS` true."""
-        pairs = [target.rpartition("=")[::2] for target in targets]
-        if not all(unit for unit, _ in pairs):
-            raise InputError("--target takes a unit and the points that it should be worth, such as Ogre=12")
-        aims = [(self._one(unit, {}).index[0], positive("--target's points", points)) for unit, points in pairs]
-        return replace(self, targets=tuple(aims))
+        return replace(self, targets=read_targets(targets, self.units.index))
 
     @cached_property
     def worth_of_one_more(self) -> pd.DataFrame:
@@ -266,6 +275,7 @@ class Formula(Report):
         )
         described = [f"{name} {usual[name]:g}" for name in self._numbers]
         described += [f"{name} {value}" for name, value in usual.items() if isinstance(value, str)]
+        price = short(self.price(usual)["value"])
         ranges = ", ".join(f"{name} {self.seen[name].min():g} to {self.seen[name].max():g}" for name in self._numbers)
         lines = [
             f"Learnt from {self.source}" + f", with {ranges}" * bool(ranges) + ".",
@@ -284,9 +294,7 @@ class Formula(Report):
             Section("The formula", lines, code=f"price = {self.text}"),
             Section(
                 "What one more is worth",
-                [
-                    f"For a unit with {', '.join(described) or 'no ability'}, at {short(self.price(usual)['value'])} points."
-                ],
+                [f"For a unit with {', '.join(described) or 'no ability'}, at {price} points."],
                 estimates(more, "points"),
                 more if len(more) else None,
             ),

@@ -165,9 +165,9 @@ def _by_formula(
     fit, design = fit_terms(model.objective, [rows], statistics, model.parameters), model.objective.design
     formula = Formula(fit, statistics, statistics[played], source=f"the {played.sum():,} units that played")
 
-    prior = prior._replace(loose=statistics.index.isin(fit.missed))
-    needed = prior._replace(trends=prior.trends[:, np.append(True, fit.coefficients[1:] != 0)])
-    objective = Objective(design, replace(model.form, spread=fit.spread), needed)
+    needed = np.append(True, fit.coefficients[1:] != 0)
+    prior = Prior(prior.worth, statistics.index.isin(fit.missed), prior.trends[:, needed])
+    objective = Objective(design, replace(model.form, spread=fit.spread), prior)
     model = Model(objective, *objective.minimise(rows, model.parameters, 1e-4), model.confidence, model.cross_validated)
     wide = Objective(design, replace(model.form, spread=max(fit.spread, formula.reach / Z)), prior)
     costs = intervals.scaled_costs(model, basket, total, wide)

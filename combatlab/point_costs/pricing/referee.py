@@ -179,7 +179,8 @@ class _Caller:
         self.play, signature = play, parameters_of(play)
         # The seed goes to the parameter that is named for it, or else to a third that has no default.
         given = [each for each in signature.parameters.values() if each.name not in options]
-        others = [each for each in given[2:] if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+        others = [each for each in given[2:] if each.kind < each.VAR_POSITIONAL]
+        others += [each for each in given if each.kind is each.KEYWORD_ONLY]
         takers = [each for each in others if each.name == "seed"]
         takers += [each for each in others if "seed" in each.name.lower() or each.name == "random_state"]
         takers += [each for each in others if each.default is each.empty]

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 
 import numpy as np
@@ -18,7 +19,7 @@ from combatlab.point_costs import (
     win_rates,
 )
 from combatlab.point_costs.estimators.equilibration import solve_zero_sum
-from combatlab.point_costs.pricing import search
+from combatlab.point_costs.pricing import referee, search
 from combatlab.point_costs.pricing.metagame import double_oracle
 
 BOX = BlackBox()
@@ -131,6 +132,109 @@ def test_a_new_unit_is_priced_while_the_others_keep_their_prices():
     }
 
 
+@pytest.mark.parametrize("luck", ["seed", "its own"])
+def test_a_clone_gets_its_twins_price_and_a_stronger_unit_does_not(luck):
+    worth, dice = WORTH | {"clone": 6.0, "knight": 7.5}, random.Random(0)
+
+    def play(first, second, seed):
+        ours, theirs = (sum(worth[unit] * count for unit, count in side.items()) for side in (first, second))
+        return (random.Random(seed) if luck == "seed" else dice).random() < ours**6 / (ours**6 + theirs**6)
+
+    old = {"pike": 4, "bow": 6, "horse": 10, "<b>ogre</b>": 20, "=wolf": 6}  # Men are too cheap, and horses most
+    factions = FACTIONS | {"Men": [*FACTIONS["Men"], "clone", "knight"]}
+    found = balance(play, factions, games=12_000, prices=old, new=["clone", "knight"])
+    assert (found.twins, found.costs["clone"]) == ({"clone": "horse"}, 10)
+    assert 12 <= found.costs["knight"] <= 15
+
+
+def test_a_price_list_in_a_file_is_judged_and_not_changed(tmp_path):
+    (file := tmp_path / "old.csv").write_text("Unit;Cost\nPike;4\nbow;6\nhorse;7,5\n<b>ogre</b>;18\n=wolf;5\n")
+    found = balance(skirmish, FACTIONS, games=3000, prices=file, judge=True)
+    assert found.costs == {"pike": 4, "bow": 6, "horse": 7.5, "<b>ogre</b>": 18, "=wolf": 5}
+    assert found.win_rates["low"].iloc[0] > 60
+    assert "Too cheap for its worth: horse." in found.warnings
+    assert "the player: skirmish" in found.page()
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda first, second, rng_seed=None: skirmish(first, second, rng_seed),
+        lambda first, second, rounds=3, *, random_state=None: rounds == 3 and skirmish(first, second, random_state),
+        lambda first, second, luck, /: skirmish(first, second, luck),
+        lambda first, second, **options: skirmish(first, second, options["seed"]),
+        lambda first, second, rounds=3: rounds == 3 and skirmish(first, second, random.random()),
+        lambda first, second: skirmish(first, second, np.random.random()),  # noqa: NPY002
+    ],
+)
+def test_a_run_can_be_repeated_however_play_takes_its_luck(play):
+    before = random.getstate()
+    assert len({balance(play, FACTIONS, games=100).to_json() for _ in range(2)}) == 1
+    assert random.getstate() == before
+
+
+def test_an_error_loses_no_games_and_a_changed_game_gets_none_of_them(tmp_path):
+    calls = []
+
+    def run(game, fails_after=None):
+        def play(first, second, seed):
+            if len(calls) == fails_after:
+                raise KeyboardInterrupt
+            calls.append(seed)
+            return game(first, second, seed)
+
+        calls.clear()
+        return balance(play, FACTIONS, games=500, out=tmp_path).to_json()
+
+    with pytest.raises(KeyboardInterrupt):
+        run(skirmish, fails_after=400)
+    (file,) = (tmp_path / "games").iterdir()
+    file.write_text(file.read_text()[:-5])  # as a crash would leave it
+    assert run(skirmish) == balance(lambda *sides, seed: skirmish(*sides, seed), FACTIONS, games=500).to_json().replace(
+        "<lambda>", "play"
+    )
+    assert len(calls) <= 230
+    run(skirmish)
+    assert len(calls) <= 100
+    run(lambda first, second, seed: skirmish(first, second, seed + 1))
+    assert len(calls) > 490
+
+
+def test_a_game_with_luck_of_its_own_resumes_too(tmp_path):
+    def play(first, second):
+        return skirmish(first, second, None)
+
+    assert len({balance(play, FACTIONS, games=300, out=tmp_path).to_json() for _ in range(2)}) == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_workers_share_the_games_and_change_nothing(tmp_path, monkeypatch):
+    def play(first, second, seed):
+        (tmp_path / str(os.getpid())).touch()
+        return skirmish(first, second, seed)
+
+    monkeypatch.setattr(referee, "_ALONE", 0)
+    assert len({balance(play, FACTIONS, games=300, workers=workers).to_json() for workers in (1, 2)}) == 1
+    assert len(list(tmp_path.iterdir())) > 1
+
+
+def test_the_page_shows_which_prices_move_under_a_second_player():
+    class Market:
+        players = ("novice", "rider")
+
+        def many(self, first, second, factions, seed, player="novice"):
+            worth = WORTH | {"horse": 9.0 if player == "rider" else 6.0}
+            ours, theirs = (
+                np.array([sum(worth[u] * n for u, n in army.items()) for army in side]) for side in (first, second)
+            )
+            return np.random.default_rng(seed).random(len(ours)) < ours**6 / (ours**6 + theirs**6)
+
+    found = balance(Market(), FACTIONS, games=6000)
+    assert found.games <= 6000
+    assert "horse" in found.moved
+    assert "clearly moves when rider plays" in found.page()
+
+
 def test_it_finds_rock_paper_scissors():
     prey = {"rock": "scissors", "paper": "rock", "scissors": "paper"}
 
@@ -210,6 +314,8 @@ def test_a_price_list_serves_as_costs():
         ({"against": "equilibrum"}, "did you mean"),
         ({"against": "equilibrium"}, "at the very least"),
         ({"room": {"Man": 3}}, "did you mean 'Men'"),
+        ({"judge": True}, "judge needs the"),
+        ({"judge": True, "prices": {"pike": 3}}, "'bow' has no price"),
         ({"new": "horse"}, "other units' prices"),
         ({"new": "horse", "prices": {"pike": 3}}, "'bow' has no price"),
         ({"prices": [1, 2]}, "by its unit's name"),
