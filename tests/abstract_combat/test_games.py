@@ -15,12 +15,13 @@ from combatlab.abstract_combat.rules.combat import PATIENCE
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.abstract_combat.settings import Budgets, Tournament
 from combatlab.lab import InputError
+from tests.untimed import untimed
 
 
 @pytest.mark.parametrize("pairing", [("RAB", "MC"), ("EQ", "MCTS"), ("PGS", "LP"), ("NET", "AB")])
 def test_the_same_seed_gives_the_same_games_on_any_number_of_workers(pairing):
     one, three, other = (
-        play_games(*pairing, games=12, nodes=2000, defence="high", seed=seed, workers=workers)
+        untimed(play_games(*pairing, games=12, nodes=2000, defence="high", seed=seed, workers=workers))
         for seed, workers in [(0, 1), (0, 3), (1, 1)]
     )
     pd.testing.assert_frame_equal(one, three)
@@ -29,15 +30,14 @@ def test_the_same_seed_gives_the_same_games_on_any_number_of_workers(pairing):
 
 @pytest.mark.parametrize("name", [name for name in PLAYERS if name != "RAND"])
 def test_every_player_beats_rand_from_either_side(name):
-    assert play_games(name, "RAND", games=60, nodes=5000)["result"].mean() > 0.75
-    assert play_games("RAND", name, games=60, nodes=5000)["result"].mean() < 0.25
+    player = Player(name, nodes=5000)
+    assert play_games(player, "RAND", games=60)["result"].mean() > 0.75
+    assert play_games("RAND", player, games=60)["result"].mean() < 0.25
 
 
 @pytest.mark.parametrize("aim", ["none", "random", "opposite", "free"])
 def test_starts_are_symmetric_so_a_script_draws_with_itself(aim):
-    assert set(play_games("GUARD", "GUARD", games=20, nodes=3000, team="4v4", defence="small", aim=aim)["result"]) == {
-        0.5
-    }
+    assert set(play_games("GUARD", "GUARD", games=20, team="4v4", defence="small", aim=aim)["result"]) == {0.5}
 
 
 @pytest.mark.parametrize("name", ["RAB", "AB", "MC", "EQ", "MCTS"])

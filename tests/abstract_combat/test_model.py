@@ -14,6 +14,7 @@ from combatlab.abstract_combat.rules.combat import AIMS, DEFEND
 from combatlab.lab import InputError
 from tests.abstract_combat import twin
 from tests.abstract_combat.positions import rule_sets, seeds
+from tests.untimed import untimed
 
 
 def as_twin(move):
@@ -117,7 +118,7 @@ def test_playouts_are_random_games():
 
 def test_a_built_in_function_plays_the_built_in_games():
     by_name, by_function = (play_games("RAND", player, 10, defence="small") for player in ("GUARD", built_in("GUARD")))
-    pd.testing.assert_frame_equal(*(games.filter(regex="^(?!.*seconds)") for games in (by_name, by_function)))
+    pd.testing.assert_frame_equal(*(untimed(games) for games in (by_name, by_function)))
     state = new_game()
     assert built_in("MC", nodes=500)(state) in state.legal_actions()
     assert state.spent == 500

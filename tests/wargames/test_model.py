@@ -10,6 +10,7 @@ from combatlab.lab import InputError
 from combatlab.lab.contest import PlayerError
 from combatlab.lab.kernels import IllegalAction
 from combatlab.wargames import Position, Search, built_in, load_game, new_game, play_games, replay, round_robin
+from tests.untimed import untimed
 from tests.wargames.sketch import sketch
 from tests.wargames.twin import Battle, Board
 
@@ -83,7 +84,7 @@ def test_an_illegal_action_is_named_with_its_reason(action, reason):
 def test_a_function_plays_the_games_of_the_player_that_it_copies():
     own = play_games(lambda state: built_in("GUARD")(state), "AGENT1", "BRIDGE", games=5, seed=2)
     by_name = play_games("GUARD", "AGENT1", "BRIDGE", games=5, seed=2)
-    pd.testing.assert_frame_equal(*(games.filter(regex="^(?!.*seconds)") for games in (own, by_name)))
+    pd.testing.assert_frame_equal(*(untimed(games) for games in (own, by_name)))
     copied, original = (replay(player, "AGENT1", "BRIDGE", index=3) for player in (built_in("GUARD"), "GUARD"))
     assert copied.steps == original.steps
 

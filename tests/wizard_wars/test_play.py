@@ -18,6 +18,7 @@ from combatlab.wizard_wars.players.table import Player, Table
 from combatlab.wizard_wars.rules.position import set_up
 from combatlab.wizard_wars.rules.state import ATTACK
 from combatlab.wizard_wars.rules.units import Piece, deploy, get_rules
+from tests.untimed import untimed
 
 TROLL = {"faction": "orc", "role": "elite", "health": 30, "action_points": 2, "movement": 2}
 TROLL |= {"damage": 9, "range": 1, "armour": 3}
@@ -29,7 +30,7 @@ def lists(games, side):
 
 def test_games_depend_on_the_seed_and_not_on_the_workers():
     one, three, other = (
-        wizard_wars.play_games(games=7, calls=200, seed=seed, workers=workers)
+        untimed(wizard_wars.play_games(games=7, calls=200, seed=seed, workers=workers))
         for seed, workers in ((5, 1), (5, 3), (6, 1))
     )
     pd.testing.assert_frame_equal(one, three)
@@ -121,7 +122,7 @@ def test_numpy_integers_leave_a_recording_that_json_can_hold():
 def test_costs_may_be_a_price_list():
     prices = point_costs.price_units(wizard_wars.as_matches(wizard_wars.play_games("script", "script", games=120)))
     pd.testing.assert_frame_equal(
-        *(wizard_wars.play_games("script", "script", games=6, costs=costs) for costs in (prices, prices.costs))
+        *(untimed(wizard_wars.play_games("script", "script", games=6, costs=costs)) for costs in (prices, prices.costs))
     )
 
 
@@ -159,7 +160,9 @@ def test_a_bought_list_is_cut_to_fit_the_board():
 def test_a_changed_statistic_changes_the_game():
     armies = {"dwarf_ranged": 3}, {}
     blunt, sharp = (
-        wizard_wars.play_games("script", "random", games=6, armies=armies, units={"dwarf_ranged": change})["rounds"]
+        wizard_wars.play_games(
+            "script", "random", games=6, armies=armies, share_seats=False, units={"dwarf_ranged": change}
+        )["rounds"]
         for change in ({"damage": 0}, {"damage": 10, "range": 13})
     )
     assert (sharp == 1).all()

@@ -5,6 +5,7 @@ import pytest
 from combatlab import wargames
 from combatlab.lab import InputError
 from combatlab.wargames import ADVISORS, Agent, Position, Search, explain, load_agent, play_games, replay, win_rate
+from tests.untimed import untimed
 from tests.wargames.sketch import sketch
 from tests.wargames.twin import Battle, Board, War
 
@@ -89,9 +90,9 @@ def test_search_beats_war_which_beats_random():
 
 @pytest.mark.parametrize(("player", "game"), [("AGENT1", "TANK"), (Search(5), "BRIDGE"), ("GUARD", "SIMPLE")])
 def test_games_depend_on_the_seed_alone_and_replay(player, game):
-    played = play_games(player, "GUARD", game, games=21, workers=1, seed=5)
-    pd.testing.assert_frame_equal(played, play_games(player, "GUARD", game, games=40, workers=3, seed=5)[:21])
-    assert not played.equals(play_games(player, "GUARD", game, games=21, seed=6))
+    played = untimed(play_games(player, "GUARD", game, games=21, workers=1, seed=5))
+    pd.testing.assert_frame_equal(played, untimed(play_games(player, "GUARD", game, games=40, workers=3, seed=5))[:21])
+    assert not played.equals(untimed(play_games(player, "GUARD", game, games=21, seed=6)))
     for index in (0, 7, 20):
         again = replay(player, "GUARD", game, index=index, seed=5)
         assert (abs(index % 2 - again.result), again.steps[-1].ply) == tuple(played.loc[index, ["result", "plies"]])
