@@ -39,7 +39,6 @@ _IN_FORMAT_1 = {
     "robocode.trials": "combatlab.robocode.experiments.readings:trials",
     "wargames.census": "combatlab.wargames.complexity:census",
     "wargames.charges": "combatlab.wargames.experiments:charges",
-    "wargames.coached": "combatlab.wargames.controls:coached",
     "wargames.cured": "combatlab.wargames.experiments.evolution:cured",
     "wargames.evolutions": "combatlab.wargames.evolution:evolutions",
     "wargames.family": "combatlab.wargames.experiments.family:family",

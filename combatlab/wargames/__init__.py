@@ -1,15 +1,30 @@
 """Kaiser's Simple War Games, the WAR player that plays them all, and the genetic algorithm that trains it."""
 
-from combatlab.lab.stats import win_rate
-from combatlab.wargames.evolution import evolve
-from combatlab.wargames.market import Market
-from combatlab.wargames.match import built_in, play_games, round_robin
-from combatlab.wargames.model import Position, new_game
-from combatlab.wargames.pictures import draw_board, draw_moves
-from combatlab.wargames.players.extra.search import Search
-from combatlab.wargames.players.war import ADVISORS, Agent, load_agent
-from combatlab.wargames.replays import Replay, draw_explanation, draw_ply, explain, record, replay, step_through, watch
-from combatlab.wargames.rules.definition import GAMES, Game, definition_path, load_game, parse_game
+from typing import TYPE_CHECKING
+
+from combatlab.lab.lazy import lazily
+
+if TYPE_CHECKING:
+    from combatlab.lab.stats import win_rate
+    from combatlab.wargames import kernels
+    from combatlab.wargames.evolution import evolve
+    from combatlab.wargames.market import Market
+    from combatlab.wargames.match import built_in, play_games, round_robin
+    from combatlab.wargames.model import Position, new_game
+    from combatlab.wargames.pictures import draw_board, draw_moves
+    from combatlab.wargames.players.extra.search import Search
+    from combatlab.wargames.players.war import ADVISORS, Agent, load_agent
+    from combatlab.wargames.replays import (
+        Replay,
+        draw_explanation,
+        draw_ply,
+        explain,
+        record,
+        replay,
+        step_through,
+        watch,
+    )
+    from combatlab.wargames.rules.definition import GAMES, Game, definition_path, load_game, parse_game
 
 __all__ = [
     "ADVISORS",
@@ -28,6 +43,7 @@ __all__ = [
     "draw_ply",
     "evolve",
     "explain",
+    "kernels",
     "load_agent",
     "load_game",
     "new_game",
@@ -40,3 +56,4 @@ __all__ = [
     "watch",
     "win_rate",
 ]
+__getattr__, __dir__ = lazily(__name__, __file__)

@@ -1,24 +1,28 @@
-"""How big a game is: the options in a turn, and the turns in a game."""
+"""What happens inside games, counted: the options in a turn, the turns in a game, and the fate of the cavalry."""
 
 import math
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from combatlab.lab import stats
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
-from combatlab.lab.jobs import simulation
+from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import RandomState
-from combatlab.wargames.games import VERSION, seeds_of_pairing
+from combatlab.wargames.games import VERSION, Player, encode, load_player, seeds_of_pairing
 from combatlab.wargames.model import Position
 from combatlab.wargames.players.table import Table, choose, new_table
-from combatlab.wargames.rules.definition import parse_game
+from combatlab.wargames.players.war import Agent
+from combatlab.wargames.replays import play_out
+from combatlab.wargames.rules.definition import Game, load_game, parse_game
 from combatlab.wargames.rules.engine import ONGOING, Record, act, can_attack, find_moves, set_up, signed, tabulate
 
 # Three ways to count a turn's options, each summed over a game's plies, and then three maxima.
 COLUMNS = ("at_outset", "in_turn", "with_attacks", "most_options", "most_destinations", "most_targets")
 _AT_OUTSET, _IN_TURN, _WITH_ATTACKS, _MOST_OPTIONS, _MOST_DESTINATIONS, _MOST_TARGETS = range(len(COLUMNS))
+CHARGE = ("strikes first", "is lost first", "is lost before the infantry strikes")
 
 
 def options(position: Position) -> int:
@@ -27,30 +31,15 @@ def options(position: Position) -> int:
     return math.prod(len(position.moves(*unit.cell)) for unit in position.units if unit.piece.side == side)
 
 
-def distinct_turns(position: Position) -> int:
-    """The different formations that a turn can reach, if pieces move in any order. Only for armies of a few pieces."""
-    side = position.acting.piece.side
-    army = [unit for unit in position.units if unit.piece.side == side]
-    frontier = {(tuple(unit.cell for unit in army), frozenset[int]())}
-    for _ in army:
-        reached = set()
-        for cells, moved in frontier:
-            now = _rearranged(position, dict(zip((unit.number for unit in army), cells, strict=True)))
-            for index in set(range(len(army))) - moved:
-                for cell in now.moves(*cells[index]):
-                    reached.add(((*cells[:index], cell, *cells[index + 1 :]), moved | {index}))
-        frontier = reached
-    kinds = [(unit.piece.type, unit.hit_points) for unit in army]
-    return len({frozenset(zip(kinds, cells, strict=True)) for cells, _ in frontier})
+def branching(games: NDArray[np.float64]) -> float:
+    """The options a ply, from a row for each game with its options in all and its plies."""
+    return games[:, 0].sum() / games[:, 1].sum()
 
 
-def _rearranged(position: Position, cells: dict[int, tuple[int, int]]) -> Position:
-    state = position.state
-    state["occupied"][state["cell"][list(cells)]] = 0
-    for piece, (row, column) in cells.items():
-        state["cell"][piece] = row * position.game.columns + column
-    state["occupied"][state["cell"][list(cells)]] = 1
-    return Position(position.game, state)
+def census_job(name: str, game: Game, player: str, games: int, seed: int, **labels: object) -> Job:
+    """RANDOM plays from the setup, and any other player from random openings."""
+    given = {"definition": game.text(), "player": encode(load_player(player))[0], "opening": int(player != "RANDOM")}
+    return Job(name, census, given, games, seed, 2000, {"war_game": game.name, "player": player, **labels})
 
 
 @simulation("wargames.census", version=VERSION)
@@ -114,3 +103,43 @@ def _count_outset(rules: Record, state: Record, moves: Record, tally: NDArray[np
     tally[_AT_OUTSET] += at_outset
     tally[_WITH_ATTACKS] += with_attacks
     tally[_MOST_OPTIONS] = max(tally[_MOST_OPTIONS], at_outset)
+
+
+def charge_job(name: str, game: Game, weights: ArrayLike, games: int, seed: int) -> Job:
+    return Job(
+        name, charges, {"definition": game.text(), "weights": weights}, games, seed, 250, {"war_game": game.name}
+    )
+
+
+@simulation("wargames.charges", version=VERSION)
+def charges(games: range, seed: int, definition: str, weights: list[list[int]]) -> pd.DataFrame:
+    """How the first agent's horses fare against the second agent. Each game has its own opening; sides alternate."""
+    game = parse_game(definition)
+    agents: list[Player] = [Agent("", tuple(row)) for row in weights]
+    seeds = seeds_of_pairing(game, encode(*agents), 1, seed, 0, 2 * games.stop)
+    rows = []
+    for index in games[: max(0, len(seeds) - games.start)]:
+        side = index % 2
+        steps = play_out(game, (agents[side], agents[1 - side]), 1, seeds[index]).steps
+        blows = [(n, step.piece) for n, step in enumerate(steps) if (step.ply - 1) % 2 == side and step.target]
+        losses = [(n, step.target) for n, step in enumerate(steps) if step.ply % 2 == side and step.eliminated]
+        horse_lost = next((n for n, piece in losses if piece == "horse"), math.inf)
+        infantry_struck = next((n for n, piece in blows if piece == "infantry"), math.inf)
+        firsts = [events[0][1] if events else "none" for events in (blows, losses)]
+        rows.append((index, *firsts, horse_lost < infantry_struck))
+    table = pd.DataFrame(rows, columns=["game", "first_to_strike", "first_lost", "horse_lost_early"])
+    return table.astype({"game": int, "horse_lost_early": bool})
+
+
+def charge_shares(played: pd.DataFrame) -> pd.DataFrame:
+    """How often a horse strikes first and is lost first, in the games with any blow or loss, and how often one is lost
+    before any infantry has struck. `bound` is what the share must pass to be more than chance."""
+    rows = []
+    for game, games in played.groupby("war_game", sort=False):
+        firsts = [games[column][games[column] != "none"] == "horse" for column in ("first_to_strike", "first_lost")]
+        horses = np.mean([piece.type.name == "horse" for piece in load_game(game).pieces])
+        for event, happened, bound in zip(
+            CHARGE, [*firsts, games["horse_lost_early"]], (horses, horses, 0.5), strict=True
+        ):
+            rows.append((game, event, *stats.proportion(happened), bound))
+    return pd.DataFrame(rows, columns=["war_game", "event", *stats.Estimate._fields, "bound"])

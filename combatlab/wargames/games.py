@@ -70,6 +70,7 @@ class Own:
 
 Player = Agent | Random | Search | Own
 PlayerLike = Player | OwnPlayer | str | Path
+Pairing = tuple[PlayerLike, PlayerLike, Mapping[str, object]]  # two players, and labels for their games
 
 _BY_NAME: dict[str, type[Random] | type[Search]] = {"RANDOM": Random, "MCTS": Search}
 
@@ -285,6 +286,24 @@ def match_job(
     }
     batch = 2_000_000 // (len(game.pieces) * game.turns * (1 + most_playouts(players) * len(game.pieces) // 4))
     return Job(name, matches, parameters, len(pairs) * games, seed, max(1, batch), labels or {})
+
+
+def duels(name: str, game: Game, pairings: Sequence[Pairing], games: int, seed: int, opening: int = 1) -> Job:
+    """`match_job` for results alone. Each row gets its `result`, its `war_game`, and the labels of its pairing."""
+    labels: dict[str, Any] = {"war_game": game.name, "result": lambda rows: rows["half_points"] / 2}
+    for label, column in pd.DataFrame([own for *_, own in pairings]).items():
+        labels[label] = lambda rows, column=column: column.to_numpy()[rows["pairing"]]
+    pairs = [(load_player(player), load_player(opponent)) for player, opponent, _ in pairings]
+    return match_job(name, game, pairs, games, opening, seed, labels, margins=False)
+
+
+def duel(
+    name: str, game: Game, pair: Sequence[PlayerLike], games: int, seed: int, opening: int = 1, **labels: object
+) -> Job:
+    """`duels` for one pair, labelled with its players' names."""
+    player, opponent = map(load_player, pair)
+    pairing = player, opponent, {"player": player.name, "opponent": opponent.name, **labels}
+    return duels(f"{name} {game.name} {player.name} {opponent.name}", game, [pairing], games, seed, opening)
 
 
 @simulation("wargames.matches", version=VERSION)

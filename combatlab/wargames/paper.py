@@ -8,7 +8,8 @@ import math
 
 import pandas as pd
 
-# Our copy lacks Figure 2.3. These are the values that the text gives (sections 2.2, 2.6 and 3.2).
+# Our copy lacks Figure 2.3. These are the values that the text gives (sections 2.2, 2.6 and 3.2);
+# `at_outset` is the average options a turn.
 COMPLEXITY = pd.DataFrame(
     [
         ("checkers", math.nan, math.nan, 31),
@@ -17,19 +18,23 @@ COMPLEXITY = pd.DataFrame(
         ("SIMPLE", 300, math.nan, 34),
         ("TANK", 1e10, 16, 166),
     ],
-    columns=["game", "branching", "plies", "log10_tree"],
+    columns=["game", "at_outset", "plies", "log10_tree"],
 ).set_index("game")
+COMPLEXITY["log10_options"] = COMPLEXITY["at_outset"].map(math.log10)
 
-SIMPLE_OPTIONS_AT_START = 30
+SIMPLE = {
+    "options at the start": 30,
+    "most destinations of a piece": 18,
+    "fewest destinations of a piece": 4,
+    "most targets of a piece": 4,
+}
 SIMPLE_MOST_OPTIONS = 1100  # "over"
-SIMPLE_DESTINATIONS = (4, 18)
-SIMPLE_MOST_TARGETS = 4
 CHESS_WITH_ALL_PIECES_MOVING = 10_000  # "over"
 
 # What the text says of SIMPLE, on which no conclusion rests, as a value and a margin. The margins are ours: a tenth
 # of a count, one digit of "approximately 300", and anything over half for what cavalry "tend to" do.
 FINGERPRINTS = {
-    "options at the start": (SIMPLE_OPTIONS_AT_START, 3),
+    "options at the start": (SIMPLE["options at the start"], 3),
     "average options": (300, 50),
     "cavalry strikes first, %": (75, 25),
     "cavalry is lost first, %": (75, 25),

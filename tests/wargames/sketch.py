@@ -1,6 +1,10 @@
-"""Small games for tests, with rows written side by side."""
+"""Small games for tests, with rows written side by side, and the notebooks' own functions."""
 
+import ast
+import json
 import re
+from pathlib import Path
+from types import SimpleNamespace
 
 from combatlab.wargames import parse_game
 
@@ -28,3 +32,14 @@ def sketch(setup, board=None, geometry="offset", ending="turns: 14"):
     board = board or re.sub("[A-Za-z]", ".", setup)
     setup, board = (rows.replace("/", "\n  ") for rows in (setup, board))
     return parse_game(TEMPLATE.format(setup=setup, board=board, geometry=geometry, ending=ending))
+
+
+def notebook(number, **variables):
+    """The imports, constants and functions of one of the notebooks, with none of its games played."""
+    (path,) = (Path(__file__).parents[2] / "notebooks").glob(f"{number}_*.ipynb")
+    cells = ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+    for node in ast.parse("\n".join(cells)).body:
+        constant = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).isupper()
+        if constant or isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef):
+            exec(ast.unparse(node), variables)
+    return SimpleNamespace(**variables)

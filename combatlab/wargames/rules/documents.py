@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
+from unicodedata import normalize
 
 import pydantic
 import yaml
@@ -172,7 +173,7 @@ def parse(text: str, source: str, lines: bool = True) -> Document:
         raise InputError(f"{source} is too long: the limit is {MAX_BYTES:,} bytes")
     cure = "indent with spaces, not tabs" if "\t" in text else "check the indentation"
     text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a")).expandtabs(4)
-    text = _QUOTED_OR_NOT.sub(lambda part: part[1] or part[0].translate(_PUNCTUATION), text)
+    text = _QUOTED_OR_NOT.sub(lambda part: part[1] or part[0].translate(_PUNCTUATION), normalize("NFC", text))
     try:
         # Composing stops short of building objects, so tags run nothing and "no" or "010" stay as they were typed.
         node = yaml.compose(text, yaml.BaseLoader)
@@ -200,6 +201,8 @@ def read(path: Path) -> Document:
 def write(path: str | Path, text: str) -> None:
     if len(text.encode()) > MAX_BYTES:
         raise InputError(f"a file of over {MAX_BYTES:,} bytes could not be read again: shorten its names and notes")
+    if not as_path(path).name or "\0" in str(path):
+        raise InputError(f"give the path of a file to write, not {path!r:.40}")
     write_atomically(as_path(path), text)
 
 

@@ -120,6 +120,8 @@ def test_repeats_are_not_played():
         (lambda: replay("AGENT1", "GUARD").position(999), "step must be"),
         (lambda: explain(replay("AGENT1", "GUARD").position(-1), "AGENT1"), "the game is over"),
         (lambda: Position.start("SIMPLE").moves(2, 2), "no piece at 2/2"),
+        (lambda: wargames.watch("AGENT1", "GUARD"), "a list of two players"),
+        (lambda: wargames.watch(replay("AGENT1", "GUARD"), seed=1), "give it to watch alone"),
         (lambda: Search(0), "playouts must be"),
         (lambda: Agent("short", (1, 2)), "21 weights"),
         (lambda: SILENT.changed("x", {"safety.terain": 1}), "did you mean 'safety.terrain'"),
@@ -151,3 +153,11 @@ def test_a_game_is_stepped_through_whatever_its_players_are_called():
     assert len(figure.axes) == 1 + 12 + 2  # the rating, the advisors, the priorities and the colour bar
     assert figure.get_suptitle().startswith("\\$")
     plt.close(figure)
+
+
+def test_watch_takes_the_players_or_their_record():
+    played = wargames.record(["AGENT1", "GUARD"], "KING", seed=3)
+    assert played.steps == replay("AGENT1", "GUARD", "KING", seed=3).steps
+    viewer = wargames.watch(played)
+    assert viewer.frames == wargames.watch(["AGENT1", "GUARD"], "KING", seed=3).frames
+    assert len(viewer.frames) == played.steps[-1].ply + 1

@@ -178,6 +178,7 @@ def test_wrong_names_and_paths_are_refused(tmp_path):
         (load_player, "randon", "did you mean 'RANDOM'"),
         (load_agent, 3, "unknown agent"),
         (load_agent("AGENT1").save, None, "expected the name of a file"),
+        (load_game("SIMPLE").save, "", "give the path"),
         (lambda weights: Agent("a", weights), 3, "a list of 21 weights"),
         (lambda changes: load_agent("AGENT1").changed("a", changes), None, "as a dict"),
     ]:
@@ -229,3 +230,7 @@ def test_a_game_is_saved_with_other_statistics_and_costs(tmp_path):
 def test_bad_changes_are_refused(changes, cause):
     with pytest.raises(InputError, match=cause):
         load_game("BRIDGE").changed(**changes)
+
+
+def test_an_accent_reads_the_same_as_one_character_or_two():
+    assert parse_game(SIMPLE.replace("horse", "e\u0301lan")) == parse_game(SIMPLE.replace("horse", "\u00e9lan"))

@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from combatlab.wargames import ADVISORS, GAMES, Agent, Position, load_agent, load_game, parse_game, play_games, replay
-from combatlab.wargames.census import census, distinct_turns, options
+from combatlab.wargames.census import census, options
 from combatlab.wargames.games import encode, play_pairs
 from combatlab.wargames.players.table import Random
 from combatlab.wargames.replays import play_out
 from combatlab.wargames.rules.definition import ORDERS, Game, Piece, PieceType, Terrain
 from combatlab.wargames.rules.engine import ENDINGS
-from tests.wargames.sketch import sketch
+from tests.wargames.sketch import notebook, sketch
 from tests.wargames.twin import Battle, Board, War, random_player
 
 
@@ -94,7 +94,7 @@ def test_simple_starts_with_30_options():
 def test_pieces_that_make_way_for_each_other_have_more_turns():
     # The soldier steps aside and the king follows, which the product of their first options misses.
     position = Position.start(sketch("K I . . i", geometry="square"))
-    assert (options(position), distinct_turns(position)) == (2, 3)
+    assert (options(position), len(notebook(40).formations(position.game))) == (2, 3)
 
 
 def test_a_horse_in_the_centre_has_18_destinations():

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import game_seeds
-from combatlab.wargames.census import census
-from combatlab.wargames.games import VERSION, encode, load_player
+from combatlab.wargames.census import census_job
+from combatlab.wargames.games import VERSION
 from combatlab.wargames.rules.definition import Game, Piece, PieceType, Terrain, load_game
 
 TANK_OPTIONS = 9, 11  # powers of ten, for the paper's "around 10^10"
@@ -24,10 +24,6 @@ _ROUGH = (
     Terrain("marsh", "m", 3, 0),
     Terrain("lake", "~", None, 0),
 )
-
-
-def family_job(members: int, seed: int) -> Job:
-    return Job("family", family, {}, members, seed, batch=1)
 
 
 @simulation("wargames.family", version=VERSION)
@@ -86,12 +82,12 @@ def tank(random: np.random.Generator) -> Game:
 def _of_tanks_size(game: Game) -> bool:
     """Measured as notebook 40 measures TANK: the options in random play, and the length of AGENT1's games."""
 
-    def counted(player: str, opening: int) -> pd.Series:
-        return census(range(_MEASURED_GAMES), 0, game.text(), encode(load_player(player))[0].tolist(), opening).mean()
-
-    wandering = counted("RANDOM", 0)
+    wandering, fighting = (
+        census_job("", game, player, _MEASURED_GAMES, 0).play(range(_MEASURED_GAMES)).mean()
+        for player in ("RANDOM", "AGENT1")
+    )
     wide = TANK_OPTIONS[0] <= math.log10(wandering["at_outset"] / wandering["plies"]) <= TANK_OPTIONS[1]
-    return wide and bool(TANK_PLIES[0] <= counted("AGENT1", 1)["plies"] <= TANK_PLIES[1])
+    return wide and bool(TANK_PLIES[0] <= fighting["plies"] <= TANK_PLIES[1])
 
 
 def _on_a_board(

@@ -21,15 +21,14 @@ from combatlab.wargames import (
     play_games,
     win_rate,
 )
-from combatlab.wargames.evolution import play_off_jobs, play_off_winners
-from combatlab.wargames.experiments import champions
-from combatlab.wargames.games import play_pairs
+from combatlab.wargames.evolution import Training, best_of, train
+from combatlab.wargames.games import duels, play_pairs
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
-from combatlab.wargames.players.extra import optimisers as coaching
-from combatlab.wargames.players.extra.optimisers import cma_es, gauntlet
+from combatlab.wargames.players.extra.optimisers import cma_es, league
 from combatlab.wargames.players.genetic import breed, genetic_algorithm, knockout
-from combatlab.wargames.settings import Evolution, YourGame
+from tests.wargames.sketch import notebook
 
+STARTS = "the setup", "random openings"
 GENES = len(ADVISORS)
 FOUNDERS = np.array([[1000] * GENES, [5000] * GENES])
 AGENT1 = np.array(load_agent("AGENT1").weights)
@@ -90,10 +89,20 @@ def test_both_optimisers_climb_with_one_tournament_a_generation(optimise):
     assert calls == [16] * 100
 
 
+def test_the_play_off_goes_by_games_then_score_then_hit_points():
+    pairs, drawn = [(0, 1), (0, 2), (1, 2)], [1, 0, 0]
+    assert best_of(3, pairs, np.array([[1, 900, 9], drawn, drawn, [0, -1, 0], drawn, drawn])) == 2
+    assert best_of(3, pairs, np.array([[1, -1, 9], drawn, drawn, drawn, drawn, drawn])) == 1
+    assert best_of(3, pairs, np.array([drawn, drawn, drawn, drawn, drawn, [1, 0, -1]])) == 2
+
+
 def test_the_play_off_picks_the_best_of_each_group():
     rows = pd.DataFrame([COWARD, AGENT1, COWARD, COWARD, COWARD, AGENT1], columns=ADVISORS)
-    history = rows.assign(game=range(6), generation=1)
-    winners = play_off_winners(history, 3, run_jobs(play_off_jobs("test", load_game("SIMPLE"), history, 3, 0)))
+
+    def play(jobs, title):
+        return run_jobs(jobs) if title == "play-offs" else rows.assign(game=range(6), generation=1)
+
+    winners, _ = train("test", load_game("SIMPLE"), Training(generations=1), 3, 2, 0, play)
     assert [winner.name for winner in winners] == ["run 1, generation 1", "run 5, generation 1"]
 
 
@@ -112,28 +121,28 @@ def test_evolution_learns_a_users_game():
 
 
 def test_the_finals_count_the_games_that_were_played():
-    settings = Evolution.parse({"repeats": 1, "games": 1, "variants": "GA"})
-    names = dict(zip(GAMES, ["GUARD", "AGENT1", "GUARD", "GUARD"], strict=True))
-    winners = {("GA", game): [load_agent(name)] for game, name in names.items()}
-    played = run_jobs(champions.cross_play(winners, settings))
-    table = champions.finals(played)
-    rivals = ["AGENT1", names["SIMPLE"], names["CHESSLIKE"], names["TANK"]]
-    results = [play_games(names["KING"], rival, "KING", games=2, opening=0)["result"] for rival in rivals]
-    losses = [(result == 0).sum() for result in results]
-    assert table.loc[0, "KING"].tolist() == [*losses[:2], sum((r == 1).sum() for r in results), *losses[2:]]
-    assert [claim.n for claim in conclusions.about_finals(table)] == [1] * 4
+    rivals = {"AGENT1": "AGENT1", "CHAMP1": "GUARD", "CHAMP3": "CHAMP3", "CHAMP4": "CHAMP4"}
+    pairings = [("CHAMP2", agent, {"repeat": 0, "opponent": name}) for name, agent in rivals.items()]
+    played = run_jobs([duels("finals", load_game("KING"), pairings, 2, 0, opening=0)])
+    row = notebook(42, four=GAMES).wins_in(played).loc["KING"]
+    results = np.array([play_games("CHAMP2", rival, "KING", games=2, opening=0)["result"] for rival in rivals.values()])
+    assert row[list(rivals)].tolist() == (results == 0).sum(axis=1).tolist()
+    assert (row["CHAMP2"], row["drawn"]) == ((results == 1).sum(), (results == 0.5).sum())
+    assert [claim.n for claim in conclusions.about_finals(conclusions.summarise(played, ["war_game"], "repeat"))] == [1]
 
 
 def test_a_champion_that_loses_to_one_rival_is_not_the_best():
     rows = [
         (game, start, rival, *((0.3, 0.2, 0.4) if (game, rival) == ("KING", "CHAMP4") else (0.9, 0.8, 1)), 20)
-        for game, start, rival in itertools.product(GAMES, champions.STARTS, FINALISTS)
+        for game, start, rival in itertools.product(GAMES, STARTS, FINALISTS)
         if rival != CHAMPIONS[game]
     ]
-    results = pd.DataFrame(rows, columns=["war_game", "start", "opponent", *stats.Estimate._fields])
+    results = pd.DataFrame(rows, columns=["war_game", "start", "opponent", *stats.Estimate._fields]).assign(
+        stalemates=0
+    )
     gains = results.drop_duplicates("war_game").assign(variant="GA")
     failed = [claim.claim for claim in conclusions.about_champions(results, gains) if claim.verdict != "replicated"]
-    assert failed == [f"KING: the champion is best at its own game, from {start}" for start in champions.STARTS]
+    assert failed == [f"KING: the champion is best at its own game, from {start}" for start in STARTS]
 
 
 @pytest.mark.parametrize(
@@ -142,8 +151,7 @@ def test_a_champion_that_loses_to_one_rival_is_not_the_best():
         (lambda: evolve("SIMPLE", method="CMA"), "did you mean 'CMA-ES'"),
         (lambda: evolve("SIMPLE", generations=0), "generations must be"),
         (lambda: evolve("SIMPLE", runs=0), "runs must be"),
-        (lambda: Evolution.parse({"repeats": 1000, "games": 100_000}), "lower repeats"),
-        (lambda: YourGame.parse({"definition": "nowhere.yaml"}), "cannot read nowhere.yaml"),
+        (lambda: evolve("nowhere.yaml"), "cannot read nowhere.yaml"),
     ],
 )
 def test_bad_arguments_are_refused(call, cause):
@@ -156,16 +164,14 @@ def test_the_shipped_champions_are_what_evolution_makes(game):
     assert load_agent(CHAMPIONS[game]).weights == evolve(game).weights
 
 
-def test_coaching_ranks_by_games_against_the_founders():
-    tournament = gauntlet(load_game("SIMPLE"), np.array([COWARD] * 2), np.random.default_rng(0))
-    assert tournament(np.array([AGENT1 if n == 11 else COWARD for n in range(16)]))[0] == 11
+def test_the_league_keeps_to_its_games_and_beats_a_founder_that_flees():
+    game, played = load_game("SIMPLE"), []
 
+    def play(*given):
+        played.append(len(given[1]))
+        return play_pairs(game, *given)
 
-@pytest.mark.parametrize("cure", [coaching.hall_of_fame, coaching.league])
-def test_a_cure_keeps_to_its_games_and_beats_a_founder_that_flees(cure, monkeypatch):
-    played = []
-    monkeypatch.setattr(coaching, "play_pairs", lambda *given: played.append(len(given[2])) or play_pairs(*given))
-    champion = cure(load_game("SIMPLE"), np.array([AGENT1 // 10, COWARD]), 3200, np.random.default_rng(0))
+    champion = league(game, np.array([AGENT1 // 10, COWARD]), 3200, play, np.random.default_rng(0))
     assert sum(played) == 3200
     assert win_rate(play_games(Agent("cured", champion), Agent("coward", COWARD), games=200)).low > 0.7
 

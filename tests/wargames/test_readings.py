@@ -11,17 +11,18 @@ from combatlab.wargames import (
     Agent,
     Position,
     conclusions,
+    evolution,
     explain,
+    family,
     load_agent,
     load_game,
     parse_game,
     play_games,
 )
-from combatlab.wargames.experiments import family, readings
 from combatlab.wargames.players.genetic import genetic_algorithm, knockout
-from combatlab.wargames.settings import Readings
-from tests.wargames.sketch import sketch
+from tests.wargames.sketch import notebook, sketch
 
+readings = notebook(44, runs=4, generations=100, seed=0)
 PLAIN = combinations(readings.POINTS, 1)[0]
 AGENT1 = np.array(load_agent("AGENT1").weights)
 
@@ -36,7 +37,7 @@ def test_the_plain_reading_keeps_the_games_and_a_free_horse_can_move():
 def test_raw_answers_count_whole_cells_pieces_and_hundreds_of_points():
     game = sketch("I.H.k", board="..f..", geometry="square")
     genes = np.ones((1, ADVISORS.index("movement.weight")), np.int64)
-    reasons = explain(Position.start(game), Agent("raw", readings.expressed(genes, "raw", game)[0]))
+    reasons = explain(Position.start(game), Agent("raw", genes[0] @ evolution.expression(genes.size, "raw", game)))
     staying = reasons.cells.set_index("column").loc[2] / 1000
     assert staying[["safety.terrain", "safety.friend_range", "safety.enemy_attackers"]].tolist() == [1, 2, 1]
     assert (staying["attack.king"], staying["movement.room"]) == (0.5, 0)
@@ -71,8 +72,10 @@ def test_random_weights_can_be_kept_from_being_negative():
 
 def test_a_whole_experiment_counts_its_finals_as_play_games_does(monkeypatch):
     made = {"SIMPLE": "GUARD", "KING": "CHAMP2", "CHESSLIKE": "CHAMP3", "TANK": "AGENT1"}
-    monkeypatch.setattr(readings, "_champion", lambda game, *_, **__: np.array(load_agent(made[game.name]).weights))
-    played = run_jobs(readings.reading_jobs({5: PLAIN | {"primary_advisors": "three"}}, 1, Readings.parse({})))
+    monkeypatch.setattr(evolution, "_champion", lambda game, *_, **__: np.array(load_agent(made[game.name]).weights))
+    played = run_jobs(
+        [readings.experiment("test", map(load_game, GAMES), PLAIN | {"primary_advisors": "three"}, 1, reading=5)]
+    )
     rivals = {"AGENT1": "AGENT1", "CHAMP1": "GUARD", "itself": "CHAMP2", "CHAMP3": "CHAMP3", "CHAMP4": "AGENT1"}
     for name, rival in rivals.items():
         results = play_games("CHAMP2", rival, "KING", games=2, opening=0)["result"].tolist()
@@ -80,7 +83,10 @@ def test_a_whole_experiment_counts_its_finals_as_play_games_does(monkeypatch):
         assert counts.iloc[0].tolist() == [results.count(result) for result in (1, 0.5, 0)]
     finals = played[~played["opponent"].isin(["itself", "RANDOM"])]
     assert finals[["wins", "draws", "losses"]].sum().sum() == 32
-    assert readings.by_repeat(played, "reading")["wins"].tolist() == [finals["wins"].sum()]
+    assert readings.by_repeat(played, "reading")[["wins", "stalemates"]].iloc[0].tolist() == [
+        finals["wins"].sum(),
+        finals["draws"].sum() / 32,
+    ]
 
 
 def test_the_familys_games_fit_the_text():
@@ -136,7 +142,12 @@ def test_the_verdict_on_size(options, tree, verdict):
         (game, player, measure, *stats.exact(value))
         for game in GAMES
         for player in ("RANDOM", "AGENT1")
-        for measure, value in {"at_outset": options, "log10_tree": tree, "plies": 16}.items()
+        for measure, value in {
+            "at_outset": options,
+            "log10_options": np.log10(options),
+            "log10_tree": tree,
+            "plies": 16,
+        }.items()
     ]
     sizes = pd.DataFrame(rows, columns=["war_game", "player", "measure", *stats.Estimate._fields])
     assert conclusions.on_size(sizes).verdict == verdict
@@ -148,11 +159,21 @@ def test_the_verdict_on_size(options, tree, verdict):
 
 @pytest.mark.parametrize(("tank", "verdict"), [(0.9, "holds"), (0.3, "holds in part")])
 def test_the_verdict_on_one_program_for_every_game(tank, verdict):
-    rows = [(game, result + member / 100) for game, result in (("KING", 0.9), ("TANK", tank)) for member in range(5)]
+    rows = [(game, result + member / 100) for game, result in (("KING", 0.9), ("TANK", tank)) for member in range(10)]
     assert conclusions.on_generality(pd.DataFrame(rows, columns=["war_game", "result"])).verdict == verdict
 
 
 def test_readings_share_one_spread():
-    summary = readings.mean_wins(pd.DataFrame({"reading": [7, 7, 3, 3], "wins": [10, 10, 18, 22]}))
+    summary = readings.mean_wins(pd.DataFrame({"reading": [7, 7, 3, 3], "wins": [20, 20, 8, 12], "stalemates": 0}))
     # The pooled variance is 8 / 2, and Student's t for two degrees of freedom is 4.303.
     assert summary["low"].tolist() == pytest.approx([10 - 4.303 * 2**0.5, 20 - 4.303 * 2**0.5], abs=0.01)
+    assert readings.mean_wins(pd.DataFrame({"reading": 0, "wins": [1, 30], "stalemates": 0})).loc[
+        0, ["low", "high"]
+    ].tolist() == [0, 32]
+
+
+@pytest.mark.parametrize("wins", [[20, 12, 27], [20] * 40, [12, 20, 28] * 4, [32] * 3])
+def test_a_clean_sweep_is_not_replicated_by_fewer_wins_or_few_repeats(wins):
+    _, sweep = conclusions.about_specialists(pd.DataFrame({"wins": wins, "at_home": 0.7}))
+    assert sweep.verdict != "replicated"
+    assert 0 <= sweep.low < sweep.high <= 32
