@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
+from combatlab.lab.stats import summarise, win_ratio
 from combatlab.point_costs import Matches, budget_lists, can_field, random_lists
 from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.players.table import (
@@ -42,7 +43,6 @@ from combatlab.wizard_wars.rules.units import (
 )
 
 ALL_PAIRINGS = tuple(itertools.product(HEURISTICS, repeat=2))
-PAIRS_OF_LISTS = 1200  # in each of the paper's twelve matchups
 
 _OPTIONS = {
     "calls": PAPER_CALLS,
@@ -92,6 +92,16 @@ class Series:
     def job(self, games: int, seed: int, **labels: Any) -> Job:
         batch = min(200, max(1, 2 * _CALLS_IN_A_BATCH // sum(self.calls)))
         return Job(f"wizard wars {self.stream}", play_series, asdict(self), games, seed, batch, labels)
+
+    def in_both_seats(self, games: int, seed: int, **labels: Any) -> list[Job]:
+        """Half of the games as they are, and half with the sides swapped; `seat` is where the first side sits."""
+        sides: Any = {name: [pair[::-1] for pair in getattr(self, name)] for name in ("matchups", "pairings", "armies")}
+        halves = (self, (games + 1) // 2), (replace(self, calls=self.calls[::-1], **sides), games // 2)
+        return [
+            replace(half, stream=f"{self.stream} {seat}", pairs_of_lists=None).job(count, seed, seat=seat, **labels)
+            for seat, (half, count) in enumerate(halves)
+            if count
+        ]
 
     def draw_up(self, rules: Rules, game: int, seed: int) -> "Fixture":
         lap, pair = divmod(game, self.pairs_of_lists * len(self.matchups)) if self.pairs_of_lists else (0, game)
@@ -186,8 +196,21 @@ def as_matches(games: pd.DataFrame) -> Matches:
         raise InputError("as_matches takes the table that wizard_wars.play_games returns, with all its columns")
     units = [column.removeprefix("first_") for column in games.columns if column.startswith("first_")]
     units = [unit for unit in units if f"second_{unit}" in games]
-    first, second = (games[[f"{side}_{unit}" for unit in units]] for side in ("first", "second"))
-    return Matches(units, first, second, games["result"], games["faction_1"].tolist(), games["faction_2"].tolist())
+    swapped = (games["side"] == "second").to_numpy() if "side" in games else np.zeros(len(games), bool)
+    lists = np.array([games[[f"{side}_{unit}" for unit in units]] for side in _SIDES])
+    factions = games[["faction_1", "faction_2"]].to_numpy(str).T
+    for both in (lists, factions):  # a row is seen from the first player, and a match from the first seat
+        both[:, swapped] = both[::-1, swapped]
+    return Matches(units, lists[0], lists[1], games["result"].mask(swapped, lambda won: 1 - won), *factions)
+
+
+def duel_summary(games: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """For each group of games `in_both_seats`: the first side's win rate in per cent, and the share of draws."""
+    scored = games.assign(score=games["result"].where(games["seat"] == 0, 1 - games["result"]))
+    drawn = games.assign(drawn=games["result"] == 0.5).groupby(by, sort=False)["drawn"].mean()
+    return summarise(scored, by, "score", lambda scores: win_ratio(scores).percent()).assign(
+        stalemates=drawn.to_numpy()
+    )
 
 
 def checked_options(first: str, second: str, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,8 +10,8 @@ import pandas as pd
 from combatlab.lab.jobs import Job
 from combatlab.lab.runner import count_workers
 from combatlab.point_costs import can_field
-from combatlab.wizard_wars.games import PAIRS_OF_LISTS, Series, play_lap
-from combatlab.wizard_wars.paper import UNCOSTED
+from combatlab.wizard_wars.games import Series, play_lap
+from combatlab.wizard_wars.paper import PAIRS_OF_LISTS, UNCOSTED
 from combatlab.wizard_wars.players.table import FAULTS, PAPER_CALLS
 from combatlab.wizard_wars.rules.units import BUDGET, FACTIONS, MIRRORS, RIVALS, UnitChanges, get_rules, unit_names
 from combatlab.wizard_wars.settings import Strength, Variations, WizardWars
