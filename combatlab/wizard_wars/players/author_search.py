@@ -49,6 +49,7 @@ from combatlab.wizard_wars.rules.state import (
     NOBODY,
     REINFORCE,
     RESTING,
+    SPELL,
     UNDECIDED,
     WIDTH,
     Setup,
@@ -69,6 +70,7 @@ NODE = np.dtype(
     + [(name, "i4") for name in ("visits", "action", "position", "width", "children", "tried")],
     align=True,
 )
+_END = -2
 _UNKNOWN = -1  # the width of a node whose position has not been needed yet
 
 # The two factors of UCB1's bonus, by visits. Single precision hides the last digit of the logarithm, in which maths
@@ -78,10 +80,10 @@ _URGE = np.sqrt(2 * np.log(np.arange(_TABULATED) + 1).astype(np.float32).astype(
 _DOUBT = 1 / np.sqrt(np.arange(_TABULATED) + EPSILON)
 
 
-@kernel
-def reply(state: State, setup: Setup, seat: Seat) -> int:
+@inlined
+def reply(state: State, setup: Setup, seat: Seat, memo: Any) -> int:
     """The opponent model's turn after an `end`; returns its calls."""
-    return script_turn(state, setup, seat, None) if state.outcome == UNDECIDED else 0
+    return script_turn(state, setup, seat, None, memo) if state.outcome == UNDECIDED else 0
 
 
 @inlined
@@ -92,7 +94,7 @@ def _recount_spells(state: State, setup: Setup, units: int) -> int:
         unit = lowest_bit(units)
         units &= units - 1
         ability = setup.ability[unit]
-        spells = count_bits(setup.ability_reach[ability, state.square[unit], 0] & state.targets[ability, 0])
+        spells = count_bits(setup.word_reach[state.square[unit], SPELL + ability] & state.targets[ability, 0])
         more += spells - state.n_spells[unit]
         state.n_spells[unit] = spells
     return more
@@ -102,21 +104,20 @@ def _recount_spells(state: State, setup: Setup, units: int) -> int:
 def _open_turn(state: State, setup: Setup) -> None:
     """Count the attacks and spells of a player who has not yet acted in this round."""
     units, enemies = setup.army[state.player] & state.alive, state.occupied[state.player ^ 1, 0]
-    state.ready = units & setup.casters & ~state.timers[0, RESTING]
-    for unit in range(MAX_UNITS):
-        state.n_attacks[unit] = state.n_spells[unit] = 0
+    state.ready = ready = units & setup.casters & ~state.timers[0, RESTING]
+    find_all_targets(state, setup)
     movers = deeds = 0
     while units:
         unit = lowest_bit(units)
         units &= units - 1
-        square, aim = state.square[unit] & 63, natural(max(state.range[unit], 0))
-        attacks = count_bits(setup.attack_reach[aim, square, 0] & enemies)
-        state.aim[unit], state.n_attacks[unit] = aim, attacks
+        square, aim, ability = state.square[unit], natural(max(state.range[unit], 0)), setup.ability[unit]
+        attacks = count_bits(setup.word_reach[square, aim] & enemies)
+        spells = choose(
+            ready >> unit & 1 != 0, count_bits(setup.word_reach[square, SPELL + ability] & state.targets[ability, 0]), 0
+        )
+        state.aim[unit], state.n_attacks[unit], state.n_spells[unit] = aim, attacks, spells
         movers |= (state.movement[unit] > 0) << square
-        deeds += attacks
-    if state.ready:
-        find_all_targets(state, setup)
-        deeds += _recount_spells(state, setup, state.ready)
+        deeds += attacks + spells
     state.movers[0], state.n_deeds = movers, deeds
 
 
@@ -129,59 +130,62 @@ def _wander(state: State, setup: Setup, depth: int, luck: int, rng: RandomState)
     along, across = setup.vertical, setup.horizontal
     movers, enemies = state.movers[0], state.occupied[state.player ^ 1, 0]
     empty, deeds, ready, deed = ~(state.occupied[state.player, 0] | enemies), state.n_deeds, state.ready, -1
+    helpers = ready & setup.helpers
     while depth < ROLLOUT:
-        up, down = movers & (empty >> WIDTH) & along, (movers >> WIDTH) & empty & along
-        right, left = movers & (empty >> 1) & across, (movers >> 1) & empty & across
-        ups, rights = count_bits(up), count_bits(right)
+        up, down = movers & (empty >> WIDTH) & along, movers & (empty & along) << WIDTH
+        right, left = movers & (empty >> 1) & across, movers & (empty & across) << 1
+        ups = count_bits(up)
         straight = ups + count_bits(down)
-        steps = straight + rights + count_bits(left)
+        steps = straight + count_bits(right) + count_bits(left)
         n = (luck * (steps + deeds + 1)) >> 32
         luck = draw(rng)  # an action ahead, so that a mispredicted branch does not wait for it
         depth += 1
+        if n == steps + deeds:  # a test of its own spares the processor a second wrong guess
+            deed = _END
+            break
         if n >= steps:
             deed = n - steps
             break
-        sideways = n >= straight
-        forwards = choose(sideways, rights, ups)
-        n = choose(sideways, n - straight, n)
-        back = n >= forwards
-        lowers = choose(back, choose(sideways, left, down), choose(sideways, right, up))
-        lower, length = nth_bit(lowers, choose(back, n - forwards, n)), choose(sideways, 1, WIDTH)
-        origin, square = (lower + choose(back, length, 0)) & 63, (lower + choose(back, 0, length)) & 63
-
-        unit, moved = state.occupant[origin], 1 << origin | 1 << square
-        movement = state.movement[unit] - 1
-        attacks = count_bits(setup.attack_reach[state.aim[unit], square, 0] & enemies)
-        deeds += attacks - state.n_attacks[unit]
-        movers ^= 1 << origin | (movement > 0) << square
+        rights = straight + count_bits(right)
+        origins = choose(n < straight, choose(n < ups, up, down), choose(n < rights, right, left))
+        way = choose(n < straight, choose(n < ups, WIDTH, -WIDTH), choose(n < rights, 1, -1))
+        origin = nth_bit(origins, n - choose(n < straight, ups * (n >= ups), choose(n < rights, straight, rights)))
+        unit, square = state.occupant[origin], natural(origin + way)
+        movement, ability, moved = state.movement[unit] - 1, setup.ability[unit], 1 << origin | 1 << square
+        attacks = count_bits(setup.word_reach[square, state.aim[unit]] & enemies)
+        targets = choose(ready >> unit & 1 != 0, state.targets[ability, 0], 0)
+        spells = count_bits(setup.word_reach[square, SPELL + ability] & targets)
+        deeds += attacks + spells - state.n_attacks[unit] - state.n_spells[unit]
+        state.n_attacks[unit], state.n_spells[unit] = attacks, spells
+        movers ^= choose(movement > 0, moved, 1 << origin)
         empty ^= moved
-        state.n_attacks[unit], state.movement[unit], state.square[unit] = attacks, movement, square
+        state.movement[unit], state.square[unit] = movement, square
         state.occupant[origin], state.occupant[square] = NOBODY, unit
-        if ready:
+        if helpers:
             state.targets[HEAL, 0] ^= moved
             state.targets[REINFORCE, 0] ^= moved & ((state.timers[0, REINFORCE] >> unit & 1) - 1)
-            deeds += _recount_spells(state, setup, ready & (setup.helpers | 1 << wide(unit)))
+            deeds += _recount_spells(state, setup, helpers)
     state.movers[0], state.occupied[state.player, 0], state.n_deeds = movers, ~empty ^ enemies, deeds
     return depth, luck, deed
 
 
 @inlined
-def roll_out(state: State, setup: Setup, seat: Seat, depth: int, rng: RandomState) -> int:
+def roll_out(state: State, setup: Setup, seat: Seat, memo: Any, depth: int, rng: RandomState) -> int:
     """Play on until the search is `ROLLOUT` own actions deep; return the calls. `n_legal` is then stale."""
     calls, luck = -depth, draw(rng)
     while depth < ROLLOUT and state.outcome == UNDECIDED:
         if fits_a_word(state, setup):
             depth, luck, deed = _wander(state, setup, depth, luck, rng)
-            if deed == state.n_deeds:
+            if deed == _END:
                 pass_turn(state, setup)
-                calls += reply(state, setup, seat)
+                calls += reply(state, setup, seat, memo)
                 _open_turn(state, setup)
             elif deed >= 0:
                 play_deed(state, setup, deed)
         else:
             action, luck, depth = (luck * state.n_legal) >> 32, draw(rng), depth + 1
             if advance(state, setup, action):
-                calls += reply(state, setup, seat)
+                calls += reply(state, setup, seat, memo)
                 count_legal(state, setup)
     return calls + depth
 
@@ -254,33 +258,44 @@ def _list_in_engine_order(state: State, setup: Setup, nodes: Any) -> None:
 
 
 @inlined
-def _start(node: Any, position: int) -> None:
+def _start(node: Any) -> None:
     node.total, node.mean, node.doubt = 0.0, 0.0, _DOUBT[0]
     node.visits, node.children, node.tried = 0, 0, 0
-    node.position, node.width = position, _UNKNOWN
+    node.position, node.width = 0, _UNKNOWN
 
 
 @kernel
-def _work_out(positions: Records, setup: Setup, seat: Seat, parent: Any, node: Any) -> int:
+def _work_out(positions: Records, setup: Setup, seat: Seat, memo: Any, used: Any, parent: Any, node: Any) -> int:
     """Play a node's action to get its position; return the calls of the opponent model's reply."""
-    state: State = positions[natural(node.position)]
+    node.position = used[2]
+    used[2] += 1
+    state: State = positions[len(positions) - 1]
     copy_record(state, positions[natural(parent.position)])
     calls = 0
     if play_nth(state, setup, wide(node.action)):
-        calls = reply(state, setup, seat)
+        calls = reply(state, setup, seat, memo)
         count_legal(state, setup)
+    copy_record(positions[natural(node.position)], state)
     node.width = state.n_legal * (state.outcome == UNDECIDED)
     return calls
 
 
 @kernel
 def _search(
-    positions: Records, setup: Setup, seat: Seat, tree: Any, used: Any, path: Any, ordered: bool, rng: RandomState
+    positions: Records,
+    setup: Setup,
+    seat: Seat,
+    memo: Any,
+    tree: Any,
+    used: Any,
+    path: Any,
+    ordered: bool,
+    rng: RandomState,
 ) -> int:
     """Grow the tree under `path[0]`, and return the number of iterations.
 
-    `used` counts the nodes and the positions that are taken. The last position is scratch space. The root's children
-    are added as they stand if `ordered`, and all others in a random order.
+    `used` counts the places for nodes, the nodes and the positions that are taken. The last position is scratch space.
+    The root's children are added as they stand if `ordered`, and all others in a random order.
     """
     state: State = positions[len(positions) - 1]
     root = tree[path[0]]
@@ -289,14 +304,14 @@ def _search(
     while calls < seat.budget and iterations < seat.budget and repeats < MOST_REPEATS:
         if iterations & 1023 == 0:
             heed_interrupt()
-        node, depth = root, 0
+        node, depth, known = root, 0, used[2]
         while node.width and node.tried == node.width and depth < ROLLOUT:
             depth += 1
             path[depth] = _most_promising(tree, node, draw(rng))
             node = tree[natural(path[depth])]
 
         if node.width == _UNKNOWN:
-            _work_out(positions, setup, seat, tree[natural(path[depth - 1])], node)
+            _work_out(positions, setup, seat, memo, used, tree[natural(path[depth - 1])], node)
         if node.width and depth < ROLLOUT and used[0] + node.width <= len(tree) and used[1] < len(positions) - 1:
             if not node.children:
                 node.children = used[0]
@@ -309,18 +324,20 @@ def _search(
                 other = tree[natural(added + below(rng, node.width - node.tried))]
                 child.action, other.action = other.action, child.action
             node.tried += 1
-            _start(child, used[1])
+            _start(child)
             used[1] += 1
             calls += 1
             # Most children are never visited. Only an `end` must be played at once, since its reply costs calls.
             if node.tried == 1 or child.action == node.width - 1 or seat.mended & FIRST_CHILD:
-                calls += _work_out(positions, setup, seat, node, child)
+                calls += _work_out(positions, setup, seat, memo, used, node, child)
             depth += 1
             path[depth] = added if seat.mended & FIRST_CHILD else node.children
 
         leaf = path[depth]
-        copy_record(state, positions[natural(tree[natural(leaf)].position)])
-        calls += roll_out(state, setup, seat, depth, rng)
+        position = tree[natural(leaf)].position
+        if position < known or position != used[2] - 1:  # else it was just worked out, in the scratch space
+            copy_record(state, positions[natural(position)])
+        calls += roll_out(state, setup, seat, memo, depth, rng)
         if seat.strict and calls > seat.budget:
             calls = seat.budget
             break
@@ -345,6 +362,7 @@ def play(
     seats: Records,
     positions: Records,
     tree: Any,
+    memo: Any,
     used: Any,
     path: Any,
     log: Log,
@@ -364,15 +382,15 @@ def play(
         if state.n_legal > 1:
             ordered = used[0] == 0
             if not 0 < used[0] <= len(tree) // 2 or used[1] > len(positions) // 2:
-                _start(tree[0], 0)
-                path[0], used[0], used[1] = 0, 1, 1
+                _start(tree[0])
+                path[0], used[0], used[1], used[2] = 0, 1, 1, 1
             root = tree[path[0]]
             copy_record(positions[root.position], state)
             root.width = state.n_legal
             if ordered:
                 _list_in_engine_order(state, setup, tree[1:])
                 root.children, used[0] = 1, 1 + root.width
-            iterations = _search(positions, setup, seat, tree, used, path, ordered, rng)
+            iterations = _search(positions, setup, seat, memo, tree, used, path, ordered, rng)
             path[0] = _most_visited(tree, root, draw(rng))
             action, child = tree[path[0]].action, path[0] - root.children
         if count < len(log):

@@ -86,7 +86,7 @@ def _grow_tree(
             calls += 1
             if play_nth(state, setup, action):
                 if state.outcome == UNDECIDED:
-                    calls += script_turn(state, setup, seat, None)
+                    calls += script_turn(state, setup, seat, None, None)
                 count_legal(state, setup)
             if state.outcome != UNDECIDED:
                 break

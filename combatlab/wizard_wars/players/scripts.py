@@ -23,6 +23,7 @@ from combatlab.wizard_wars.rules.engine import attack_range, fits_a_word, pass_t
 from combatlab.wizard_wars.rules.state import (
     ATTACK,
     END,
+    MAX_UNITS,
     MOVE,
     NOBODY,
     SQUARES,
@@ -30,16 +31,26 @@ from combatlab.wizard_wars.rules.state import (
     WIDTH,
     Setup,
     State,
+    above,
     choose,
     contains,
     highest_bit,
     inlined,
-    least,
-    positive,
+    weakest,
     wide,
 )
 
 _NONE = 1 << 40  # larger than any key
+
+# A place in the memo holds the last few marches that began alike: what each saw of the enemy, and how it ended.
+_WAYS, _MEMO_BITS = 4, 9
+MEMO_SIZE = 1 << _MEMO_BITS
+MARCHES = np.dtype(
+    [(name, "i8", (_WAYS,)) for name in ("seen", "check", "occupied")]
+    + [("steps", "i2", (_WAYS,)), ("threat", "i1", (_WAYS,)), ("oldest", "i1"), ("spare", "i1", (19,))]
+    + [("units", "u1", (MAX_UNITS, _WAYS, 2))]
+)
+_FACTORS = np.random.SeedSequence(0).generate_state(MAX_UNITS + 1, np.uint64).view(np.int64) | 1
 
 
 def _ranks(kind: str) -> NDArray[np.uint8]:
@@ -119,21 +130,22 @@ def _lowest_id(state: State, squares: int) -> int:
 
 
 @inlined
-def _march(state: State, setup: Setup, units: int, prey: int, armed: int, log: Any, calls: int) -> tuple[int, int]:
+def _march(state: State, setup: Setup, units: int, prey: int, armed: int, log: Any, calls: int) -> tuple[int, ...]:
     """Take `_best_step`s until an armed unit has a target or no step is left, on a board that `fits_a_word`.
 
-    A third of the search's time goes here, so each step is found from sets of squares, without a branch. Returns the
-    set of the unit that has a target, and the new `calls`.
+    Returns the set of the unit that has a target, the new `calls`, and the squares on which an enemy, there or not,
+    could have changed the march.
     """
     across, along = setup.horizontal, setup.vertical
     movers, enemies = state.occupied[state.player, 0], state.occupied[state.player ^ 1, 0]
-    empty, goal, threat = ~(movers | enemies), wide(state.square[prey]), 0
-    units &= ~(positive(state.action_points) & positive(state.movement))
+    empty, goal, threat, seen = ~(movers | enemies), wide(state.square[prey]), 0, 0
+    units &= ~(above(state.action_points, 0) & above(state.movement, 0))
     while units:
         movers ^= 1 << state.square[lowest_bit(units)]
         units &= units - 1
     while True:
         ends = (movers & along) << WIDTH | (movers >> WIDTH) & along | (movers & across) << 1 | (movers >> 1) & across
+        seen |= ends & enemies
         ends &= empty
         if not ends:
             break
@@ -153,21 +165,62 @@ def _march(state: State, setup: Setup, units: int, prey: int, armed: int, log: A
         state.occupant[origin], state.occupant[square] = NOBODY, unit
         note(log, calls, MOVE, unit, square)
         calls += 1
-        if armed and setup.attack_reach[natural(state.range[unit] & -(armed >> unit & 1)), square, 0] & enemies:
+        reach = setup.word_reach[square, natural(state.range[unit] & -(armed >> unit & 1))]
+        seen |= 1 << square | reach
+        if reach & enemies:
             threat = 1 << unit
             break
     state.occupied[state.player, 0] = ~empty ^ enemies
-    return threat, calls
+    return threat, calls, seen
 
 
-@kernel
-def play_author_script(state: State, setup: Setup, mended: int, log: Any) -> int:
+@inlined
+def _recall_march(state: State, setup: Setup, units: int, prey: int, armed: int, memo: Any) -> tuple[int, int]:
+    """`_march`, which five times in six is one that the search has met before. Returns its threat and its steps.
+
+    A march is known by a 64-bit hash of the army and its goal, and by the enemies on the squares that it saw.
+    """
+    key, rest = wide(state.square[prey]) * _FACTORS[MAX_UNITS], units
+    while rest:
+        unit = lowest_bit(rest)
+        rest &= rest - 1
+        steps, aim = state.movement[unit] * (state.action_points[unit] > 0), state.range[unit] & -(armed >> unit & 1)
+        key += (state.square[unit] + (steps << 6) + (aim << 11) + (1 << 15)) * _FACTORS[unit]
+    known, found = memo[natural(key >> 64 - _MEMO_BITS & MEMO_SIZE - 1)], 0
+    enemies = state.occupied[state.player ^ 1, 0]
+    for other in range(_WAYS):
+        found |= (enemies & known.seen[other] ^ key == known.check[other]) << other
+    if found:
+        way = lowest_bit(found)
+        state.occupied[state.player, 0], rest = known.occupied[way], units
+        while rest:
+            state.occupant[state.square[lowest_bit(rest)]] = NOBODY
+            rest &= rest - 1
+        while units:
+            unit = lowest_bit(units)
+            units &= units - 1
+            state.square[unit], state.movement[unit] = known.units[unit, way, 0], known.units[unit, way, 1]
+            state.occupant[known.units[unit, way, 0]] = unit
+        return 1 << known.threat[way] >> 1, wide(known.steps[way])
+    way = known.oldest = known.oldest + 1 & _WAYS - 1
+    threat, steps, seen = _march(state, setup, units, prey, armed, None, wide(0))
+    known.seen[way], known.check[way], known.steps[way] = seen, enemies & seen ^ key, steps
+    known.occupied[way], known.threat[way] = state.occupied[state.player, 0], highest_bit(threat << 1 | 1)
+    while units:
+        unit = lowest_bit(units)
+        units &= units - 1
+        known.units[unit, way, 0], known.units[unit, way, 1] = state.square[unit], state.movement[unit]
+    return threat, steps
+
+
+@inlined
+def _play_author_script(state: State, setup: Setup, mended: int, log: Any, memo: Any) -> int:
     """Play the rest of a turn; return the number of actions, which go to `log` unless it is None."""
     own = setup.army[state.player] & state.alive
     hunted = ~own if mended & OWN_GOAL else -1
     armed = own if mended & FEW_ATTACK else own & setup.piercers
     if armed:
-        armed &= positive(state.action_points) & positive(state.range) & ~state.attacked
+        armed &= above(state.action_points, 0) & above(state.range, 0) & ~state.attacked
     threats, calls = armed, 0
     while True:
         while threats:
@@ -180,9 +233,13 @@ def play_author_script(state: State, setup: Setup, mended: int, log: Any) -> int
                     return calls
                 threats ^= 1 << unit
                 armed ^= 1 << unit
-        prey = least(state.health, hunted & state.alive)
+        prey = weakest(state, hunted & state.alive)
         if fits_a_word(state, setup) and not mended & RETREAT:
-            threats, calls = _march(state, setup, own, prey, armed, log, calls)
+            if memo is None:
+                threats, calls, _ = _march(state, setup, own, prey, armed, log, calls)
+            else:
+                threats, steps = _recall_march(state, setup, own, prey, armed, memo)
+                calls += steps
             if not threats:
                 break
         else:
@@ -219,7 +276,7 @@ def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
     """
     enemies = setup.army[state.player ^ 1]
     units = setup.army[state.player] & state.alive
-    prey = least(state.health, enemies & state.alive)
+    prey = weakest(state, enemies & state.alive)
     calls = 0
     while units:
         unit = lowest_bit(units)
@@ -245,7 +302,7 @@ def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
             if strike(state, setup, unit, target):
                 if state.outcome != UNDECIDED:
                     return calls
-                prey = least(state.health, enemies & state.alive)
+                prey = weakest(state, enemies & state.alive)
             elif state.health[target] * 64 + target < state.health[prey] * 64 + prey:
                 prey = target
     note(log, calls, END, 0, 0)
@@ -253,9 +310,9 @@ def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
     return calls + 1
 
 
-@inlined
-def script_turn(state: State, setup: Setup, seat: Seat, log: Any) -> int:
+@kernel
+def script_turn(state: State, setup: Setup, seat: Seat, log: Any, memo: Any) -> int:
     """Play the rest of a turn; return the number of actions, which go to `log` unless it is None."""
     if seat.model == AUTHOR_SCRIPT:
-        return play_author_script(state, setup, seat.mended, log)
+        return _play_author_script(state, setup, seat.mended, log, memo)
     return play_script(state, setup, seat.model, log)

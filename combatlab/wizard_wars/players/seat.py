@@ -84,7 +84,7 @@ def evaluate(state: State, setup: Setup, player: int, weights: NDArray[np.float6
     own, enemies = setup.army[player] & state.alive, setup.army[enemy] & state.alive
     king, enemy_king = setup.king[player], setup.king[enemy]
 
-    covered = last_covered = 0
+    covered = last_covered = health = enemy_health = distance = 0
     units = own & setup.supports
     while units:
         reach = setup.support_reach[state.square[lowest_bit(units)]]
@@ -93,14 +93,16 @@ def evaluate(state: State, setup: Setup, player: int, weights: NDArray[np.float6
     supported = count_bits(covered & state.occupied[player, 0]) + (last_covered & state.occupied[player, 1])
     # As in the author's engine, the supports count among the supported, but not in the number that divides them.
 
-    health = enemy_health = distance = 0
-    to_enemy_king = setup.grid_distance[state.square[enemy_king]]
-    for unit in range(lowest_bit(setup.army[player]), lowest_bit(setup.army[player]) + count_bits(setup.army[player])):
-        lives = -((own >> unit) & 1)
-        health += state.health[unit] & lives
-        distance += (to_enemy_king[state.square[unit]] - state.range[unit]) & lives
-    for unit in range(lowest_bit(setup.army[enemy]), lowest_bit(setup.army[enemy]) + count_bits(setup.army[enemy])):
-        enemy_health += max(state.health[unit], 0)
+    units, to_enemy_king = own, setup.grid_distance[state.square[enemy_king]]
+    while units:
+        unit = lowest_bit(units)
+        units &= units - 1
+        health += state.health[unit]
+        distance += to_enemy_king[state.square[unit]] - state.range[unit]
+    units = enemies
+    while units:
+        enemy_health += state.health[lowest_bit(units)]
+        units &= units - 1
 
     total = weights[0] * (count_bits(own) / count_bits(setup.army[player]))
     total += weights[1] * ((health - state.health[king]) / setup.full_health[player])

@@ -3,6 +3,7 @@
 Each kind of player has a kernel of its own, which is compiled when a game first needs it.
 """
 
+import mmap
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.seeds import RandomState
-from combatlab.wizard_wars.players import author_search, mcts, seat
+from combatlab.wizard_wars.players import author_search, mcts, scripts, seat
 from combatlab.wizard_wars.players.seat import HEURISTICS, Log, Records
 from combatlab.wizard_wars.rules.position import set_up
 from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, STATE, UNDECIDED
@@ -65,7 +66,7 @@ class Table:
         self.log: Log = np.zeros((logged_actions, len(seat.LOGGED)), np.int64)  # of the last game
         self.calls = [0, 0]  # of each seat in the last game
         self._path = np.zeros(seat.ROLLOUT + 1, np.int64)
-        self._used = np.zeros(2, np.int64)
+        self._used = np.zeros(3, np.int64)
         self._planned: list[list[int]] = []  # what is left of the turn that `decide` last planned
 
     def play(self, rules: Rules, pieces: Sequence[Piece], players: Sequence[Player], seed: int) -> Outcome:
@@ -109,10 +110,8 @@ class Table:
         rng: RandomState,
     ) -> int:
         if kind == seat.AUTHOR_SEARCH:
-            positions, tree = self._author_memory
-            return author_search.play(
-                states, setups, seats, positions, tree, self._used, self._path, log, count, most, rng
-            )
+            memory = *self._author_memory, self._used, self._path
+            return author_search.play(states, setups, seats, *memory, log, count, most, rng)
         if kind == seat.MCTS:
             return mcts.play(states, setups, seats, self._tree, self._used, self._path, log, count, most, rng)
         if kind == seat.STRONG:
@@ -130,5 +129,11 @@ class Table:
         return np.empty(mcts.TREE_SIZE, mcts.NODE)
 
     @cached_property
-    def _author_memory(self) -> tuple[Records, Records]:
-        return np.empty(author_search.POSITIONS, STATE), np.empty(author_search.TREE_SIZE, author_search.NODE)
+    def _author_memory(self) -> tuple[Records, Records, Records]:
+        tree = _zeros(author_search.TREE_SIZE, author_search.NODE)
+        return _zeros(author_search.POSITIONS, STATE), tree, _zeros(scripts.MEMO_SIZE, scripts.MARCHES)
+
+
+def _zeros(count: int, kind: np.dtype[np.void]) -> Records:
+    """Fresh pages, taken only as they are touched. Records that start on a cache line are much quicker to copy."""
+    return np.frombuffer(mmap.mmap(-1, count * kind.itemsize, access=mmap.ACCESS_COPY), kind)

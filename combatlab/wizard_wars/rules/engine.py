@@ -18,7 +18,6 @@ from combatlab.wizard_wars.rules.state import (
     END,
     HEAL,
     HEALING,
-    MAX_UNITS,
     MOVE,
     NO_ABILITY,
     NOBODY,
@@ -248,22 +247,19 @@ def _count_unit(state: State, setup: Setup, unit: int) -> None:
 
 
 @inlined
-def _find_targets(state: State, ability: int, player: int, immune: int) -> None:
-    state.targets[ability, 0] = state.occupied[player, 0]
-    state.targets[ability, 1] = state.occupied[player, 1]
-    while immune:
-        flip(state.targets[ability], state.square[lowest_bit(immune)], 1)
-        immune &= immune - 1
-
-
-@inlined
 def find_all_targets(state: State, setup: Setup) -> None:
-    player, enemy = state.player, state.player ^ 1
+    player, enemy, affected = state.player, state.player ^ 1, state.timers[0]
+    for word in range(2):
+        state.targets[REINFORCE, word] = state.targets[HEAL, word] = state.occupied[player, word]
+        state.targets[DISARM, word] = state.targets[CURSE, word] = state.occupied[enemy, word]
     own, enemies = setup.army[player] & state.alive, setup.army[enemy] & state.alive
-    _find_targets(state, REINFORCE, player, own & state.timers[0, REINFORCE])
-    _find_targets(state, DISARM, enemy, enemies & state.timers[0, DISARM])
-    _find_targets(state, CURSE, enemy, enemies & state.timers[0, CURSE])
-    _find_targets(state, HEAL, player, 0)
+    immune = own & affected[REINFORCE] | enemies & (affected[DISARM] | affected[CURSE])
+    while immune:
+        unit = lowest_bit(immune)
+        immune &= immune - 1
+        flip(state.targets[REINFORCE], state.square[unit], own >> unit & 1)
+        flip(state.targets[DISARM], state.square[unit], (enemies & affected[DISARM]) >> unit & 1)
+        flip(state.targets[CURSE], state.square[unit], (enemies & affected[CURSE]) >> unit & 1)
     # War Cry reaches only its caster, and wears off before it is ready again.
     state.targets[WAR_CRY, 0], state.targets[WAR_CRY, 1] = -1, 1
 
@@ -273,8 +269,6 @@ def count_legal(state: State, setup: Setup) -> None:
     """Count the legal actions from nothing."""
     own, enemy = setup.army[state.player] & state.alive, state.player ^ 1
     find_all_targets(state, setup)
-    for unit in range(MAX_UNITS):
-        state.n_attacks[unit] = state.n_spells[unit] = 0
     ready = movers = last_mover = deeds = 0
     while own:
         unit = lowest_bit(own)
@@ -304,10 +298,15 @@ def _nth_step(state: State, n: int) -> tuple[int, int]:
 
 @inlined
 def _nth_deed(state: State, setup: Setup, n: int) -> tuple[int, int, int]:
-    unit = lowest_bit(setup.army[state.player])
-    while n >= state.n_attacks[unit] + state.n_spells[unit]:
-        n -= state.n_attacks[unit] + state.n_spells[unit]
-        unit += 1
+    units = rest = setup.army[state.player] & state.alive
+    beyond, passed = -1 - n, 0
+    while rest:  # all of them, since the processor cannot guess where to stop
+        deeds = state.n_attacks[lowest_bit(rest)] + state.n_spells[lowest_bit(rest)]
+        rest &= rest - 1
+        beyond += deeds
+        passed -= beyond >> 63
+        n -= deeds & beyond >> 63
+    unit = nth_bit(units, passed)
     square, ability = state.square[unit], setup.ability[unit]
     if n < state.n_attacks[unit]:
         reach = setup.attack_reach[natural(state.range[unit]), square]

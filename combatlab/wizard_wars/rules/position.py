@@ -91,6 +91,8 @@ def _tables(rules: Rules) -> NDArray[np.uint8]:
     for ability, reach in ((layout.REINFORCE, 3), (layout.HEAL, 3), (layout.DISARM, 2), (layout.CURSE, 3)):
         setup["ability_reach"][ability] = _pack(steps <= 2 if rules.edge_rule else reach**2 >= _SQUARED)
     setup["ability_reach"][layout.WAR_CRY] = _pack(_GRID == 0)
+    reaches = np.concatenate([setup["attack_reach"], setup["ability_reach"]])
+    setup["word_reach"][:, : len(reaches)] = reaches[:, :64, 0].T
 
     for square in range(SQUARES):
         around = np.flatnonzero(neighbours[square]).tolist()

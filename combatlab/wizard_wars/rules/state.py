@@ -14,7 +14,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from combatlab.lab.bits import count_bits, nth_bit
+from combatlab.lab.bits import count_bits, lowest_bit, nth_bit
 from combatlab.lab.jit import kernel
 
 WIDTH, HEIGHT = 5, 13
@@ -22,6 +22,7 @@ SQUARES = WIDTH * HEIGHT
 MAX_ARMY = 24  # king included
 MAX_UNITS = 2 * MAX_ARMY
 MAX_RANGE = 13  # covers the whole board
+SPELL = MAX_RANGE + 1
 
 # The first four leave an effect on their target, and their numbers also index `timers`.
 REINFORCE, WAR_CRY, DISARM, CURSE, HEAL, NO_ABILITY = range(6)
@@ -44,6 +45,7 @@ SETUP = np.dtype(
         # The rule set, as tables.
         ("attack_reach", "i8", (MAX_RANGE + 1, SQUARES, 2)),
         ("ability_reach", "i8", (NO_ABILITY + 1, SQUARES, 2)),
+        ("word_reach", "i8", (64, 24)),  # [square, range or SPELL + ability]: those two without square 64
         ("support_reach", "i8", (SQUARES, 2)),
         ("vertical", "i8"),  # bit s: a step between s and s + 5 is allowed
         ("horizontal", "i8"),  # bit s: a step between s and s + 1 is allowed
@@ -96,8 +98,8 @@ STATE = np.dtype(
         ("ready", "i8"),  # units that can cast
         ("movers", "i8", (2,)),
         ("steps", "i8", (4,)),  # by direction; a step's bit is the lower of its two squares
-        ("steps_before", "i4", (4,)),  # how many steps the earlier directions have
         ("targets", "i8", (NO_ABILITY + 1, 2)),
+        ("steps_before", "u1", (4,)),  # how many steps the earlier directions have
         ("aim", "u1", (MAX_UNITS,)),  # a unit's range, or 0 if it cannot attack now
         ("n_attacks", "i1", (MAX_UNITS,)),
         ("n_spells", "i1", (MAX_UNITS,)),
@@ -162,32 +164,29 @@ def _lanes(context: Any, builder: Any, kind: Any, row: Any) -> Any:
     return builder.load(builder.bitcast(data, _BYTES.as_pointer()), align=1)
 
 
-def _positive(typing: Any, row: Any) -> Any:
+def _above(typing: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(builder.icmp_signed(">", _lanes(context, builder, row, args[0]), _BYTES(0)), _WORD)
+        one = builder.insert_element(_BYTES(0), args[1], _WORD(0))
+        everywhere = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), 64)(0))
+        return builder.bitcast(builder.icmp_signed(">", _lanes(context, builder, row, args[0]), everywhere), _WORD)
 
-    return types.int64(row), generate
-
-
-def _least(typing: Any, row: Any, among: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        chosen = builder.bitcast(args[1], ir.VectorType(ir.IntType(1), 64))
-        values = builder.select(chosen, _lanes(context, builder, row, args[0]), _BYTES(127))
-        kind = ir.FunctionType(_BYTES.element, [_BYTES])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.umin.v64i8")
-        lowest = builder.insert_element(_BYTES(0), builder.call(reduce, [values]), ir.IntType(32)(0))
-        everywhere = builder.shuffle_vector(lowest, lowest, ir.VectorType(ir.IntType(32), 64)(0))
-        return builder.cttz(builder.bitcast(builder.icmp_signed("==", values, everywhere), _WORD), cgutils.true_bit)
-
-    return types.int64(row, types.int64), generate
+    return types.int64(row, types.int8), generate
 
 
 wide = cast(Callable[[Any], int], np.int64)  # a callee is compiled again for each type of number that it is given
 highest_bit: Callable[[int], int] = _intrinsic(_highest_bit)  # of a word that is not 0
 choose: Callable[[bool, int, int], int] = _intrinsic(_choose)  # `this if condition else that`, never as a branch
-positive: Callable[[Any], int] = _intrinsic(_positive)  # the set of a row's places that hold more than 0; mask it
-least: Callable[[Any, int], int] = _intrinsic(_least)  # the first place of a set that holds its least value, 0 to 126
+above: Callable[[Any, int], int] = _intrinsic(_above)  # the set of a row's places that hold more than a value; mask it
 copy_record: Callable[[Any, Any], None] = _intrinsic(_copy_record)  # unrolled, which a state is small enough for
+
+
+@inlined
+def weakest(state: State, units: int) -> int:
+    """The first of these living units with the least health, which is nearly always a small number."""
+    health = 1
+    while not units & ~above(state.health, health):
+        health += 1
+    return lowest_bit(units & ~above(state.health, health))
 
 
 @inlined

@@ -58,5 +58,5 @@ def play_script(states: Records, setups: Records, seats: Records, log: Log, coun
         seat: Seat = seats[state.player]
         if seat.kind != SCRIPT:
             break
-        count += script_turn(state, setups[0], seat, log[count:])
+        count += script_turn(state, setups[0], seat, log[count:], None)
     return count
