@@ -253,7 +253,7 @@ def script_turn(game, opponent_model, mended=()):
 
     for unit in game.army(game.player):
         prey = weakest(game.army(enemy))
-        while unit.movement > 0 and not game.can_attack(unit, prey):
+        while unit.movement > 0 and unit.action_points > 0 and not game.can_attack(unit, prey):
             here, taken = unit.place, {other.place for other in game.units.values()}
             closer = [
                 (squared(place, prey.place), place[0] != here[0], place[::-1])

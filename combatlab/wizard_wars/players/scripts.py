@@ -269,7 +269,7 @@ def _weakest_in_reach(state: State, reach: NDArray[np.int64]) -> int:
 
 @kernel
 def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
-    """Play a whole turn as the opponent model does; return the number of actions, which go to `log` unless it is None.
+    """Play the rest of a turn as the opponent model does; return the number of actions, which go to `log` unless it is None.
 
     Each unit in turn walks towards the weakest enemy until it has it in range or gets no closer, and attacks it if
     it can. An opportunist that cannot attacks the weakest enemy that it does have in range.
@@ -284,7 +284,7 @@ def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
         origin, goal, reach = state.square[unit], state.square[prey], attack_range(state, unit)
         arrived = setup.attack_reach[reach, goal]
         square, steps = origin, 0
-        while steps < state.movement[unit] and not contains(arrived, square):
+        while steps < state.movement[unit] * (state.action_points[unit] > 0) and not contains(arrived, square):
             first, second = setup.towards[goal, square, 0], setup.towards[goal, square, 1]
             if max(state.occupant[first], state.occupant[second]) != NOBODY:  # the highest number there is
                 break

@@ -90,7 +90,7 @@ def test_the_mended_search_does_not_favour_its_first_child():
 
 @pytest.mark.parametrize("options", [AUTHOR, {"rules": "author"}])
 def test_ids_run_over_the_board_row_by_row(options):
-    record = wizard_wars.record_game("script", "random", game=1, **options)
+    record = wizard_wars.record_game("script", "balanced", game=1, **options)
     squares = [5 * y + x for _, x, y, *_ in record["start"]]
     assert squares == sorted(squares)
     assert [number for number, _, _ in record["roster"]] == list(range(len(squares)))

@@ -129,3 +129,30 @@ def test_the_authors_search_plays_the_same_close_fight(mended):
     pieces = [Piece(player, *unit) for player, army in enumerate((first, second)) for unit in army]
     players = [Player(name, 600, "author", "author", mended) for name in ("aggressive", "defensive")]
     assert_same_game(rules, pieces, players, 3, most_actions=20)
+
+
+@pytest.mark.parametrize("name", RULE_SETS)
+@pytest.mark.parametrize(
+    "player",
+    [
+        *(Player("script", opponent_model=model) for model in OPPONENT_MODELS),
+        Player("script", opponent_model="author", mended=tuple(FAULTS)),
+        *(Player(name, 100) for name in ("strong", "greedy", "random", "balanced")),
+        Player("balanced", 100, "author", "author"),
+    ],
+    ids=lambda player: "-".join([player.name, player.opponent_model, *player.mended]),
+)
+def test_a_player_that_takes_over_within_a_turn_finishes_it_legally(name, player):
+    table = Table()
+    for seed in range(12):
+        rng, rules = np.random.default_rng(seed), get_rules(name, ODD_UNITS if seed % 2 else None)
+        position, actions = Position(rules, scattered(rules, rng)), 0
+        for _ in range(rng.integers(5, 30)):
+            legal = position.legal_actions()[:-1]
+            if choices := [action for action in legal if action[0] != "move" or seed % 3 == 0] or legal:
+                position.play(choices[rng.integers(len(choices))])
+        while position.player == 0 and not position.over:
+            action, _ = table.decide(position.states, position.setups, player, seed, again=actions > 0)
+            assert position.in_words(*action) in position.legal_actions()
+            position.play(position.in_words(*action))
+            actions += 1
