@@ -1,5 +1,6 @@
 """The four games as environments for learners: PettingZoo's for several agents, and Gymnasium's for one."""
 
+import contextlib
 import importlib
 from typing import Any
 
@@ -7,14 +8,15 @@ from combatlab.lab.errors import InputError, check_choice
 
 __all__ = ["make"]
 
-GAMES = ("abstract_combat", "wizard_wars", "wargames", "robocode")
+# Each game, and the opponent that `gymnasium.make("combatlab/<game>-v0")` gives unless it is told another.
+GAMES = {"abstract_combat": "NOK", "wizard_wars": "script", "wargames": "AGENT1", "robocode": "SpinBot"}
 
 
 class MissingExtra(InputError, ImportError):
     """PettingZoo or Gymnasium is not installed."""
 
 
-def make(name: str, /, opponent: Any = None, **options: Any) -> Any:
+def make(name: str, opponent: Any = None, **options: Any) -> Any:
     """A PettingZoo environment of one of the four games, or a Gymnasium environment against `opponent`.
 
     name: "wizard_wars" and "wargames" are played in turns (an `AECEnv`), and "abstract_combat" and "robocode" at once
@@ -40,8 +42,17 @@ def make(name: str, /, opponent: Any = None, **options: Any) -> Any:
             check_choice("option", option, ["starts", "render_mode", "seed", *["robots"] * (opponent is None)])
         return arena.Arena(**options) if opponent is None else arena.Gladiator(opponent, **options)
 
-    from combatlab.envs import single, two_sided
+    from combatlab.envs import two_sided
 
     if opponent is not None:
-        return single.AgainstOpponent(name, opponent, **options)
+        return two_sided.AgainstOpponent(name, opponent, **options)
     return (two_sided.AtOnce if name == "abstract_combat" else two_sided.InTurns)(name, **options)
+
+
+with contextlib.suppress(ImportError):  # `make` says what to install
+    import gymnasium
+
+    for _name, _opponent in GAMES.items():
+        gymnasium.register(
+            f"combatlab/{_name}-v0", "combatlab.envs:make", kwargs={"name": _name, "opponent": _opponent}
+        )

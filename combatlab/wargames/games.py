@@ -37,9 +37,8 @@ from combatlab.wargames.players.table import (
 )
 from combatlab.wargames.players.war import AGENTS, OUTLOOK, Agent, load_agent, war_action
 from combatlab.wargames.rules import documents
-from combatlab.wargames.rules.definition import SIDES, Game, parse_game
+from combatlab.wargames.rules.definition import Game, parse_game
 from combatlab.wargames.rules.engine import (
-    ENDINGS,
     MOVES,
     ONGOING,
     PIECES,
@@ -332,10 +331,3 @@ def matches(
     outcomes = play_pairs(game, rows, pairs, within % 2, opening, seeds[fresh])
     columns = {"game": index, "pairing": pairing, "opening": within // 2, "side": within % 2}
     return pd.DataFrame(columns | dict(zip(OUTCOME if margins else OUTCOME[:1], outcomes.T, strict=False)))
-
-
-def in_words(played: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `matches` as `play_games` gives them: a `result`, and the side and the ending by name."""
-    names = {"side": SIDES, "ending": ENDINGS}
-    named = {column: np.array(words)[played[column]] for column, words in names.items() if column in played}
-    return played.assign(half_points=played["half_points"] / 2, **named).rename(columns={"half_points": "result"})

@@ -89,7 +89,7 @@ class War(Duel):
     def __init__(self, game: GameLike, opening: int, costs: Any, budget: float | None, steps: int | None) -> None:
         self.game = load_game(game)
         self.opening, self.buyer = check_opening(self.game, opening), recruiter(self.game, costs, budget)
-        prices = self.buyer and [self.buyer.budget, self.buyer.prices]
+        prices = self.buyer and [self.buyer.budget, self.buyer.prices, self.game.factions, self.buyer.armoury.types]
         super().__init__({"game": _text(self.game), "opening": self.opening, "prices": prices}, steps, shared=True)
 
     def player(self, given: PlayerLike) -> Player:

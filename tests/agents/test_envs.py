@@ -1,14 +1,18 @@
 import copy
+import os
+import pickle
 import sys
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 
-from combatlab import envs, wizard_wars
+from combatlab import envs, wargames, wizard_wars
 from combatlab.lab.errors import InputError
 from combatlab.lab.kernels import IllegalAction
+from combatlab.robocode.stepping import OBSERVATION
 
 # PettingZoo advises against the dict with a mask that its own board games use, unless it knows the game by name.
 pytestmark = pytest.mark.filterwarnings(
@@ -73,11 +77,77 @@ def test_random_play_loses_to_a_built_in_opponent(name):
 
 
 @each_game
-def test_a_copy_of_an_environment_plays_the_same_games(name):
+def test_a_copy_of_a_seeded_environment_plays_the_same_games(name):
     env = envs.make(name, opponent=OPPONENTS[name], seed=1)
     env.reset()
     twin = copy.deepcopy(env)
     assert data_equivalence(episode(twin), episode(env))
+
+
+def starts(env):
+    """What the next three games begin with."""
+    return repr([(env.reset(), getattr(env, "game_state", None)) for _ in range(3)])
+
+
+@each_game
+@pytest.mark.parametrize("alone", [False, True])
+def test_copies_of_an_unseeded_environment_play_their_own_games(name, alone):
+    env = envs.make(name, opponent=OPPONENTS[name] if alone else None)
+    for _ in ("before its first game", "and after"):
+        pickled = pickle.dumps(env)
+        assert len(set(map(starts, [pickle.loads(pickled), pickle.loads(pickled), copy.deepcopy(env), env]))) == 4
+
+
+def test_a_forked_copy_of_an_unseeded_environment_plays_its_own_games(monkeypatch):
+    monkeypatch.setattr("secrets.randbits", lambda bits: os.getpid())
+    parent, child = envs.make("wargames"), envs.make("wargames")
+    played = starts(parent)
+    monkeypatch.setattr(os, "getpid", lambda: 1)
+    assert starts(child) != played
+
+
+def test_a_learner_cannot_read_the_coming_dice():
+    env, foreseen = envs.make("wargames", game="TANK", seed=0), []
+    env.reset()
+    agent1 = wargames.built_in("AGENT1")
+    while (state := env.game_state).result is None:
+        action = agent1(state)
+        env.step(
+            next(
+                i for i in np.flatnonzero(state.action_mask(state.player)) if state.action_at(i, state.player) == action
+            )
+        )
+        foreseen += [state.step(action) == env.game_state] * (action[1] is not None)
+    assert len(foreseen) > 30 and np.mean(foreseen) < 0.7
+
+
+@pytest.mark.parametrize("order", [-1, 4, 99])
+def test_an_order_outside_the_space_is_refused(order):
+    alone, together = envs.make("abstract_combat", opponent="NOK"), envs.make("abstract_combat")
+    alone.reset(), together.reset()
+    assert [0, 0, 3] in alone.action_space and [0, 0, order] not in alone.action_space
+    with pytest.raises(IllegalAction):
+        alone.step(np.array([0, 0, order]))
+    with pytest.raises(IllegalAction):
+        together.step({"player_0": [0, 0, 3], "player_1": [order, 0, 0]})
+    alone.step([0, 0, 3])
+
+
+@each_game
+def test_gymnasium_makes_the_environments(name):
+    made = gymnasium.make(f"combatlab.envs:combatlab/{name}-v0", render_mode="ansi")
+    assert data_equivalence(episode(made, seed=3), episode(envs.make(name, opponent=OPPONENTS[name]), seed=3))
+    with pytest.raises(InputError, match="nobody"):
+        gymnasium.make(f"combatlab/{name}-v0", opponent="nobody")
+
+
+def test_a_robot_sees_the_tick_that_decides_its_round():
+    env, over = envs.make("robocode", opponent="Fire"), False
+    env.reset(seed=0)
+    while not over:
+        seen, _, over, _, info = env.step(np.zeros(5))
+    last = dict(zip(OBSERVATION, seen, strict=True))
+    assert (info["result"], last["energy"], last["hit_by_bullet"]) == (0, 0, 1)
 
 
 def test_the_winner_of_a_game_of_turns_is_rewarded():
