@@ -14,6 +14,7 @@ from combatlab.abstract_combat.rules.combat import (
     DEFEND,
     PATIENCE,
     POSITION,
+    TENTHS,
     Battle,
     Position,
     advance,
@@ -186,6 +187,17 @@ def _is_legal(battle: Battle, position: Position, side: int, unit: int, order: i
 def choices(rules: Bytes, memory: Words, side: int) -> tuple[int, int, int]:
     """A bit for each living unit of `side`, for each of those that may defend, and for each living enemy."""
     return _choices(as_record(rules, BATTLE), as_record(memory, MEMORY).position, side)
+
+
+@kernel
+def list_units(rules: Bytes, memory: Words, side: int, rows: Any) -> None:
+    """A row for each unit as in `UnitState`, with its hit points in tenths."""
+    battle, position = as_record(rules, BATTLE), as_record(memory, MEMORY).position
+    for unit in range(len(rows)):
+        row, hp = rows[unit], position.hp[side, unit]
+        row[0], row[1], row[2] = hp, battle.attack[side, unit] // TENTHS, battle.cooldown[side, unit]
+        row[3], row[4] = position.wait[side, unit] * (hp > 0), position.target[side, unit]
+        row[5] = hp > 0 and can_defend(battle, position, side, unit)
 
 
 @kernel

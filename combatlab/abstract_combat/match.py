@@ -22,6 +22,7 @@ from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
 from combatlab.lab.ratings import Ratings
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
+from combatlab.lab.streams import game_seed
 
 NODES = 200_000  # the paper's largest budget
 _STREAMS = ("first player", "second player")
@@ -134,18 +135,15 @@ class Combat(Duel):
         return battles, positions
 
     def deal(self, players: Sequence[Any], game: int, seed: int) -> tuple[State, int, Sequence[int]]:
-        seeds = [game_seeds(seed, range(game, game + 1), stream).item() for stream in _STREAMS]
+        seeds = [game_seed(seed, game, stream) for stream in _STREAMS]
         return State.of(self.scenario, *self._starts(range(game, game + 1), seed)), 0, seeds
 
-    def describe(self, players: Sequence[Any], game: int, played: Played) -> dict[str, Any]:
+    def describe(self, players: Sequence[Any], game: int, seed: int, played: Played) -> Columns:
         hp, (first, second) = played.end.records()[2]["hp"][0].sum(axis=1) / TENTHS, played.seats
         depths = [getattr(getattr(seat.player, "decide", None), "second_depth", 0) for seat in played.seats]
-        return {
-            "rounds": len(played.actions),
-            "nodes": first.steps + second.steps,
-            "first_nodes": first.steps,
-            **{"first_hp": hp[0], "second_hp": hp[1], "first_depth": depths[0], "second_depth": depths[1]},
-        }
+        row = {"rounds": len(played.actions), "nodes": first.steps + second.steps, "first_nodes": first.steps}
+        row |= {"first_hp": hp[0], "second_hp": hp[1], "first_depth": depths[0], "second_depth": depths[1]}
+        return {name: [value] for name, value in row.items()}
 
     def play_in_kernels(self, players: Sequence[Any], games: range, seed: int) -> Columns:
         starts = self._starts(games, seed)

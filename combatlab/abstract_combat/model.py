@@ -32,7 +32,8 @@ from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.lab.errors import InputError, check_integer, check_number
 from combatlab.lab.kernels import ENDING, Bytes, IllegalAction, Words
 from combatlab.lab.model import RESULTS, GameState, Ledger, Luck, Mask, Observation, check_side
-from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.lab.seeds import MAX_SEED
+from combatlab.lab.streams import game_seed
 
 Order = int | str | None  # an enemy's index, "defend", or None for a destroyed unit
 Move = tuple[Order, ...]
@@ -279,20 +280,16 @@ class State(GameState):
         return self._teams
 
     def _team(self, side: int) -> tuple[UnitState, ...]:
-        (_, battle, position, _), size = self.records(), self._setting.sizes[side]
-        defenders = kernels.choices(self._setting.rules, self._memory, side)[1]
-        attacks, cooldowns = (battle[name][0, side, :size].tolist() for name in ("attack", "cooldown"))
-        hps, waits, targets = (position[name][0, side, :size].tolist() for name in ("hp", "wait", "target"))
+        kernels.list_units(
+            self._setting.rules, self._memory, side, rows := np.empty((self._setting.sizes[side], 6), np.int64)
+        )
         return tuple(
-            UnitState(
-                hp / TENTHS,
-                attacks[unit] // TENTHS,
-                cooldowns[unit],
-                waits[unit] if hp else 0,
-                targets[unit] if targets[unit] >= 0 else None,
-                bool(defenders >> unit & 1),
-            )
-            for unit, hp in enumerate(hps)
+            [
+                tuple.__new__(
+                    UnitState, (hp / TENTHS, attack, cooldown, wait, target if target >= 0 else None, defends == 1)
+                )
+                for hp, attack, cooldown, wait, target, defends in rows.tolist()
+            ]
         )
 
     def _own_view(self) -> Words:
@@ -330,8 +327,8 @@ def _starts(scenario: Scenario, seed: int) -> Iterator[State]:
     games = range(1)
     while True:
         battles, positions = scenario.starts(seed, games)
-        for index, own_seed in enumerate(game_seeds(seed, games, "model")):
-            yield State.of(scenario, battles[index:], positions[index:], 0, own_seed)
+        for index, game in enumerate(games):
+            yield State.of(scenario, battles[index:], positions[index:], 0, game_seed(seed, game, "model"))
         games = range(games.stop, games.stop + min(2 * len(games), 256))
 
 

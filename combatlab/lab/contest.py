@@ -277,7 +277,7 @@ class Duel(Contest):
         """A game's first state, which of its sides the first player has, and a seed for each player's luck."""
 
     @abstractmethod
-    def describe(self, players: Sequence[Any], game: int, played: Played) -> dict[str, Any]:
+    def describe(self, players: Sequence[Any], game: int, seed: int, played: Played) -> Columns:
         """The game's own columns."""
 
     @abstractmethod
@@ -308,7 +308,7 @@ class Duel(Contest):
             weights = np.array([own["steps"], own["opponent_steps"]]) + 1
             seconds = weights * (max(0.0, Compiles.watch.now() - began) / weights.sum())
         else:
-            own = {name: [value] for name, value in self._play_by_turns(players, games[0], seed, referee).items()}
+            own = self._play_by_turns(players, games[0], seed, referee)
             seconds = np.array(referee.seconds)[:, None]
         starts, seats = self.seating(numbers := np.arange(games.start, games.stop))
         first = {name: own.pop(name) for name in ("result", "steps", "opponent_steps")}
@@ -317,7 +317,7 @@ class Duel(Contest):
             {"game": numbers, "start": starts, "side": SIDES[seats]} | first | times | referee.columns(len(games)) | own
         )
 
-    def _play_by_turns(self, players: Sequence[Any], game: int, seed: int, referee: Referee) -> dict[str, Any]:
+    def _play_by_turns(self, players: Sequence[Any], game: int, seed: int, referee: Referee) -> Columns:
         state, side, seats = self.seated(players, game, seed, referee)
         actions = []
         try:
@@ -327,8 +327,8 @@ class Duel(Contest):
             result = abs(side - state.result)
         except Forfeit as forfeit:
             result = float(forfeit.slot)
-        own = self.describe(players, game, Played(state, side, actions, (seats[side], seats[1 - side])))
-        return {"result": result, "steps": seats[side].steps, "opponent_steps": seats[1 - side].steps, **own}
+        own = self.describe(players, game, seed, Played(state, side, actions, (seats[side], seats[1 - side])))
+        return {"result": [result], "steps": [seats[side].steps], "opponent_steps": [seats[1 - side].steps], **own}
 
 
 def refuse_idle(option: str, unless: str) -> InputError:

@@ -87,6 +87,8 @@ def permute_rows(seed: RandomState, rows: NDArray[np.int64]) -> None:
                 bits >>= _HALF
                 if draws & 1 == 0:
                     high, low = _advanced(high, low, add_high, add_low)
-                    bits = (high ^ low) >> (high >> uint64(58)) | (high ^ low) << uint64(-int64(high >> uint64(58)) & 63)
+                    bits = (high ^ low) >> (high >> uint64(58)) | (high ^ low) << uint64(
+                        -int64(high >> uint64(58)) & 63
+                    )
                 other, draws = int64(bits & _LOW) & mask, draws + 1
             row[at], row[other] = row[other], row[at]

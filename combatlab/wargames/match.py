@@ -130,12 +130,12 @@ class War(Duel):
         start = opened(rules, self.opening, dice, self.buyer.armoury.largest if self.buyer else 0)
         return start, game % 2, _luck(dice)[:: -1 if game % 2 else 1]
 
-    def describe(self, players: Sequence[Player], game: int, played: Played) -> dict[str, Any]:
+    def describe(self, players: Sequence[Player], game: int, seed: int, played: Played) -> Columns:
         end, rules = played.end.state, played.end.game
         margins = np.array([[*outcome(tabulate(rules), end, played.side), end["ply"], end["ending"]]])
         columns = self._columns([rules], np.array([game]), margins)
         course = zlib.crc32(repr([played.side, played.end, *played.actions]).encode())  # tells repeated games
-        return {name: values[0] for name, values in columns.items()} | {"course": course}
+        return columns | {"course": [course]}
 
     def play_in_kernels(self, players: Sequence[Player], games: range, seed: int) -> Columns:
         (each, seeds), numbers = self.starts(players, games, seed), np.arange(games.start, games.stop)

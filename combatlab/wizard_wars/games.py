@@ -3,15 +3,16 @@
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.jobs import Job, simulation
-from combatlab.lab.seeds import game_seeds
 from combatlab.lab.stats import summarise, win_ratio
+from combatlab.lab.streams import game_seed, permute_rows
 from combatlab.point_costs import Matches, budget_lists, can_field, random_lists
 from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.players.table import (
@@ -31,13 +32,16 @@ from combatlab.wizard_wars.rules.units import (
     BUDGET,
     MOST_AT_RANDOM,
     MOST_BOUGHT,
+    SHUFFLES,
     Army,
     Piece,
+    Placed,
     Rules,
     UnitChanges,
     all_matchups,
-    deploy,
+    as_pieces,
     get_rules,
+    place,
     plain_changes,
     unit_names,
 )
@@ -107,26 +111,25 @@ class Series:
         lap, pair = divmod(game, self.pairs_of_lists * len(self.matchups)) if self.pairs_of_lists else (0, game)
         factions = self.matchups[game % len(self.matchups)]
         pairing = self.pairings[(pair // len(self.matchups) + lap) % len(self.pairings)]
-        armies = [
-            self._army(rules.roster(faction), self._seed(seed, pair, f"{side} list")) if army is None else army
-            for side, faction, army in zip(_SIDES, factions, self.armies[game % len(self.armies)], strict=True)
-        ]
-        pieces = self.deploy(rules, armies, np.random.default_rng(self._seed(seed, game, "deployment")))
-        squares = sorted(piece.square for piece in pieces)
-        ids = [squares.index(piece.square) for piece in pieces] if rules.name == "author" else range(len(pieces))
-        return Fixture(
-            game, rules, factions, armies, pieces, self.players(pairing), self._seed(seed, game, "play"), ids
-        )
+        counts, shuffles = np.zeros((2, len(rules.types)), np.int64), np.empty(SHUFFLES, np.int64)
+        for side, army in enumerate(self.armies[game % len(self.armies)]):
+            if army is None:
+                own_seed = game_seed(seed, pair, f"{self.stream}: {_SIDES[side]} list")
+                army = self._army(rules, factions[side], own_seed)
+            for name, count in army.items():
+                counts[side, rules.numbers[name]] = count
+        permute_rows(np.array([game_seed(seed, game, f"{self.stream}: deployment")], np.uint64), shuffles)
+        placed, play = place(rules, counts, shuffles, self.by_square), game_seed(seed, game, f"{self.stream}: play")
+        return Fixture(game, rules, factions, counts, placed, self.players(pairing), play)
 
     def fixtures(self, games: Iterable[int], seed: int) -> Iterator["Fixture"]:
         rules = get_rules(self.rules, self.units)
         return (self.draw_up(rules, game, seed) for game in games)
 
-    def deploy(self, rules: Rules, armies: Sequence[Army], rng: np.random.Generator) -> list[Piece]:
-        pieces = deploy(rules, armies, rng)
-        if "author" in (self.search, self.opponent_model):  # they break ties by the author's ids
-            pieces.sort(key=lambda piece: piece.square)
-        return pieces
+    @property
+    def by_square(self) -> bool:
+        """Whether the pieces are in the order of the author's ids, by which his players break ties."""
+        return "author" in (self.search, self.opponent_model)
 
     def players(self, pairing: Sequence[str]) -> list[Player]:
         return [
@@ -134,39 +137,52 @@ class Series:
             for name, calls in zip(pairing, self.calls, strict=True)
         ]
 
-    def _army(self, roster: list[str], seed: int) -> Army:
-        seeds = np.array([seed], np.uint64)
+    def _army(self, rules: Rules, faction: str, seed: int) -> Army:
+        roster, seeds = rules.rosters[faction], np.array([seed], np.uint64)
         if self.costs is None:
-            (counts,) = random_lists(seeds, len(roster), 0, MOST_AT_RANDOM)
+            counts = random_lists(seeds, len(roster), 0, MOST_AT_RANDOM)
         else:
-            (counts,) = budget_lists(seeds, [self.costs[name] for name in roster], self.budget, MOST_BOUGHT)
-        if counts.sum() >= MAX_ARMY:  # only added types of unit can make a list too long for the board
-            counts = np.random.default_rng(seed).multivariate_hypergeometric(counts, MAX_ARMY - 1)
-        return dict(zip(roster, counts.tolist(), strict=True))
-
-    def _seed(self, seed: int, index: int, purpose: str) -> int:
-        return int(game_seeds(seed, range(index, index + 1), f"{self.stream}: {purpose}")[0])
+            counts = budget_lists(seeds, [self.costs[name] for name in roster], self.budget, MOST_BOUGHT)
+        (army,) = counts.tolist()
+        if sum(army) >= MAX_ARMY:  # only added types of unit can make a list too long for the board
+            army = np.random.default_rng(seed).multivariate_hypergeometric(army, MAX_ARMY - 1).tolist()
+        return dict(zip(roster, army, strict=True))
 
 
-@dataclass(frozen=True)
-class Fixture:
+class Fixture(NamedTuple):
     """One game, ready to be played."""
 
     game: int
     rules: Rules
     factions: Sequence[str]
-    armies: Sequence[Army]
-    pieces: Sequence[Piece]
+    counts: NDArray[np.int64]  # for each side and type of unit
+    placed: Placed
     players: Sequence[Player]
     seed: int
-    ids: Sequence[int]  # of the pieces; the author's run over the board row by row
+
+    @property
+    def armies(self) -> list[Army]:
+        return [
+            {name: own[number] for name, number in self.rules.numbers.items() if own[number]}
+            for own in self.counts.tolist()
+        ]
+
+    @property
+    def pieces(self) -> Sequence[Piece]:
+        return as_pieces(self.rules, self.placed)
+
+    @property
+    def ids(self) -> Sequence[int]:
+        """Of the pieces; the author's run over the board row by row."""
+        by_square = self.rules.name == "author"
+        return self.placed[:, 2].argsort().argsort().tolist() if by_square else range(len(self.placed))
 
 
 @simulation("wizard_wars.series", version=2)
 def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     """A row for each of these games of `Series(**parameters)`."""
     table, fixtures = Table(), Series(**parameters).fixtures(games, seed)
-    return tabulate((each, table.play(each.rules, each.pieces, each.players, each.seed)) for each in fixtures)
+    return tabulate((each, table.play(each.rules, each.placed, each.players, each.seed)) for each in fixtures)
 
 
 @simulation("wizard_wars.lap", version=1)

@@ -12,7 +12,7 @@ from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.wizard_wars.games import Series, checked_army
 from combatlab.wizard_wars.players.table import PLAYERS, Table
 from combatlab.wizard_wars.rules.state import MAX_ARMY
-from combatlab.wizard_wars.rules.units import Army, get_rules, unit_names
+from combatlab.wizard_wars.rules.units import Army, deploy, get_rules, unit_names
 
 _OPTIONS = ("calls", "search", "opponent_model", "mended", "rules", "units")
 _BLOCK = 50  # games that share a generator for their deployments
@@ -74,7 +74,9 @@ class Market:
         def play_block(start: int) -> list[float]:
             table, rng, results = Table(), np.random.default_rng(seeds[start]), []
             for game in range(start, min(start + _BLOCK, len(seeds))):
-                pieces = self._series.deploy(rules, [known[repr(side[game])] for side in (first, second)], rng)
+                pieces = deploy(
+                    rules, [known[repr(side[game])] for side in (first, second)], rng, self._series.by_square
+                )
                 results.append(table.play(rules, pieces, players, seeds[game]).result)
             return results
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from combatlab.lab import match
@@ -11,10 +12,11 @@ from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.model import BuiltIn, Ledger, OwnPlayer, budget_for
 from combatlab.lab.ratings import Ratings
-from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds, next_bits
+from combatlab.lab.seeds import MAX_SEED, RandomState, next_bits
+from combatlab.lab.streams import game_seed
 from combatlab.lab.viewer import Viewer
 from combatlab.wizard_wars.games import Fixture, Series, checked_options, checked_pair
-from combatlab.wizard_wars.model import Action, State
+from combatlab.wizard_wars.model import Action, State, start_of
 from combatlab.wizard_wars.pictures import show_game
 from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.players.table import LONGEST_TURN, MAX_CALLS, PAPER_CALLS, PLAYERS, Player, Table
@@ -97,7 +99,7 @@ class Wars(Duel):
         checked = checked_options("random", "random", options)
         self.series = series = Series("games", **checked)
         self._calls = series.calls if "calls" in options else (0, 0)
-        self._units = unit_names(get_rules(series.rules, series.units))
+        self.rules = get_rules(series.rules, series.units)
         self.players = [self.player(given, not league and n) for n, given in enumerate(match.each_of(players))]
         names = {player.name for player in self.players if not callable(player)}
         for option, users in _USERS.items():
@@ -126,45 +128,41 @@ class Wars(Duel):
     def fixture(self, game: int, seed: int) -> tuple[Fixture, int]:
         """A game's start, and the first player's seat."""
         start, seat = self.seating(game)
-        return next(self.series.fixtures([start], seed)), seat
+        return self.series.draw_up(self.rules, start, seed), seat
 
     def deal(self, players: Sequence[Any], game: int, seed: int) -> tuple[State, int, Sequence[int]]:
         fixture, seat = self.fixture(game, seed)
-        start = State(Position(fixture.rules, fixture.pieces, fixture.ids), fixture.factions, fixture.seed)
-        return start, seat, game_seeds(fixture.seed, range(2), "players").tolist()[:: 1 - 2 * seat]
+        return start_of(fixture), seat, [game_seed(fixture.seed & MAX_SEED, n, "players") for n in (seat, 1 - seat)]
 
-    def describe(self, players: Sequence[Any], game: int, played: Played) -> dict[str, Any]:
-        calls, end = [seat.steps for seat in played.seats], played.end
-        return self._row(
-            players, (end.factions, end.records()[0].pieces), played.side, end.round, len(played.actions), calls
+    def describe(self, players: Sequence[Any], game: int, seed: int, played: Played) -> Columns:
+        lengths = [[played.end.round, len(played.actions), *(seat.steps for seat in played.seats)]]
+        return self._columns(players, [self.fixture(game, seed)[0]], np.array([played.side]), np.array(lengths))
+
+    def _columns(self, players: Sequence[Any], fixtures: Sequence[Fixture], seats: Any, lengths: Any) -> Columns:
+        """`lengths` has each game's rounds and actions, and the two players' calls."""
+        rows, names = np.arange(len(seats)), [[self.name_of(player)] * len(seats) for player in players]
+        factions, counts = (
+            np.array([each.factions for each in fixtures], object),
+            np.array([each.counts for each in fixtures]),
         )
+        columns = {"faction_1": factions[rows, seats], "faction_2": factions[rows, 1 - seats]}
+        columns |= {"player_1": names[0], "player_2": names[1], "rounds": lengths[:, 0], "actions": lengths[:, 1]}
+        columns |= {"calls": lengths[:, 2] + lengths[:, 3], "first_calls": lengths[:, 2]}
+        for whose, army in (("first", counts[rows, seats]), ("second", counts[rows, 1 - seats])):
+            columns |= {f"{whose}_{unit}": army[:, self.rules.numbers[unit]] for unit in unit_names(self.rules)}
+        return columns
 
-    def _row(
-        self, players: Sequence[Any], start: Any, seat: int, rounds: int, actions: int, calls: Sequence[int]
-    ) -> dict[str, Any]:
-        factions, pieces = start
-        row = {"faction_1": factions[seat], "faction_2": factions[1 - seat]}
-        row |= {"player_1": self.name_of(players[0]), "player_2": self.name_of(players[1])}
-        row |= {"rounds": rounds, "actions": actions, "calls": sum(calls), "first_calls": calls[0]}
-        row |= {f"{whose}_{unit}": 0 for whose in ("first", "second") for unit in self._units}
-        for side, unit, _ in pieces:
-            if unit != "king":
-                row[f"first_{unit}" if side == seat else f"second_{unit}"] += 1
-        return row
-
-    def play_whole(self, table: Table, players: Sequence[Player], fixture: Fixture, seat: int) -> Any:
-        by_seat = [player._replace(calls=player.calls or PAPER_CALLS) for player in players[:: 1 - 2 * seat]]
-        return table.play(fixture.rules, fixture.pieces, by_seat, fixture.seed)
-
-    def play_in_kernels(self, players: Sequence[Any], games: range, seed: int) -> Columns:
-        table, rows, _desk.left_for = _desk.table, [], ()
-        for game in games:
-            fixture, seat = self.fixture(game, seed)
-            outcome = self.play_whole(table, players, fixture, seat)
-            calls = table.calls[:: 1 - 2 * seat]
-            row = self._row(players, (fixture.factions, fixture.pieces), seat, outcome.rounds, outcome.actions, calls)
-            rows.append({"result": abs(seat - outcome.result), "steps": calls[0], "opponent_steps": calls[1], **row})
-        return {name: [row[name] for row in rows] for name in rows[0]}
+    def play_in_kernels(self, players: Sequence[Any], games: range, seed: int, table: Table | None = None) -> Columns:
+        table, _desk.left_for = table or _desk.table, ()
+        pair = [player._replace(calls=player.calls or PAPER_CALLS) for player in players]
+        (starts, seats), fixtures, rows = self.seating(np.arange(games.start, games.stop)), [], []  # type: ignore[var-annotated]
+        for start, seat in zip(starts.tolist(), seats.tolist(), strict=True):
+            fixtures.append(each := fixtures[-1] if seat and fixtures else self.series.draw_up(self.rules, start, seed))
+            result, rounds, actions, _ = table.play(each.rules, each.placed, pair[:: 1 - 2 * seat], each.seed)
+            rows.append((int(2 * abs(seat - result)), rounds, actions, table.calls[seat], table.calls[1 - seat]))
+        numbers = np.array(rows)
+        shared = {"result": numbers[:, 0] / 2, "steps": numbers[:, 3], "opponent_steps": numbers[:, 4]}
+        return shared | self._columns(players, fixtures, seats, numbers[:, 1:])
 
 
 def _key(player: Any) -> object:
@@ -181,7 +179,7 @@ def record_game(
     position = Position(fixture.rules, fixture.pieces, fixture.ids)
     if wars.in_bulk(wars.players):
         table = Table(logged_actions=2 * fixture.rules.last_round * LONGEST_TURN)
-        count = wars.play_whole(table, wars.players, fixture, seat).actions
+        (count,) = wars.play_in_kernels(wars.players, range(game, game + 1), seed, table)["actions"]
         actions: Iterable[Any] = map(position.in_words, *table.log[:count, :3].T.tolist())
     else:
         start, _, seats = wars.seated(wars.players, game, seed)

@@ -19,11 +19,13 @@ from combatlab.wizard_wars.kernels import CHOICES, END_INDEX, FIRST_ATTACK, FIRS
 from combatlab.wizard_wars.pictures import picture
 from combatlab.wizard_wars.recordings import Record, replayed_steps, starting_position
 from combatlab.wizard_wars.rules import state as layout
-from combatlab.wizard_wars.rules.position import Position, checked_action, in_words
+from combatlab.wizard_wars.rules.position import Position, checked_action, in_words, set_up
 from combatlab.wizard_wars.rules.state import STATE, WIDTH
 from combatlab.wizard_wars.rules.units import SPELLS, Rules
 
 _SQUARES_AT = 8 * HEAD + STATE.fields["square"][1]  # type: ignore[index]
+_WORDS = kernels.MEMORY.itemsize // 8
+_PLAIN = Series.chosen("random", "random", {})
 _OF_PLAYERS = ("calls", "opponent_model", "search", "mended")  # the options that do not shape a game
 
 
@@ -77,23 +79,41 @@ def _vocabulary(ids: tuple[int, ...]) -> Vocabulary:
     return Vocabulary(math.prod(kernels.NUMBERS), spell)
 
 
+_USUAL = _vocabulary(tuple(range(layout.MAX_UNITS)))  # armies of all sizes share it, if their ids are their ranks
+_RANKS = np.arange(layout.MAX_UNITS, dtype=np.int64)
+
+
 class _Setting:
-    def __init__(self, position: Position, factions: Sequence[str]) -> None:
-        self.position, self.factions = position, tuple(factions)
-        pieces, ids = position.pieces, position.ids
-        ranked = sorted(range(len(ids)), key=lambda unit: (pieces[unit].player, ids[unit]))
-        self.armies = [[unit for unit in ranked if pieces[unit].player == side] for side in (0, 1)]
-        self.roster = [(ids[unit], *pieces[unit][:2]) for unit in ranked]
-        tables = np.zeros(1, kernels.GAME)
-        tables["setup"].view(np.uint8)[:] = position.setups.view(np.uint8)
-        tables["rank"][0, ranked] = range(len(ids))
-        self.rules: Bytes = tables.view(np.uint8)
-        in_order = [ids[unit] for unit in ranked]
-        self.usual = in_order == list(range(len(ids)))  # then armies of all sizes can share one vocabulary
-        self.vocabulary = _vocabulary(tuple(range(layout.MAX_UNITS) if self.usual else in_order))
+    """`ids` are those of the pieces, unless they count from 0."""
+
+    def __init__(self, rule_set: Rules, pieces: Any, ids: Sequence[int] | None, factions: Sequence[str]) -> None:
+        self._given, self.factions = (rule_set, pieces, ids), tuple(factions)
+        (self.start, self.setups), ranks, self.vocabulary = set_up(rule_set, pieces), _RANKS, _USUAL
+        if ids is not None:
+            ranks = _RANKS.copy()
+            ranks[[*itertools.chain(*self.armies)]] = range(len(ids))
+            if (ranked := tuple(known[0] for known in self.roster)) != tuple(range(len(ids))):
+                self.vocabulary = _vocabulary(ranked)
+        self.rules: Bytes = np.concatenate([self.setups.view(np.uint8), ranks.view(np.uint8)])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Setting, (self.position, self.factions)
+        return _Setting, (*self._given, self.factions)
+
+    @functools.cached_property
+    def position(self) -> Position:
+        return Position(*self._given)
+
+    @functools.cached_property
+    def armies(self) -> list[list[int]]:
+        """Each side's units in order of rank."""
+        pieces, ids = self.position.pieces, self.position.ids
+        return [
+            sorted((n for n in range(len(ids)) if pieces[n].player == side), key=ids.__getitem__) for side in (0, 1)
+        ]
+
+    @functools.cached_property
+    def roster(self) -> list[tuple[Any, ...]]:
+        return [(self.position.ids[unit], *self.position.pieces[unit][:2]) for army in self.armies for unit in army]
 
     @functools.cached_property
     def key(self) -> str:
@@ -109,9 +129,9 @@ class State(GameState):
     __slots__ = ()
     _engine = kernels.ENGINE
 
-    def __init__(self, position: Position, factions: Sequence[str], seed: int | np.uint64) -> None:
-        self._setting, self._ledger = _Setting(position, factions), Ledger(seed)
-        self._memory = np.concatenate([np.zeros(HEAD, np.uint64), position.states[:1].view(np.uint64)])
+    def __init__(self, setting: _Setting, seed: int | np.uint64, states: NDArray[np.void] | None = None) -> None:
+        self._setting, self._ledger, self._memory = setting, Ledger(seed), np.zeros(_WORDS, np.uint64)
+        self._memory[HEAD:] = (setting.start if states is None else states).view(np.uint64)[: _WORDS - HEAD]
         kernels.begin(self._setting.rules, self._memory)
 
     def records(self) -> tuple[Position, NDArray[np.void]]:
@@ -142,7 +162,7 @@ class State(GameState):
             if row[2]:
                 row[13] = row[13] == 1
                 units.append(new(UnitState, known + tuple(row)))
-        return tuple(units if setting.usual else sorted(units))
+        return tuple(units if setting.vocabulary is _USUAL else sorted(units))
 
     def heuristic(self, player: int, weights: Sequence[float]) -> float:
         return kernels.heuristic(self._setting.rules, self._memory, check_side(player), np.array(weights, float))
@@ -223,18 +243,27 @@ def new_game(seed: int = 0, *, record: Record | None = None, **options: Any) -> 
     if set(shaping) - {"rules"} or (shaping and series.rules != position.rules.name):
         raise InputError(f"a recording brings its own rules and armies: leave out {', '.join(shaping)}")
     factions = [name.strip().lower() for name in record["factions"]]
-    start = State(position, factions, 0)
+    start = State(_Setting(position.rules, position.pieces, position.ids, factions), 0, position.states)
     state = functools.reduce(State.step, (step["action"] for step in replayed_steps(record)), start)
     return state.handed(Ledger(game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(1))[0]), 0)
 
 
 def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
     """The start of each game of `play_games` in turn, without end."""
-    series, seed = Series.chosen("random", "random", options), check_integer("seed", seed, 0, MAX_SEED)
+    series, seed = (
+        Series.chosen("random", "random", options) if options else _PLAIN,
+        check_integer("seed", seed, 0, MAX_SEED),
+    )
     return map(_start, series.fixtures(itertools.count(), seed))
 
 
 def _start(fixture: Fixture) -> State:
     # The author's players, who may be asked about this state, break ties by id.
-    pieces = [piece for _, piece in sorted(zip(fixture.ids, fixture.pieces, strict=True))]
-    return State(Position(fixture.rules, pieces), fixture.factions, fixture.seed)
+    placed = fixture.placed[fixture.placed[:, 2].argsort()] if fixture.rules.name == "author" else fixture.placed
+    return State(_Setting(fixture.rules, placed, None, fixture.factions), fixture.seed)
+
+
+def start_of(fixture: Fixture) -> State:
+    """With the pieces in the order in which the fixture's own players know them."""
+    ids = None if isinstance(fixture.ids, range) else fixture.ids
+    return State(_Setting(fixture.rules, fixture.placed, ids, fixture.factions), fixture.seed)

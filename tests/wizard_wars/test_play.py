@@ -17,7 +17,7 @@ from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.players.table import Player, Table
 from combatlab.wizard_wars.rules.position import set_up
 from combatlab.wizard_wars.rules.state import ATTACK
-from combatlab.wizard_wars.rules.units import Piece, deploy, get_rules
+from combatlab.wizard_wars.rules.units import Piece, as_pieces, deploy, get_rules
 from tests.untimed import untimed
 
 TROLL = {"faction": "orc", "role": "elite", "health": 30, "action_points": 2, "movement": 2}
@@ -83,7 +83,7 @@ def test_each_pair_of_lists_meets_every_pairing_of_heuristics():
 
 def test_deployment_is_by_rows_and_mirrored():
     army = {"elf_melee": 5, "elf_ranged": 2, "elf_support": 1, "elf_elite": 3}
-    pieces = deploy(get_rules(), [army, army], np.random.default_rng(0))
+    pieces = as_pieces(get_rules(), deploy(get_rules(), [army, army], np.random.default_rng(0)))
     rows = {"king": 0, "elf_support": 1, "elf_ranged": 2, "elf_elite": 3, "elf_melee": 4}
     assert all(square // 5 == (12 - rows[name] if player else rows[name]) for player, name, square in pieces)
     assert [square for _, name, square in pieces if name == "king"] == [2, 62]

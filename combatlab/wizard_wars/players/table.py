@@ -16,7 +16,7 @@ from combatlab.wizard_wars.players import author_search, mcts, scripts, seat
 from combatlab.wizard_wars.players.seat import HEURISTICS, Log, Records
 from combatlab.wizard_wars.rules.position import set_up
 from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, STATE, UNDECIDED
-from combatlab.wizard_wars.rules.units import LIMITS, Piece, Rules
+from combatlab.wizard_wars.rules.units import LIMITS, Piece, Placed, Rules
 
 PAPER_CALLS = 4000  # about what 300 ms bought in the paper's framework
 MAX_CALLS = 1_000_000
@@ -69,7 +69,7 @@ class Table:
         self._used = np.zeros(3, np.int64)
         self._planned: list[list[int]] = []  # what is left of the turn that `decide` last planned
 
-    def play(self, rules: Rules, pieces: Sequence[Piece], players: Sequence[Player], seed: int) -> Outcome:
+    def play(self, rules: Rules, pieces: Sequence[Piece] | Placed, players: Sequence[Player], seed: int) -> Outcome:
         states, setups = set_up(rules, pieces)
         seats = np.array([player.record() for player in players], seat.SEAT)
         rng, kinds, actions = np.array([seed], np.uint64), seats["kind"].tolist(), 0

@@ -3,9 +3,7 @@
 import copy
 import functools
 import json
-import operator
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,53 +12,60 @@ from scipy.sparse.csgraph import shortest_path
 
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.jit import kernel
+from combatlab.lab.kernels import as_record
 from combatlab.wizard_wars.rules import state as layout
 from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
 from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, SETUP, SQUARES, STATE, WIDTH, Setup, State
-from combatlab.wizard_wars.rules.units import SPELLS, Piece, Rules
+from combatlab.wizard_wars.rules.units import ABILITIES, ROWS, SPELLS, Piece, Placed, Rules, as_pieces
 
 Records = NDArray[np.void]
 
 STATISTICS = ("health", "action_points", "movement", "damage", "range", "armour")
-_statistics = operator.attrgetter(*STATISTICS)
+_PIERCING, _SUPPORT, _KING = ABILITIES.index("armour_piercing"), ROWS["support"], ROWS["king"]
 _Y, _X = np.divmod(np.arange(SQUARES), WIDTH)
 _GRID = abs(_X[:, None] - _X) + abs(_Y[:, None] - _Y)
 _SQUARED = (_X[:, None] - _X) ** 2 + (_Y[:, None] - _Y) ** 2
 
 
-def set_up(rules: Rules, pieces: Sequence[Piece]) -> tuple[Records, Records]:
+def set_up(rules: Rules, pieces: Sequence[Piece] | Placed) -> tuple[Records, Records]:
     """The engine's states (the position, and scratch space) and setup. The first player's pieces must come first."""
-    setups, states = _tables(replace(rules, types=())).copy().view(SETUP), np.zeros(2, STATE)
-    setup, state = setups[0], states[0]
-    types = rules.units
-    units = [types[piece.type] for piece in pieces]
-    count = len(units)
-    for name, values in zip(STATISTICS, zip(*map(_statistics, units), strict=True), strict=True):
-        setup[name][:count] = state[name][:count] = values
-    setup["ability"][:count] = [SPELLS.index(u.ability) if u.ability in SPELLS else layout.NO_ABILITY for u in units]
-    setup["pierces"][:count] = [unit.ability == "armour_piercing" for unit in units]
-    setup["piercers"] = _bits(index for index, unit in enumerate(units) if unit.ability == "armour_piercing")
-    setup["casters"] = _bits(index for index, unit in enumerate(units) if unit.ability in SPELLS)
-    helpers = [index for index, unit in enumerate(units) if unit.ability in ("reinforce", "heal")]
-    setup["helpers"] = _bits(helpers)
-    setup["supports"] = _bits(index for index in helpers if units[index].role == "support")
-
-    squares = [int(piece.square) for piece in pieces]
-    state["round"], state["outcome"], state["alive"] = 1, layout.UNDECIDED, (1 << count) - 1
-    state["square"][:count] = squares
-    state["occupant"].fill(layout.NOBODY)
-    state["occupant"][squares] = np.arange(count)
-    for player in (0, 1):
-        army = [index for index, piece in enumerate(pieces) if piece.player == player]
-        setup["army"][player] = _bits(army)
-        setup["king"][player] = next(index for index in army if units[index].role == "king")
-        setup["full_health"][player] = max(1, sum(units[index].health for index in army if units[index].role != "king"))
-        state["occupied"][player].view(np.uint64)[:] = divmod(_bits(squares[index] for index in army), 2**64)[::-1]
-    return states, setups
+    if not isinstance(pieces, np.ndarray):
+        pieces = np.array([(player, rules.numbers[kind], square) for player, kind, square in pieces], np.int64)
+    setup, states = _tables(rules.without_units).copy(), np.zeros(2 * STATE.itemsize, np.uint8)
+    _muster(states, setup, rules.kinds, pieces)
+    return states.view(STATE), setup.view(SETUP)
 
 
-def _bits(indices: Iterable[int]) -> int:
-    return sum(1 << index for index in indices)
+@kernel
+def _muster(memory: Any, tables: Any, kinds: Any, pieces: Placed) -> None:
+    state, setup = as_record(memory, STATE), as_record(tables, SETUP)
+    state.round, state.outcome, state.alive = 1, layout.UNDECIDED, (1 << len(pieces)) - 1
+    for square in range(SQUARES):
+        state.occupant[square] = layout.NOBODY
+    for unit in range(len(pieces)):
+        player, kind, square = pieces[unit, 0], kinds[pieces[unit, 1]], pieces[unit, 2]
+        state.health[unit] = setup.health[unit] = kind[0]
+        state.action_points[unit] = setup.action_points[unit] = kind[1]
+        state.movement[unit] = setup.movement[unit] = kind[2]
+        state.damage[unit] = setup.damage[unit] = kind[3]
+        state.range[unit] = setup.range[unit] = kind[4]
+        state.armour[unit] = setup.armour[unit] = kind[5]
+        ability, row = kind[6], kind[7]
+        helps = ability in (layout.REINFORCE, layout.HEAL)
+        setup.ability[unit], setup.pierces[unit] = min(ability, layout.NO_ABILITY), ability == _PIERCING
+        setup.piercers |= (ability == _PIERCING) << unit
+        setup.casters |= (ability < layout.NO_ABILITY) << unit
+        setup.helpers |= helps << unit
+        setup.supports |= (helps and row == _SUPPORT) << unit
+        setup.army[player] |= 1 << unit
+        if row == _KING:
+            setup.king[player] = unit
+        else:
+            setup.full_health[player] += kind[0]
+        state.square[unit], state.occupant[square] = square, unit
+        state.occupied[player, square >> 6] |= 1 << (square & 63)
+    for player in range(2):
+        setup.full_health[player] = max(1.0, setup.full_health[player])
 
 
 def _pack(squares: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -164,8 +169,8 @@ def in_words(ids: Sequence[int], kind: int, unit: int, goal: int) -> Action:
 class Position:
     """The engine's state, with each unit known by its id. The first player's pieces come first."""
 
-    def __init__(self, rules: Rules, pieces: Sequence[Piece], ids: Sequence[int] | None = None) -> None:
-        self.rules, self.pieces = rules, pieces
+    def __init__(self, rules: Rules, pieces: Sequence[Piece] | Placed, ids: Sequence[int] | None = None) -> None:
+        self.rules, self.pieces = rules, as_pieces(rules, pieces)
         self.ids = list(range(len(pieces)) if ids is None else ids)
         self.states, self.setups = set_up(rules, pieces)
         self._actions = np.empty((_MOST_ACTIONS, 3), np.int64)

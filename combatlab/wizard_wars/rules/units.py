@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
@@ -10,9 +11,11 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pydantic
+from numpy.typing import NDArray
 
 from combatlab.lab.checked import checked, one_of, whole
 from combatlab.lab.errors import InputError, check_choice
+from combatlab.lab.jit import kernel
 from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, WIDTH
 
 FACTIONS = ("dwarf", "elf", "orc")
@@ -104,6 +107,25 @@ class Rules:
         fielded = dict.fromkeys(unit.faction for name, unit in self.types if name != "king")
         return tuple(faction for faction in dict.fromkeys([*FACTIONS, *fielded]) if faction in fielded)
 
+    @cached_property
+    def kinds(self) -> NDArray[np.int64]:
+        """For kernels, a row for each type: its statistics, its place in `ABILITIES`, and its row on the board."""
+        stats = operator.attrgetter(*LIMITS)
+        return np.array([(*stats(unit), ABILITIES.index(unit.ability), ROWS[unit.role]) for _, unit in self.types])
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each type's row in `kinds`."""
+        return {name: number for number, (name, _) in enumerate(self.types)}
+
+    @cached_property
+    def rosters(self) -> dict[str, list[str]]:
+        return {faction: self.roster(faction) for faction in self.factions}
+
+    @cached_property
+    def without_units(self) -> "Rules":
+        return replace(self, types=())
+
     def roster(self, faction: str) -> list[str]:
         """The names of the units that a faction can field, king aside."""
         return [name for name, unit in self.types if unit.faction == faction]
@@ -191,7 +213,7 @@ def unit_table(rules: str = "paper", units: UnitChanges | None = None) -> pd.Dat
 
 
 Army = Mapping[str, int]  # how many of each unit, king aside
-_ROWS = {"king": 0, "support": 1, "ranged": 2, "elite": 3, "melee": 4}  # counted from the player's own edge
+ROWS = {"king": 0, "support": 1, "ranged": 2, "elite": 3, "melee": 4}  # counted from the player's own edge
 
 
 class Piece(NamedTuple):
@@ -200,28 +222,81 @@ class Piece(NamedTuple):
     square: int
 
 
-def deploy(rules: Rules, armies: Sequence[Army], rng: np.random.Generator) -> list[Piece]:
-    """Each army in its rows, on random squares; listed from the front row back, which is the order the script uses.
+Placed = NDArray[np.int64]  # pieces for kernels: a row for each, with its type as a number
+SHUFFLES = (2 * len(ROWS), WIDTH)  # a deployment's luck: the order in which each row's squares are taken, last first
 
-    Added units can overfill a row. Those left over take the nearest free squares.
+
+def deploy(rules: Rules, armies: Sequence[Army], rng: np.random.Generator, by_square: bool = False) -> Placed:
+    """`place` for these armies, with luck from `rng`."""
+    counts = np.array([[army.get(name, 0) for name in rules.numbers] for army in armies])
+    if (size := counts.sum(axis=1).max()) >= MAX_ARMY:
+        raise InputError(f"an army holds at most {MAX_ARMY - 1} units beside its king, not {size}")
+    return place(rules, counts, rng.permuted(np.tile(np.arange(WIDTH), (SHUFFLES[0], 1)), axis=1), by_square)
+
+
+def place(rules: Rules, counts: NDArray[np.int64], shuffles: NDArray[np.int64], by_square: bool) -> Placed:
+    """Each army in its rows; listed `by_square`, or from the front row back, which is the order the script uses.
+
+    Added units can overfill a row. Those left over take the nearest free squares. `shuffles` is used up.
     """
-    pieces = []
-    for player, army in enumerate(armies):
-        if (size := sum(army.values())) >= MAX_ARMY:
-            raise InputError(f"an army holds at most {MAX_ARMY - 1} units beside its king, not {size}")
-        free = [rng.permutation(WIDTH).tolist() for _ in _ROWS]
-        free[0].remove(WIDTH // 2)
-        placed, left_over = [(0, WIDTH // 2, "king")], []
-        for name, unit in rules.types:
-            row = _ROWS[unit.role]
-            for _ in range(army.get(name, 0)):
-                if free[row]:
-                    placed.append((row, free[row].pop(), name))
-                else:
-                    left_over.append((row, name))
-        for wanted, name in left_over:
-            _, row = min((abs(row - wanted), row) for row in _ROWS.values() if free[row])
-            placed.append((row, free[row].pop(), name))
-        for row, x, name in sorted(placed, key=lambda place: (-place[0], place[1])):
-            pieces.append(Piece(player, name, (HEIGHT - 1 - row if player else row) * WIDTH + x))
-    return pieces
+    pieces = np.empty((2 * MAX_ARMY, 3), np.int64)
+    return pieces[: _place(rules.kinds, counts, shuffles, by_square, pieces)]
+
+
+@kernel
+def _place(kinds: Any, counts: Any, shuffles: Any, by_square: bool, pieces: Placed) -> int:
+    size, depth = 0, SHUFFLES[0] // 2
+    for player in range(2):
+        free, first = shuffles[depth * player : depth * player + depth], size
+        _take(free[0], np.int64(WIDTH // 2))
+        pieces[size, 1], pieces[size, 2], size = 0, WIDTH // 2, size + 1  # the king is the first type
+        for spread in range(2):
+            for kind in range(1, len(kinds)):
+                for _ in range(counts[player, kind] - _count(pieces[first:size], kind)):
+                    for step in range(2 * depth if spread else 1):
+                        row = kinds[kind, -1] + (step + 1) // 2 * (1 - 2 * (step & 1))
+                        x = _take(free[row], np.int64(WIDTH)) if 0 <= row < depth else -1
+                        if x >= 0:
+                            pieces[size, 1], pieces[size, 2], size = kind, row * WIDTH + x, size + 1
+                            break
+        # An insertion sort. Only the first player's front row has the higher squares.
+        forwards = 1 if by_square and player == 0 else -1
+        for piece in range(first, size):
+            kind, spot, at = pieces[piece, 1], pieces[piece, 2], piece
+            while at > first and _rank(pieces[at - 1, 2], forwards) > _rank(spot, forwards):
+                pieces[at, 1], pieces[at, 2], at = pieces[at - 1, 1], pieces[at - 1, 2], at - 1
+            pieces[at, 1], pieces[at, 2] = kind, spot
+        for piece in range(first, size):
+            pieces[piece, 0] = player
+            pieces[piece, 2] += player * (HEIGHT - 1 - 2 * (pieces[piece, 2] // WIDTH)) * WIDTH
+    return size
+
+
+@kernel
+def _take(free: Any, wanted: int) -> int:
+    """Take that file from a row's free ones, or the last if `wanted` is WIDTH; -1 if there is none."""
+    for at in range(WIDTH - 1, -1, -1):
+        x = free[at]
+        if x >= 0 and wanted in (x, WIDTH):
+            free[at] = -1
+            return x
+    return -1
+
+
+@kernel
+def _count(pieces: Placed, kind: int) -> int:
+    count = 0
+    for piece in pieces:
+        count += piece[1] == kind
+    return count
+
+
+@kernel
+def _rank(spot: int, forwards: int) -> int:
+    return forwards * (spot // WIDTH) * WIDTH + spot % WIDTH
+
+
+def as_pieces(rules: Rules, pieces: Sequence[Piece] | Placed) -> Sequence[Piece]:
+    if not isinstance(pieces, np.ndarray):
+        return pieces
+    return [Piece(player, rules.types[kind][0], square) for player, kind, square in pieces.tolist()]
