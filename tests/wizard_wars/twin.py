@@ -405,7 +405,7 @@ def play_game(game, players, seed, most_actions=math.inf):
     """Each player is its weights, then the fields of a `Player`. Returns the actions, and the calls that both spent."""
     rng, root, played, calls = Random(seed), None, [], 0
     while not game.over and len(played) < most_actions:
-        weights, kind, budget, opponent_model, which_search, mended = players[game.player]
+        weights, kind, budget, opponent_model, which_search, mended = players[game.player][:6]
         if kind == "script":
             played += script_turn(game, opponent_model, mended)
             continue
