@@ -44,6 +44,7 @@ _MOST_TRAINING = 20_000
 _USUAL_SIZE = 6  # units in a list, unless old prices say otherwise
 _FEWEST_PER_RATE = 12
 _MOST_TWINS_TRIED = 3
+_EVENLY = 0.2  # of the statistics, so that the gaps between the game's own values are filled
 _GAMES_PER_UNIT, _MOST_ROSTERS = 8, 1000  # many rosters of few games say most about a formula
 
 
@@ -240,7 +241,10 @@ def _by_name(table: Any, others: Any) -> dict[str, dict[str, Any]]:
 
 
 def _varied(own: pd.DataFrame, ranges: Any, rosters: int, seed: int) -> pd.DataFrame:
-    """The units of each roster in turn, with every statistic drawn evenly from its range."""
+    """The units of each roster in turn. Each statistic is drawn on its own, evenly from a range that was asked for.
+
+    Any other is mostly that of one of the game's units, since those are what a new unit will resemble, and meet.
+    """
     if not isinstance(ranges, Mapping):
         raise InputError("give ranges by statistic, as in {'health': (1, 12), 'kind': ['beast', 'archer']}")
     asked = {check_choice("statistic", name, own.columns): span for name, span in ranges.items()}
@@ -261,6 +265,8 @@ def _varied(own: pd.DataFrame, ranges: Any, rosters: int, seed: int) -> pd.DataF
             columns[name] = generator.choice(span, size)
         else:
             raise InputError(f"the range of {name} must be a list of choices, such as {sorted(set(values))}")
+        if name not in asked:
+            columns[name] = np.where(generator.random(size) < _EVENLY, columns[name], generator.choice(values, size))
     units = pd.DataFrame(columns, pd.Index(np.tile(own.index, rosters), name="unit"))
     if (units.nunique() == 1).all():
         raise InputError("no statistic varies: give ranges, such as {'health': (1, 12)}")

@@ -109,9 +109,7 @@ class Formula(Report):
     @property
     def error(self) -> Estimate:
         """The mean error, in per cent, on units that were left out of the fit, less the luck of their own games."""
-        ends = np.interp([0.5, 0.025, 0.975], self.fit.left_out.cumsum() - self.fit.left_out / 2, SPREADS)
-        step = SPREADS[1] / SPREADS[0]
-        value, low, high = ends[0], min(ends[1], ends[0] / step**0.5), max(ends[2], ends[0] * step**0.5)
+        value, low, high = np.interp([0.5, 0.025, 0.975], self.fit.left_out.cumsum(), SPREADS).tolist()
         return Estimate(value, low, high, len(self.seen)).scaled(100 * np.sqrt(2 / np.pi))
 
     def price(self, unit: Mapping[str, Any] | str = "", **statistics: Any) -> pd.Series:

@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.stats import Z, mean, proportion
 from combatlab.point_costs.estimators.extra import intervals
 from combatlab.point_costs.estimators.extra.model import Forecasts, Form, Model, Objective, Prior
-from combatlab.point_costs.estimators.extra.selection import fit_model, pairings
-from combatlab.point_costs.matches import DRAW, LOSS, WIN, Counts, Floats, Matches, totals
+from combatlab.point_costs.estimators.extra.selection import fit_model
+from combatlab.point_costs.matches import DRAW, LOSS, WIN, Counts, Floats, Matches
 from combatlab.point_costs.pricing.cautions import cautions
 from combatlab.point_costs.pricing.formula import Formula, read_statistics
 from combatlab.point_costs.pricing.options import Options, PriceOptions, positive
@@ -32,7 +31,7 @@ DEFAULT_BUDGET = 100.0
 DEFAULT_ANCHOR_COST = 10.0
 _NICE = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20])  # and then fives
 _PLAYTESTS = 5
-_SURELY = 0.99  # more than usual, since the matches that test a fit have also chosen its form
+_SURELY = 4.0  # in log likelihood: luck makes held-out results so much likelier than a guess once in 55 times at most
 
 
 def price_units(
@@ -274,14 +273,13 @@ def _check(model: Model, test: Matches | None) -> tuple[Check, list[str]]:
     """How well it predicts `test`, or else the matches that cross-validation held out; and a warning if poorly."""
     assert model.cross_validated is not None
     check, gains = _scored(model.cross_validated, model.matches, False)
-    seen, independent = model.cross_validated.matches, model.objective.design.weights.min() == 1
+    seen, _, weights = model.cross_validated
     if seen.conditions.size:  # the lists must add to what the conditions explain
         blind = replace(seen, second=seen.first)
         gains -= _scored(
             Forecasts(seen, fit_model(blind, Form(), independent=True).chances(blind)), model.matches, False
         )[1]
-    gains = gains if independent else totals(pairings(seen, np.random.default_rng(0))[0], gains)
-    useful = len(gains) > 1 and gains.mean() > stdtrit(len(gains) - 1, _SURELY) * gains.std(ddof=1) / len(gains) ** 0.5
+    useful = (weights * gains).sum() > _SURELY
     if test is not None:
         check, gains = _scored(Forecasts(test, model.chances(test)), model.matches, True)
         useful = useful and gains.mean() > 0

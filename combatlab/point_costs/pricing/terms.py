@@ -21,7 +21,8 @@ from combatlab.point_costs.matches import Floats, Rows
 
 Mask = NDArray[np.bool_]
 
-SPREADS = np.geomspace(0.01, 1.5, 16)  # that the allowances may have, as standard deviations of the log worth
+SPREADS = np.geomspace(0.01, 1.5, 241)  # that the allowances may have, as standard deviations of the log worth
+_TRIED = SPREADS[::20]  # the likelihood is smooth between these
 _USUAL_SPREAD = 0.25  # the mean of its exponential prior
 _MOST_PAIRED = 16  # statistics; their pairs grow as the square
 _NEGLIGIBLE = 0.012  # a term must move the prices by this share, however many games vouch for it
@@ -205,14 +206,17 @@ class _Evidence:
 
     def spreads(self, chosen: Mask, given: Floats | None = None) -> Floats:
         """The chance of each of `SPREADS`, about the chosen terms and any `given` log worths."""
+        from scipy.interpolate import CubicSpline
+
         design, precision = self.design[..., chosen], self.precision[chosen]
-        weights = np.log(SPREADS) - SPREADS / _USUAL_SPREAD
-        for at, spread in enumerate(SPREADS):
+        weights = np.log(_TRIED) - _TRIED / _USUAL_SPREAD
+        for at, spread in enumerate(_TRIED):
             gram, pull, base, _ = self._integrated(design if given is None else np.dstack([design, given]), spread)
             if given is not None:  # its coefficient is 1
                 gram, pull, base = gram[:-1, :-1], pull[:-1] - gram[:-1, -1], base + pull[-1] - gram[-1, -1] / 2
             gram += np.diag(precision)
             weights[at] += base + (pull @ np.linalg.solve(gram, pull) - np.linalg.slogdet(gram)[1]) / 2
+        weights = CubicSpline(np.log(_TRIED), weights)(np.log(SPREADS))
         chances = np.exp(weights - weights.max())
         return chances / chances.sum()
 

@@ -226,6 +226,7 @@ class Forecasts(NamedTuple):
 
     matches: Matches
     chances: Floats
+    weights: Floats | float = 1.0
 
 
 @dataclass(frozen=True, eq=False)

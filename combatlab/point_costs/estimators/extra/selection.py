@@ -98,7 +98,7 @@ class _Search:
         chances = np.empty((len(self.matches), 3))
         for fit, (_, rows) in zip(trial.fits, self.splits, strict=True):
             chances[rows] = objective.chances(objective.tempered(fit, confidence), rows)
-        return Forecasts(self.matches, chances)
+        return Forecasts(self.matches, chances, self.weights)
 
     def walk(self, start: _Trial, choice: str) -> _Trial:
         """Move along one choice's ladder while the held-out loss falls."""
