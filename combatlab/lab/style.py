@@ -1,16 +1,17 @@
 """One look for every figure, with the colour-blind-safe palette of Okabe and Ito."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from __future__ import annotations
 
-import matplotlib as mpl
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import pandas as pd
-from cycler import cycler
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullLocator
+
+if TYPE_CHECKING:  # the colours must load without matplotlib
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW = (
     "#0072B2",
@@ -38,7 +39,10 @@ PAPER_MARK: dict[str, Any] = {"marker": "x", "color": BLACK, "linestyle": "none"
 
 
 def use_style() -> None:
-    mpl.rcParams.update(
+    from cycler import cycler
+    from matplotlib import rcParams
+
+    rcParams.update(
         {
             "axes.prop_cycle": cycler(color=COLOURS),
             "axes.spines.top": False,
@@ -74,6 +78,8 @@ def plot_estimates(summary: pd.DataFrame, ax: Axes, x: str, **line: Any) -> Axes
 
 def log_axis(ax: Axes, values: Iterable[float]) -> None:
     """A logarithmic x axis with a tick at each of the values that were tried, and no others."""
+    from matplotlib.ticker import EngFormatter, NullLocator
+
     ticks = sorted(set(values))
     ax.set_xscale("log")
     ax.set_xticks(ticks, [EngFormatter(sep="")(tick) if tick >= 1000 else f"{tick:g}" for tick in ticks])
