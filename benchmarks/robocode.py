@@ -4,6 +4,7 @@ python benchmarks/robocode.py [--twin | --against PYTHON]
 """
 
 import argparse
+import itertools
 import json
 import statistics
 import subprocess
@@ -57,27 +58,32 @@ def real_speeds() -> list[float]:
 _SERVER = """
 import json, sys, time
 from combatlab import robocode
+exec(sys.argv[1])
 for line in sys.stdin:
+    robots, rounds, seed = json.loads(line)
     began = time.process_time()
-    scores = robocode.battle(*json.loads(line))
+    scores = robocode.battle([globals().get(name, name) for name in robots], rounds, seed)
     print(json.dumps([time.process_time() - began, scores.to_numpy().tolist()]), flush=True)
 """
 
 
 def compare_versions(python: str, battles: int = 11) -> None:
     """Both versions play each battle in turn, so that a busy machine slows them alike."""
+    manual = (Path(__file__).parents[1] / "docs" / "robocode.md").read_text(encoding="utf-8")
+    orbiter = manual[manual.index("def turn_to") : manual.index("scores = ")]  # the robot in Python that it shows
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
-        subprocess.Popen([python, "-P", "-c", _SERVER], **pipes) as other,
-        subprocess.Popen([sys.executable, "-P", "-c", _SERVER], **pipes) as ours,
+        subprocess.Popen([python, "-P", "-c", _SERVER, orbiter], **pipes) as other,
+        subprocess.Popen([sys.executable, "-P", "-c", _SERVER, orbiter], **pipes) as ours,
     ):
 
         def play(server: subprocess.Popen, robots: Sequence[str], seed: int) -> list:
-            print(json.dumps([robots, 4000 // len(robots) ** 2, seed]), file=server.stdin, flush=True)
+            rounds = 10 if "Orbiter" in robots else 4000 // len(robots) ** 2
+            print(json.dumps([robots, rounds, seed]), file=server.stdin, flush=True)
             return json.loads(server.stdout.readline())
 
         print(f"{'times the other version':<24}{'median':>8}{'quartiles':>14}  same scores")
-        for robots in [*LINEUPS, *OURS_ONLY]:
+        for robots in [*LINEUPS, *OURS_ONLY, ["Orbiter", "SpinBot"]]:
             pairs = [(play(other, robots, seed), play(ours, robots, seed)) for seed in range(battles)]
             low, median, high = statistics.quantiles(theirs[0] / mine[0] for theirs, mine in pairs)
             same = all(theirs[1] == mine[1] for theirs, mine in pairs)
@@ -98,7 +104,7 @@ def main() -> None:
     real = not options.twin and driver.installed()
     peers = real_speeds() if real else [twin_speed(robots) for robots in LINEUPS]
     print(f"{'ticks a second':<22}{'arena':>12}{'real engine' if real else 'Python twin':>14}{'ratio':>8}")
-    for robots, peer in zip([*LINEUPS, *OURS_ONLY], [*peers, *[None] * len(OURS_ONLY)], strict=True):
+    for robots, peer in itertools.zip_longest([*LINEUPS, *OURS_ONLY, ["Surfer", "TestRobot"]], peers):
         name, speed = name_of(robots), arena_speed(robots)
         print(f"{name:<22}{speed:>12,.0f}" + (f"{peer:>14,.0f}{speed / peer:>8,.0f}" if peer else ""))
 

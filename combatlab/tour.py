@@ -1,7 +1,5 @@
 """The parameters and the playthings of the tour, which visits all four studies."""
 
-import math
-
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -9,8 +7,6 @@ from combatlab import abstract_combat, point_costs
 from combatlab.abstract_combat import pictures
 from combatlab.lab import stats, style
 from combatlab.lab.settings import Settings
-from combatlab.robocode import diagrams as robot_diagrams
-from combatlab.robocode.experiments import measures
 
 
 class Tour(Settings):
@@ -24,11 +20,6 @@ def draw_battle(defence: str, seed: int) -> None:
     figure, ax = plt.subplots(figsize=(min(14, 1.75 * rounds["round"].max()), 2.3))
     pictures.battle(rounds[rounds["round"] <= 8], ax)
     style.legend_below(figure)
-
-
-def draw_arc(arc: float, degrees: float) -> None:
-    proof = measures.tangents(arc=float(arc), turn=math.radians(degrees))
-    robot_diagrams.tangent_proof(proof, plt.subplots(figsize=(5.5, 3.6))[1]).set_title(f"R = {proof.radius:.1f}")
 
 
 def draw_balance(knight: float, seed: int) -> None:

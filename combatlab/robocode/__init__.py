@@ -1,24 +1,16 @@
 """A Robocode arena that matches the real engine tick for tick, and the robot of Lu's paper on zero-sum games."""
 
-from combatlab.robocode.games import Recording, battle, play_battles, record, round_robin, trace
-from combatlab.robocode.lineup import ROBOTS
-from combatlab.robocode.players.own import Event, Orders, RobotError, View
-from combatlab.robocode.players.paper_robot import TestRobot
-from combatlab.robocode.walkthrough import Animation, watch
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "ROBOTS",
-    "Animation",
-    "Event",
-    "Orders",
-    "Recording",
-    "RobotError",
-    "TestRobot",
-    "View",
-    "battle",
-    "play_battles",
-    "record",
-    "round_robin",
-    "trace",
-    "watch",
-]
+from combatlab.lab.lazy import lazily
+
+if TYPE_CHECKING:
+    from combatlab.robocode.arena import ROBOTS
+    from combatlab.robocode.games import battle, play_battles, play_games, round_robin
+    from combatlab.robocode.players.own import Event, Orders, RobotError, View
+    from combatlab.robocode.players.paper_robot import TestRobot
+    from combatlab.robocode.watching import Animation, Recording, record, trace, watch
+
+__all__ = ["ROBOTS", "Event", "Orders", "RobotError", "TestRobot", "View", "battle", "play_battles", "round_robin"]
+__all__ += ["Animation", "Recording", "play_games", "record", "trace", "watch"]
+__getattr__, __dir__ = lazily(__name__, __file__)

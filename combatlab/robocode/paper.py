@@ -1,13 +1,15 @@
 """What the paper reports, to compare with. No game reads these numbers.
 
-Xiangri Lu, "Analysis of Robocode Robot Adaptive Confrontation Based on Zero-Sum Game". It calls MyFirstRobot
-"My-Robot" and VelociRobot "V-Robot".
+Xiangri Lu, "Analysis of Robocode Robot Adaptive Confrontation Based on Zero-Sum Game", arXiv:2207.01211 (2022).
+It calls MyFirstRobot "My-Robot" and VelociRobot "V-Robot".
 """
 
 import pandas as pd
 
 ROUNDS = 30
 OPPONENTS = ("Crazy", "Fire", "MyFirstRobot", "VelociRobot", "SpinBot", "Walls")
+MELEE = "melee"
+FIELDS = {**{name: (name,) for name in OPPONENTS}, MELEE: OPPONENTS}  # whom TestRobot meets in each line-up
 
 # The leaves of Fig. 2, left to right, as the text walks through them.
 LEAVES = (30, 40, 20, 80, 70, 120, 100, 140, 160)
@@ -61,7 +63,6 @@ TABLE_2 = pd.DataFrame(
     ],
     columns=["opponent", "robot", "rank", "share", *MELEE_COLUMNS],
 )
-BOTH_TABLES = pd.concat([TABLE_1, TABLE_2], ignore_index=True)
-_TOTALS = BOTH_TABLES.groupby("opponent", sort=False)["total"]
+_TOTALS = pd.concat([TABLE_1, TABLE_2]).groupby("opponent", sort=False)["total"]
 SHARES = 100 * _TOTALS.first() / _TOTALS.sum()  # TestRobot's, of all points
 TOP_THREE_ROUNDS = 21

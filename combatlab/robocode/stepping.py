@@ -9,32 +9,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.jit import kernel
-from combatlab.robocode.arena import memory_of, play_on, start_round
-from combatlab.robocode.lineup import Entrant, Lineup, battle_seeds
-from combatlab.robocode.players.own import Driver
+from combatlab.robocode.arena import Entrant, Lineup, battle_seeds, memory_of, play_on, start_round
+from combatlab.robocode.pictures import picture_of
 from combatlab.robocode.rules import state
-from combatlab.robocode.rules.commands import set_ahead, set_fire, set_turn
+from combatlab.robocode.rules.motion import set_ahead, set_fire, set_turn
 from combatlab.robocode.rules.plane import clamp, relative
-from combatlab.robocode.rules.state import ARENA, HEIGHT, MAX_SPEED, WIDTH, Record
+from combatlab.robocode.rules.state import ARENA, HEIGHT, MAX_SPEED, WIDTH, Memory, Record
 
 # Shares of the most that one tick allows, from -1 to 1. `fire` is a share of full power, and 0 or less holds fire.
 ACTION = ("speed", "turn", "turn_gun", "turn_radar", "fire")
-ACTION_LOW, ACTION_HIGH = (np.full(len(ACTION), bound, np.float32) for bound in (-1, 1))
 
 # What a robot knows, each from -1 to 1: itself, the last tick's events, and the last enemy that it scanned.
 OBSERVATION = (
-    *(
-        "x",
-        "y",
-        "heading_sin",
-        "heading_cos",
-        "gun_bearing",
-        "radar_bearing",
-        "velocity",
-        "energy",
-        "gun_heat",
-        "others",
-    ),
+    *("x", "y", "heading_sin", "heading_cos", "gun_bearing", "radar_bearing"),
+    *("velocity", "energy", "gun_heat", "others"),
     *("hit_by_bullet", "bullet_hit", "hit_wall", "hit_robot"),
     *("scan_freshness", "enemy_distance", "enemy_bearing", "enemy_from_gun", "enemy_from_radar"),
     *("enemy_velocity_across", "enemy_velocity_away", "enemy_energy"),
@@ -46,6 +34,7 @@ _FIRST_EVENT, _FIRST_OF_ENEMY = OBSERVATION.index("hit_by_bullet"), OBSERVATION.
 _TOP_ENERGY = 200.0  # hits pay back, so energy can pass the 100 of the start; more than this reads as 1
 
 Numbers = NDArray[np.float64]
+Seen = NDArray[np.float32]
 
 
 class Round:
@@ -60,18 +49,16 @@ class Round:
         self.driven = [self.names[slot] for slot in self._slots]
         self.reset(0)
 
-    def reset(self, seed: int) -> NDArray[np.float32]:
+    def reset(self, seed: int) -> Seen:
         """Start the first round of this seed's battle, and return a row of observations for each driven robot."""
-        self._arena = self._lineup.arena(battle_seeds(seed, range(1))[0], shuffled=True, starts=self._starts)
-        self._memory = memory_of(self._arena)
-        start_round(self._arena)
-        self._drivers = [
-            Driver(self._lineup.entrants[s], self._arena, s, self.names) for s in self._lineup.python_slots
-        ]
+        (bits,) = battle_seeds(seed, range(1))
+        self._arena = self._lineup.arena(bits, shuffled=True, starts=self._starts)
+        self._memory, self._drivers = memory_of(self._arena), self._lineup.drivers(self._arena, bits)
+        start_round(self._arena, self._drivers)
         self._points = np.zeros(len(self._slots))
         return self._look()[0]
 
-    def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], Numbers, NDArray[np.bool_]]:
+    def step(self, actions: ArrayLike) -> tuple[Seen, Numbers, NDArray[np.bool_]]:
         """Play a tick with a row of `ACTION` for each driven robot.
 
         Returns the observations, the points that each robot gained, and whether its round is over.
@@ -88,7 +75,9 @@ class Round:
             raise InputError("an action is NaN: give numbers from -1 to 1")
         for driver in self._drivers:
             driver.take_turn()
-        play_on(self._memory, 1)
+        if not play_on(self._memory, 1):
+            for driver in self._drivers:
+                driver.take_turn()
         return self._look()
 
     def __setstate__(self, copied: dict[str, Any]) -> None:
@@ -96,9 +85,9 @@ class Round:
         vars(self).update(copied)
         self._arena = self._memory.view(ARENA)[0]
         for driver in self._drivers:
-            driver.attach(self._arena)
+            driver.memory = self._memory
 
-    def _look(self) -> tuple[NDArray[np.float32], Numbers, NDArray[np.bool_]]:
+    def _look(self) -> tuple[Seen, Numbers, NDArray[np.bool_]]:
         count = len(self._slots)
         seen, gains, done = np.zeros((count, len(OBSERVATION)), np.float32), np.empty(count), np.empty(count, np.bool_)
         self.over: bool = _observe(self._memory, self._slots, self._points, seen, gains, done)
@@ -117,13 +106,11 @@ class Round:
 
     def picture(self) -> str:
         """The field as an SVG image."""
-        from combatlab.robocode.walkthrough import picture_of
-
         return picture_of(self._arena, self.names)
 
 
 @kernel
-def _obey(memory: NDArray[np.uint8], slots: NDArray[np.int64], actions: Numbers) -> bool:
+def _obey(memory: Memory, slots: NDArray[np.int64], actions: Numbers) -> bool:
     """Give the orders, unless one of them is NaN."""
     for action in actions.flat:
         if math.isnan(action):
@@ -144,12 +131,7 @@ def _obey(memory: NDArray[np.uint8], slots: NDArray[np.int64], actions: Numbers)
 
 @kernel
 def _observe(
-    memory: NDArray[np.uint8],
-    slots: NDArray[np.int64],
-    points: Numbers,
-    seen: NDArray[np.float32],
-    gains: Numbers,
-    done: NDArray[np.bool_],
+    memory: Memory, slots: NDArray[np.int64], points: Numbers, seen: Seen, gains: Numbers, done: NDArray[np.bool_]
 ) -> bool:
     """Fill the last three arrays, bring `points` up to date, and say whether the round is over."""
     arena = memory.view(ARENA)[0]
@@ -171,7 +153,7 @@ def _observe(
 
 
 @kernel
-def _take_events(robot: Record, flags: NDArray[np.float32]) -> None:
+def _take_events(robot: Record, flags: Seen) -> None:
     pilot, target = robot.pilot, robot.pilot.target
     for place in range(robot.queued):
         event = robot.events[place]
@@ -186,7 +168,7 @@ def _take_events(robot: Record, flags: NDArray[np.float32]) -> None:
 
 
 @kernel
-def _describe_enemy(tick: int, robot: Record, own: NDArray[np.float32]) -> None:
+def _describe_enemy(tick: int, robot: Record, own: Seen) -> None:
     target = robot.pilot.target
     direction = math.atan2(target.x - robot.x, target.y - robot.y)
     own[0] = 1 / (1 + tick - target.tick)

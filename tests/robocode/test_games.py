@@ -19,14 +19,14 @@ from combatlab import robocode
 from combatlab.lab import stats
 from combatlab.lab.errors import InputError
 from combatlab.robocode import Orders, RobotError, TestRobot
-from combatlab.robocode.experiments import recordings
+from tests.robocode.notebooks import DATA
 
 DUEL = ["TestRobot", "SpinBot"]
 
 
 def test_a_battle_has_the_real_engines_columns_in_the_order_given():
     scores = robocode.battle(["walls", "sample.Crazy", TestRobot], rounds=4)
-    assert scores.columns.tolist() == [*recordings.real_scores().loc[:, "robot":].columns, "ticks"]
+    assert scores.columns.tolist() == [*pd.read_csv(DATA / "scores.csv").loc[:, "robot":].columns, "ticks"]
     assert scores["robot"].tolist() == ["Walls", "Crazy", "TestRobot"]
     assert scores["survival"].sum() == 4 * 150
     assert scores["total"].tolist() == pytest.approx(scores.loc[:, "survival":"ram_bonus"].sum(axis="columns").tolist())
@@ -76,6 +76,72 @@ def test_a_class_starts_afresh_each_round_and_an_object_remembers():
     kept = Counter()
     robocode.battle([Counter, kept, "TestRobot"], rounds=3)
     assert (Counter.made, kept.rounds) == (4, 3)
+
+
+class Learner:
+    """Plays by what it remembers in all three ways."""
+
+    rounds = 0
+
+    def act(self, me):
+        self.rounds += me.tick == 0
+        me.memory["ticks"] = me.memory.get("ticks", 0) + 1
+        return Orders(ahead=me.memory["ticks"] % 90 - 40, turn=self.rounds + me.random.normal(), fire=3)
+
+
+def test_memory_lasts_for_a_battle_and_no_longer():
+    seen = []
+
+    def counter(me):
+        if me.tick == 0:
+            me.memory["rounds"] = me.memory.get("rounds", 0) + 1
+            seen.append(me.memory["rounds"])
+
+    robocode.play_battles([counter, "TestRobot"], 2, rounds=3)
+    assert seen == [1, 2, 3] * 2
+
+
+def test_the_seed_repeats_the_battles_of_a_robot_that_learns():
+    learner = Learner()
+    one, again = (robocode.play_battles([learner, "TestRobot"], 3, rounds=2, workers=workers) for workers in (1, 2))
+    pd.testing.assert_frame_equal(one, again)
+    assert learner.rounds == 0
+    first = robocode.battle([learner, "TestRobot"], rounds=2)
+    pd.testing.assert_frame_equal(one[first.columns].head(2), first)
+
+
+class Witness:
+    def __init__(self, orders=None):
+        self.views, self.orders = [], orders
+
+    def act(self, me):
+        self.views.append(me)
+        return self.orders if me.result is None else "not looked at"
+
+    def ending(self):
+        assert [me.tick for me in self.views] == list(range(len(self.views)))
+        assert {me.result for me in self.views[:-1]} == {None}
+        last = self.views[-1]
+        return last.result, last.others, [event.kind for event in last.events]
+
+
+def test_a_robot_is_shown_the_tick_that_decides_its_round():
+    gunner, victim, bystander = Witness(Orders(fire=3)), Witness(), Witness()
+    played = robocode.record([gunner, victim], [(100, 100, 0), (100, 300, 0)])
+    assert gunner.ending() == (1, 0, ["robot_death", "bullet_hit"])
+    assert victim.ending() == (0, 1, ["hit_by_bullet"])
+    assert (victim.views[-1].tick, victim.views[-1].energy) == (played.trace["tick"].max(), 0)
+
+    victim = Witness()
+    robocode.record([Witness(Orders(fire=3)), victim, bystander], [(100, 100, 0), (100, 300, 0), (700, 300, 0)])
+    assert victim.ending() == (0, 2, ["hit_by_bullet"])
+    assert bystander.ending()[:2] == (1, 0)
+
+
+def test_robots_that_kill_each_other_both_see_their_hits():
+    pair = [Witness(Orders(fire=3)), Witness(Orders(fire=3))]
+    robocode.record(pair, [(100, 100, 0), (110, 200, 180)])
+    assert [robot.ending() for robot in pair] == [(0.5, 0, ["bullet_hit", "hit_by_bullet"])] * 2
 
 
 def test_the_documented_robot_beats_fire():
@@ -158,6 +224,7 @@ def test_robots_may_start_touching_each_other_and_the_wall():
 
 def test_a_round_can_be_watched(tmp_path):
     animation = robocode.watch(["TestRobot", Idle], [(100, 100, 0), (300, 200, 0)])
+    assert robocode.watch(robocode.record(["TestRobot", Idle], [(100, 100, 0), (300, 200, 0)])).html == animation.html
     animation.save(tmp_path / "round.gif")
     with Image.open(tmp_path / "round.gif") as movie:
         assert 50 < movie.n_frames <= len(animation.frames) <= 200
@@ -190,6 +257,58 @@ def test_a_round_robin_rates_every_kind_of_robot():
     assert rated.index.tolist() == ["TestRobot(power=2.0)", "Walls", "asleep"]
     assert rated["n"].tolist() == [3] * 3
     assert (rated["low"] < rated["high"]).all()
+
+
+class Crasher:
+    def act(self, me):
+        return 1 / 0
+
+
+def test_in_a_league_a_fault_forfeits_the_battle():
+    def confused(me):
+        return Orders(turn=math.nan)
+
+    def stuck(me):
+        time.sleep(60)
+
+    with pytest.warns(UserWarning, match="forfeited"):
+        rated = robocode.round_robin([Crasher, "SittingDuck"], games=2, rounds=1)
+        assert "NaN for turn at tick 0" in robocode.round_robin(["Walls", confused], 1, 1).faults["confused"]
+        assert "took more" in robocode.round_robin(["Walls", stuck], 1, 1, time_limit=0.05).faults["stuck"]
+    assert rated[["win_ratio", "forfeits"]].T.to_dict("list") == {"SittingDuck": [1, 0], "Crasher": [0, 2]}
+    assert "ZeroDivisionError" in rated.faults["Crasher"]
+    with pytest.raises(RobotError, match="robot Crasher raised ZeroDivisionError at tick 0"):
+        robocode.play_battles([Crasher, "Walls"], 2, workers=2)
+
+
+def test_battles_are_stored_and_extended(tmp_path):
+    robots = [Learner(), TestRobot(power=2), "Surfer"]
+    robocode.play_battles(robots, 2, rounds=1, out=tmp_path)
+    stored = robocode.play_battles(robots, 3, rounds=1, out=tmp_path)
+    pd.testing.assert_frame_equal(stored, robocode.play_battles(robots, 3, rounds=1), check_dtype=False)
+    assert [file.name[:3] for file in tmp_path.glob("games/*/*")] == ["0-3"]
+    robots[0].rounds = 5
+    assert not stored.equals(robocode.play_battles(robots, 3, rounds=1, out=tmp_path))
+
+
+def test_duels_have_the_columns_of_the_other_games():
+    played, battles = robocode.play_games(Idle, "TestRobot", 2, 1), robocode.play_battles([Idle, "TestRobot"], 2, 1)
+    assert played[["side", "result", "steps", "opponent_steps", "forfeit"]].iloc[1].tolist() == [
+        "first",
+        0,
+        0,
+        0,
+        False,
+    ]
+    assert played[["total", "opponent_total"]].to_numpy().ravel().tolist() == battles["total"].tolist()
+    assert (played["seconds"] > played["opponent_seconds"]).all()
+
+
+def test_a_robot_that_cannot_be_copied_is_refused_with_the_cure():
+    robot = Idle()
+    robot.lock = threading.Lock()
+    with pytest.raises(InputError, match=r"Idle cannot be copied .*give its class"):
+        robocode.play_battles([robot, "Walls"], 1)
 
 
 @pytest.mark.parametrize("play", [robocode.battle, robocode.play_battles])

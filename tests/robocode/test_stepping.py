@@ -53,6 +53,15 @@ def test_a_robot_knows_of_an_enemy_only_what_it_scanned():
     assert "SittingDuck 100" in "".join(ElementTree.fromstring(game.picture()).itertext())
 
 
+def test_both_kinds_of_robot_are_shown_the_last_tick():
+    results = []
+    game = Round([None, lambda me: results.append(me.result)], [(100, 100, 0), (100, 300, 0)])
+    while not game.over:
+        seen = game.step([[0, 0, 0, 0, 1]])[0][0]
+    assert seen[OBSERVATION.index("bullet_hit")] == 1
+    assert results == [None] * game.tick + [0]
+
+
 def test_robots_that_die_together_draw_and_the_round_then_refuses_a_step():
     game = Round([None, lambda me: None])
     while not game.over:

@@ -2,16 +2,21 @@
 
 import math
 import traceback
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Real
+from operator import attrgetter, call, itemgetter
 from typing import Any, NamedTuple
 
-from combatlab.lab.contest import PlayerError
+import numpy as np
+
+from combatlab.lab.contest import PlayerError, Referee
+from combatlab.lab.jit import kernel
 from combatlab.robocode.rules import state
-from combatlab.robocode.rules.commands import set_ahead, set_fire, set_turn
-from combatlab.robocode.rules.plane import bearing_of
-from combatlab.robocode.rules.state import MAX_SPEED, Record
+from combatlab.robocode.rules.motion import set_ahead, set_fire, set_turn
+from combatlab.robocode.rules.state import ARENA, MAX_SPEED, Memory
+
+_ENDLESS = 1e15  # no round lasts long enough to tell such an amount from an endless one
 
 
 class RobotError(PlayerError):
@@ -44,8 +49,19 @@ _EVENT_KINDS = {
 }
 
 
+# For each kind, what picks its fields from `_event`'s numbers. The last of those is None.
+_PICKERS = {
+    code: (kind, itemgetter(*(place if name in kept else -1 for place, name in enumerate(Event._fields) if place > 1)))
+    for code, (kind, kept) in _EVENT_KINDS.items()
+}
+
+
 class View(NamedTuple):
-    """All that a robot knows. Angles are degrees, clockwise from north; `events` come by priority, highest first."""
+    """All that a robot knows. Angles are degrees, clockwise from north; `events` come by priority, highest first.
+
+    `result` is None until the tick that decides its round: 1 for the last alive, 0.5 if it died with the last, else 0.
+    `memory` and `random` are the robot's own, and last for a battle.
+    """
 
     tick: int
     others: int
@@ -62,6 +78,9 @@ class View(NamedTuple):
     gun_turn_remaining: float
     radar_turn_remaining: float
     events: tuple[Event, ...]
+    result: float | None
+    memory: dict[Any, Any]
+    random: np.random.Generator
 
 
 @dataclass(slots=True)
@@ -80,84 +99,111 @@ class Orders:
     speed_limit: float | None = None
 
 
-_ORDER_NAMES = tuple(field.name for field in fields(Orders))
-_ANGLE_ENDINGS = ("heading", "bearing", "turn_remaining")
-_ANGLES = [name.endswith(_ANGLE_ENDINGS) for name in View._fields[2:-1]]
+_ORDERS = tuple(Orders.__annotations__)
+_amounts = attrgetter(*_ORDERS)
 
 
 class Driver:
-    """Runs one Python robot for one round."""
+    """Runs one Python robot through one battle."""
 
-    def __init__(self, entrant: Any, arena: Record, slot: int, names: Sequence[str]) -> None:
-        self.slot, self.names, self.name = slot, names, names[slot]
-        self.attach(arena)
-        program = self._guarded(entrant) if isinstance(entrant, type) else entrant
+    def __init__(self, entrant: Any, slot: int, memory: Memory, names: list[str], seed: Any, referee: Referee) -> None:
+        self.entrant, self.slot, self.memory, self.names, self.referee = entrant, slot, memory, [*names, None], referee
+        self.own: tuple[Any, ...] = ({}, np.random.default_rng([int(seed), slot]))
+
+    def start_round(self) -> None:
+        self.tick, self.playing = 0, True
+        program = self._guarded(call, self.entrant) if isinstance(self.entrant, type) else self.entrant
         self.act = getattr(program, "act", program)
 
-    def attach(self, arena: Record) -> None:
-        self.arena, self.robot = arena, arena["robots"][self.slot]
-        self.own = self.robot[list(View._fields[2:-1])]
-
     def take_turn(self) -> None:
-        if self.robot["alive"]:
-            orders = self._guarded(self.act, self._view())
-            if orders is not None:
-                self._obey(self._checked(orders))
-
-    def _guarded(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            return function(*arguments)
-        except (Exception, SystemExit) as error:
-            calls = traceback.extract_tb(error.__traceback__)[1:]
-            place = f" (line {calls[0].lineno}, in {calls[0].name})" if calls else ""
-            raise self._error(f"raised {type(error).__name__}", f"{error}{place}") from error
-
-    def _error(self, what: str, detail: str) -> RobotError:
-        return RobotError(f"robot {self.name} {what} at tick {self.arena['tick']}: {detail}")
-
-    def _view(self) -> View:
-        robot = self.robot
-        events = tuple(self._event(event) for event in robot["events"][: robot["queued"]])
-        robot["queued"] = 0
-        own = (math.degrees(value) if angle else value for value, angle in zip(self.own.item(), _ANGLES, strict=True))
-        return View._make((int(self.arena["tick"]), int(self.arena["alive"]) - 1, *own, events))
-
-    def _event(self, event: Record) -> Event:
-        kind, details = _EVENT_KINDS[event["kind"]]
-        other = self.names[event["other"]] if event["other"] >= 0 else None
-        if event["kind"] == state.SCANNED_ROBOT:
-            event["bearing"] = bearing_of(self.robot, event["x"], event["y"])
-        return Event(kind, other, **{name: _in_user_units(event, name) for name in details})
-
-    def _checked(self, orders: object) -> dict[str, float]:
+        """Show the robot the last tick, and take its orders unless that tick decided its round."""
+        if not self.playing:
+            return
+        memory, slot, events = self.memory, self.slot, []
+        numbers, queued, result = _look(memory, slot)
+        for place in range(queued):
+            event = _event(memory, slot, place)
+            kind, pick = _PICKERS[event[0]]
+            events.append(tuple.__new__(Event, (kind, self.names[event[1]], *pick(event))))
+        self.tick, self.playing = numbers[0], result is None
+        orders = self._guarded(self.act, tuple.__new__(View, (*numbers, tuple(events), result, *self.own)))
+        if orders is None or result is not None:
+            return
         if not isinstance(orders, Orders):
             raise self._error(f"returned {orders!r:.60}", "act must return robocode.Orders(...) or None")
-        given = {name: value for name in _ORDER_NAMES if (value := getattr(orders, name)) is not None}
-        for name, value in given.items():
-            if not isinstance(value, Real) or value != value:
-                shown = "NaN" if isinstance(value, Real) else f"{value!r:.60}"
-                raise self._error(f"returned {shown} for {name}", "an order must be a number or None")
-            if name in ("fire", "speed_limit") and value < 0:
-                raise self._error(f"returned {value} for {name}", "it must be 0 or more")
-        # No round lasts long enough to tell such an amount from an endless one.
-        return {name: float(max(-1e15, min(value, 1e15))) for name, value in given.items()}
+        amounts = _amounts(orders)
+        for amount in amounts:  # the usual numbers are let through quickly
+            if amount is not None and not (type(amount) in (float, int) and -_ENDLESS < amount < _ENDLESS):
+                break
+        else:
+            if _obey(memory, slot, *[math.nan if amount is None else float(amount) for amount in amounts]):
+                return
+        _obey(memory, slot, *map(self._checked, _ORDERS, amounts))
 
-    def _obey(self, orders: dict[str, float]) -> None:
-        robot = self.robot
-        if "ahead" in orders:
-            set_ahead(robot, orders["ahead"])
-        if "turn" in orders:
-            set_turn(robot, math.radians(orders["turn"]))
-        if "turn_gun" in orders:
-            robot["gun_turn_remaining"] = math.radians(orders["turn_gun"])
-        if "turn_radar" in orders:
-            robot["radar_turn_remaining"] = math.radians(orders["turn_radar"])
-        if "speed_limit" in orders:
-            robot["speed_limit"] = min(orders["speed_limit"], MAX_SPEED)
-        if orders.get("fire"):
-            set_fire(robot, orders["fire"])
+    def _guarded(self, function: Callable[..., Any], argument: Any) -> Any:
+        try:
+            return self.referee.ask(self.slot, function, argument)
+        except PlayerError as fault:
+            error: Any = fault.__cause__
+        calls = traceback.extract_tb(error.__traceback__)[1:]
+        place = f" (line {calls[0].lineno}, in {calls[0].name})" if calls else ""
+        raise self._error(f"raised {type(error).__name__}", f"{error}{place}") from error
+
+    def _error(self, what: str, detail: str) -> Exception:
+        fault = f"{what} at tick {self.tick}: {detail}"
+        if self.referee.league:
+            return self.referee.blame(self.slot, fault)
+        return RobotError(f"robot {self.names[self.slot]} {fault}")
+
+    def _checked(self, name: str, amount: Any) -> float:
+        if amount is None:
+            return math.nan
+        if not isinstance(amount, Real) or amount != amount:
+            shown = "NaN" if isinstance(amount, Real) else f"{amount!r:.60}"
+            raise self._error(f"returned {shown} for {name}", "an order must be a number or None")
+        if name in ("fire", "speed_limit") and amount < 0:
+            raise self._error(f"returned {amount} for {name}", "it must be 0 or more")
+        return float(max(-_ENDLESS, min(amount, _ENDLESS)))  # type: ignore[arg-type]
 
 
-def _in_user_units(record: Record, name: str) -> Any:
-    value = record[name].item()
-    return math.degrees(value) if name.endswith(_ANGLE_ENDINGS) else value
+@kernel
+def _look(memory: Memory, slot: int) -> tuple[Any, int, float | None]:
+    """A View's numbers, how many events it has, and its result. The events can be read until the next tick."""
+    arena = memory.view(ARENA)[0]
+    me = arena.robots[slot]
+    queued, me.queued = me.queued, 0
+    headings = math.degrees(me.heading), math.degrees(me.gun_heading), math.degrees(me.radar_heading)
+    turns = math.degrees(me.turn_remaining), math.degrees(me.gun_turn_remaining), math.degrees(me.radar_turn_remaining)
+    place, motion = (me.x, me.y), (me.velocity, me.energy, me.gun_heat, me.distance_remaining)
+    result = (1.0 if arena.alive == 1 else None) if me.alive else 0.5 if arena.alive == 0 else 0.0
+    return (arena.tick, arena.alive - me.alive, *place, *headings, *motion, *turns), queued, result
+
+
+@kernel
+def _event(memory: Memory, slot: int, place: int) -> tuple[Any, ...]:
+    event = memory.view(ARENA)[0].robots[slot].events[place]
+    seen = math.degrees(event.bearing), event.distance, math.degrees(event.heading), event.velocity, event.energy
+    return event.kind, event.other, *seen, event.power, event.my_fault, None
+
+
+@kernel
+def _obey(
+    memory: Memory, slot: int, ahead: float, turn: float, gun: float, radar: float, fire: float, limit: float
+) -> bool:
+    """Give the orders that are not NaN, unless one is negative that may not be."""
+    if fire < 0 or limit < 0:
+        return False
+    robot = memory.view(ARENA)[0].robots[slot]
+    if not math.isnan(ahead):
+        set_ahead(robot, ahead)
+    if not math.isnan(turn):
+        set_turn(robot, math.radians(turn))
+    if not math.isnan(gun):
+        robot.gun_turn_remaining = math.radians(gun)
+    if not math.isnan(radar):
+        robot.radar_turn_remaining = math.radians(radar)
+    if limit >= 0:
+        robot.speed_limit = min(limit, MAX_SPEED)
+    if fire > 0:
+        set_fire(robot, fire)
+    return True

@@ -1,35 +1,37 @@
-"""TestRobot, the paper's robot: it drives arcs that the game tree picks, locks its radar, and aims along an arc."""
+"""TestRobot, the paper's robot: it drives arcs that the game tree picks, locks its radar, and aims along an arc.
+
+The tree (the paper's section II) comes first, then the geometry (section III), and then the robot that uses both.
+"""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any
 
+import numpy as np
+import pandas as pd
 import pydantic
+from numpy.typing import NDArray
 
 from combatlab.lab.checked import between, checked, one_of
-from combatlab.lab.errors import check_choice, check_number
+from combatlab.lab.errors import InputError, check_choice, check_number
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import below
-from combatlab.robocode.players.geometry import intercept, radar_offset, speed_on_circle
-from combatlab.robocode.players.outlook import safety
-from combatlab.robocode.players.tree import RADII, alpha_beta
+from combatlab.robocode.rules import state
 from combatlab.robocode.rules.bullets import bullet_speed
-from combatlab.robocode.rules.commands import set_ahead, set_fire, set_turn
-from combatlab.robocode.rules.motion import next_velocity
-from combatlab.robocode.rules.plane import bearing_of, clamp, relative
+from combatlab.robocode.rules.motion import next_velocity, set_ahead, set_fire, set_turn
+from combatlab.robocode.rules.plane import clamp, heading_of, length, relative, unit_vector
 from combatlab.robocode.rules.state import (
-    HIT_ROBOT,
-    HIT_WALL,
+    HALF_SIZE,
+    HEIGHT,
     MAX_POWER,
-    MAX_RADAR_TURN,
     MIN_POWER,
-    ROBOT_DEATH,
     ROOT,
-    SCANNED_ROBOT,
     TREE_LEAVES,
+    TREE_NODES,
+    WIDTH,
     Record,
     inlined,
 )
-from combatlab.robocode.rules.trigonometry import heading_of
 
 AIMS = ("arc", "linear", "head-on", "tree", "mirrored")
 ARC, LINEAR, HEAD_ON, TREE_ARC, MIRRORED = range(len(AIMS))
@@ -40,6 +42,175 @@ MAX_LENGTH = 10_000  # of a radius or an arc
 FULL_POWER_RANGE = 400.0  # the power of a shot is this over the distance
 AIMING_HEAT = 0.45  # the gun follows the forecast in its last four ticks of cooling, enough to swing to any lead
 PATIENCE = 2  # ticks without a sight of the target before the radar searches again
+BULLET_SPEED = 14.0  # at power 2; a robot cannot see bullets
+STRAIGHT = 1e-7  # radians a tick; a slower turn strays less than 0.01 from a line in the longest flight
+
+RADII = (20.0, 30.0, 40.0, 70.0, 80.0, 100.0, 120.0, 140.0, 160.0)
+
+# Nodes are numbered from the root down, left to right. The paper counts layers from the leaves (1) up to the root (5).
+PARENT = np.array([-1, 0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 6, 7, 7, 8, 9, 9, 10, 11, 12, 12])
+LAYER = np.repeat([5, 4, 3, 2, 1], [1, 2, 4, 6, TREE_LEAVES])
+FIRST_LEAF = TREE_NODES - TREE_LEAVES
+_CHILDREN = np.bincount(PARENT[1:], minlength=TREE_NODES)
+_FIRST_CHILD = np.searchsorted(PARENT, np.arange(TREE_NODES))
+
+
+@inlined
+def _enter(search: Record, node: int, alpha: float, beta: float) -> None:
+    search.node = node
+    search.alpha[node], search.beta[node], search.children_seen[node] = alpha, beta, 0
+    if node >= FIRST_LEAF:
+        search.value[node] = search.leaves[node - FIRST_LEAF]
+    else:
+        search.value[node] = -math.inf if LAYER[node] % 2 else math.inf
+
+
+@inlined
+def alpha_beta(search: Record, stop_at: int) -> float:
+    """Search `search.leaves` until node `stop_at` is settled, and return its value. Odd layers maximize."""
+    _enter(search, ROOT, -math.inf, math.inf)
+    while True:
+        node = search.node
+        if search.children_seen[node] < _CHILDREN[node] and search.alpha[node] < search.beta[node]:
+            search.children_seen[node] += 1
+            _enter(search, _FIRST_CHILD[node] + search.children_seen[node] - 1, search.alpha[node], search.beta[node])
+        elif node in (stop_at, ROOT):
+            return search.value[node]
+        else:
+            search.node = parent = PARENT[node]
+            if LAYER[parent] % 2:
+                search.value[parent] = max(search.value[parent], search.value[node])
+                search.alpha[parent] = max(search.alpha[parent], search.value[node])
+            else:
+                search.value[parent] = min(search.value[parent], search.value[node])
+                search.beta[parent] = min(search.beta[parent], search.value[node])
+
+
+def node_at(layer: int, position: int) -> int:
+    """The node that the paper calls number `position` (from 1) of `layer`."""
+    return int(np.flatnonzero(layer == LAYER)[position - 1])
+
+
+def search_tree(leaves: Sequence[float], stop_at: int = 0) -> pd.DataFrame:
+    """The search at the moment when node `stop_at` is settled: a row per node, with its window, value and status.
+
+    A node is "settled", "open" (being searched), "pruned", or "waiting" (not reached yet).
+    """
+    if np.shape(leaves) != (TREE_LEAVES,):
+        raise InputError(f"leaves must be a list of {TREE_LEAVES} numbers, not {leaves!r}")
+    values = [check_number("a leaf", leaf) for leaf in leaves]
+    search = np.zeros(1, state.SEARCH)[0]
+    search["leaves"] = values
+    search["alpha"] = search["beta"] = search["value"] = np.nan
+    alpha_beta(search, stop_at)
+
+    status = np.where(np.isnan(search["value"]), "waiting", "settled")
+    node = search["node"]
+    while (node := PARENT[node]) >= 0:
+        status[node] = "open"
+    for node in range(1, TREE_NODES):
+        if status[node] == "waiting" and status[PARENT[node]] in ("settled", "pruned"):
+            status[node] = "pruned"
+    search["value"][FIRST_LEAF:] = values
+    columns = {name: search[name] for name in ("alpha", "beta", "value")}
+    return pd.DataFrame({"layer": LAYER, "parent": PARENT, **columns, "status": status})
+
+
+@kernel
+def search_each(search: Record, orders: NDArray[np.float64], roots: NDArray[np.float64]) -> None:
+    """Fill `roots` with the root's value for each row of leaves."""
+    for row in range(len(orders)):
+        for leaf in range(TREE_LEAVES):
+            search.leaves[leaf] = orders[row, leaf]
+        roots[row] = alpha_beta(search, ROOT)
+
+
+@inlined
+def radar_offset(heading: float, bearing: float, radar_heading: float) -> float:
+    """The turn, to the right if positive, that brings the radar back onto a robot seen at `bearing` (Fig. 10)."""
+    return relative(heading + bearing - radar_heading)
+
+
+@inlined
+def arc_centre(x: float, y: float, tangent: float, radius: float) -> tuple[float, float]:
+    """The centre of the circle that passes through (x, y) along the heading `tangent`."""
+    ahead_x, ahead_y = unit_vector(tangent)
+    return x + radius * ahead_y, y - radius * ahead_x
+
+
+@inlined
+def along_arc(
+    x: float, y: float, tangent: float, velocity: float, turn_rate: float, ticks: float
+) -> tuple[float, float]:
+    """Where a robot will be after `ticks` at a steady velocity and rate of turn: the paper's equations 1 and 2."""
+    if abs(turn_rate) < STRAIGHT:
+        ahead_x, ahead_y = unit_vector(tangent)
+        return x + velocity * ticks * ahead_x, y + velocity * ticks * ahead_y
+    radius = velocity / turn_rate  # R = arc / angle (Fig. 11); negative to the left
+    centre_x, centre_y = arc_centre(x, y, tangent, radius)
+    sine, cosine = unit_vector(math.pi - (tangent + turn_rate * ticks))  # of the angle CAX, from the x axis
+    return centre_x + radius * cosine, centre_y + radius * sine
+
+
+@inlined
+def predict(target: Record, velocity: float, turn_rate: float, ticks: float) -> tuple[float, float]:
+    """Where a sighted robot will be, held inside the walls.
+
+    A robot turns and then steps straight, so its heading is that of its last chord, half a turn behind the tangent.
+    """
+    return _place(target, target.heading + turn_rate / 2, velocity, turn_rate, ticks)
+
+
+@inlined
+def intercept(
+    x: float, y: float, speed: float, target: Record, velocity: float, turn_rate: float, delay: int
+) -> tuple[float, float, int]:
+    """Where a bullet from (x, y) meets the target, and how many ticks after the sighting.
+
+    `delay` is how many ticks the target moves before the bullet has made its first step. Each pass aims at where the
+    target will be when the last pass's bullet lands; bullets are faster than robots, so the passes close in.
+    """
+    aim_x, aim_y, ticks = target.x, target.y, -1
+    for _ in range(8):
+        arrival = delay + int(length(aim_x - x, aim_y - y) / speed)
+        if arrival == ticks:
+            break
+        ticks = arrival
+        aim_x, aim_y = predict(target, velocity, turn_rate, float(ticks))
+    return aim_x, aim_y, ticks
+
+
+@inlined
+def speed_on_circle(radius: float) -> float:
+    """The highest speed at which a robot can still turn tightly enough to hold a circle."""
+    return min(state.MAX_SPEED, state.MAX_TURN * radius / (1 + 0.075 * state.MAX_TURN * radius))
+
+
+@kernel
+def safety(robot: Record, radius: float) -> float:
+    """The chance that a shot fired now misses, if the robot takes a circle of `radius` to the pilot's side.
+
+    The enemy is as likely to aim head-on as to lead the robot along its present line.
+    """
+    enemy, velocity = robot.pilot.target, robot.direction * speed_on_circle(radius)
+    flight = length(robot.x - enemy.x, robot.y - enemy.y) / BULLET_SPEED
+    x, y = _place(robot, robot.heading, velocity, robot.pilot.side * velocity / radius, flight)
+    lead_x, lead_y = _place(robot, robot.heading, robot.velocity, 0.0, flight)
+    return 1 - (_hit_chance(enemy, robot.x, robot.y, x, y) + _hit_chance(enemy, lead_x, lead_y, x, y)) / 2
+
+
+@inlined
+def _place(robot: Record, tangent: float, velocity: float, turn_rate: float, ticks: float) -> tuple[float, float]:
+    x, y = along_arc(robot.x, robot.y, tangent, velocity, turn_rate, ticks)
+    return clamp(x, HALF_SIZE, WIDTH - HALF_SIZE), clamp(y, HALF_SIZE, HEIGHT - HALF_SIZE)
+
+
+@inlined
+def _hit_chance(enemy: Record, aim_x: float, aim_y: float, x: float, y: float) -> float:
+    """1 for a robot at (x, y) on the line of the enemy's shot, and a half where the shot would graze it."""
+    to_x, to_y = aim_x - enemy.x, aim_y - enemy.y
+    miss = (to_x * (y - enemy.y) - to_y * (x - enemy.x)) / max(length(to_x, to_y), 1.0) / HALF_SIZE
+    return 1 / (1 + miss * miss)
 
 
 def _rule_or_length(radius: object) -> str | float:
@@ -83,13 +254,13 @@ def paper_robot(arena: Record, robot: Record) -> None:
     pilot = robot.pilot
     for place in range(robot.queued):
         event = robot.events[place]
-        if event.kind == SCANNED_ROBOT:
+        if event.kind == state.SCANNED_ROBOT:
             if not pilot.locked or event.other == pilot.target.robot or event.distance < pilot.distance:
                 _lock_on(robot, event)
-        elif event.kind == HIT_WALL or (event.kind == HIT_ROBOT and event.my_fault):
+        elif event.kind == state.HIT_WALL or (event.kind == state.HIT_ROBOT and event.my_fault):
             robot.direction = -robot.direction
             pilot.arc_left = 0.0
-        elif event.kind == ROBOT_DEATH and event.other == pilot.target.robot:
+        elif event.kind == state.ROBOT_DEATH and event.other == pilot.target.robot:
             pilot.locked = False
     robot.queued = 0
     if pilot.locked and arena.tick - pilot.target.tick > PATIENCE:
@@ -99,7 +270,7 @@ def paper_robot(arena: Record, robot: Record) -> None:
         _shoot(arena, robot)
     else:
         pilot.aimed = False
-        robot.radar_turn_remaining = 2 * MAX_RADAR_TURN
+        robot.radar_turn_remaining = 2 * state.MAX_RADAR_TURN
 
 
 @inlined
@@ -109,12 +280,11 @@ def _lock_on(robot: Record, event: Record) -> None:
         target.turn_rate = relative(event.heading - target.heading) / (event.tick - target.tick)
     else:
         target.turn_rate, pilot.aimed = 0.0, False
-    bearing = bearing_of(robot, event.x, event.y)
-    pilot.locked, pilot.distance, pilot.direction = True, event.distance, robot.heading + bearing
+    pilot.locked, pilot.distance, pilot.direction = True, event.distance, robot.heading + event.bearing
     target.x, target.y = event.x, event.y  # what the bearing and the distance come to, without the trigonometry
     target.heading, target.velocity, target.tick, target.robot = event.heading, event.velocity, event.tick, event.other
     # Twice the offset carries the beam across the target, so that it is seen again wherever it moves.
-    robot.radar_turn_remaining = 2 * radar_offset(robot.heading, bearing, robot.radar_heading)
+    robot.radar_turn_remaining = 2 * radar_offset(robot.heading, event.bearing, robot.radar_heading)
 
 
 @kernel
@@ -186,3 +356,20 @@ def _shoot(arena: Record, robot: Record) -> None:
     aim.x, aim.y, ticks = intercept(x, y, speed, target, pilot.velocity, pilot.turn_rate, delay)
     aim.tick, aim.robot = target.tick + ticks, target.robot
     robot.gun_turn_remaining = relative(heading_of(aim.x - x, aim.y - y) - robot.gun_heading)
+
+
+@inlined
+def check_forecasts(arena: Record, robot: Record) -> None:
+    """Measure how far each target is from where a shot expected it now. The robot is not told."""
+    pilot = robot.pilot
+    for place in range(pilot.due - 1, -1, -1):
+        forecast = pilot.forecasts[place]
+        if forecast.tick <= arena.tick:
+            target = arena.robots[forecast.robot]
+            if target.alive:
+                robot.score.forecasts += 1
+                robot.score.forecast_error += length(target.x - forecast.x, target.y - forecast.y)
+            pilot.due -= 1
+            pilot.forecasts[place] = pilot.forecasts[pilot.due]
+        else:
+            arena.next_forecast = min(arena.next_forecast, forecast.tick)

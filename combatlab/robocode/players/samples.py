@@ -7,29 +7,10 @@ routine is running (`event.kind`: MAIN, or the event being handled) and how many
 
 import math
 
-from combatlab.robocode.rules.commands import (
-    NEXT_TICK,
-    RETURNED,
-    ahead,
-    fire,
-    scan,
-    set_ahead,
-    set_turn,
-    turn,
-    turn_gun,
-    wait_for_turn,
-)
+from combatlab.robocode.rules import motion, state
+from combatlab.robocode.rules.motion import RETURNED, ahead, fire, scan, set_ahead, set_turn, turn, turn_gun
 from combatlab.robocode.rules.plane import relative
-from combatlab.robocode.rules.state import (
-    HIT_BY_BULLET,
-    HIT_ROBOT,
-    HIT_WALL,
-    MAIN,
-    SCANNED_ROBOT,
-    WIDTH,
-    Record,
-    inlined,
-)
+from combatlab.robocode.rules.state import HIT_BY_BULLET, HIT_ROBOT, HIT_WALL, MAIN, SCANNED_ROBOT, Record, inlined
 
 
 @inlined
@@ -84,11 +65,11 @@ def walls(robot: Record, event: Record, line: int) -> int:
         if line == 0:
             return turn(robot, -(_degrees(robot.heading) % 90))
         if line == 1:
-            return ahead(robot, WIDTH)
+            return ahead(robot, state.WIDTH)
         robot.peeking = line <= 3 or line % 2 == 0
         if line == 2:
             return turn_gun(robot, 90.0)
-        return turn(robot, 90.0) if line % 2 else ahead(robot, WIDTH)
+        return turn(robot, 90.0) if line % 2 else ahead(robot, state.WIDTH)
     if event.kind == SCANNED_ROBOT:
         if line == 0:
             return fire(robot, 2.0)
@@ -126,7 +107,7 @@ def crazy(robot: Record, event: Record, line: int) -> int:
             robot.direction = 1.0
             set_ahead(robot, 40_000.0)
         set_turn(robot, math.radians((90.0, -180.0, 180.0)[leg]))
-        return wait_for_turn(robot)
+        return motion.wait_for_turn(robot)
     if event.kind == SCANNED_ROBOT and line == 0:
         return fire(robot, 1.0)
     if event.kind == HIT_WALL or (event.kind == HIT_ROBOT and event.my_fault):
@@ -147,7 +128,7 @@ def veloci_robot(robot: Record, event: Record, line: int) -> int:
         set_ahead(robot, math.inf * robot.speed_rate)
         set_turn(robot, math.radians(robot.turn_rate))
         robot.gun_turn_remaining = math.radians(15.0)
-        return NEXT_TICK
+        return motion.NEXT_TICK
     if event.kind == SCANNED_ROBOT and line == 0:
         return fire(robot, 1.0)
     if event.kind == HIT_BY_BULLET:
@@ -155,3 +136,67 @@ def veloci_robot(robot: Record, event: Record, line: int) -> int:
     elif event.kind == HIT_WALL:
         robot.speed_rate = -robot.speed_rate
     return RETURNED
+
+
+@inlined
+def resume(arena: Record, robot: Record) -> None:
+    """Run a robot's program until it has to wait for the next tick.
+
+    `robot.frames` is a stack of suspended routines, each of a higher priority than the one below it.
+    """
+    while robot.queued and robot.events[0].tick <= arena.tick - 2:
+        state.drop_first(robot)
+    robot.just_scanned = False
+    while True:
+        frame = robot.frames[robot.depth]
+        if frame.wait != motion.RUNNING:
+            waiting = robot.events[0].kind if robot.queued else -1
+            if waiting > frame.event.kind:
+                _start_handler(arena.tick, robot)
+                continue
+            if waiting == frame.event.kind == SCANNED_ROBOT and frame.wait == motion.RESCAN:
+                robot.depth -= 1  # the handler gives way to a fresh start of itself
+                continue
+            if not motion.is_over(robot, frame.wait):
+                break
+            if frame.wait == motion.TURN_CONDITION:
+                robot.awaits_turn = False
+        frame.wait = _run(robot, frame.event, frame.line)
+        frame.line += 1
+        if frame.wait != RETURNED:
+            break
+        robot.depth -= 1
+    robot.wait = frame.wait
+
+
+@inlined
+def _start_handler(tick: int, robot: Record) -> None:
+    event = robot.events[0]
+    # A plain robot that fires now is helped: its bullet follows the bearing of this scan.
+    robot.just_scanned = event.kind == SCANNED_ROBOT and event.tick == tick
+    if robot.just_scanned:
+        robot.assist_x, robot.assist_y = event.x, event.y
+    robot.depth += 1
+    frame = robot.frames[robot.depth]
+    kept = frame.event  # only what the programs read: a copy of the whole would wait for the event to be written
+    kept.kind, kept.bearing, kept.distance = event.kind, event.bearing, event.distance
+    kept.heading, kept.my_fault = event.heading, event.my_fault
+    frame.line, frame.wait = 0, motion.RUNNING
+    state.drop_first(robot)
+
+
+@inlined
+def _run(robot: Record, event: Record, line: int) -> int:
+    if robot.program == state.SPIN_BOT:
+        return spin_bot(robot, event, line)
+    if robot.program == state.CRAZY:
+        return crazy(robot, event, line)
+    if robot.program == state.WALLS:
+        return walls(robot, event, line)
+    if robot.program == state.FIRE:
+        return fire_robot(robot, event, line)
+    if robot.program == state.MY_FIRST_ROBOT:
+        return my_first_robot(robot, event, line)
+    if robot.program == state.VELOCI_ROBOT:
+        return veloci_robot(robot, event, line)
+    return motion.NEXT_TICK if event.kind == MAIN else RETURNED  # SittingDuck

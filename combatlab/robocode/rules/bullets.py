@@ -3,22 +3,9 @@
 import math
 
 from combatlab.lab.seeds import below, next_bits
-from combatlab.robocode.rules.energy import kill, lose
-from combatlab.robocode.rules.events import post
-from combatlab.robocode.rules.plane import absolute, bearing_of, path_meets_box, paths_cross, relative
-from combatlab.robocode.rules.state import (
-    BULLET_HIT,
-    BULLET_HIT_BULLET,
-    BULLET_MISSED,
-    BULLET_RADIUS,
-    HEIGHT,
-    HIT_BY_BULLET,
-    NOBODY,
-    WIDTH,
-    Record,
-    inlined,
-)
-from combatlab.robocode.rules.trigonometry import sine_and_cosine
+from combatlab.robocode.rules import state
+from combatlab.robocode.rules.plane import absolute, bearing_of, path_meets_box, paths_cross, relative, sine_and_cosine
+from combatlab.robocode.rules.state import HEIGHT, NOBODY, WIDTH, Record, inlined, kill, lose, post
 
 _NEVER = 1000.0  # ticks; no bullet flies as long
 
@@ -79,7 +66,7 @@ def _step(bullet: Record) -> None:
 
 @inlined
 def _gap_to_wall(bullet: Record) -> float:
-    return min(min(bullet.x, bullet.y), min(WIDTH - bullet.x, HEIGHT - bullet.y)) - BULLET_RADIUS
+    return min(min(bullet.x, bullet.y), min(WIDTH - bullet.x, HEIGHT - bullet.y)) - state.BULLET_RADIUS
 
 
 @inlined
@@ -141,7 +128,7 @@ def _fly_in_order(arena: Record) -> None:
 def _fly(arena: Record, bullet: Record, may_cross: bool) -> None:
     _step(bullet)
     if _gap_to_wall(bullet) <= 0:
-        _spend(arena, bullet, BULLET_MISSED, NOBODY)
+        _spend(arena, bullet, state.BULLET_MISSED, NOBODY)
         return
     for place in range(arena.alive if _clearance(arena, bullet) <= 0 else 0):
         victim = arena.robots[arena.movers[place]]
@@ -151,8 +138,8 @@ def _fly(arena: Record, bullet: Record, may_cross: bool) -> None:
     for place in range(arena.bullet_count if may_cross else 0):
         other = arena.bullets[place]
         if other.owner != bullet.owner and other.flying and paths_cross(bullet, other):
-            _spend(arena, bullet, BULLET_HIT_BULLET, arena.robots[other.owner].slot)
-            _spend(arena, other, BULLET_HIT_BULLET, arena.robots[bullet.owner].slot)
+            _spend(arena, bullet, state.BULLET_HIT_BULLET, arena.robots[other.owner].slot)
+            _spend(arena, other, state.BULLET_HIT_BULLET, arena.robots[bullet.owner].slot)
             return
 
 
@@ -162,9 +149,9 @@ def _spend(arena: Record, bullet: Record, outcome: int, other: int) -> None:
     bullet.flying = False
     owner = arena.robots[bullet.owner]
     owner.score.shots += 1
-    owner.score.bullet_hits += outcome == BULLET_HIT
-    owner.score.bullet_collisions += outcome == BULLET_HIT_BULLET
-    if owner.alive:
+    owner.score.bullet_hits += outcome == state.BULLET_HIT
+    owner.score.bullet_collisions += outcome == state.BULLET_HIT_BULLET
+    if not owner.buried:  # one that dies in this very tick is still told
         event = post(owner, arena.tick, outcome, other, 0.0)
         event.power, event.heading = bullet.power, bullet.heading
 
@@ -182,7 +169,7 @@ def _strike(arena: Record, bullet: Record, victim: Record) -> None:
         owner.score.bullet_bonus += 0.2 * owner.damage_to[victim.slot]
     if not owner.buried:
         owner.energy += 3 * bullet.power
-    event = post(victim, arena.tick, HIT_BY_BULLET, owner.slot, 0.0)
+    event = post(victim, arena.tick, state.HIT_BY_BULLET, owner.slot, 0.0)
     event.bearing = relative(bullet.heading + math.pi - victim.heading)
     event.power, event.heading = bullet.power, bullet.heading
-    _spend(arena, bullet, BULLET_HIT, victim.slot)
+    _spend(arena, bullet, state.BULLET_HIT, victim.slot)

@@ -1,4 +1,4 @@
-"""How one robot turns, accelerates, brakes and meets a wall.
+"""What a robot is ordered to do, and how it turns, accelerates, brakes and meets a wall.
 
 Sums are written in the order that gives Robocode's own rounding, which decides the tick on which a turn ends.
 """
@@ -7,26 +7,86 @@ import math
 
 import numpy as np
 
-from combatlab.robocode.rules.plane import NEAR, QUARTER_TURN, absolute, clamp, relative, snapped
-from combatlab.robocode.rules.state import (
-    HALF_SIZE,
-    HEIGHT,
-    MAX_GUN_TURN,
-    MAX_RADAR_TURN,
-    MAX_SPEED,
-    MAX_TURN,
-    ROBOT_SIZE,
-    WIDTH,
-    Record,
-    inlined,
-)
-from combatlab.robocode.rules.trigonometry import sine_and_cosine
+from combatlab.robocode.rules import state
+from combatlab.robocode.rules.plane import NEAR, QUARTER_TURN, absolute, clamp, relative, sine_and_cosine, snapped
+from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, MAX_SPEED, WIDTH, Record, inlined
+
+# Orders are in pixels and degrees, as in Robocode's own API, but for `set_turn`. Those named `set_` do not block; the
+# others return what the program must now wait for. Every wait lasts at least one tick.
+RUNNING, RETURNED, NEXT_TICK, MOVE_DONE, TURN_DONE, GUN_TURN_DONE, TURN_CONDITION, RESCAN = range(8)
+
+
+@inlined
+def set_ahead(robot: Record, distance: float) -> None:
+    if robot.energy != robot.fire_power:  # energy promised to a shot is as good as spent
+        robot.distance_remaining = distance
+
+
+@inlined
+def set_turn(robot: Record, radians: float) -> None:
+    if robot.energy > robot.fire_power:
+        robot.turn_remaining = radians
+
+
+@inlined
+def set_fire(robot: Record, power: float) -> None:
+    if robot.gun_heat == 0 and robot.fire_power == 0:
+        robot.fire_power = min(robot.energy, clamp(power, state.MIN_POWER, state.MAX_POWER))
+        robot.assisted = robot.just_scanned and not robot.advanced and robot.gun_heading == robot.radar_heading
+
+
+@inlined
+def ahead(robot: Record, distance: float) -> int:
+    set_ahead(robot, distance)
+    return MOVE_DONE
+
+
+@inlined
+def turn(robot: Record, degrees: float) -> int:
+    set_turn(robot, math.radians(degrees))
+    return TURN_DONE
+
+
+@inlined
+def turn_gun(robot: Record, degrees: float) -> int:
+    robot.gun_turn_remaining = math.radians(degrees)
+    return GUN_TURN_DONE
+
+
+@inlined
+def fire(robot: Record, power: float) -> int:
+    set_fire(robot, power)
+    return NEXT_TICK
+
+
+@inlined
+def scan(robot: Record) -> int:
+    robot.sweeping = True
+    return RESCAN
+
+
+@inlined
+def wait_for_turn(robot: Record) -> int:
+    """Wait on the condition that the body has finished turning; once it holds, the next wait forces a scan."""
+    robot.awaits_turn = True
+    return TURN_CONDITION
+
+
+@inlined
+def is_over(robot: Record, wait: int) -> bool:
+    if wait == MOVE_DONE:
+        return robot.distance_remaining == 0
+    if wait == GUN_TURN_DONE:
+        return robot.gun_turn_remaining == 0
+    if wait == TURN_DONE or wait == TURN_CONDITION:  # noqa: SIM109
+        return robot.turn_remaining == 0
+    return True
 
 
 @inlined
 def turn_limit(velocity: float) -> float:
     """10 degrees less 0.75 for each unit of speed. The expression follows Robocode's, to round as it does."""
-    return (0.4 + 0.6 * (1 - abs(velocity) / MAX_SPEED)) * MAX_TURN
+    return (0.4 + 0.6 * (1 - abs(velocity) / MAX_SPEED)) * state.MAX_TURN
 
 
 @inlined
@@ -48,14 +108,14 @@ def turn_parts(robot: Record) -> None:
             robot.radar_turn_remaining -= turn
 
     if abs(robot.gun_turn_remaining) > 0:
-        turn = clamp(robot.gun_turn_remaining, -MAX_GUN_TURN, MAX_GUN_TURN)
+        turn = clamp(robot.gun_turn_remaining, -state.MAX_GUN_TURN, state.MAX_GUN_TURN)
         robot.gun_turn_remaining -= turn
         robot.gun_heading += turn
         robot.radar_heading += turn
         if robot.independent:
             robot.radar_turn_remaining -= turn
     if abs(robot.radar_turn_remaining) > 0:
-        turn = clamp(robot.radar_turn_remaining, -MAX_RADAR_TURN, MAX_RADAR_TURN)
+        turn = clamp(robot.radar_turn_remaining, -state.MAX_RADAR_TURN, state.MAX_RADAR_TURN)
         robot.radar_turn_remaining -= turn
         robot.radar_heading += turn
     robot.gun_heading, robot.radar_heading = absolute(robot.gun_heading), absolute(robot.radar_heading)
@@ -110,7 +170,7 @@ def drive(robot: Record) -> None:
 def place_box(robot: Record) -> None:
     """Robocode keeps a box in single precision, which decides whether robots that just touch collide."""
     robot.left, robot.bottom = np.float32(robot.x - HALF_SIZE), np.float32(robot.y - HALF_SIZE)
-    robot.right, robot.top = robot.left + ROBOT_SIZE, robot.bottom + ROBOT_SIZE
+    robot.right, robot.top = robot.left + state.ROBOT_SIZE, robot.bottom + state.ROBOT_SIZE
 
 
 @inlined

@@ -12,7 +12,7 @@ import numpy as np
 from combatlab.lab.jit import kernel
 
 # A tick is some dozens of tiny steps, and calling them would cost a third of its time.
-inlined = kernel(forceinline=True, no_cfunc_wrapper=True)
+inlined = kernel(forceinline=True)
 
 RULES_VERSION = 1  # raise it whenever a change to the rules or the robots changes a battle
 
@@ -52,27 +52,28 @@ ROBOT_DEATH = _number(70)
 MAX_DEPTH = 9  # the main routine, and one handler for each priority
 
 # The programs. A robot written in Python gives its orders from outside the kernels.
-SITTING_DUCK, MY_FIRST_ROBOT, FIRE, WALLS, SPIN_BOT, CRAZY, VELOCI_ROBOT, TEST_ROBOT, PYTHON = range(9)
+TEST_ROBOT, CRAZY, FIRE, MY_FIRST_ROBOT, VELOCI_ROBOT, SPIN_BOT, WALLS, SITTING_DUCK, SURFER, PYTHON = range(10)
 
 STATE_COLUMNS = ("x", "y", "heading", "gun_heading", "radar_heading", "velocity", "energy", "gun_heat")
 
 _INDEX = "u4"  # numba tests every signed index for counting from the end
 
 Record = Any  # an element of one of the dtypes below
+Memory = np.ndarray[Any, np.dtype[np.uint8]]  # an arena's bytes
 
 
-def _record(floats: str = "", integers: str = "", flags: str = "", **others: Any) -> np.dtype[np.void]:
+def record_of(floats: str = "", integers: str = "", flags: str = "", **others: Any) -> np.dtype[np.void]:
     kinds = ((floats, "f8"), (integers, "i8"), (flags, "?"))
     fields = [(name, kind) for names, kind in kinds for name in names.split()]
     return np.dtype([*fields, *others.items()], align=True)
 
 
-EVENT = _record("rank x y bearing distance heading velocity energy power", "tick kind other", "my_fault")
+EVENT = record_of("rank x y bearing distance heading velocity energy power", "tick kind other", "my_fault")
 
 # A routine that has been started and is waiting: `line` is where it goes on, and `wait` is what it waits for.
-FRAME = _record(integers="line wait", event=EVENT)
+FRAME = record_of(integers="line wait", event=EVENT)
 
-SCORE = _record(
+SCORE = record_of(
     "bullet_damage bullet_bonus ram_damage ram_bonus forecast_error",
     "survival last_survivor_bonus firsts seconds thirds wall_hits rams shots bullet_hits bullet_collisions forecasts",
 )
@@ -80,13 +81,13 @@ POINT_COLUMNS = ("survival", "last_survivor_bonus", "bullet_damage", "bullet_bon
 SCORE_COLUMNS = ("total", *POINT_COLUMNS, "firsts", "seconds", "thirds")
 
 # Where a target stood at `tick`, and how it was moving; `turn_rate` is in radians a tick.
-SIGHTING = _record("x y heading velocity turn_rate energy", "tick robot")
+SIGHTING = record_of("x y heading velocity turn_rate energy", "tick robot")
 
 # Where a shot was aimed, and the tick at which `robot` should be there.
-FORECAST = _record("x y", "tick robot")
+FORECAST = record_of("x y", "tick robot")
 
 TREE_NODES, TREE_LEAVES = 22, 9
-SEARCH = _record(
+SEARCH = record_of(
     integers="node",
     radii=("f8", TREE_LEAVES),
     leaves=("f8", TREE_LEAVES),
@@ -97,10 +98,10 @@ SEARCH = _record(
 )
 
 # TestRobot's settings, which last for a battle.
-STYLE = _record("radius power arc", "aim")
+STYLE = record_of("radius power arc", "aim")
 
 # What TestRobot remembers within a round.
-PILOT = _record(
+PILOT = record_of(
     "radius side arc_left step distance direction power velocity turn_rate",
     "due",
     "locked aimed",
@@ -110,7 +111,7 @@ PILOT = _record(
     search=SEARCH,
 )
 
-ROBOT = _record(
+ROBOT = record_of(
     "x y heading gun_heading radar_heading velocity energy gun_heat start_x start_y start_heading "
     # The box is kept apart from x and y because a ram leaves it where it overlapped, until the robot next moves.
     "left right bottom top "
@@ -132,12 +133,13 @@ ROBOT = _record(
     damage_to=("f8", MAX_ROBOTS),
     frames=(FRAME, MAX_DEPTH),
     pilot=PILOT,
+    memory=("u1", 16_000),  # lasts for a battle, and is laid out by the program that uses it
     events=(EVENT, MAX_EVENTS),
 )
 
-BULLET = _record("x y last_x last_y step_x step_y heading power", flags="flying", owner=_INDEX)
+BULLET = record_of("x y last_x last_y step_x step_y heading power", flags="flying", owner=_INDEX)
 
-ARENA = _record(
+ARENA = record_of(
     "energy_lost",
     # No bullets cross before the tick `next_crossing`, and no forecast falls due before `next_forecast`.
     "tick ticks rounds_left size alive idle_ticks bullet_count next_crossing next_forecast",
@@ -149,3 +151,59 @@ ARENA = _record(
     bullets=(BULLET, MAX_ROBOTS * MAX_FLYING),
     robots=(ROBOT, MAX_ROBOTS),
 )
+
+
+@inlined
+def post(robot: Record, tick: int, kind: int, other: int, rank: float) -> Record:
+    """Put a new event in its place in the robot's queue, and return it for the caller to fill in.
+
+    The oldest go first, then the highest priority, then the lowest `rank`. Robocode compares whole numbers, so ranks
+    less than 1 apart keep the order in which they came.
+    """
+    place = robot.queued
+    while place > 0:
+        ahead = robot.events[place - 1]
+        if ahead.tick < tick or ahead.kind > kind or (ahead.kind == kind and ahead.rank - rank < 1):
+            break
+        robot.events[place] = ahead
+        place -= 1
+    robot.queued += 1
+    event = robot.events[place]
+    event.tick, event.kind, event.other, event.rank = tick, kind, other, rank
+    return event
+
+
+@inlined
+def drop_first(robot: Record) -> None:
+    robot.queued -= 1
+    for place in range(robot.queued):
+        robot.events[place] = robot.events[place + 1]
+
+
+@inlined
+def _count_loss(arena: Record, loss: float) -> None:
+    """Each 10 of energy lost restarts the inactivity count."""
+    arena.energy_lost += loss
+    while arena.energy_lost >= 10:
+        arena.energy_lost -= 10
+        arena.idle_ticks = 0
+
+
+@inlined
+def set_energy(robot: Record, energy: float, least: float) -> None:
+    robot.energy = energy
+    if energy < least:
+        robot.energy = robot.distance_remaining = robot.turn_remaining = 0.0
+
+
+@inlined
+def lose(arena: Record, robot: Record, loss: float) -> None:
+    left = robot.energy - loss
+    _count_loss(arena, robot.energy - left)
+    set_energy(robot, left, 0.01)
+
+
+@inlined
+def kill(arena: Record, robot: Record) -> None:
+    _count_loss(arena, 10.0)
+    robot.alive = False

@@ -1,26 +1,27 @@
 """The paper's tree, its geometry, and the robot that uses both."""
 
+import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from combatlab import robocode
 from combatlab.lab.errors import InputError
 from combatlab.robocode import Orders, TestRobot, paper
-from combatlab.robocode.arena import play, start_round
-from combatlab.robocode.experiments import measures
-from combatlab.robocode.lineup import Lineup
-from combatlab.robocode.players import geometry, outlook, tree
-from combatlab.robocode.rules.state import ROBOT, SIGHTING
+from combatlab.robocode.arena import Lineup, memory_of, play_on, start_round
+from combatlab.robocode.players import paper_robot
+from combatlab.robocode.rules.state import ROBOT, SEARCH, SIGHTING
+from tests.robocode.notebooks import defined_in
 
 
 def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):
     seen.add(node)
-    if node >= tree.FIRST_LEAF:
-        return leaves[node - tree.FIRST_LEAF]
-    maximizing, values = tree.LAYER[node] % 2, []
-    for child in np.flatnonzero(node == tree.PARENT):
+    if node >= paper_robot.FIRST_LEAF:
+        return leaves[node - paper_robot.FIRST_LEAF]
+    maximizing, values = paper_robot.LAYER[node] % 2, []
+    for child in np.flatnonzero(node == paper_robot.PARENT):
         values.append(textbook_search(leaves, seen, child, alpha, beta))
         alpha, beta = (max(alpha, *values), beta) if maximizing else (alpha, min(beta, *values))
         if alpha >= beta:
@@ -29,35 +30,49 @@ def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):
 
 
 def test_the_papers_tree_is_worth_120_and_nothing_is_pruned():
-    search = tree.search_tree(paper.LEAVES)
-    assert search["value"][: tree.FIRST_LEAF].tolist() == [120, 30, 120, 30, 70, 120, 140, 30, 20, 70, 120, 100, 140]
+    search = paper_robot.search_tree(paper.LEAVES)
+    assert search["value"][: paper_robot.FIRST_LEAF].tolist() == [
+        120,
+        30,
+        120,
+        30,
+        70,
+        120,
+        140,
+        30,
+        20,
+        70,
+        120,
+        100,
+        140,
+    ]
     assert set(search["status"]) == {"settled"}
 
 
 def test_a_snapshot_has_the_window_that_the_paper_gives():
-    search = tree.search_tree(paper.LEAVES, tree.node_at(2, 2))
-    assert search.loc[tree.node_at(2, 2), ["alpha", "beta", "status"]].tolist() == [30, 20, "settled"]
+    search = paper_robot.search_tree(paper.LEAVES, paper_robot.node_at(2, 2))
+    assert search.loc[paper_robot.node_at(2, 2), ["alpha", "beta", "status"]].tolist() == [30, 20, "settled"]
     assert search["status"][:3].tolist() == ["open", "open", "waiting"]
 
 
 def test_the_search_prunes_what_the_textbook_prunes():
     for leaves in np.random.default_rng(0).integers(0, 6, (150, 9)):  # with many ties
-        seen, search = set(), tree.search_tree(leaves)
+        seen, search = set(), paper_robot.search_tree(leaves)
         assert search["value"][0] == textbook_search(leaves, seen)
         assert set(search.index[search["status"] != "pruned"]) == seen
 
 
 def test_no_order_gives_160():
-    orders = tree.every_order()
-    assert len(orders) == math.factorial(9)
-    assert orders["alpha_beta"].equals(orders["minimax"])
-    assert orders["alpha_beta"].max() == 140
+    orders, roots, plain = np.array(list(itertools.permutations(paper_robot.RADII))), np.empty(362_880), defined_in(31)
+    paper_robot.search_each(np.zeros(1, SEARCH)[0], orders, roots)
+    assert np.array_equal(roots, plain.minimax(plain.papers_tree(*orders.T)))
+    assert roots.max() == 140
 
 
 @pytest.mark.parametrize("leaves", [[1, 2], "abc", [math.nan] * 9, None])
 def test_bad_leaves_are_refused(leaves):
-    with pytest.raises(InputError, match="9 numbers"):
-        tree.search_tree(leaves)
+    with pytest.raises(InputError, match=r"9 numbers|a leaf must be a number"):
+        paper_robot.search_tree(leaves)
 
 
 @pytest.mark.parametrize("velocity", [8.0, -5.0])
@@ -66,13 +81,13 @@ def test_bad_leaves_are_refused(leaves):
 def test_prediction_follows_an_exact_circle(velocity, turn_rate, heading):
     # In the complex plane, north + i east, a steady turn is a rotation.
     moved = velocity * np.exp(1j * heading) * (np.exp(1j * turn_rate * 40) - 1) / (1j * turn_rate)
-    predicted = geometry.along_arc(400.0, 300.0, heading, velocity, turn_rate, 40.0)
+    predicted = paper_robot.along_arc(400.0, 300.0, heading, velocity, turn_rate, 40.0)
     assert predicted == pytest.approx((400 + moved.imag, 300 + moved.real), abs=1e-8)
 
 
 @pytest.mark.parametrize("turn_rate", [0.0, 1e-12, -2e-7])
 def test_prediction_follows_a_straight_line(turn_rate):
-    assert geometry.along_arc(100.0, 100.0, math.atan2(3, 4), 5.0, turn_rate, 10.0) == pytest.approx(
+    assert paper_robot.along_arc(100.0, 100.0, math.atan2(3, 4), 5.0, turn_rate, 10.0) == pytest.approx(
         (130, 140), abs=1e-3
     )
 
@@ -85,29 +100,29 @@ def sighting(x, y, heading):
 
 @pytest.mark.parametrize("turn_rate", [0.0, 0.17])
 def test_a_standing_target_is_aimed_at_where_it_stands(turn_rate):
-    assert geometry.intercept(100.0, 100.0, 11.0, sighting(400, 500, 1), 0.0, turn_rate, 1) == (400, 500, 46)
+    assert paper_robot.intercept(100.0, 100.0, 11.0, sighting(400, 500, 1), 0.0, turn_rate, 1) == (400, 500, 46)
 
 
 def test_bullet_and_target_meet():
-    x, y, ticks = geometry.intercept(100.0, 100.0, 14.0, sighting(100, 400, math.pi / 2), 8.0, 0.0, 0)
+    x, y, ticks = paper_robot.intercept(100.0, 100.0, 14.0, sighting(100, 400, math.pi / 2), 8.0, 0.0, 0)
     assert (x, y) == pytest.approx((100 + 8 * ticks, 400))
     assert ticks == pytest.approx(300 / math.sqrt(14**2 - 8**2), abs=1.5)
 
 
 def test_a_forecast_stays_inside_the_walls():
-    assert geometry.predict(sighting(700, 300, math.pi / 2), 8.0, 0.0, 50.0) == pytest.approx((782, 300))
+    assert paper_robot.predict(sighting(700, 300, math.pi / 2), 8.0, 0.0, 50.0) == pytest.approx((782, 300))
 
 
 def test_the_radar_turns_back_the_short_way():
-    assert math.degrees(geometry.radar_offset(*np.radians([20, -30, 10]))) == pytest.approx(-20)
-    assert math.degrees(geometry.radar_offset(*np.radians([350, 15, 355]))) == pytest.approx(10)
+    assert math.degrees(paper_robot.radar_offset(*np.radians([20, -30, 10]))) == pytest.approx(-20)
+    assert math.degrees(paper_robot.radar_offset(*np.radians([350, 15, 355]))) == pytest.approx(10)
 
 
 def test_the_tangents_of_a_quarter_circle():
-    figure = measures.tangents(50 * math.pi, math.pi / 2, heading=0.0)
-    assert figure.radius == pytest.approx(100)
-    np.testing.assert_allclose([figure.points[name] for name in "BCE"], [(-100, 0), (0, 100), (-100, 100)], atol=1e-9)
-    assert (figure.angle("BAC"), figure.angle("CED")) == pytest.approx((math.pi / 2, math.pi / 2))
+    notebook = defined_in(32)
+    points = notebook.tangents(50 * math.pi, math.pi / 2, heading=0.0)
+    np.testing.assert_allclose([points[name] for name in "ABCE"], [(100, 0), (0, 0), (100, 100), (0, 100)], atol=1e-9)
+    assert [notebook.angle(points, name) for name in ("BAC", "CED")] == pytest.approx([math.pi / 2] * 2)
 
 
 class Circler:
@@ -148,20 +163,23 @@ def test_the_forecast_error_is_the_distance_on_the_due_tick():
 
 def test_it_drives_the_radius_that_it_is_given_and_keeps_its_radar_locked():
     trace = robocode.trace([TestRobot(radius=70), "SpinBot"], [(200, 200, 0), (620, 400, 90)])
-    arcs = measures.steady_arcs(trace, "TestRobot")
+    arcs = pd.DataFrame(defined_in(32).steady_arcs(trace, "TestRobot"))
     assert len(arcs) >= 3
-    assert arcs["fitted_radius"].tolist() == pytest.approx([70] * len(arcs), rel=0.005)
-    lock = measures.radar_track(trace)[5:60]
-    assert (np.diff(np.sign(lock["radar"] - lock["target"])) != 0).all()
+    assert arcs["fitted"].tolist() == pytest.approx([70] * len(arcs), rel=0.005)
+    own, other = (trace.iloc[slot::2].set_index("tick")[5:60] for slot in (0, 1))
+    beside = np.sin(own["radar_heading"] - np.arctan2(other["x"] - own["x"], other["y"] - own["y"]))
+    assert (np.diff(np.sign(beside)) != 0).all()
 
 
 def test_it_drives_the_radii_that_the_tree_can_give():
+    steady_arcs = defined_in(32).steady_arcs
+
     def radii(rule):
         traces = (robocode.trace([TestRobot(radius=rule), "Walls"], seed=seed) for seed in range(12))
-        return {round(radius) for trace in traces for radius in measures.steady_arcs(trace, "TestRobot")["radius"]}
+        return {round(arc["radius"]) for trace in traces for arc in steady_arcs(trace, "TestRobot")}
 
-    assert radii("random") == set(tree.RADII)
-    assert {70, 80, 100, 120} <= radii("tree") <= set(tree.RADII) - {20, 160}
+    assert radii("random") == set(paper_robot.RADII)
+    assert {70, 80, 100, 120} <= radii("tree") <= set(paper_robot.RADII) - {20, 160}
 
 
 def test_an_arc_is_as_long_as_it_is_told():
@@ -192,13 +210,13 @@ def robot_facing(enemy, at, heading, side):
 def test_safety_is_the_chance_that_both_kinds_of_shot_miss():
     # Straight at the enemy, no shot can miss.
     towards = robot_facing((400, 500), (400, 220), 0.0, 1)
-    assert outlook.safety(towards, 1e6) == pytest.approx(0, abs=1e-3)
+    assert paper_robot.safety(towards, 1e6) == pytest.approx(0, abs=1e-3)
     # Across the line of fire, the robot is 160 away when the bullet comes; but a shot that leads it hits.
     across = robot_facing((400, 500), (400, 220), math.pi / 2, 1)
     head_on_hits = 1 / (1 + (160 / 18) ** 2)
-    assert outlook.safety(across, 1e6) == pytest.approx(1 - head_on_hits, abs=1e-3)
+    assert paper_robot.safety(across, 1e6) == pytest.approx(1 - head_on_hits, abs=1e-3)
     across["velocity"] = 8
-    assert outlook.safety(across, 1e6) == pytest.approx(1 - (head_on_hits + 1) / 2, abs=1e-3)
+    assert paper_robot.safety(across, 1e6) == pytest.approx(1 - (head_on_hits + 1) / 2, abs=1e-3)
 
 
 @pytest.mark.parametrize("rule", ["battle", "best"])
@@ -208,12 +226,12 @@ def test_leaves_from_the_battle_decide_the_radius(rule):
     robot, chosen = arena["robots"][0], set()
     for _ in range(300):
         before = np.array(robot).copy()[()]
-        play(arena, 1)
+        play_on(memory_of(arena), 1)
         pilot = robot["pilot"]
         if before["pilot"]["arc_left"] <= 0 and pilot["locked"] and arena["alive"] == 2:
             before["pilot"]["target"], before["pilot"]["side"] = pilot["target"], pilot["side"]
             before["direction"], radii = robot["direction"], pilot["search"]["radii"].tolist()
-            leaves = [outlook.safety(before, radius) for radius in radii]
+            leaves = [paper_robot.safety(before, radius) for radius in radii]
             root = max(leaves) if rule == "best" else textbook_search(leaves, set())
             assert pilot["radius"] == radii[leaves.index(root)]
             chosen.add(float(pilot["radius"]))

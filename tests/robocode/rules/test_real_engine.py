@@ -2,26 +2,32 @@
 
 import gzip
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_ind
 
 from combatlab import robocode
-from combatlab.robocode.experiments import recordings
 from combatlab.robocode.rules.state import SCORE_COLUMNS, STATE_COLUMNS
+from tests.robocode.notebooks import DATA
 from tests.robocode.probe import Probe
+
+SETUPS, SCORES = pd.read_csv(DATA / "traces/index.csv").set_index("trace"), pd.read_csv(DATA / "scores.csv")
 
 # More rounds from real_engine/driver.py, chosen for what the packaged ones lack. Every 25th tick is kept, and the last.
 MORE_ROUNDS = json.loads(gzip.decompress((Path(__file__).parent / "more_rounds.json.gz").read_bytes()))
 
 
-@pytest.mark.parametrize("name", recordings.trace_index()["trace"].unique())
+@pytest.mark.parametrize("name", SETUPS.index.unique())
 def test_trace_matches_the_recording_and_its_scores(name):
-    ours = robocode.trace(*recordings.setup_of(name))
-    pd.testing.assert_frame_equal(ours, recordings.real_trace(name), check_dtype=False, rtol=0, atol=1e-6)
-    real = recordings.trace_index().set_index("trace").loc[name]
+    real = SETUPS.loc[name]
+    ours = robocode.trace(real["robot"], real[["start_x", "start_y", "start_heading_deg"]])
+    pd.testing.assert_frame_equal(
+        ours, pd.read_csv(DATA / f"traces/{name}.csv.gz"), check_dtype=False, rtol=0, atol=1e-6
+    )
     columns = [*SCORE_COLUMNS, "wall_hits", "rams", "bullet_hits", "bullet_collisions"]
     np.testing.assert_allclose(pd.DataFrame(ours.attrs["scores"])[columns], real[columns], atol=1e-6)
 
@@ -37,17 +43,25 @@ def test_more_rounds_match(real):
 
 @pytest.fixture(scope="module")
 def played():
-    lineups = recordings.real_scores()["lineup"].unique()
+    lineups = SCORES["lineup"].unique()
     return pd.concat([robocode.play_battles(name.split("+"), 40, workers=1).assign(lineup=name) for name in lineups])
 
 
+def gaps(played):
+    """The gap between the engines in each mean that varies, in standard errors."""
+    columns, ours, found = [*SCORE_COLUMNS, "ticks"], played.groupby(["lineup", "robot"]), []
+    for key, real in SCORES.groupby(["lineup", "robot"]):
+        with warnings.catch_warnings(action="ignore"):  # of the columns that are constant
+            found += ttest_ind(ours.get_group(key)[columns], real[columns]).statistic.tolist()
+    return pd.Series(found).abs().dropna()
+
+
 def test_scores_over_random_starts_agree(played):
-    sizes = recordings.compare_scores(played)["t"].abs().dropna()
+    sizes = gaps(played)
     assert len(sizes) > 150
     assert sizes.max() < 3.8  # the 5% level for the largest of so many
     assert (sizes < 2).mean() > 0.85
 
 
 def test_the_score_check_notices_five_per_cent(played):
-    compared = recordings.compare_scores(played.assign(total=played["total"] * 1.05))
-    assert compared["t"].abs().max() > 5
+    assert gaps(played.assign(total=played["total"] * 1.05)).max() > 5

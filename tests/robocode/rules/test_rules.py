@@ -12,11 +12,10 @@ from hypothesis import strategies as st
 
 from combatlab import robocode
 from combatlab.robocode import Orders
-from combatlab.robocode.arena import play, start_round
-from combatlab.robocode.lineup import Lineup
+from combatlab.robocode.arena import Lineup, memory_of, play_on, start_round
 from combatlab.robocode.rules.motion import next_velocity
+from combatlab.robocode.rules.plane import heading_of, sine_and_cosine, unit_vector
 from combatlab.robocode.rules.state import STATE_COLUMNS
-from combatlab.robocode.rules.trigonometry import heading_of, sine_and_cosine, unit_vector
 from tests.robocode import twin
 
 quick = settings(deadline=None, derandomize=True, database=None, max_examples=200)
@@ -125,7 +124,7 @@ def test_the_shuffle_favours_no_slot():
         start_round(arena)
         arena["robots"]["distance_remaining"] = 500
         while not arena["robots"]["rammed"].any():
-            play(arena, 1)
+            play_on(memory_of(arena), 1)
         return arena["robots"]["rammed"][:2].tolist() == [False, True]
 
     assert np.mean([moves_first(seed) for seed in range(400)]) == pytest.approx(0.5, abs=0.08)

@@ -1,21 +1,31 @@
-"""The paper's numbers and statements, each beside what we measured."""
+"""The readings of TestRobot, and the verdicts on the paper's numbers, statements and conclusions."""
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, number, statement
-from combatlab.lab.stats import Estimate, Z, difference, estimates, exact, mean, select
+from combatlab.lab.readings import Point, combinations
+from combatlab.lab.stats import Estimate, Z, difference, estimates, exact, mean, select, summarise
 from combatlab.lab.tables import cell
 from combatlab.robocode import paper
-from combatlab.robocode.experiments.battles import FIELDS, MELEE
-from combatlab.robocode.experiments.measures import tangents
-from combatlab.robocode.experiments.readings import FIXED_RADIUS, gain
-from combatlab.robocode.experiments.trees import APPENDIX_LEAVES
-from combatlab.robocode.players.geometry import radar_offset
-from combatlab.robocode.players.tree import node_at, search_tree
+from combatlab.robocode.paper import FIELDS, MELEE
+from combatlab.robocode.players.paper_robot import RADII, TestRobot, node_at, search_tree
+
+POINTS = (
+    Point("aim", ("arc", "mirrored", "linear"), contradicted=("mirrored", "linear")),
+    Point("tree_for", ("its own path", "the opponent's arc")),
+    Point("arc", ("half a circle", 100, 30), contradicted=("half a circle",)),
+    Point("radius", ("tree", "battle", 30, 120)),
+    Point("power", ("by distance", 1, 2, 3)),
+)
+FIXED_RADIUS = 120  # what the paper's tree really gives
+
+# The leaves of Figs. 15 to 17, which the paper does not list. The third is the only child of the first single branch.
+APPENDIX_LEAVES = {15: RADII, 16: RADII[::-1], 17: (*RADII[:2], RADII[-1], *RADII[2:-1])}
 
 _TREE_NOTES = {
     (3, 4): "a max node with the children 100 and 140",
@@ -34,47 +44,38 @@ _NEUTRAL = {
 COMPARABLE_SURVIVAL = 30 * paper.ROUNDS  # a tenth of the most that a robot can get in the melee
 HELPS = 1  # the least gain, in points of the share of the score, that counts as help
 
+per_cent = partial(mean, bounds=(0, 100))
+_gap_per_cent = partial(mean, bounds=(-100, 100))
 
-def tree_claims(orders: pd.DataFrame) -> list[Claim]:
+
+def every_reading() -> dict[int, TestRobot]:
+    """The robot of each reading, by its number. An arc that comes from the tree is neither mirrored nor a line."""
+    robots = {}
+    for reading, choices in combinations(POINTS).items():
+        power, arc = (None if isinstance(choices[name], str) else choices[name] for name in ("power", "arc"))
+        if (own := choices["tree_for"] == "its own path") or choices["aim"] == "arc":
+            robots[reading] = TestRobot(choices["aim"] if own else "tree", choices["radius"], power, arc)
+    return robots
+
+
+def gain(battles: pd.DataFrame, change: str, over: str, opponents: Collection[str]) -> pd.DataFrame:
+    """For each reading, the points of share that one change gains over another, averaged over the opponents."""
+    met = battles[battles["opponent"].isin(opponents)]
+    shares = met.pivot_table("share", ["reading", "battle"], "change", sort=False)
+    return summarise((shares[change] - shares[over]).rename("gain").reset_index(), "reading", "gain", _gap_per_cent)
+
+
+def tree_claims() -> list[Claim]:
     values = search_tree(paper.LEAVES)["value"]
-    claims = [
-        number(
-            f"value of node {place[1]} of layer {place[0]}",
-            f"Fig. {figure}",
-            reported,
-            exact(values[node_at(*place)]),
-            margin=0,
-            note=_TREE_NOTES.get(place, ""),
-        )
-        for place, (reported, figure) in paper.NODE_VALUES.items()
-    ]
+    claims = []
+    for (layer, position), (reported, figure) in paper.NODE_VALUES.items():
+        text, ours = f"value of node {position} of layer {layer}", exact(values[node_at(layer, position)])
+        note = _TREE_NOTES.get((layer, position), "")
+        claims.append(number(text, f"Fig. {figure}", reported, ours, margin=0, note=note))
     for figure, reported in paper.APPENDIX_ROOTS.items():
-        root = exact(search_tree(APPENDIX_LEAVES[figure])["value"][0])
-        claims.append(
-            number("the path chosen", f"Fig. {figure}", reported, root, margin=0, note=_APPENDIX_NOTES[figure])
-        )
-    changed = exact(int((orders["alpha_beta"] != orders["minimax"]).sum()), len(orders))
-    return [*claims, number("pruning is safe: orders whose root it changes", "Section II-B", 0, changed, margin=0)]
-
-
-def geometry_claims(arcs: pd.DataFrame, heading: float, bearing: float, radar_heading: float) -> list[Claim]:
-    """`arcs` is from `steady_arcs`; the angles, in degrees, are those of Fig. 10."""
-    figures = [tangents(100.0, math.radians(degrees)) for degrees in range(1, 180)]
-    gap = exact(round(max(abs(f.angle("BAC") - f.angle("CED")) for f in figures), 9), len(figures))
-    misfit = exact(100 * (arcs["radius"] / arcs["fitted_radius"] - 1).abs().max(), len(arcs))
-    turn_left = -math.degrees(radar_offset(*np.radians([heading, bearing, radar_heading])))
-    return [
-        number("angle BAC equals angle CED: largest gap in radians", "Fig. 11", 0, gap, margin=1e-9),
-        statement("R = arc / angle: largest error on driven arcs, in per cent", "Fig. 11", misfit, below=1),
-        number(
-            "the radar's turn back is radar heading - heading + bearing, in degrees",
-            "Fig. 10",
-            radar_heading - heading + bearing,
-            exact(turn_left),
-            margin=1e-9,
-            note="the paper's bearing is negative; its formula holds with the sign of the bearing reversed",
-        ),
-    ]
+        text, root = f"the path chosen in Fig. {figure}", exact(search_tree(APPENDIX_LEAVES[figure])["value"][0])
+        claims.append(number(text, f"Fig. {figure}", reported, root, margin=0, note=_APPENDIX_NOTES[figure]))
+    return claims
 
 
 def table_claims(compared: pd.DataFrame, source: str) -> list[Claim]:
@@ -83,17 +84,10 @@ def table_claims(compared: pd.DataFrame, source: str) -> list[Claim]:
     for row in compared.itertuples():
         duel = row.opponent != MELEE
         setting = f"against {row.opponent if row.robot == 'TestRobot' else 'TestRobot'}" if duel else "in the melee"
-        claims.append(
-            number(
-                f"{row.robot}'s {row.column.replace('_', ' ')} {setting}",
-                source,
-                row.paper,
-                Estimate(row.value, row.low, row.high, row.n),
-                margin=Z * row.deviation + 0.5,
-                neutral=_NEUTRAL[duel].get(row.column),
-                note=f"percentile {row.percentile:.1f} of our battles",
-            )
-        )
+        text, ours = f"{row.robot}'s {row.column.replace('_', ' ')} {setting}", (row.value, row.low, row.high, row.n)
+        margin = max(Z * row.deviation + 0.5, 25 * (row.column == "survival"))  # survival comes in steps of 50
+        neutral, note = _NEUTRAL[duel].get(row.column), f"percentile {row.percentile:.1f} of our battles"
+        claims.append(number(text, source, row.paper, Estimate(*ours), margin=margin, neutral=neutral, note=note))
     return claims
 
 
@@ -104,14 +98,12 @@ def _by_robot(played: pd.DataFrame, opponent: str, column: str) -> pd.DataFrame:
 def duel_claims(played: pd.DataFrame) -> list[Claim]:
     source, claims, shares = "Section IV-A", [], {}
     for opponent, reported in paper.SCORE_RATIOS.items():
-        shares[opponent] = mean(_by_robot(played, opponent, "share")["TestRobot"])
+        shares[opponent] = per_cent(_by_robot(played, opponent, "share")["TestRobot"])
         claims.append(statement(f"TestRobot beats {opponent}: share of the score", source, shares[opponent], above=50))
         # Ratios are skewed, so they are averaged as logarithms. A robot that scored nothing counts as 1 point.
         logs = np.log(_by_robot(played, opponent, "total").clip(lower=1))
         ratios = logs["TestRobot"] - logs[opponent]
-        logged = mean(ratios)
-        low, high = (math.exp(bound) if math.isfinite(bound) else bound for bound in (logged.low, logged.high))
-        ours = Estimate(math.exp(logged.value), low, high, logged.n)
+        ours = Estimate(*np.exp(mean(ratios)[:3]), len(ratios))  # type: ignore[call-arg]
         margin = reported * abs(math.expm1(math.copysign(Z * ratios.std(), ours.value - reported)))
         claims.append(number(f"ratio of scores against {opponent}", source, reported, ours, margin=margin, neutral=1))
     text = "SpinBot is comparable to TestRobot: neither scores twice the other, by TestRobot's share"
@@ -137,30 +129,23 @@ def melee_claims(played: pd.DataFrame) -> list[Claim]:
     def lead(table: pd.DataFrame) -> Estimate:
         return mean(table["TestRobot"] - table[table.drop(columns="TestRobot").mean().idxmax()])
 
-    def one_battle(claim: str, value: float, ours: pd.Series, neutral: float) -> Claim:
-        return number(claim, source, value, mean(ours), margin=Z * ours.std() + 0.5, neutral=neutral)
-
+    rounds, spread = mean(top_three, (0, paper.ROUNDS)), Z * top_three.std() + 0.5
+    placed, alike = "TestRobot's rounds in the top three", "TestRobot and SpinBot survive comparably: the gap"
+    note = f"the paper's gap is {reported['TestRobot'] - reported['SpinBot']}"
     return [
         statement("TestRobot wins the melee: its score less the runner-up's", source, lead(total), above=0),
         statement("TestRobot hits most often: its rate less the next, in points", source, lead(hit_rate), above=0),
-        one_battle("TestRobot's rounds in the top three", paper.TOP_THREE_ROUNDS, top_three, paper.ROUNDS * 3 / 7),
-        statement(
-            "TestRobot and SpinBot survive comparably: the gap",
-            source,
-            gap,
-            above=-COMPARABLE_SURVIVAL,
-            below=COMPARABLE_SURVIVAL,
-            note=f"the paper's gap is {reported['TestRobot'] - reported['SpinBot']}",
-        ),
+        number(placed, source, paper.TOP_THREE_ROUNDS, rounds, margin=spread, neutral=paper.ROUNDS * 3 / 7),
+        statement(alike, source, gap, above=-COMPARABLE_SURVIVAL, below=COMPARABLE_SURVIVAL, note=note),
         statement("Fire and MyFirstRobot survive least: the better one less the next", source, weak_lead, below=0),
     ]
 
 
 def conclusions(battles: pd.DataFrame) -> list[Conclusion]:
-    """The paper's four conclusions, under each reading in `battles`, which is from `readings.tested`."""
+    """The paper's four conclusions, from a row for each `reading`, `change` to it, `opponent` and `battle`."""
     own = select(battles, change="none")
     shares = {
-        reading: {name: mean(select(rows, opponent=name)["share"]) for name in paper.OPPONENTS}
+        reading: {name: per_cent(select(rows, opponent=name)["share"]) for name in paper.OPPONENTS}
         for reading, rows in own.groupby("reading", sort=False)
     }
     size = f"{len(shares)} readings, {own['battle'].nunique()} battles of each line-up"
@@ -176,7 +161,9 @@ def _wins(own: pd.DataFrame, shares: Mapping[str, Mapping[str, Estimate]], size:
     share, opponent = min((share, name) for duels in shares.values() for name, share in duels.items())
     evidence = f"""TestRobot's share of the points in its worst duel, against {opponent}, is {cell(share)} per cent.
         Its smallest lead in the melee is {cell(min(leads.values()), ",.0f")} points ({size})."""
-    return conclusion("TestRobot wins every duel and the melee", "Tables I and II", verdict, evidence, rank=0)
+    melee = "it also tops the melee" if min(leads.values()).value > 0 else "it does not always top the melee"
+    why = f"In its worst duel the paper's robot takes {share.value:.0f}% of the points, and {melee}."
+    return conclusion("TestRobot wins every duel and the melee", "Tables I and II", verdict, evidence, rank=0, why=why)
 
 
 def _helps(gains: Iterable[Estimate]) -> list[Claim]:
