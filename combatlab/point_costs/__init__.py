@@ -1,28 +1,31 @@
 """Point costs from match results: STEP's estimators and ours, its black box, and designers' own tables."""
 
-from combatlab.point_costs.estimators.equilibration import equilibrate
-from combatlab.point_costs.estimators.extra.intervals import synergies
-from combatlab.point_costs.estimators.methods import (
-    EQUILIBRATED_ESTIMATORS,
-    ESTIMATORS,
-    PAPER_ESTIMATORS,
-    PLAIN_ESTIMATORS,
-    cost_intervals,
-    estimate_costs,
-)
-from combatlab.point_costs.games import play_games, play_match
-from combatlab.point_costs.loss import balance_loss, noise_floor, win_rates
-from combatlab.point_costs.matches import Matches
-from combatlab.point_costs.plots import ESTIMATOR_LOOKS
-from combatlab.point_costs.pricing.balancing import balance, price_formula
-from combatlab.point_costs.pricing.formula import Formula
-from combatlab.point_costs.pricing.from_matches import EXAMPLE, price_units
-from combatlab.point_costs.pricing.list_search import BestList, best_list
-from combatlab.point_costs.pricing.price_list import PriceList
-from combatlab.point_costs.pricing.reading.reader import Reading, read_matches
-from combatlab.point_costs.pricing.search import tune_factions, whole_prices
-from combatlab.point_costs.rules.black_box import BlackBox
-from combatlab.point_costs.rules.lists import budget_lists, can_field, random_lists
+from typing import TYPE_CHECKING
+
+from combatlab.lab.lazy import lazily
+
+if TYPE_CHECKING:
+    from combatlab.point_costs.black_box import BlackBox, play_games, play_match
+    from combatlab.point_costs.conclusions import ESTIMATOR_LOOKS
+    from combatlab.point_costs.estimators.extra.intervals import synergies
+    from combatlab.point_costs.estimators.methods import (
+        EQUILIBRATED_ESTIMATORS,
+        ESTIMATORS,
+        PAPER_ESTIMATORS,
+        PLAIN_ESTIMATORS,
+        cost_intervals,
+        equilibrate,
+        estimate_costs,
+    )
+    from combatlab.point_costs.lists import budget_lists, can_field, random_lists
+    from combatlab.point_costs.matches import Matches, balance_loss, noise_floor, win_rates
+    from combatlab.point_costs.pricing.balancing import balance, price_formula
+    from combatlab.point_costs.pricing.formula import Formula
+    from combatlab.point_costs.pricing.from_matches import EXAMPLE, price_units
+    from combatlab.point_costs.pricing.list_search import BestList, best_list
+    from combatlab.point_costs.pricing.price_list import PriceList
+    from combatlab.point_costs.pricing.reading.reader import Reading, read_matches
+    from combatlab.point_costs.pricing.search import tune_factions, whole_prices
 
 __all__ = [
     "EQUILIBRATED_ESTIMATORS",
@@ -57,3 +60,4 @@ __all__ = [
     "whole_prices",
     "win_rates",
 ]
+__getattr__, __dir__ = lazily(__name__, __file__)

@@ -14,10 +14,9 @@ from combatlab.lab.errors import InputError
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
 from combatlab.lab.stats import Estimate, Z
-from combatlab.point_costs import EQUILIBRATED_ESTIMATORS, Matches, balance_loss, can_field, estimate_costs, noise_floor
-from combatlab.point_costs.estimators.equilibration import solve_zero_sum
-from combatlab.point_costs.estimators.regression import average_weights, least_squares
-from combatlab.point_costs.loss import loss_interval
+from combatlab.point_costs import EQUILIBRATED_ESTIMATORS, Matches, can_field, estimate_costs, noise_floor
+from combatlab.point_costs.estimators.methods import average_weights, least_squares, solve_zero_sum
+from combatlab.point_costs.matches import loss_interval
 from combatlab.wizard_wars.games import Series, as_matches, play_lap
 from combatlab.wizard_wars.paper import PAIRS_OF_LISTS, UNCOSTED, UNITS
 from combatlab.wizard_wars.rules.units import BUDGET, FACTIONS, RIVALS, get_rules, plain_changes, unit_names
@@ -248,7 +247,9 @@ def refit_summary(games: pd.DataFrame, resamples: int, baseline: pd.DataFrame) -
 def _rates_of_lists(games: pd.DataFrame) -> np.ndarray:
     """For each price list, the win rate in per cent of each rivalry, and below it its standard error."""
     scores = games.groupby(["sample", "matchup"])["score"]
-    both = pd.concat([each.unstack().reindex(columns=list(RIVALRIES)) for each in (scores.mean(), scores.sem())], axis=1)
+    both = pd.concat(
+        [each.unstack().reindex(columns=list(RIVALRIES)) for each in (scores.mean(), scores.sem())], axis=1
+    )
     return 100 * both.dropna().to_numpy().reshape(-1, 2, len(RIVALRIES))
 
 

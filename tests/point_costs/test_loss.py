@@ -3,7 +3,7 @@ import pytest
 
 from combatlab.lab import InputError, stats
 from combatlab.point_costs import BlackBox, Matches, balance_loss, paper, play_games, tune_factions, win_rates
-from combatlab.point_costs.loss import loss_interval, noise_floor
+from combatlab.point_costs.matches import loss_interval, noise_floor
 
 
 @pytest.mark.parametrize("row", paper.WIN_RATES.index, ids=" ".join)

@@ -11,7 +11,7 @@ import pandas as pd
 from combatlab.lab import stats
 from combatlab.lab.files import as_path, prepare_output, write_atomically, write_table
 from combatlab.lab.tables import cell
-from combatlab.point_costs.loss import loss_interval, noise_floor
+from combatlab.point_costs.matches import loss_interval, noise_floor
 from combatlab.point_costs.pricing.metagame import Equilibrium
 from combatlab.point_costs.pricing.page import FORMAT_VERSION, WARNINGS, Report, Section, records
 from combatlab.point_costs.pricing.price_list import PriceList

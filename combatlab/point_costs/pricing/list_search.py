@@ -11,8 +11,8 @@ from combatlab.lab import stats
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.point_costs.lists import MAX_COUNT, ROUNDING, Lists, budget_lists, checked_costs
 from combatlab.point_costs.matches import Floats, checked_results
-from combatlab.point_costs.rules.lists import MAX_COUNT, ROUNDING, Lists, budget_lists, checked_costs
 
 _MAX_PARTIAL_LISTS = 200_000
 _TASTES, _LISTS_PER_TASTE = 500, 4

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.seeds import RandomState
+from combatlab.point_costs.lists import budget_lists, checked_budget
 from combatlab.point_costs.matches import Floats, Matches, Rows
-from combatlab.point_costs.rules.lists import budget_lists, checked_budget
 
 Armies = NDArray[np.int64]
 Factions = Mapping[str, Iterable[str]]

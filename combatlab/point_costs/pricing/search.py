@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from combatlab.lab.errors import InputError, check_integer, check_number, unknown
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.point_costs.estimators.methods import estimate_costs
-from combatlab.point_costs.loss import win_rates
-from combatlab.point_costs.matches import Floats, Matches, checked_matches, per_unit, totals
+from combatlab.point_costs.matches import Floats, Matches, checked_matches, per_unit, totals, win_rates
 from combatlab.point_costs.pricing.forecast import Forecast, Rated
 from combatlab.point_costs.pricing.metagame import Metagames
 from combatlab.point_costs.pricing.roster import Armies, Factions, Roster, checked_factions

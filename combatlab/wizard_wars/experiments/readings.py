@@ -8,8 +8,7 @@ import pandas as pd
 from combatlab.lab.readings import Point, combinations, rank
 from combatlab.lab.stats import Z
 from combatlab.point_costs import Matches, can_field
-from combatlab.point_costs.estimators.equilibration import solve_zero_sum
-from combatlab.point_costs.estimators.regression import average_weights, least_squares
+from combatlab.point_costs.estimators.methods import average_weights, least_squares, solve_zero_sum
 from combatlab.wizard_wars.experiments.costs import POINTS
 from combatlab.wizard_wars.games import as_matches
 from combatlab.wizard_wars.paper import TABLE_III

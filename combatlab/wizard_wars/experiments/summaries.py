@@ -7,7 +7,7 @@ import pandas as pd
 
 from combatlab.lab.stats import Estimate, Z, estimate_at, exact, select, summarise, win_ratio
 from combatlab.point_costs import noise_floor
-from combatlab.point_costs.loss import loss_interval
+from combatlab.point_costs.matches import loss_interval
 
 # The paper's names for its matchups. The score is the first-named faction's, or in a mirror the first player's.
 RIVALRIES = {"EvD": ("elf", "dwarf"), "EvO": ("elf", "orc"), "OvD": ("orc", "dwarf")}

@@ -4,8 +4,14 @@ from scipy.optimize import lsq_linear
 
 from combatlab.lab import InputError
 from combatlab.point_costs import ESTIMATORS, BlackBox, Matches, cost_intervals, estimate_costs, play_games
-from combatlab.point_costs.estimators.equilibration import equilibrate, solve_zero_sum
-from combatlab.point_costs.estimators.regression import average_weights, elastic_net, least_squares, seat_weights
+from combatlab.point_costs.estimators.methods import (
+    average_weights,
+    elastic_net,
+    equilibrate,
+    least_squares,
+    seat_weights,
+    solve_zero_sum,
+)
 
 BOX = BlackBox()
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from combatlab.lab import InputError
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import BlackBox, budget_lists, paper, play_games, play_match, random_lists, win_rates
-from combatlab.point_costs.rules.black_box import OUTCOMES
+from combatlab.point_costs.black_box import OUTCOMES
 from tests.point_costs import twin
 
 quick = settings(max_examples=40, deadline=None, derandomize=True)

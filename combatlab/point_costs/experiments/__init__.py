@@ -1,1 +1,0 @@
-"""The black-box experiments: their runs, their jobs and their summaries."""

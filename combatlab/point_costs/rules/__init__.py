@@ -1,1 +1,0 @@
-"""The black box, and the ways in which army lists are drawn."""
