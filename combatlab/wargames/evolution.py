@@ -19,8 +19,7 @@ from combatlab.wargames.games import VERSION, check_opening, encode, match_job, 
 from combatlab.wargames.paper import FINALISTS
 from combatlab.wargames.players.extra.optimisers import cma_es, league
 from combatlab.wargames.players.genetic import POPULATION, Genes, genetic_algorithm, knockout
-from combatlab.wargames.players.table import Random, encode_weights
-from combatlab.wargames.players.war import ADVISORS, MAX_WEIGHT, Agent, load_agent
+from combatlab.wargames.players.war import ADVISORS, MAX_WEIGHT, Agent, Random, encode_weights, load_agent
 from combatlab.wargames.rules.definition import Game, GameLike, load_game, parse_game
 
 METHODS = ("GA", "CMA-ES", "league")

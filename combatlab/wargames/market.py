@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.seeds import MAX_SEED, game_seeds
-from combatlab.wargames.games import PlayerLike, check_opening, load_player
+from combatlab.wargames.games import Armoury, Army, PlayerLike, check_opening, load_player
 from combatlab.wargames.match import play_each
-from combatlab.wargames.rules.armies import Armoury, Army
 from combatlab.wargames.rules.definition import (
     MAX_FACES,
     MAX_MOVE,

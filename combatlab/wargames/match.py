@@ -32,7 +32,7 @@ from combatlab.wargames.games import (
 )
 from combatlab.wargames.model import Position, new_games, opened, recruiter
 from combatlab.wargames.players.extra.search import MAX_PLAYOUTS, Search
-from combatlab.wargames.players.table import METHOD
+from combatlab.wargames.players.war import METHOD
 from combatlab.wargames.rules.definition import Action, Game, GameLike, load_game
 from combatlab.wargames.rules.engine import ENDINGS, NOBODY, outcome, tabulate
 

@@ -13,11 +13,10 @@ from combatlab.lab.kernels import COUNT, DICE, HEAD, IllegalAction
 from combatlab.lab.model import GameState, Ledger, Mask, Observation, Vocabulary, check_index, check_side
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.wargames import kernels
-from combatlab.wargames.games import check_opening
+from combatlab.wargames.games import Recruiter, check_opening
 from combatlab.wargames.kernels import EXTRAS, ILLEGAL, PLANES, REACH, TARGETS
 from combatlab.wargames.pictures import picture
-from combatlab.wargames.players.table import open_game
-from combatlab.wargames.rules.armies import Recruiter
+from combatlab.wargames.players.war import open_game
 from combatlab.wargames.rules.definition import SIDES, VERDICTS, Action, Cell, Game, GameLike, Unit, load_game
 from combatlab.wargames.rules.engine import (
     MOVES,

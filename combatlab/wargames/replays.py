@@ -22,8 +22,7 @@ from combatlab.wargames.games import Player, PlayerLike, decide, encode
 from combatlab.wargames.match import War
 from combatlab.wargames.model import Position
 from combatlab.wargames.players import war
-from combatlab.wargames.players.table import random_action
-from combatlab.wargames.players.war import ADVISORS, GROUPS, Agent, load_agent
+from combatlab.wargames.players.war import ADVISORS, GROUPS, Agent, load_agent, random_action
 from combatlab.wargames.rules.definition import SIDES, VERDICTS, Cell, Game, GameLike
 from combatlab.wargames.rules.engine import (
     ENDINGS,
@@ -81,10 +80,9 @@ def explain(position: Position, agent: Agent | str | Path) -> Explanation:
         cells.append({"row": row, "column": column, "chosen": (row, column) == destination, "rating": rating})
         for group in ("attack", "safety", "movement"):
             cells[-1] |= parts(group, weight[f"{group}.weight"])
-    targets = []
+    targets, ranges = [], rules["distance"][[c["row"] * position.game.columns + c["column"] for c in cells]].min(axis=0)
     for unit in position.units:
-        nearest = min(position.distance((cell["row"], cell["column"]), unit.cell) for cell in cells)
-        if unit.piece.side != piece.piece.side and nearest <= piece.piece.type.range:
+        if unit.piece.side != piece.piece.side and ranges[state["cell"][unit.number]] <= piece.piece.type.range:
             priority = war.prioritise(rules, state, weights, outlook, unit.number)
             shares = parts("priority", 1 / war.PERCENT).values()
             targets.append([*unit.cell, unit.piece.type.name, unit.number == target, priority, *shares])

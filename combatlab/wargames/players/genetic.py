@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below, next_bits
-from combatlab.wargames.players.table import Table, encode_weights, new_table, play_on
-from combatlab.wargames.players.war import MAX_WEIGHT
+from combatlab.wargames.players.war import MAX_WEIGHT, Table, encode_weights, new_table, play_on
 from combatlab.wargames.rules.definition import Game
 from combatlab.wargames.rules.engine import Record, outcome, set_up, tabulate
 

@@ -1,6 +1,7 @@
 """The YAML that definitions and weights are written in: pydantic checks it, and each fault is traced to its line."""
 
 import contextlib
+import functools
 import json
 import re
 from collections.abc import Collection
@@ -206,7 +207,7 @@ def write(path: str | Path, text: str) -> None:
     write_atomically(as_path(path), text)
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.SafeDumper):  # type: ignore[misc]
     """Writes maps as they are drawn."""
 
 
@@ -228,7 +229,7 @@ def quoted(value: object) -> str:
 
 def locate(kind: str, name: object, shipped: Path, also: Collection[str] = ()) -> Path:
     """The file that `name` stands for: one of those in the folder `shipped`, in any case, or a path."""
-    files = {path.stem.upper(): path for path in sorted(shipped.glob("*.yaml"))}
+    files = _by_name(shipped)
     if isinstance(name, str) and name.strip().upper() in files:
         return files[name.strip().upper()]
     if isinstance(name, str | Path) and not {"\n", "\0"} & set(str(name)) and len(str(name)) < 4096:
@@ -236,6 +237,11 @@ def locate(kind: str, name: object, shipped: Path, also: Collection[str] = ()) -
         if isinstance(name, Path) or path.suffix or len(path.parts) > 1 or (len(name) < 256 and path.is_file()):
             return path
     raise InputError(f"{unknown(kind, str(name)[:40], [*files, *also])} (or give the path of a file)")
+
+
+@functools.cache
+def _by_name(folder: Path) -> dict[str, Path]:
+    return {path.stem.upper(): path for path in sorted(folder.glob("*.yaml"))}
 
 
 def _tidy(text: str) -> str:

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import dijkstra
 
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
@@ -22,6 +21,7 @@ from combatlab.wargames.rules.definition import (
     FRONT_FIRST,
     MAX_ARMY,
     MAX_FACES,
+    MAX_MOVE,
     MAX_SIDE,
     Game,
     Piece,
@@ -149,7 +149,12 @@ def lay_out(game: Game, kinds: Sequence[PieceType]) -> Record:
         neighbours = np.flatnonzero(steps[cell])
         rules["exits"][cell] = len(neighbours)
         rules["neighbours"][cell, : len(neighbours)] = neighbours
-    path_cost = dijkstra(steps)
+    # From each cell to each, on an empty board. Every round finds the paths that are one step longer.
+    path_cost = np.where(distance == 0, 0, MAX_MOVE + 1).astype(np.uint8)
+    ways_in = np.argsort(distance != 1, axis=1, kind="stable")[:, :8]
+    tolls = np.where(np.take_along_axis(steps.T, ways_in, axis=1), cost[:, None], MAX_MOVE + 1).astype(np.uint8)
+    for _ in range(max(kind.move for kind in kinds)):
+        path_cost = np.minimum(path_cost, (path_cost[:, ways_in] + tolls).min(axis=2))
     for bit, kind in enumerate(kinds):
         in_range = (distance > 0) & (distance <= kind.range)
         threatened = (path_cost <= kind.move).astype(np.float32) @ in_range.astype(np.float32) > 0

@@ -7,7 +7,7 @@ import pytest
 
 from combatlab.lab import InputError
 from combatlab.wargames import Market, built_in, definition_path, new_game, parse_game, play_games, replay
-from combatlab.wargames.rules.armies import Armoury
+from combatlab.wargames.games import Armoury
 from tests.wargames.sketch import sketch
 
 BRIDGE = definition_path("BRIDGE").read_text()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from combatlab.wargames import ADVISORS, GAMES, Agent, Position, load_agent, load_game, parse_game, play_games, replay
 from combatlab.wargames.census import census, options
 from combatlab.wargames.games import encode, play_pairs
-from combatlab.wargames.players.table import Random
+from combatlab.wargames.players.war import Random
 from combatlab.wargames.replays import play_out
 from combatlab.wargames.rules.definition import ORDERS, Game, Piece, PieceType, Terrain
 from combatlab.wargames.rules.engine import ENDINGS

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from combatlab.wargames.players.genetic import POPULATION, Genes, Tournament, as_weights
-from combatlab.wargames.players.table import encode_weights
-from combatlab.wargames.players.war import ADVISORS
+from combatlab.wargames.players.war import ADVISORS, encode_weights
 from combatlab.wargames.rules.definition import Game
 
 FOUNDERS_SHARE = 0.25  # of the opponents, however large the hall grows; the founders attack, and the others may not
