@@ -26,7 +26,6 @@ COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW = (
 GREY = "#777777"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
 
-# How a paper's own value is marked wherever it is drawn beside ours.
 STALEMATE_MARK: dict[str, Any] = {
     "marker": "o",
     "markersize": 12,
@@ -35,6 +34,7 @@ STALEMATE_MARK: dict[str, Any] = {
     "linestyle": "none",
     "label": "over half are stalemates",
 }
+# How a paper's own value is marked wherever it is drawn beside ours.
 PAPER_MARK: dict[str, Any] = {"marker": "x", "color": BLACK, "linestyle": "none", "label": "paper", "zorder": 5}
 
 
