@@ -1,6 +1,6 @@
 """The price formula on units that it never saw, beside the best rule of health times damage.
 
-python benchmarks/price_formula.py [tables] [invented] [wizards] [war_game]
+python benchmarks/price_formula.py [tables] [invented] [wizards] [war_game] [harmless]
 
 Each part prints the mean error of both, and how often the formula's 95% intervals hold the true worth. The rule is
 `a * (health * damage) ** b + c`, fitted to the very units on which it is judged, which flatters it.
@@ -21,7 +21,7 @@ from combatlab.lab import stats
 from combatlab.wizard_wars.paper import TABLE_VIII
 from tests.point_costs import invented as games
 
-WAR_RANGES = {"hit_points": (2, 8), "damage": (1, 4), "move": (1, 3), "range": (1, 3), "armour": (0, 1)}
+WAR_RANGES = {"hit_points": (2, 8), "damage": (2, 4), "move": (1, 3), "range": (1, 3), "armour": (0, 1)}
 WAR_GAME = """
 format: 1
 name: FIELD
@@ -141,7 +141,7 @@ def simulated(name: str, market: object, health: str, ranges: dict, rosters: int
         units = pd.DataFrame(
             {key: generator.choice(seen, size) for key, seen in formula.seen.items()}, formula.units.index
         )
-        rows.append(on_scale(formula, units, measured(market, formula, units, 400 * size, roster), roster))
+        rows.append(on_scale(formula, units, measured(market, formula, units, 5000, roster), roster))
     report(name, pd.concat(rows, ignore_index=True), health)
     return formula
 
@@ -162,7 +162,13 @@ def war_game() -> None:
     simulated("A war game", wargames.Market(wargames.parse_game(WAR_GAME)), "hit_points", WAR_RANGES, 16)
 
 
+def harmless() -> None:
+    """The same game with pieces that cannot get through armour, whose worth depends on the enemy alone."""
+    ranges = WAR_RANGES | {"damage": (1, 4)}
+    simulated("With harmless pieces", wargames.Market(wargames.parse_game(WAR_GAME)), "hit_points", ranges, 16)
+
+
 if __name__ == "__main__":
-    for part in (tables, invented, wizards, war_game):
+    for part in (tables, invented, wizards, war_game, harmless):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

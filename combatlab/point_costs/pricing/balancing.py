@@ -177,7 +177,7 @@ def price_formula(
         raise InputError("a formula needs the units' stats, and a play(first, second, seed, stats) that uses them")
     least, seed = max(40, _GAMES_PER_UNIT * size), check_integer("seed", seed, 0, MAX_SEED)
     games = check_integer("games", games, 5 * least, MAX_GAMES)
-    each = max(least, -(-games // _MOST_ROSTERS))
+    each = max(least, min(100, games // 20), -(-games // _MOST_ROSTERS))
     old, count = _old_prices(roster, prices, (), False)[0], games // each
     usual, units = roster.budget / _usual_size(roster, old), _varied(own, ranges or {}, count, seed)
     base = _by_name(own, stats)

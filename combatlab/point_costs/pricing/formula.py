@@ -171,7 +171,7 @@ class Formula(Report):
         price, steps = self.price(usual)["value"], values[1:] - values[0]
         value, centre = steps @ self.fit.coefficients, steps @ self.fit.all_coefficients
         reach = Z * np.sqrt((steps @ self.fit.covariance * steps).sum(axis=1))
-        ends = {"value": value, "low": np.minimum(centre - reach, value), "high": np.maximum(centre + reach, value)}
+        ends = {"value": value, "low": np.minimum(centre, value) - reach, "high": np.maximum(centre, value) + reach}
         return price * np.expm1(pd.DataFrame(ends, pd.Index(changes, name="change")))
 
     @property

@@ -25,7 +25,8 @@ SPREADS = np.geomspace(0.01, 1.5, 241)  # that the allowances may have, as stand
 _TRIED = SPREADS[::20]  # the likelihood is smooth between these
 _USUAL_SPREAD = 0.25  # the mean of its exponential prior
 _MOST_PAIRED = 16  # statistics; their pairs grow as the square
-_NEGLIGIBLE = 0.012  # a term must move the prices by this share, however many games vouch for it
+# However many games vouch for a term, it must move the prices by this share, and by this share of the allowances.
+_NEGLIGIBLE, _SLIGHT = 0.012, 0.14
 _PAIR_PENALTY, _NAME_PENALTY = 1.5, 2.5  # in log likelihood, since there are many of these to choose from
 _POWER_SD, _FACTOR_SD, _PAIR_SD, _NAME_SD, _LEVEL_SD = 0.7, 0.35, 0.12, 0.5, 2.0
 _FOLDS = 10
@@ -176,10 +177,22 @@ class _Evidence:
 
     def linearise(self, parameters: Floats) -> None:
         """Take each roster's log likelihood to be `pull . x - x . hessian . x / 2` near these parameters."""
-        fits = [self.objective.likelihood(*each)[2:] for each in zip(parameters, self.rosters, strict=True)]
-        gradient, lower = (np.array(part) for part in zip(*fits, strict=True))
-        self.hessian = lower + np.tril(lower, -1).mT
-        self.pull = np.matvec(self.hessian, parameters) - gradient
+        fits = [self.objective.likelihood(*each)[1:] for each in zip(parameters, self.rosters, strict=True)]
+        per_row, gradient, lower = (np.array(part) for part in zip(*fits, strict=True))
+        luck = self._luck(parameters, per_row) if len(self.rosters) > 1 else 1
+        self.hessian = (lower + np.tril(lower, -1).mT) / luck
+        self.pull = np.matvec(self.hessian, parameters) - gradient / luck
+
+    def _luck(self, parameters: Floats, per_row: Floats) -> float:
+        """How much the games that say most about units vary, against what the model expects.
+
+        A roster's few games leave far more luck than allowance, so a small error in the one would hide the other.
+        """
+        design, worth = self.objective.design, self.objective.worth(parameters)[:, None]
+        spent = np.array([side[np.array(self.rosters)] * worth for side in (design.first, design.second)])
+        ours, theirs = spent / np.maximum(spent.sum(axis=-1, keepdims=True), 1e-300)
+        telling = np.square(ours - theirs).sum(axis=-1)
+        return float((1 + (telling * per_row[..., 1] ** 2).sum()) / (1 + (telling * per_row[..., 2]).sum()))
 
     def _integrated(self, design: Floats, spread: float | Floats) -> tuple[Floats, Floats, float, Floats]:
         """With the allowances integrated out: the information on the coefficients and the pull on them; the log
@@ -225,7 +238,7 @@ class _Evidence:
         gram, pull, *_ = self._integrated(self.design, spread)
         # The columns of the names hold what is known of each unit, and so what a small error in all of them costs.
         at = len(pull) - len(self.objective.free) + np.arange(len(self.names))
-        penalty = self.penalty + _NEGLIGIBLE**2 / 2 * gram[at, at].sum()
+        penalty = self.penalty + max(_NEGLIGIBLE, _SLIGHT * float(np.min(spread))) ** 2 / 2 * gram[at, at].sum()
         gram, chosen = gram + np.diag(self.precision), start.copy()
         for _ in range(4 * len(chosen)):
             inverse = np.linalg.inv(gram[np.ix_(chosen, chosen)])
