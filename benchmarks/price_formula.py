@@ -83,7 +83,7 @@ def on_scale(formula: point_costs.Formula, units: pd.DataFrame, truth: pd.Series
     return priced.assign(truth=truth * np.exp(np.log(priced["value"] / truth).mean()), roster=roster)
 
 
-def tables(count: int = 20) -> None:
+def tables(count: int = 10) -> None:
     """From a table of matches. Each unit strays from its game's formula by 5%."""
     for worth in games.WORTHS:
         for played, size in ((40, 4000), (15, 1000)):

@@ -215,7 +215,8 @@ class Formula(Report):
 
     def _doubt(self, values: Floats) -> Floats:
         gaps = values - self._seen_values.mean(axis=0)
-        return (gaps @ self.fit.covariance * gaps).sum(axis=1)
+        dropped = gaps @ (self.fit.all_coefficients - self.fit.coefficients)
+        return (gaps @ self.fit.covariance * gaps).sum(axis=1) + dropped**2
 
     def _outside(self, units: pd.DataFrame) -> pd.DataFrame:
         return ~pd.DataFrame(
