@@ -8,6 +8,7 @@ import pytest
 from combatlab.lab import InputError
 from combatlab.wargames import Market, built_in, definition_path, new_game, parse_game, play_games, replay
 from combatlab.wargames.games import Armoury
+from tests.untimed import untimed
 from tests.wargames.sketch import sketch
 
 BRIDGE = definition_path("BRIDGE").read_text()
@@ -42,9 +43,11 @@ def test_random_armies_spend_the_budget_and_replay():
         own = Counter(piece.type.name for piece in again.game.pieces if piece.side == index % 2)
         assert [own[name] for name in costs] == [played.loc[index, f"own_{name}"] for name in costs]
     for same in (pd.Series(costs), SimpleNamespace(costs=costs)):
-        assert play_games("GUARD", "AGENT1", "BRIDGE", games=3, costs=same, budget=50).equals(played[:3])
+        assert untimed(play_games("GUARD", "AGENT1", "BRIDGE", games=3, costs=same, budget=50)).equals(
+            untimed(played[:3])
+        )
     own = play_games(built_in("GUARD"), "AGENT1", "BRIDGE", games=3, costs=costs, budget=50)
-    assert own[list(played)].equals(played[:3])
+    assert untimed(own).equals(untimed(played[:3]))
 
 
 def test_each_random_army_is_of_one_faction_on_either_side():
