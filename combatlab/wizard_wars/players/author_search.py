@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.lab.bits import count_bits, lowest_bit, natural, nth_bit
+from combatlab.lab.bits import copy_record, count_bits, lowest_bit, natural, nth_bit
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
@@ -55,7 +55,6 @@ from combatlab.wizard_wars.rules.state import (
     Setup,
     State,
     choose,
-    copy_record,
     inlined,
     wide,
 )
@@ -70,7 +69,7 @@ NODE = np.dtype(
     + [(name, "i4") for name in ("visits", "action", "position", "width", "children", "tried")],
     align=True,
 )
-_END = -2
+_NO_ACTION, _END = -1, -2
 _UNKNOWN = -1  # the width of a node whose position has not been needed yet
 
 # The two factors of UCB1's bonus, by visits. Single precision hides the last digit of the logarithm, in which maths
@@ -87,14 +86,20 @@ def reply(state: State, setup: Setup, seat: Seat, memo: Any) -> int:
 
 
 @inlined
+def _spells(state: State, setup: Setup, unit: int, square: int, ready: int) -> int:
+    ability = setup.ability[unit]
+    targets = choose(ready >> unit & 1 != 0, state.targets[ability, 0], 0)
+    return count_bits(setup.word_reach[square, SPELL + ability] & targets)
+
+
+@inlined
 def _recount_spells(state: State, setup: Setup, units: int) -> int:
     """Count the spells of units that are ready, and return by how many they have grown."""
     more = 0
     while units:
         unit = lowest_bit(units)
         units &= units - 1
-        ability = setup.ability[unit]
-        spells = count_bits(setup.word_reach[state.square[unit], SPELL + ability] & state.targets[ability, 0])
+        spells = _spells(state, setup, unit, natural(state.square[unit]), wide(-1))
         more += spells - state.n_spells[unit]
         state.n_spells[unit] = spells
     return more
@@ -110,11 +115,9 @@ def _open_turn(state: State, setup: Setup) -> None:
     while units:
         unit = lowest_bit(units)
         units &= units - 1
-        square, aim, ability = state.square[unit], natural(max(state.range[unit], 0)), setup.ability[unit]
+        square, aim = natural(state.square[unit]), natural(max(state.range[unit], 0))
         attacks = count_bits(setup.word_reach[square, aim] & enemies)
-        spells = choose(
-            ready >> unit & 1 != 0, count_bits(setup.word_reach[square, SPELL + ability] & state.targets[ability, 0]), 0
-        )
+        spells = _spells(state, setup, unit, square, ready)
         state.aim[unit], state.n_attacks[unit], state.n_spells[unit] = aim, attacks, spells
         movers |= (state.movement[unit] > 0) << square
         deeds += attacks + spells
@@ -125,11 +128,11 @@ def _open_turn(state: State, setup: Setup) -> None:
 def _wander(state: State, setup: Setup, depth: int, luck: int, rng: RandomState) -> tuple[int, int, int]:
     """Pick random actions, and play them for as long as they are steps.
 
-    Returns the new depth and luck, and the number among the deeds of the action that was no step, or -1 if none came.
+    Returns the depth, the luck and the action that was no step: its number among the deeds, `_END` or `_NO_ACTION`.
     """
     along, across = setup.vertical, setup.horizontal
     movers, enemies = state.movers[0], state.occupied[state.player ^ 1, 0]
-    empty, deeds, ready, deed = ~(state.occupied[state.player, 0] | enemies), state.n_deeds, state.ready, -1
+    empty, deeds, ready, deed = ~(state.occupied[state.player, 0] | enemies), state.n_deeds, state.ready, _NO_ACTION
     helpers = ready & setup.helpers
     while depth < ROLLOUT:
         up, down = movers & (empty >> WIDTH) & along, movers & (empty & along) << WIDTH
@@ -151,10 +154,9 @@ def _wander(state: State, setup: Setup, depth: int, luck: int, rng: RandomState)
         way = choose(n < straight, choose(n < ups, WIDTH, -WIDTH), choose(n < rights, 1, -1))
         origin = nth_bit(origins, n - choose(n < straight, ups * (n >= ups), choose(n < rights, straight, rights)))
         unit, square = state.occupant[origin], natural(origin + way)
-        movement, ability, moved = state.movement[unit] - 1, setup.ability[unit], 1 << origin | 1 << square
+        movement, moved = state.movement[unit] - 1, 1 << origin | 1 << square
         attacks = count_bits(setup.word_reach[square, state.aim[unit]] & enemies)
-        targets = choose(ready >> unit & 1 != 0, state.targets[ability, 0], 0)
-        spells = count_bits(setup.word_reach[square, SPELL + ability] & targets)
+        spells = _spells(state, setup, wide(unit), square, ready)
         deeds += attacks + spells - state.n_attacks[unit] - state.n_spells[unit]
         state.n_attacks[unit], state.n_spells[unit] = attacks, spells
         movers ^= choose(movement > 0, moved, 1 << origin)

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.lab.bits import natural
+from combatlab.lab.bits import copy_record, natural
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.scripts import script_turn
 from combatlab.wizard_wars.players.seat import MCTS, ROLLOUT, Log, Records, Seat, commit, draw, evaluate
 from combatlab.wizard_wars.rules.engine import count_legal, play_nth
-from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, copy_record, inlined, wide
+from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, inlined, wide
 
 EXPLORATION = math.sqrt(2)
 TREE_SIZE = 2**21  # memory is touched only as far as the tree grows

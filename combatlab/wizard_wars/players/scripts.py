@@ -42,7 +42,8 @@ from combatlab.wizard_wars.rules.state import (
 
 _NONE = 1 << 40  # larger than any key
 
-# A place in the memo holds the last few marches that began alike: what each saw of the enemy, and how it ended.
+# A place in the memo holds its last few marches: what each saw of the enemy, and each unit's square and steps after it.
+# `spare` fills it up to whole cache lines. Only boards under the edge rule enter, so one memo serves all games.
 _WAYS, _MEMO_BITS = 4, 9
 MEMO_SIZE = 1 << _MEMO_BITS
 MARCHES = np.dtype(
@@ -215,7 +216,6 @@ def _recall_march(state: State, setup: Setup, units: int, prey: int, armed: int,
 
 @inlined
 def _play_author_script(state: State, setup: Setup, mended: int, log: Any, memo: Any) -> int:
-    """Play the rest of a turn; return the number of actions, which go to `log` unless it is None."""
     own = setup.army[state.player] & state.alive
     hunted = ~own if mended & OWN_GOAL else -1
     armed = own if mended & FEW_ATTACK else own & setup.piercers
@@ -268,11 +268,10 @@ def _weakest_in_reach(state: State, reach: NDArray[np.int64]) -> int:
 
 
 @kernel
-def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
-    """Play the rest of a turn as the opponent model does; return the number of actions, which go to `log` unless it is None.
+def _play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
+    """Each unit in turn walks towards the weakest enemy until it has it in range or gets no closer, and attacks it.
 
-    Each unit in turn walks towards the weakest enemy until it has it in range or gets no closer, and attacks it if
-    it can. An opportunist that cannot attacks the weakest enemy that it does have in range.
+    An opportunist that cannot attacks the weakest enemy that it does have in range.
     """
     enemies = setup.army[state.player ^ 1]
     units = setup.army[state.player] & state.alive
@@ -312,7 +311,10 @@ def play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
 
 @kernel
 def script_turn(state: State, setup: Setup, seat: Seat, log: Any, memo: Any) -> int:
-    """Play the rest of a turn; return the number of actions, which go to `log` unless it is None."""
+    """Play the rest of a turn; return the number of actions, which go to `log` unless it is None.
+
+    Without a log, the author's script may be given a `memo` of `MARCHES`.
+    """
     if seat.model == AUTHOR_SCRIPT:
         return _play_author_script(state, setup, seat.mended, log, memo)
-    return play_script(state, setup, seat.model, log)
+    return _play_script(state, setup, seat.model, log)

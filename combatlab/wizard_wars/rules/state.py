@@ -149,26 +149,15 @@ def _choose(typing: Any, condition: Any, this: Any, that: Any) -> Any:
     return types.int64(types.boolean, types.int64, types.int64), generate
 
 
-def _copy_record(typing: Any, target: Any, source: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        block = ir.VectorType(_WORD, target.size // 8).as_pointer()
-        into, out_of = (builder.bitcast(record, block) for record in args)
-        builder.store(builder.load(out_of, align=8), into, align=8)
-
-    return types.none(target, target), generate
-
-
-def _lanes(context: Any, builder: Any, kind: Any, row: Any) -> Any:
-    """A row of bytes as one vector of 64. It reads past a shorter row, so other fields must follow that."""
-    data = context.make_array(kind)(context, builder, row).data
-    return builder.load(builder.bitcast(data, _BYTES.as_pointer()), align=1)
-
-
 def _above(typing: Any, row: Any, value: Any) -> Any:
+    """It reads 64 bytes, so other fields must follow a shorter row."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(row)(context, builder, args[0]).data
+        values = builder.load(builder.bitcast(data, _BYTES.as_pointer()), align=1)
         one = builder.insert_element(_BYTES(0), args[1], _WORD(0))
         everywhere = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), 64)(0))
-        return builder.bitcast(builder.icmp_signed(">", _lanes(context, builder, row, args[0]), everywhere), _WORD)
+        return builder.bitcast(builder.icmp_signed(">", values, everywhere), _WORD)
 
     return types.int64(row, types.int8), generate
 
@@ -177,7 +166,6 @@ wide = cast(Callable[[Any], int], np.int64)  # a callee is compiled again for ea
 highest_bit: Callable[[int], int] = _intrinsic(_highest_bit)  # of a word that is not 0
 choose: Callable[[bool, int, int], int] = _intrinsic(_choose)  # `this if condition else that`, never as a branch
 above: Callable[[Any, int], int] = _intrinsic(_above)  # the set of a row's places that hold more than a value; mask it
-copy_record: Callable[[Any, Any], None] = _intrinsic(_copy_record)  # unrolled, which a state is small enough for
 
 
 @inlined

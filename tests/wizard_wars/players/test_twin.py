@@ -156,3 +156,13 @@ def test_a_player_that_takes_over_within_a_turn_finishes_it_legally(name, player
             assert position.in_words(*action) in position.legal_actions()
             position.play(position.in_words(*action))
             actions += 1
+
+
+def test_marches_recalled_from_other_games_change_no_game():
+    used, players = Table(), [Player("balanced", 1000, "author", "author")] * 2
+    for seed in range(6):
+        rules = get_rules("author", {"elf_melee": {"range": 1 + seed % 3, "movement": 2 + seed % 2}})
+        army = [("king", 2), ("elf_melee", 16), ("elf_elite", 17), ("dwarf_ranged", 12)]
+        pieces = [Piece(side, name, 64 - square if side else square) for side in (0, 1) for name, square in army]
+        assert used.play(rules, pieces, players, seed) == Table().play(rules, pieces, players, seed)
+    assert used._author_memory[2]["steps"].any()

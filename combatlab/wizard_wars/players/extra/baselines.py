@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from combatlab.lab.bits import copy_record
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.scripts import script_turn
 from combatlab.wizard_wars.players.seat import GREEDY, RANDOM, SCRIPT, Log, Records, Seat, commit, evaluate
 from combatlab.wizard_wars.rules.engine import advance, count_legal
-from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, copy_record
+from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State
 
 
 @kernel

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.lab.bits import count_bits, lowest_bit, natural, nth_bit
+from combatlab.lab.bits import copy_record, count_bits, lowest_bit, natural, nth_bit
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
@@ -37,7 +37,6 @@ from combatlab.wizard_wars.rules.state import (
     Setup,
     State,
     contains,
-    copy_record,
     wide,
 )
 
