@@ -29,7 +29,6 @@ from combatlab.abstract_combat.rules.combat import (
 from combatlab.lab.bits import count_bits, natural, nth_bit
 from combatlab.lab.jit import kernel
 from combatlab.lab.kernels import (
-    AT_RANDOM,
     COUNT,
     ENDING,
     HEAD,
@@ -110,13 +109,24 @@ def _spell_out(battle: Battle, memory: Words, place: int, orders: Any) -> None:
 def _play(rules: Bytes, memory: Words, place: int) -> None:
     battle, game = as_record(rules, BATTLE), as_record(memory, MEMORY)
     side = (int64(memory[PLAYER]) ^ game.own) & 1
-    if place == AT_RANDOM:
-        random_orders(battle, game.position, side, boolean(False), on_stack(POSITION).orders[0], memory)
-    else:
-        _spell_out(battle, memory, place, game.position.orders[side])
+    _spell_out(battle, memory, place, game.position.orders[side])
     if memory[PLAYER]:
         _play_round(battle, memory)
     memory[PLAYER] ^= uint64(1)
+    _count_moves(battle, memory)
+
+
+@kernel
+def _play_on(rules: Bytes, memory: Words, meter: Words, steps: int) -> None:
+    battle, game, room = as_record(rules, BATTLE), as_record(memory, MEMORY), on_stack(POSITION).orders[0]
+    memory[COUNT] = MANY  # an error on the way leaves no stale count
+    while steps and not memory[ENDING]:
+        charge(meter, int64(1))
+        random_orders(battle, game.position, (int64(memory[PLAYER]) ^ game.own) & 1, boolean(False), room, meter)
+        if memory[PLAYER]:
+            _play_round(battle, memory)
+        memory[PLAYER] ^= uint64(1)
+        steps -= 1
     _count_moves(battle, memory)
 
 
@@ -139,7 +149,7 @@ def _value(rules: Bytes, memory: Words, side: int) -> float:
     return own / (own + strength(battle, game.position, 1 ^ side ^ game.own, _WORTH))
 
 
-ENGINE = engine(BATTLE.itemsize, _play, _code_at, _value)
+ENGINE = engine(BATTLE.itemsize, _play, _code_at, _value, _play_on)
 step, playout, evaluate, action_code = ENGINE[:4]
 __all__ = ["action_code", "copy", "copy_into", "count_actions", "evaluate", "left", "legal_actions", "player"]
 __all__ += ["playout", "random_below", "result", "step"]

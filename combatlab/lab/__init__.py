@@ -8,10 +8,20 @@ if TYPE_CHECKING:
     from combatlab.lab.contest import PlayerError
     from combatlab.lab.errors import InputError
     from combatlab.lab.jobs import Job, simulation
-    from combatlab.lab.kernels import IllegalAction
+    from combatlab.lab.kernels import IllegalAction, OutOfSteps
     from combatlab.lab.stats import win_rate
     from combatlab.lab.store import read_games
     from combatlab.lab.study import Study
 
-__all__ = ["IllegalAction", "InputError", "Job", "PlayerError", "Study", "read_games", "simulation", "win_rate"]
+__all__ = [
+    "IllegalAction",
+    "InputError",
+    "Job",
+    "OutOfSteps",
+    "PlayerError",
+    "Study",
+    "read_games",
+    "simulation",
+    "win_rate",
+]
 __getattr__, __dir__ = lazily(__name__, __file__)

@@ -26,7 +26,6 @@ DICE, COUNT, PLAYER, ENDING, HEAD = range(5)
 LUCK, SPENT, LIMIT = range(3)
 UNLIMITED = 2**62
 MANY = 2**31  # the count of a position with this many actions or more, which are not numbered
-AT_RANDOM = -1  # stands for any of so many
 
 int64: Any = np.int64
 uint64: Any = np.uint64
@@ -153,12 +152,13 @@ class Engine(NamedTuple):
     worth: Callable[[Bytes, Words, int], float]
 
 
-def engine(size: int, play: Any, code_at: Any, value: Any) -> Engine:
+def engine(size: int, play: Any, code_at: Any, value: Any, own_playout: Any = None) -> Engine:
     """All of a game's kernels, from three that take its rules (`size` bytes), a position's memory and one number.
 
     play: plays the legal action at that place, and brings the memory's head up to date.
     code_at: a number for that action, which stands for the same action in every position of the game.
     value: what an unfinished position is worth to that side, from 0 to 1.
+    own_playout: stands in for `play_on`, in a game that can draw an action without counting them.
     """
 
     @kernel
@@ -176,12 +176,13 @@ def engine(size: int, play: Any, code_at: Any, value: Any) -> Engine:
         return False
 
     @kernel
-    def play_on(rules: Bytes, memory: Words, meter: Words, steps: int) -> None:
+    def any_playout(rules: Bytes, memory: Words, meter: Words, steps: int) -> None:
         while steps and memory[COUNT]:
-            count = int64(memory[COUNT])
             charge(meter, int64(1))
-            play(rules, memory, below(meter, count) if count < MANY else AT_RANDOM)
+            play(rules, memory, below(meter, int64(memory[COUNT])))
             steps -= 1
+
+    play_on = own_playout or any_playout
 
     @kernel
     def worth(rules: Bytes, memory: Words, side: int) -> float:

@@ -308,10 +308,8 @@ class _Processes:
     """Processes that can be ended one by one, as a player that hangs must be, and whose death is a player's fault."""
 
     def __init__(self, lineups: Sequence[_Lineup], size: int) -> None:
-        forks = sys.platform == "linux" and not _UNFORKABLE & sys.modules.keys()
-        self.lineups, self.size = lineups, size
-        self._context: Any = multiprocessing.get_context("fork" if forks else "spawn")
-        self._cargo = lineups if forks else _packed(lineups)
+        self.lineups, self.size, self._context = lineups, size, process_context()
+        self._cargo = lineups if self._context.get_start_method() == "fork" else _packed(lineups)
         self._workers: dict[Any, tuple[Any, Watch]] = {}  # by their pipes
         self._running: dict[Any, Task] = {}
 
@@ -360,6 +358,12 @@ class _Processes:
             process.kill()
             process.join()
             pipe.close()
+
+
+def process_context() -> Any:
+    """A fork starts at once, with the players as they are and all that has been compiled, so it is used where safe."""
+    forks = sys.platform == "linux" and not _UNFORKABLE & sys.modules.keys()
+    return multiprocessing.get_context("fork" if forks else "spawn")
 
 
 def _packed(lineups: Sequence[_Lineup]) -> bytes:

@@ -11,7 +11,8 @@ import numpy as np
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.kernels import COUNT, DICE, HEAD, IllegalAction
 from combatlab.lab.model import GameState, Ledger, Mask, Observation, Vocabulary, check_index, check_side
-from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.lab.seeds import MAX_SEED
+from combatlab.lab.streams import game_seed
 from combatlab.wargames import kernels
 from combatlab.wargames.games import Recruiter, check_opening
 from combatlab.wargames.kernels import EXTRAS, ILLEGAL, PLANES, REACH, TARGETS
@@ -29,7 +30,6 @@ from combatlab.wargames.rules.engine import (
     tabulate,
 )
 
-_BLOCK = 256
 _FORM = "an action is (destination, target), such as ((2, 1), (3, 2)), or ((2, 1), None) for no attack"
 
 
@@ -228,12 +228,9 @@ def new_games(
     opening, buyer = check_opening(rules, opening), recruiter(rules, costs, budget)
 
     def deal() -> Iterator[Position]:
-        numbers = range(1)
-        while True:
-            games = buyer.games(seed, numbers) if buyer else itertools.repeat(rules)
-            for each, dice in zip(games, game_seeds(seed, numbers, "pairing 0"), strict=False):
-                yield opened(each, opening, dice, buyer.armoury.largest if buyer else 0)
-            numbers = range(numbers.stop, numbers.stop + min(2 * len(numbers), _BLOCK))
+        for number in itertools.count():
+            (each,) = buyer.games(seed, range(number, number + 1)) if buyer else [rules]
+            yield opened(each, opening, game_seed(seed, number, "pairing 0"), buyer.armoury.largest if buyer else 0)
 
     return deal()
 
@@ -242,7 +239,7 @@ def recruiter(game: Game, costs: Any, budget: float | None) -> Recruiter | None:
     return None if costs is None and budget is None else Recruiter(game, costs, budget)
 
 
-def opened(game: Game, opening: int, seed: np.uint64, largest_army: int = 0) -> Position:
+def opened(game: Game, opening: int, seed: int | np.uint64, largest_army: int = 0) -> Position:
     """The position after a game's opening, with the dice that the kernels would go on to roll."""
     state, random = new(STATE), np.array([seed], np.uint64)
     open_game(tabulate(game), state, new(MOVES), opening, random)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.seeds import RandomState
 from combatlab.lab.stats import summarise, win_ratio
 from combatlab.lab.streams import game_seed, permute_rows
 from combatlab.point_costs import Matches, budget_lists, can_field, random_lists
@@ -30,6 +31,7 @@ from combatlab.wizard_wars.rules.state import MAX_ARMY
 from combatlab.wizard_wars.rules.units import (
     ALL_MATCHUPS,
     BUDGET,
+    MAX_TYPES,
     MOST_AT_RANDOM,
     MOST_BOUGHT,
     SHUFFLES,
@@ -112,10 +114,8 @@ class Series:
         factions = self.matchups[game % len(self.matchups)]
         pairing = self.pairings[(pair // len(self.matchups) + lap) % len(self.pairings)]
         counts, shuffles = np.zeros((2, len(rules.types)), np.int64), np.empty(SHUFFLES, np.int64)
-        for side, army in enumerate(self.armies[game % len(self.armies)]):
-            if army is None:
-                own_seed = game_seed(seed, pair, f"{self.stream}: {_SIDES[side]} list")
-                army = self._army(rules, factions[side], own_seed)
+        seeds = np.array([game_seed(seed, pair, f"{self.stream}: {side} list") for side in _SIDES], np.uint64)
+        for side, army in enumerate(self._drawn(rules, factions, self.armies[game % len(self.armies)], seeds)):
             for name, count in army.items():
                 counts[side, rules.numbers[name]] = count
         permute_rows(np.array([game_seed(seed, game, f"{self.stream}: deployment")], np.uint64), shuffles)
@@ -137,16 +137,21 @@ class Series:
             for name, calls in zip(pairing, self.calls, strict=True)
         ]
 
-    def _army(self, rules: Rules, faction: str, seed: int) -> Army:
-        roster, seeds = rules.rosters[faction], np.array([seed], np.uint64)
-        if self.costs is None:
-            counts = random_lists(seeds, len(roster), 0, MOST_AT_RANDOM)
-        else:
-            counts = budget_lists(seeds, [self.costs[name] for name in roster], self.budget, MOST_BOUGHT)
-        (army,) = counts.tolist()
-        if sum(army) >= MAX_ARMY:  # only added types of unit can make a list too long for the board
-            army = np.random.default_rng(seed).multivariate_hypergeometric(army, MAX_ARMY - 1).tolist()
-        return dict(zip(roster, army, strict=True))
+    def _drawn(
+        self, rules: Rules, factions: Sequence[str], given: Sequence[Army | None], seeds: RandomState
+    ) -> Iterator[Army]:
+        at_random = random_lists(seeds, MAX_TYPES, 0, MOST_AT_RANDOM).tolist()  # a shorter roster takes the first
+        for side, army in enumerate(given):
+            if army is None:
+                roster = rules.rosters[factions[side]]
+                counts = at_random[side][: len(roster)]
+                if self.costs is not None:
+                    costs = [self.costs[name] for name in roster]
+                    (counts,) = budget_lists(seeds[side : side + 1], costs, self.budget, MOST_BOUGHT).tolist()
+                if sum(counts) >= MAX_ARMY:  # only added types of unit can make a list too long for the board
+                    counts = np.random.default_rng(seeds.item(side)).multivariate_hypergeometric(counts, MAX_ARMY - 1)
+                army = dict(zip(roster, counts, strict=True))
+            yield army
 
 
 class Fixture(NamedTuple):

@@ -243,7 +243,8 @@ class _Thinker:
     def __call__(self, state: State, luck: RandomState) -> tuple[Action, int]:
         (first, states), player = state.records(), self.by_seat[state.player]
         player = player._replace(calls=budget_for(state, player.calls, PAPER_CALLS), strict=state.left < float("inf"))
-        again = _desk.left_for == (self, first, states.tobytes())
+        # Under an equal budget, the player that plans whole turns gets its steps for each action too, and plans anew.
+        again = _desk.left_for == (self, first, states.tobytes()) and not (player.strict and player.name == "strong")
         _desk.left_for = ()  # an interrupted search leaves nothing to go on with
         (kind, unit, square), calls = _desk.table.decide(states, first.setups, player, int(next_bits(luck)), again)
         action = Action(in_words(first.ids, kind, unit, square if kind == MOVE else states["occupant"].item(0, square)))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from combatlab import abstract_combat, wargames, wizard_wars
+from combatlab.abstract_combat.players.turns import PLAYERS
 from combatlab.lab import stats
 from combatlab.lab.contest import PlayerError
 from combatlab.lab.errors import InputError
@@ -21,12 +22,12 @@ GAMES = {
     "wizard wars": (wizard_wars, {"armies": ({"orc_melee": 2, "orc_support": 1}, {"elf_support": 1})}, "greedy"),
     "a war game with dice": (wargames, {"game": "TANK"}, "AGENT1"),
 }
+AUTHOR = {"search": "author", "opponent_model": "author"}
 each_game = pytest.mark.parametrize(("study", "options", "script"), GAMES.values(), ids=GAMES)
 
 
 def at_random(state):
-    actions = state.legal_actions()
-    return actions[state.random.integers(len(actions))]
+    return state.random.choice(state.legal_actions())
 
 
 def actions_for(state, player=at_random):
@@ -130,8 +131,55 @@ def test_the_mask_and_the_observation_follow_the_game(study, options, script):
 
 
 @each_game
-def test_a_built_in_player_is_a_function(study, options, script):
-    assert walk(study.new_game(**options), study.built_in(script, **options))[0][-1].result is not None
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, "pickle"])
+def test_a_copy_has_fresh_luck_and_its_steps_are_counted(study, options, script, copied):
+    state, lengths = study.new_game(seed=2, **options), set()
+    pickled = pickle.dumps(state)
+    for _ in range(30):
+        before, twin = state.spent, pickle.loads(pickled) if copied == "pickle" else copied(state)
+        twin.playout()
+        lengths.add(state.spent - before)
+    assert len(lengths) > 3 and min(lengths) > 0
+
+
+def test_a_copy_rolls_other_dice_and_so_does_one_in_another_process(monkeypatch):
+    states, actions = walk(wargames.new_game(game="TANK"), wargames.built_in("AGENT1"))
+    shots = [(state, action) for state, (action,) in zip(states, actions, strict=False) if action[1]][:10]
+    assert all(state.step(action) == state.step(action) for state, action in shots)
+    assert any(len({copy.deepcopy(state).step(action) for _ in range(20)}) > 1 for state, action in shots)
+    pickles = [(pickle.dumps(state), action) for state, action in shots]
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    assert any(len({pickle.loads(state).step(action) for _ in range(20)}) > 1 for state, action in pickles)
+
+
+@each_game
+def test_the_generator_takes_actions_and_numbers(study, options, script):
+    state = study.new_game(**options)
+    legal, random = state.legal_actions(), state.random
+    assert {random.choice(legal) for _ in range(50 * len(legal))} == set(legal) == set(random.permutation(legal))
+    assert len(set(random.choice(legal, 2, replace=False)) & set(legal)) == 2
+    assert random.choice(legal, p=np.eye(len(legal))[1]) == legal[1]
+    assert random.choice([3, 3], 4).tolist() == [3] * 4
+
+
+POLICIES = [
+    *((abstract_combat, name, {"nodes": 50}, {"defence": "small"}) for name in PLAYERS),
+    *((wizard_wars, name, {"calls": 20}, {}) for name in wizard_wars.PLAYERS),
+    *((wizard_wars, name, {"calls": 20} | AUTHOR, {"rules": "author"}) for name in ("script", "balanced")),
+    (wizard_wars, "script", {"opponent_model": "opportunist"}, {}),
+    *((wargames, name, {}, {"game": "BRIDGE"}) for name in ("RANDOM", "AGENT1", wargames.Search(2))),
+]
+
+
+@pytest.mark.parametrize(("study", "name", "settings", "options"), POLICIES)
+def test_every_built_in_player_can_take_over_anywhere_as_a_rollout_policy(study, name, settings, options):
+    policy = study.built_in(name, **settings)
+
+    def now_and_then(state):
+        return (policy if state.random.random() < 0.6 else at_random)(state)
+
+    for seed in range(3):
+        assert walk(study.new_game(seed, **options), now_and_then)[0][-1].result in (0, 0.5, 1)
 
 
 @each_game
