@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from combatlab.point_costs.estimators.extra.model import Model, equal_sizes, solve
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches
-from combatlab.point_costs.pricing.reading.columns import listing
+from combatlab.point_costs.pricing.reading import listing
 
 _FEW_LISTS = 10
 _SAMPLE_CELLS = 2_000_000

@@ -2,39 +2,26 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import prepare_output
 from combatlab.point_costs.pricing.from_matches import price_units
-from combatlab.point_costs.pricing.options import NAMES, UnclearError, as_command
+from combatlab.point_costs.pricing.options import NAMES, Choice, Options, UnclearError, as_command, flag_of
 from combatlab.point_costs.pricing.price_list import FILES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.description = "Price the units of your own game from a table with a row for each match."
+    parser.description = "Price the units of your own game from a table of its matches."
     parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or JSON")
 
     add = parser.add_argument_group("layout", "Needed only where the table is not plain.").add_argument
-    add("--result", metavar="COLUMN", help="who won: a column's name or number, or two scores as A,B")
-    add(
-        "--first",
-        metavar="PREFIX",
-        help="the first side: a prefix or suffix, a range such as 2-9, or a column of lists",
-    )
-    add("--second", metavar="PREFIX", help="the second side, likewise")
-    add("--signed", action="store_true", help="one column for each unit, positive for the first side")
-    add("--numbers", metavar="counts|ids", help="whether the sides' numbers count units or name them")
-    add("--winner", metavar="first|second", help="the side that won every match, in a table with no result")
-    add("--match", metavar="COLUMN", help="the match's number, in a table with a row for each side")
-    add("--ignore", metavar="COLUMNS", help="columns that are not units, such as id,3-5")
-    add("--keep", metavar="COLUMNS", help="columns that are units, though they were left out")
-    add("--conditions", metavar="COLUMNS", help="what is no unit but bears on the result, such as morale or the map")
-    add("--first-wins", metavar="VALUE", help="the result that means that the first side won")
-    add("--draw", metavar="VALUE", help="the result that means a draw")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the fullest)")
-    add("--encoding", metavar="NAME", help="the text's encoding, such as cp1251 (default: detected)")
-    add("--skip-bad-rows", action="store_true", help="leave out and list the rows with a bad cell, instead of stopping")
+    for name, field in Options.model_fields.items():
+        takes: dict[str, Any] = {"metavar": field.title} if field.title else {"action": "store_true"}
+        takes |= {"type": int} if name == "repeats" else {}
+        add(flag_of(name), help=field.description, **takes)
 
     add = parser.add_argument_group("prices").add_argument
     add("--budget", type=float, metavar="POINTS", help="what the average list costs (default: as before, or 100)")
@@ -61,8 +48,12 @@ def run(args: argparse.Namespace) -> None:
     try:
         price_list = price_units(args.file, **given)
     except UnclearError as error:
-        output = {"json": args.json, "out": args.out}
-        raise error.offering(lambda choice: as_command(args.file, {**given, **choice, **output})) from None
+        written = partial(_command, args, given)
+        if not (error.choices and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            raise error.offering(written) from None
+        choice = _asked(error.offering(written))
+        print(f"To skip this question next time:\n    {written(choice)}\n", file=sys.stderr)
+        price_list = price_units(args.file, **given | dict(choice))
     if args.out is not None:
         price_list.save(args.out)
     text = price_list.to_json() if args.json else str(price_list)
@@ -71,3 +62,20 @@ def run(args: argparse.Namespace) -> None:
     # A console that cannot show a unit's name should still show its price.
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _command(args: argparse.Namespace, given: Choice, choice: Choice) -> str:
+    return as_command(args.file, {**given, **choice, "json": args.json, "out": args.out})
+
+
+def _asked(question: UnclearError) -> Choice:
+    """The choice that the user makes at the terminal. With no answer, the question stands."""
+    choices = {str(number): choice for number, choice in enumerate(question.choices, 1)}
+    offers = (f"{number}. {told}" for number, told in zip(choices, question.told(), strict=True))
+    print(question.cause, *offers, sep="\n\n", file=sys.stderr)
+    while True:
+        print(f"\nWhich is right (1 to {len(choices)}, or Enter to stop)? ", end="", file=sys.stderr, flush=True)
+        if not (answer := sys.stdin.readline().strip(" .\r\n")):
+            raise question from None
+        if answer in choices:
+            return choices[answer]

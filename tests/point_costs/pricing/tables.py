@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from combatlab.point_costs import read_matches
+from combatlab.point_costs.pricing.options import UnclearError
+
 NAMES = ["Ash", "Bog Hag", "Cinder", "Drake", "Eel", "Fürst", "Gull", "Hound", "Imp", "Jarl", "Kelpie", "Lynx"]
 SIDES = [
     ("a", "b"), ("home", "away"), ("blue", "red"), ("team1", "team2"), ("p1", "p2"), ("north", "south"),
@@ -23,6 +26,8 @@ class Table:
     flags: dict = field(default_factory=dict)
     named: tuple[str, ...] = ()  # columns that the report must name as left out
     seats: bool = True
+    may_ask: bool = False  # one witness is lacking, so a question will do
+    is_ordered: bool = True
 
 
 class Maker:
@@ -77,6 +82,7 @@ class Maker:
         extras |= {"kesto": self.random.integers(300, 2000, self.matches)}
         extras = {name: cells for name, cells in extras.items() if self.random.random() < 0.3}
         frame = pd.DataFrame(extras | columns if self.random.random() < 0.5 else columns | extras)
+        more["may_ask"] = more.get("may_ask") or any("voittaja" in name or "tulos" in name for name in frame)
         return Table(frame, *([army(row, labels) for row in side] for side in lists), won, **more)
 
 
@@ -132,7 +138,7 @@ def slots_with_amounts(make):
         columns |= make.both(f"unit{number}", np.array(NAMES)[picks[..., slot]])
         columns |= make.both(f"count{number}", amounts[..., slot])
     lists = [[np.repeat(*pair) for pair in zip(*side, strict=True)] for side in zip(picks, amounts, strict=True)]
-    return make.table(columns | make.result(won), lists, won)
+    return make.table(columns | make.result(won), lists, won, may_ask=picks.shape[2] == 2)  # 1 and 2 may be sides
 
 
 def lists_of_ids(make):
@@ -183,8 +189,8 @@ def losses_beside_counts(make):
         ("wertung", (1200 + 600 * noise).astype(int)),
         ("keep_hp", (900 * noise).astype(int)),
     ])  # fmt: skip
-    leak = make.both(what, cells)
-    return make.table(columns | leak | make.result(won), counts, won, None, named=tuple(leak))
+    leak, is_known = make.both(what, cells), what in ("casualty_rate", "heads", "keep_hp")
+    return make.table(columns | leak | make.result(won), counts, won, None, named=tuple(leak), may_ask=not is_known)
 
 
 def losses_of_each_unit(make):
@@ -234,7 +240,7 @@ def a_row_for_each_side(make):
         )
         for at, side in enumerate(sides)
     ]
-    table = make.table({"won": won}, lists, won, labels)
+    table = make.table({"won": won}, lists, won, labels, may_ask=result == "voitto")
     table.frame = make.pick([pd.concat(rows), pd.concat(rows).sort_values(game, kind="stable")])
     return table
 
@@ -245,14 +251,148 @@ def plain_counts(make):
     return make.table(columns | make.result(won), counts, won, None)
 
 
+def _rows_of_players(make, picks, won, labels):
+    game, seat, hero = make.pick(
+        [("match", "team", "hero"), ("gameId", "side", "championName"), ("peli", "puoli", "hahmo")]
+    )
+    rows = pd.DataFrame(
+        {game: 9000 + at, seat: make.sides[side], hero: labels[unit], "won": won[at] != side}
+        for at in range(make.matches)
+        for side in (0, 1)
+        for unit in picks[side][at]
+    )
+    return rows, game
+
+
+def a_row_for_each_player(make):
+    (picks, won), labels = make.draft(), make.pick([NAMES, make.ids])
+    rows, game = _rows_of_players(make, picks, won, labels)
+    extras = {"player": [f"user{each}" for each in make.random.integers(0, 40, len(rows))]}
+    extras |= {"kills": make.random.poisson(3 + 3 * rows["won"]), "gold": make.random.integers(5000, 20000, len(rows))}
+    extras |= {"role": np.resize(["tank", "healer", "dps", "flex", "coach"][: picks.shape[2]], len(rows))}
+    rows = rows.assign(**{name: cells for name, cells in extras.items() if make.random.random() < 0.5})
+    if make.pick([False, True]):
+        rows = rows.assign(winner=np.where(won[rows[game] - 9000], *make.sides)).drop(columns="won")
+    table = make.table({"won": won}, picks, won, labels)
+    table.frame = rows
+    return table
+
+
+def a_row_for_each_unit(make):
+    counts, _, won = make.counts()
+    counts[..., 0] += counts.sum(axis=2) == 0
+    amount = make.pick(["count", "qty", "kpl"])
+    table = make.table({"won": won}, counts, won, None, may_ask=amount == "kpl")
+    table.frame = pd.DataFrame(
+        {
+            "battle": at,
+            "side": make.sides[side],
+            "unit": NAMES[unit],
+            amount: count,
+            "result": "LW"[int(won[at] != side)],
+        }
+        for (at, side, unit), count in np.ndenumerate(counts.swapaxes(0, 1))
+        if count
+    )
+    return table
+
+
+def each_match_again(make):
+    """Once from each side, or once for each player."""
+    picks, won = make.draft(5, repeats=True)
+    lists, is_mirrored = _lists(picks, NAMES, "; "), make.pick([False, True])
+    key = make.pick(["match", "battle_id", "peli", None])
+    once = pd.DataFrame({"army": lists[0], "enemy": lists[1], "won": won})
+    again = [pd.DataFrame({"army": lists[1], "enemy": lists[0], "won": ~won})] if is_mirrored else [once] * 3
+    table = make.table({"won": won}, picks, won, may_ask=key is None, is_ordered=key is not None)
+    rows = pd.concat([once, *again])
+    rows = rows.sort_index(kind="stable") if make.pick([False, True]) else rows
+    table.frame = rows.reset_index(names=key) if key else rows
+    return table
+
+
+def tallies(make):
+    pairs = np.array([(one, other) for one in range(make.units) for other in range(one)])
+    games = make.random.integers(20, 60, len(pairs))
+    wins = make.random.binomial(games, 1 / (1 + np.divide(*make.values[pairs.T[::-1]])))
+    said = make.pick([("wins", "losses"), ("W", "L"), ("voitot", "tappiot"), ("won", "played"), ("a_wins", "b_wins")])
+    columns = dict(zip(make.pick([("deck", "opponent"), ("a", "b")]), np.array(NAMES)[pairs.T], strict=True))
+    columns |= {said[0]: wins, said[1]: games if said[1] == "played" else games - wins}
+    won = np.concatenate([np.arange(total) < each for each, total in zip(wins, games, strict=True)])
+    table = make.table({}, np.repeat(pairs, games, axis=0).T[..., None], won, is_ordered=False)
+    table.frame, table.may_ask = pd.DataFrame(columns), said[0] in ("voitot", "a_wins")
+    return table
+
+
+def a_winners_index(make):
+    picks, won = make.draft()
+    result = {make.pick(["winner", "victor", "winning_side", "winner_index", "team_won", "voittaja"]): 1 - won}
+    return make.table(_slots(make, picks, NAMES) | result, picks, won, may_ask=True)
+
+
+def bans_beside_picks(make):
+    picks, won = make.draft(3)
+    (ban, pick), columns = make.pick([("b", "p"), ("veto", "pick"), ("kielto", "valinta")]), {}
+    for slot in range(3):
+        columns |= make.both(f"{ban}{slot + 1}", make.random.choice(NAMES, (2, make.matches)))
+        columns |= make.both(f"{pick}{slot + 1}", np.array(NAMES)[picks[..., slot]])
+    return make.table(columns | make.result(won), picks, won, may_ask=True)
+
+
+def conditions_beside_counts(make):
+    counts, columns, _ = make.counts()
+    name, low, high = make.pick([("morale", 0, 4), ("Spirit", 1, 6), ("dug_in", 0, 2), ("Stimmung", -2, 3)])
+    levels = make.random.integers(low, high, (2, make.matches))
+    won = make.play(counts @ make.values[: counts.shape[2]] + 2 * levels + 5)
+    return make.table(columns | make.both(name, levels) | make.result(won), counts, won, None, may_ask=True)
+
+
+def odd_names_in_lists(make):
+    picks, won = make.draft(make.pick([2, 3]))
+    odd = make.pick(["88 Flak", "7 Samurai", "Panzer (4)", "None", "Null", "NA", "Imps", "Ashes", "Vex, the Bold"])
+    labels = [odd, *NAMES[1:]] if odd != "Ashes" else [NAMES[0], odd, *NAMES[2:]]
+    columns = make.both("team", _lists(picks, labels, "; ")) | make.result(won)
+    return make.table(columns, picks, won, labels, may_ask=odd not in ("Imps", "Ashes"))
+
+
+def odd_units_among_counts(make):
+    counts, _, _ = make.counts(6)
+    name = make.pick(["Levy", "Seed", "Survivors", "Lost Soul", "Rank", "Time"])
+    counts[..., 0] = make.random.integers(300, 600, (2, make.matches)) if name == "Levy" else counts[..., 0]
+    won, names = make.play(counts @ (make.values[:6] / [1 + 99 * (name == "Levy"), *[1] * 5]) + 1), [name, *NAMES[1:6]]
+    columns = {make.heading(seat, name): counts[seat, :, at] for seat in (0, 1) for at, name in enumerate(names)}
+    table = make.table(columns | make.result(won), counts, won, None, may_ask=True)
+    for army in table.first + table.second:
+        army |= {name: army.pop(NAMES[0])} if NAMES[0] in army else {}
+    return table
+
+
+def codes_for_a_draw(make):
+    picks, won = make.draft()
+    results = np.where(make.random.random(make.matches) < make.pick([0.03, 0.1, 0.25]), 0.5, won)
+    codes = make.pick([(0, -1, 1), (0, 2, 1), (2, 0, 1), (0, 1, 2), (-1, 0, 1)])
+    columns = make.both("team", _lists(picks, NAMES)) | {"result": np.array(codes)[(2 * results).astype(int)]}
+    return make.table(columns, picks, results, may_ask=codes[0] != -1)
+
+
 SHAPES = {
     shape.__name__: shape
     for shape in (
         ids_in_slots, repeated_ids_in_slots, names_in_slots, slots_by_role_with_bans_and_players, slots_with_amounts,
         lists_of_ids, lists_of_names, winner_and_loser, duels, losses_beside_counts, losses_of_each_unit,
-        a_result_for_each_side, statistics_beside_lists, a_row_for_each_side, plain_counts,
+        a_result_for_each_side, statistics_beside_lists, a_row_for_each_side, plain_counts, a_row_for_each_player,
+        a_row_for_each_unit, each_match_again, tallies, a_winners_index, bans_beside_picks, conditions_beside_counts,
+        odd_names_in_lists, odd_units_among_counts, codes_for_a_draw,
     )
 }  # fmt: skip
+
+
+def answers(source, **flags):
+    """The reading, or if there is a question, the reading that each of its answers gives."""
+    try:
+        return [read_matches(source, **flags)]
+    except UnclearError as question:
+        return [read_matches(source, **flags | choice) for choice in question.choices]
 
 
 def is_right(reading, table):
@@ -266,4 +406,9 @@ def is_right(reading, table):
     wanted = list(zip(table.first, table.second, table.won.astype(float).tolist(), strict=True))
     if not table.seats:
         found = [(theirs, ours, 1.0) if not won else (ours, theirs, won) for ours, theirs, won in found]
-    return reading.seats == table.seats and wanted in (found, [(theirs, ours, 1 - won) for ours, theirs, won in found])
+    turned = [(theirs, ours, 1 - won) for ours, theirs, won in found]
+    if not table.is_ordered:
+        wanted, found, turned = (
+            sorted(each, key=lambda match: (*map(sorted, match[:2]), match[2])) for each in (wanted, found, turned)
+        )
+    return reading.seats == table.seats and wanted in (found, turned)

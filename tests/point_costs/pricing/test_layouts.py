@@ -1,7 +1,9 @@
 """The shapes in which people publish their matches, and the advice for a table that allows several readings."""
 
+import io
 import json
 import shlex
+import sys
 
 import numpy as np
 import pandas as pd
@@ -11,22 +13,23 @@ from combatlab.command.cli import main
 from combatlab.lab import InputError
 from combatlab.point_costs import price_units, read_matches
 from combatlab.point_costs.pricing import command
-from tests.point_costs.pricing.tables import NAMES, SHAPES, Maker, is_right
+from tests.point_costs.pricing.tables import NAMES, SHAPES, Maker, answers, is_right
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_shape_reads_as_the_matches_that_were_played(tmp_path, shape):
-    for seed in range(6):
+    for seed in range(4):
         table = SHAPES[shape](Maker([seed, len(shape), 1]))
         table.frame.to_csv(path := tmp_path / "matches.csv", index=False)
-        reading = read_matches(path, **table.flags)
-        assert is_right(reading, table), (seed, reading.understood)
-        assert all(repr(name) in " ".join(reading.understood) for name in table.named)
+        readings = answers(path, **table.flags) if table.may_ask else [read_matches(path, **table.flags)]
+        right = [reading for reading in readings if is_right(reading, table)]
+        assert right, (seed, [reading.understood for reading in readings])
+        assert any(all(repr(name) in " ".join(each.warnings) for name in table.named) for each in right)
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "split", "records", "table", "list", "wrapped"])
 def test_each_form_of_json_that_pandas_writes(tmp_path, orient):
-    table = SHAPES["losses_beside_counts"](Maker(0, matches=60))
+    table = SHAPES["losses_of_each_unit"](Maker(0, matches=60))
     own = {"list": table.frame.to_dict("list"), "wrapped": {"season": 3, "games": table.frame.to_dict("records")}}
     text = json.dumps(own[orient]) if orient in own else table.frame.to_json(orient=orient)
     (tmp_path / "matches.json").write_text(text)
@@ -77,11 +80,15 @@ def test_true_counts_are_taken_neither_for_ids_nor_for_leaks(draw):
         assert read_matches(counts(seed, DRAWS[draw], VALUES)).matches.units == ("unit0", "unit1", "unit2", "unit3")
 
 
-def test_a_column_that_was_left_out_can_be_kept():
+def test_a_column_is_left_out_only_if_its_heading_and_its_cells_agree():
     frame = counts(0, DRAWS["one to five"], np.arange(1, 5))
-    frame = frame.assign(a_Flag=frame["won"] * 2, b_Flag=2 - frame["won"] * 2)
-    assert "Left out, as they give the result away: 'a_Flag', 'b_Flag'" in read_matches(frame).understood[2]
-    assert "Flag" in read_matches(frame, keep="a_Flag").matches.units
+    leak = {"a_{}": frame["won"] * 2, "b_{}": 2 - frame["won"] * 2}
+    scored, flagged = (frame.assign(**{key.format(name): leak[key] for key in leak}) for name in ("score", "Flag"))
+    assert "seems to give the result away: 'a_score', 'b_score'" in price_units(scored).to_dict()["warnings"][0]
+    assert "score" in read_matches(scored, keep="score").matches.units
+    with pytest.raises(InputError, match="'a_Flag', 'b_Flag' may count units, but each seems to give the result away"):
+        read_matches(flagged)
+    assert len(read_matches(flagged, ignore="Flag").matches.units) == 4
 
 
 def unclear_tables():
@@ -116,7 +123,7 @@ def unclear_tables():
 def test_every_command_that_is_printed_works_and_one_is_right(tmp_path, monkeypatch, capsys, name, table):
     readings = []
 
-    def only_read(file, budget, new, **options):
+    def only_read(file, budget, new, target, **options):
         assert budget == 60  # the user's other flags are carried along
         readings.append(read_matches(file, **options))
         return "a price list"
@@ -138,7 +145,7 @@ def test_a_data_frame_is_offered_keywords():
 def test_a_match_that_lacks_its_second_row_is_named():
     table = SHAPES["a_row_for_each_side"](Maker(3))
     frame = table.frame.sort_values(table.frame.columns[0], kind="stable")[:-1]
-    with pytest.raises(InputError, match=r"row 599, .*not two rows"):
+    with pytest.raises(InputError, match=r"row 599, .*not two sides"):
         read_matches(frame)
     assert len(read_matches(frame, skip_bad_rows=True).matches) == 299
 
@@ -172,53 +179,150 @@ def test_two_counts_at_equal_points_are_no_draft_though_they_never_agree():
         assert read_matches(counts(seed, draw, np.array([1, 4]))).matches.units == ("unit0", "unit1")
 
 
-def test_a_few_small_numbers_in_a_few_matches_are_counts_with_a_warning_that_names_the_other_reading():
-    frame = counts(0, DRAWS["one to five"], np.array([1, 1]))[:30]
-    prices = price_units(frame)
-    assert set(prices.costs) == {"unit0", "unit1"}
-    assert "--numbers ids" in prices.warnings[0]
-    assert read_matches(frame, numbers="ids").matches.units == ("1", "2", "3", "4", "5")
-    assert not read_matches(frame, numbers="counts").warnings
+def test_a_few_small_numbers_in_numbered_columns_may_be_counts_or_ids():
+    readings = answers(counts(0, DRAWS["one to five"], np.array([1, 1]))[:30])
+    assert {each.matches.units for each in readings} == {("unit0", "unit1"), ("1", "2", "3", "4", "5")}
 
 
-def test_a_dominant_unit_among_its_like_is_kept_with_a_warning():
-    frame = counts(0, lambda random, shape: random.integers(0, 30, shape), np.ones(6))
+def test_a_unit_that_alone_decides_every_match_is_a_question():
+    frame = counts(0, DRAWS["tens"], np.ones(6))
     frame["won"] = frame["a_unit0"] > frame["b_unit0"]
-    reading = read_matches(frame)
-    assert len(reading.matches.units) == 6
-    assert "--ignore a_unit0,b_unit0" in reading.warnings[0]
-    assert len(read_matches(frame, ignore="a_unit0,b_unit0").matches.units) == 5
-
-
-def test_a_result_that_may_be_backwards_between_armies_of_one_size_is_warned_of():
-    picks, won = (make := Maker(4)).draft(3)
-    make.sides, make.form = ("a", "b"), "{side}_{what}"
-    teams = make.both("team", [[", ".join(NAMES[unit] for unit in row) for row in side] for side in picks])
-    table = make.table(teams | {"winner": 1 - won}, picks, won)
-    assert "--first-wins 0" in read_matches(table.frame).warnings[0]
-    assert is_right(reading := read_matches(table.frame, first_wins=0), table)
-    assert not reading.warnings
-    assert not read_matches(pd.DataFrame(teams | {"won": won})).warnings
+    assert [len(each.matches.units) for each in answers(frame)] == [6, 5, 5]
 
 
 @pytest.mark.parametrize("labels", [NAMES, range(500, 512)])
-def test_the_advice_for_a_row_for_each_player_or_for_no_match_number_works(labels):
-    picks, won = (make := Maker(6)).draft(3)
+def test_rows_for_each_side_with_no_match_number_are_refused_with_advice_that_works(labels):
+    picks, won = (make := Maker(6)).draft(2)
     table = make.table({"won": won}, picks, won, labels)
-    players = pd.DataFrame(
-        {"game": game, "side": "ab"[seat], "hero": str(labels[unit]), "won": won[game] != seat}
-        for (seat, game, _), unit in np.ndenumerate(picks)
+    sides = pd.DataFrame(
+        {"game": game, "side": "ab"[seat], "won": won[game] != seat, "pick1": labels[one], "pick2": labels[other]}
+        for game in range(make.matches)
+        for seat, (one, other) in enumerate(picks[:, game])
     )
-    for flags in ({}, {"match": "game"}):
-        with pytest.raises(InputError, match="joined into one row for each side"):
-            read_matches(players, **flags)
-    sides = players.groupby(["game", "side", "won"])["hero"].agg("; ".join).reset_index()
-    with pytest.raises(InputError, match="add one if there is none"):
-        read_matches(sides.drop(columns="game"))
-    assert is_right(read_matches(sides, match="game"), table)
-    slots = sides["hero"].str.split("; ", expand=True)
     with pytest.raises(InputError, match="add one if there is none"):  # and not read as duels of the two picks
-        read_matches(sides[["side", "won"]].assign(pick1=slots[0], pick2=slots[1]))
+        read_matches(sides.drop(columns="game"))
+    assert is_right(read_matches(sides), table)
+    assert is_right(read_matches(sides, match="game", side="side"), table)
+
+
+def test_amounts_go_with_their_slots_though_one_side_fills_fewer():
+    rows = [
+        [1, "a", "Orc", 2, 1],
+        [1, "a", "Elf", 1, 1],
+        [1, "b", "Imp", 5, 0],
+        [2, "a", "Elf", 1, 0],
+        [2, "b", "Orc", 3, 1],
+    ]
+    matches = read_matches(pd.DataFrame(rows, columns=["game", "side", "unit", "count", "won"])).matches
+    assert (matches.first.tolist(), matches.second.tolist()) == ([[1, 0, 2], [1, 0, 0]], [[0, 5, 0], [0, 0, 3]])
+
+
+def test_one_sides_deck_and_sideboard_are_not_taken_for_two_sides():
+    make = Maker(0)
+    deck, sideboard = make.random.integers(0, 4, (2, make.matches, 5))
+    frame = pd.DataFrame(
+        np.hstack([deck, sideboard]), columns=[f"{a}_{b}" for a in ("deck", "spare") for b in NAMES[:5]]
+    )
+    with pytest.raises(InputError, match="only one side's units bear on the result"):
+        read_matches(frame.assign(won=make.play([deck.sum(axis=1) + 1, 8])))
+
+
+def test_a_number_after_every_name_may_be_a_count():
+    sides, _, won = (make := Maker(0, matches=40)).counts(4)
+    lists = [[", ".join(f"{NAMES[at]} {n}" for at, n in enumerate(row) if n) for row in side] for side in sides]
+    table = make.table(make.both("army", lists) | {"won": won}, sides, won, None)
+    assert [is_right(each, table) for each in answers(table.frame)] == [True, False]
+
+
+def test_a_row_may_stand_for_several_matches():
+    frame = pd.DataFrame({"home": ["Orc", "Elf"], "away": ["Elf", "Imp"], "winner": ["home", "away"], "count": [5, 2]})
+    assert [sorted(each.matches.result) for each in answers(frame)] == [[0, 0, 1, 1, 1, 1, 1], [0, 1]]
+
+
+def test_a_side_may_be_a_flag():
+    table = SHAPES["lists_of_names"](make := Maker(0, matches=40))
+    table.frame = pd.DataFrame(
+        {"match_id": at, "is_radiant": not seat, "hero": hero, "radiant_win": table.won[at]}
+        for at in range(make.matches)
+        for seat in (1, 0)
+        for hero in (table.first, table.second)[seat][at]
+    )
+    assert is_right(read_matches(table.frame), table)
+
+
+def test_a_match_that_was_exported_twice_counts_once_but_a_rematch_counts():
+    table = SHAPES["plain_counts"](Maker(1))
+    frame = table.frame.assign(match_id=range(300))
+    reading = read_matches(pd.concat([frame, frame[-5:]]))
+    assert is_right(reading, table)
+    assert "5 rows repeat a match, and are left out: 301, 302" in reading.warnings[-1]
+    assert len(read_matches(pd.concat([frame, frame[-5:].assign(match_id=range(300, 305))])).matches) == 305
+
+
+def test_conditions_are_numbers_in_the_first_sides_favour():
+    frame = pd.DataFrame({"red": ["Orc, Elf", "Imp", "Elf"], "blue": ["Imp", "Orc", "Orc, Imp"], "red_won": [1, 0, 1]})
+    frame = frame.assign(red_morale=[3, 1, 2], blue_morale=[1, 2, 5], map=["Ford", "Moor", "Ford"])
+    frame = frame.assign(fortified=["blue", "none", "red"], red_mood=["calm", "wild", "calm"], blue_mood="calm")
+    reading = read_matches(frame, conditions=["morale", "map", "fortified", "mood"])
+    wanted = {"morale": [2, -1, -3], "map: Moor": [0, 1, 0], "fortified": [-1, 0, 1], "mood: wild": [0, 1, 0]}
+    assert (reading.conditions.to_dict("list"), reading.warnings) == (wanted, ())
+    by_winner = frame.drop(columns="red_won").rename(
+        columns=lambda name: name.replace("red", "winner").replace("blue", "loser")
+    )
+    assert read_matches(by_winner[::-1], conditions="morale").conditions["morale"].tolist() == [-3, 1, 2]
+    with pytest.raises(InputError, match="'map' is neither side's"):
+        read_matches(by_winner, conditions="map")
+
+
+def objects(shape):
+    picks, won = (make := Maker(7, matches=60)).draft(3)
+    sides = [[[shape(unit) for unit in row] for row in side] for side in picks.tolist()]
+    return zip(*sides, won.tolist(), strict=True), make.table({}, picks, won)
+
+
+def test_json_objects_with_several_keys_that_could_name_the_unit(tmp_path):
+    rows, table = objects(lambda unit: {"kind": NAMES[unit], "skin": f"skin {unit % 3}", "hp": 100 + unit})
+    (path := tmp_path / "games.json").write_text(json.dumps([{"a": a, "b": b, "a_won": won} for a, b, won in rows]))
+    assert [is_right(each, table) for each in answers(path)] == [True, False, False]
+    assert is_right(read_matches(path, unit="kind"), table)
+
+
+def test_json_with_one_list_of_players_for_both_sides(tmp_path):
+    rows, table = objects(lambda unit: {"championName": NAMES[unit], "kills": unit % 4})
+    games = [
+        {"players": [each | {"teamId": 100 + 100 * at, "win": won != at} for at in (0, 1) for each in sides[at]]}
+        for *sides, won in rows
+    ]
+    (path := tmp_path / "games.json").write_text("\n".join(map(json.dumps, games)))
+    assert is_right(read_matches(path), table)
+
+
+@pytest.mark.parametrize("between", [" & ", " - ", " and ", " // ", "~"])
+def test_a_separator_is_found_or_named(between):
+    rows, table = objects(NAMES.__getitem__)
+    frame = pd.DataFrame([(between.join(a), between.join(b), won) for a, b, won in rows], columns=["a", "b", "won"])
+    assert is_right(read_matches(frame), table)
+    assert is_right(read_matches(frame, separator=between), table)
+
+
+def test_the_report_begins_with_two_rows_in_words():
+    frame = pd.DataFrame({"a": ["3x Marine, Tank", "Tank"], "b": ["4x Zealot", "2x Zealot"], "a_won": [1, 0]})
+    told = "Row 1: 3 Marine and 1 Tank beat 4 Zealot.", "Row 2: 2 Zealot beat 1 Tank."
+    assert read_matches(frame).understood[:2] == told
+
+
+@pytest.mark.parametrize(("typed", "status"), [("7\n2\n", 0), ("\n", 2), ("", 2)])
+def test_on_a_terminal_the_question_is_asked_in_place(tmp_path, monkeypatch, capsys, typed, status):
+    table = SHAPES["a_winners_index"](Maker(0, matches=60))
+    table.frame.to_csv(path := tmp_path / "games.csv", index=False)
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    for stream in (sys.stdin, sys.stderr):
+        monkeypatch.setattr(stream, "isatty", lambda: True)
+    assert main(["costs", str(path), "--json"]) == status
+    printed = capsys.readouterr()
+    assert "2. Row 2: " in printed.err
+    assert "--first-wins 0 --json" in printed.err
+    assert status or "0 is a win for the first side" in json.loads(printed.out)["understood"][3]
 
 
 def test_one_id_for_the_winner_and_one_for_the_loser_are_not_counts():

@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 
 from combatlab.command.cli import main
 from combatlab.lab import InputError
+from combatlab.lab.files import NOTEBOOKS
+from combatlab.lab.parameters import declared_in
 from combatlab.point_costs import EXAMPLE, BlackBox, Matches, play_games, price_units
 from combatlab.point_costs.pricing import command
 from combatlab.point_costs.pricing.cautions import equal_point_prices
 from combatlab.point_costs.pricing.from_matches import rounded
 from combatlab.point_costs.pricing.options import in_parameters
-from combatlab.point_costs.pricing.reading.prices import read_prices
-from combatlab.point_costs.settings import Pricing
+from combatlab.point_costs.pricing.reading import read_prices
 from tests.point_costs import invented
 
 MATCHES, VALUES = invented.ratio(1500, seed=0)
@@ -238,16 +239,13 @@ def test_a_failed_write_names_the_file_and_the_cure(tmp_path):
 
 def test_the_notebook_has_a_parameter_for_each_flag_and_names_those_in_its_errors():
     command.add_arguments(parser := argparse.ArgumentParser())
-    assert vars(parser.parse_args(["file"])).keys() - Pricing.model_fields.keys() == {"json"}
+    cells = json.loads((NOTEBOOKS / "24_price_your_units.ipynb").read_text(encoding="utf-8"))["cells"]
+    declared = declared_in("".join(cells[1]["source"]))
+    assert vars(parser.parse_args(["file"])).keys() - declared.keys() == {"json"}
+    assert declared["test_fraction"] == 0  # or a unit that was added lately would never have been fielded
     with pytest.raises(InputError) as caught:
         price_units(EXAMPLE, result="a_race")
     told = str(in_parameters(caught.value))
     assert "`first_wins`" in told
-    assert "\n    first_wins='Zerg', draw='Terran'" in told
+    assert "\n    first_wins='zerg', draw='terran'" in told
     assert "--" not in told
-
-
-def test_the_notebooks_parameters_are_checked_before_it_runs():
-    assert Pricing.parse({"signed": "true", "new": "a,b", "prices": "old.csv", "round_to": "5"}).round_to == 5
-    with pytest.raises(InputError, match="give `first` and `second` together, or else `signed`"):
-        Pricing.parse({"first": "a_"})

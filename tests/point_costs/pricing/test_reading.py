@@ -7,9 +7,7 @@ from openpyxl import Workbook
 
 from combatlab.lab import InputError
 from combatlab.point_costs import read_matches
-from combatlab.point_costs.pricing.reading import files, layout
-from combatlab.point_costs.pricing.reading.cells import read_list
-from combatlab.point_costs.pricing.reading.prices import read_prices
+from combatlab.point_costs.pricing.reading import files, layout, read_prices
 
 UNITS = ["Jäger", "Marine", "Tank"]
 FIRST, SECOND = [[0, 3, 2], [1, 0, 0], [2, 1200, 0], [0, 0, 4]], [[1, 0, 0], [0, 2, 1], [0, 0, 5], [3, 1, 0]]
@@ -113,6 +111,36 @@ def test_a_workbook_with_a_title_a_second_sheet_and_a_formula(tmp_path):
         read_matches(path, sheet="games")
 
 
+def workbook(path, **sheets):
+    book = Workbook()
+    for title, text in sheets.items():
+        sheet = book.create_sheet(title)
+        for line in text.splitlines():
+            sheet.append([int(cell) if cell.isdigit() else cell for cell in line.split(",")])
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!"])
+def test_a_workbooks_error_is_no_zero_and_no_missing_price(tmp_path, error):
+    with pytest.raises(InputError, match=f"row 4, column 'a_Marine': '{error}'"):
+        read_matches(workbook(tmp_path / "games.xlsx", games=CLEAN.replace("1200", error)))
+    with pytest.raises(InputError, match=f"row 3, column 'b': '{error}'"):
+        read_matches(workbook(tmp_path / "lists.xlsx", games=f"a,b,won\nOrc;Elf,Imp;Orc,1\nImp;Elf,{error},0"))
+    for row in f"Tank,{error}", f"{error},7":
+        with pytest.raises(InputError, match=f"row 3.*'{error}'"):
+            read_prices(workbook(tmp_path / "prices.xlsx", prices=f"unit,cost\nMarine,50\n{row}"))
+
+
+def test_a_second_sheet_of_matches_is_a_question_but_one_of_prices_is_not(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", prices="unit,cost,hp\n" + "Marine,50,4\nTank,90,9\n" * 5, games=CLEAN)
+    assert_same(read_matches(path))
+    assert read_prices(path) == {"Marine": 50, "Tank": 90}
+    with pytest.raises(InputError, match=r"(?s)--sheet new.*--sheet old"):
+        read_matches(path := workbook(tmp_path / "book.xlsx", new=CLEAN, old=CLEAN + BODY))
+    assert_same(read_matches(path, sheet="new"))
+
+
 def test_a_data_frame():
     assert_same(read_matches(pd.DataFrame(np.column_stack([FIRST, SECOND, RESULT]), columns=HEADER.strip().split(","))))
 
@@ -123,7 +151,7 @@ def test_signed_columns_without_the_bookkeeping(read):
     for flags in ({}, {"signed": True}):
         reading = read(frame.to_csv(), **flags)
         assert (reading.matches.first - reading.matches.second).tolist() == gaps.tolist()
-        assert "Not units: '1', 'match_id', 'arena'." in reading.understood
+        assert "Not units, and left out: '1', 'match_id', 'arena'." in reading.warnings
 
 
 @pytest.mark.parametrize(
@@ -231,8 +259,7 @@ def test_totals_remarks_and_repeated_headers_are_listed(read):
     assert reading.skipped == ((6, "the header again"), (7, "a total or a comment"), (8, "a remark"))
 
 
-def test_large_files_read_alike_in_blocks_and_name_the_right_row(read, monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK", 200)
+def test_large_files_read_alike_to_the_end_and_name_the_right_row(read):
     table = HEADER + BODY * 40 + '"0",3,2,1,0,0,"1\n"\n\n' + BODY * 10
     assert read(table).matches.first.tolist() == FIRST * 40 + FIRST[:1] + FIRST * 10
     assert read(table + "1.200,0,0,0,0,0,1\n").matches.first[-1, 0] == 1200
@@ -261,7 +288,7 @@ def test_large_files_read_alike_in_blocks_and_name_the_right_row(read, monkeypat
         (with_results("R,D,R,D"), {}, "--first-wins"),
         (with_results("5,80,33,12"), {}, "--first-wins"),
         (LISTS.replace("1 Jäger", "-1 Jäger"), {}, "row 3, column 'left'"),
-        ("a_M,a_T,b_M,b_T,result,winner\n1,2,3,4,1,A\n", {}, "--result"),
+        ("a_M,a_T,b_M,b_T,result,winner\n1,2,3,4,1,B\n", {}, "--result"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_cure(read, content, flags, message):
@@ -281,7 +308,7 @@ def test_limits(read, monkeypatch, module, limit):
     [
         ("2 Xenos + 3xMarine", [("Xenos", 2), ("Marine", 3)]),
         ("3x Marine 2x Tank", [("Marine", 3), ("Tank", 2)]),
-        ("T-34, 88mm gun, 4x4 Jeep, 2x 4x4 Jeep", [("T-34", 1), ("88mm gun", 1), ("4x4 Jeep", 1), ("4x4 Jeep", 2)]),
+        ("T-34, 88mm gun, 4x4 Jeep, 2x 4x4 Jeep", [("T-34", 1), ("88mm gun", 1), ("4x4 Jeep", 3)]),
         ("Marine x3,100 Tank", [("Marine", 3), ("Tank", 100)]),
         ("Archer x1,000; 12,500 Pike", [("Archer", 1000), ("Pike", 12500)]),
         ("2x =SUM(A1), <b>", [("=SUM(A1)", 2), ("<b>", 1)]),
@@ -292,7 +319,16 @@ def test_limits(read, monkeypatch, module, limit):
     ],
 )
 def test_lists_as_text(text, items):
-    assert read_list(text) == items
+    table, flags = (
+        pd.DataFrame({"a": [text], "b": ["{'Imp': 1}" if "{" in text else "Imp, Elf"], "won": [1]}),
+        {"first": "a", "second": "b"},
+    )
+    if items is None:
+        with pytest.raises(InputError, match="row 1, column 'a'"):
+            read_matches(table, **flags)
+    else:
+        matches = read_matches(table, **flags, numbers="counts").matches
+        assert {unit: n for unit, n in zip(matches.units, matches.first[0], strict=True) if n} == dict(items)
 
 
 @pytest.mark.parametrize(
@@ -301,8 +337,10 @@ def test_lists_as_text(text, items):
         "Marine,50\nTank,1.5\n",
         "Faction;Name;HP;Points\nT;Marine;40;50\nT;Tank;150;1,5\n",
         '{"Marine": 50, "Tank": 1.5}',
+        "unit,cost\nMarine,$50\nTank,$1.50\nGhost,\n",
+        "unit;price\nMarine;50 pts\nTank;1,50 €\n",
     ],
 )
 def test_old_prices(tmp_path, text):
-    (path := tmp_path / "prices").write_text(text)
+    (path := tmp_path / "prices").write_text(text, encoding="utf-8")
     assert read_prices(path) == {"Marine": 50, "Tank": 1.5}

@@ -1,59 +1,55 @@
-"""CSV, TSV, xlsx and JSON, as people really save them, as a table. A file's kind is told by its content."""
+"""CSV, TSV, xlsx and JSON, as people really save them, as tables. A file's kind is told by its content."""
 
+import ast
 import csv
 import io
 import json
 import re
 import warnings
 import zipfile
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.files import as_path, decode
-from combatlab.point_costs.pricing.reading.cells import GROUPED, clean, fold, read_number
-from combatlab.point_costs.pricing.reading.columns import NAMES, NUMBERS, SEEN, Column
-from combatlab.point_costs.pricing.reading.words import RESULT_VALUES
+from combatlab.point_costs.pricing.reading.cells import GROUPED, clean, fold, listing, read_number, says
+from combatlab.point_costs.pricing.reading.table import Column, Table
 
 Source: TypeAlias = str | Path | pd.DataFrame
+Raw: TypeAlias = tuple[str, str, np.ndarray, list[str | float]]  # as in a `Column`: name, heading, codes and cells
 
 MAX_BYTES, MAX_UNPACKED_BYTES = 4 * 10**9, 300 * 10**6
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 5_000_000, 2_500, 420_000_000
 
-_HEAD_ROWS, _BLOCK = 60, 8_000_000  # cells that are held as text at once
-_JSON_COMMENT = re.compile(r"^[ \t]*(?://|#|```).*", re.MULTILINE)
-_JSON_VALUE = re.compile(r"[^\s,\ufeff\x1a]")
+_HEAD_ROWS = 60
+_JSON_VALUE = re.compile(r"(?:[\s,\ufeff\x1a]|(?://|#|```).*)*+(?=.)")  # up to the next value, past any comment
 _SUMMARY = re.compile(r"#+ \D.*|(?:grand |sub)?(?:totals?|sum|average|mean):?", re.IGNORECASE)
-_NUMBER_LIST = re.compile(r"""[\[({]?[\d'" ,;|]*[\])}]?|\d{3}(?:\.\d{3})+""")
+_MARKED = re.compile(r"[+-]?\d+(?:[.,]\d+|(?:\.\d{3})+|(?:,\d{3})+)")
+_NUMBERS = re.compile(r"[\[({]? ?-?\d+(?:(?:[,;| ] ?-?\d+)*|(?:[-/+_]\d+){2,}|(?:\.\d{3})+)[,;| ]?[\])}]?")
 _SAVE_AS = "save it as CSV, TSV, xlsx or JSON lines"
 
 
-class Table(NamedTuple):
-    source: str
-    columns: list[Column]
-    notes: list[str]
-    skipped: dict[int, str]  # the rows that hold no match, by number, each with the reason
-    faults: dict[int, str]  # likewise, those that should hold one and do not
-
-
-def read_table(source: Source, sheet: str | None = None, encoding: str | None = None) -> Table:
+def read_tables(source: Source, sheet: str | None = None, encoding: str | None = None) -> dict[str, Table]:
+    """The tables of a workbook's visible sheets, by title; or of any other file, its one table."""
     if isinstance(source, pd.DataFrame):
-        return _from_frame("the table", source.set_axis(range(1, len(source) + 1)), [])
+        raw = [(str(name), str(name), *_different(cells)) for name, cells in source.items()]
+        return {"": _table("the table", raw, np.arange(len(source)) + 1, [])}
     if not (path := as_path(source)).is_file():
         raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}: name a table's file")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is over the limit of {MAX_BYTES / 1e9:g} GB: use a part of it")
     if zipfile.is_zipfile(path):
-        return _read_workbook(path, sheet)
+        sheets = dict(_read_workbook(path, sheet))
+        filled = [title for title, cells in sheets.items() if (cells.count(axis=1) > 1).sum() > 1] or [*sheets][:1]
+        return {title: _under_header(path.name, sheets[title], []) for title in filled}
     text, used = decode(path, encoding, f"give its --encoding, or {_SAVE_AS}")
     if re.search(r"[\0-\x08]{2}", text[:4096].replace("\0" * 3, "")) or text[:4] == "PK\x03\x04":
         raise InputError(f"{path.name} is not a table, or is damaged: {_SAVE_AS}")
@@ -62,10 +58,10 @@ def read_table(source: Source, sheet: str | None = None, encoding: str | None = 
     note = f"The file is not UTF-8, and is read as {used}; if names look wrong, give --encoding."
     notes = [] if encoding or used.startswith(("utf", "ascii")) else [note]
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
-    if re.match(r'\s*(?:\{\s*["}]|\[\s*[{\]])', _JSON_COMMENT.sub("", text[:4096])):
-        return _from_frame(path.name, _read_json(path.name, _JSON_COMMENT.sub("", text)), notes)
+    if re.match(_JSON_VALUE.pattern + r'(?:\{\s*["}]|\[\s*[{\]])', text):
+        return {"": _read_json(path.name, text, notes)}
     content, text = text.encode(errors="replace"), ""  # one copy is enough, of what may be gigabytes
-    return _read_delimited(path.name, content, notes)
+    return {"": _read_delimited(path.name, content, notes)}
 
 
 def _read_delimited(source: str, content: bytes, notes: list[str]) -> Table:
@@ -77,82 +73,125 @@ def _read_delimited(source: str, content: bytes, notes: list[str]) -> Table:
         found = Counter(width for width in islice(widths(mark), _HEAD_ROWS) if width > 1)
         return max(((count, width) for width, count in found.items()), default=(0, 1))
 
-    lengths: list[int] = []
     try:
-        if hint := re.match(rb'"?sep=([!#-~\t])"?[ \t]*(?=\n)', content):
-            mark, content = hint[1].decode(), content[hint.end() :]
-        elif not agreement(mark := max(",;\t|", key=agreement))[0]:
-            mark = " "
+        mark = mark if agreement(mark := max(",;\t|", key=agreement))[0] else " "
+        width = max(islice(widths(mark), _HEAD_ROWS), default=0) + 8  # with room for stray separators
         _check_size(source, content.count(b"\n") - _HEAD_ROWS, usual := agreement(mark)[1])
-        lengths.extend(widths(mark))  # pandas fills a short row with blanks, which would count as zeros
-        _check_size(source, len(lengths) - _HEAD_ROWS, width := max([1, *lengths]))
         form = {"sep": mark, "names": range(width), "skipinitialspace": True, "skip_blank_lines": False}
-        blocks = pd.read_csv(io.BytesIO(content), dtype=object, na_filter=False, chunksize=_BLOCK // width, **form)
-        pieces = [[pd.Categorical(cells) for _, cells in block.items()] for block in blocks]
+        cells = pd.read_csv(io.BytesIO(content), dtype="category" if usual > 20 else object, na_filter=False, **form)
+        table = _under_header(source, cells, notes)
+        # A cell too many or too few shifts the others, and pandas fills a short row with blanks, which count as zeros.
+        last = max(table.columns, key=lambda each: (each.name != str(each.position), each.position))
+        width, rows = max(last.position, usual) if last.name != str(last.position) else usual, last.rows
+        beyond = [each.where(map(bool, each.texts)) for each in table.columns if each.position > width]
+        found = np.array([*widths(mark)])[rows - 1] if "" in last.texts or beyond else np.zeros(len(rows))
     except (csv.Error, pd.errors.ParserError) as error:
-        row = len(lengths) + isinstance(error, csv.Error)
-        raise InputError(f"{source}, row {row}: a quote is never closed, or a cell is far too long") from None
-    columns = map(pd.api.types.union_categoricals, zip(*pieces, strict=True))
-    table = _under_header(source, pd.DataFrame(dict(enumerate(columns))), notes)
-    # A cell too many or too few shifts the others. A line that starts with # may be a comment.
-    named = max((each.position for each in table.columns if each.name != str(each.position)), default=usual)
-    cells = np.array(lengths)[(rows := table.columns[0].rows) - 1]
-    beyond = [each.where(map(bool, each.texts)) for each in table.columns if each.position > max(named, usual)]
-    short = (cells > 1) & (cells < named) & table.columns[0].where(text[:1] != "#" for text in table.columns[0].texts)
-    if (wrong := np.any([short, *beyond], axis=0)).any():
-        found = f"row {rows[wrong][0]} has {cells[wrong][0]} cells, and the table has {max(named, usual)} columns"
-        raise InputError(f"{source}, {found}: look for a missing or stray {mark!r}")
+        where = [f", row {int(row) + (word == 'row')}" for word, row in re.findall(r"(line|row) (\d+)", str(error))]
+        raise InputError(f"{source}{''.join(where)}: a quote is never closed, or the row is far too long") from None
+    if (wrong := np.any([(found > 1) & (found < min(last.position, width)), *beyond], axis=0)).any():
+        cause = f"row {rows[wrong][0]} has {found[wrong][0]} cells, and the table has {width} columns"
+        raise InputError(f"{source}, {cause}: look for a missing or stray {mark!r}")
     return table
 
 
-def _read_workbook(path: Path, sheet: str | None) -> Table:
-    as_typed = {"header": None, "dtype": object, "na_values": [""], "keep_default_na": False}
+def _read_workbook(path: Path, sheet: str | None) -> Iterator[tuple[str, pd.DataFrame]]:
+    """An error such as #N/A stays text, as does a formula that was never calculated: a blank would count as 0."""
+    from openpyxl import load_workbook
+
+    def value_of(cell: Any, formula: object) -> object:
+        return formula if cell.value is None and cell.data_type == "n" else cell.value
+
     try:
         with zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):  # of unknown styles
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path.name} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB: save the sheet as CSV")
-            file = pd.ExcelFile(content := io.BytesIO(path.read_bytes()), "openpyxl")
-            visible = [page.title for page in file.book.worksheets if page.sheet_state == "visible"]
-            title = sheet or max(visible, key=lambda title: file.parse(title, nrows=500, **as_typed).count().sum())
-            cells = file.parse(title := check_choice("sheet", title, file.sheet_names), **as_typed)
-            if any(re.search(rb"<(?:\w+:)?f[ >]", archive.read(name)) for name in archive.namelist()):
-                # A formula that was never calculated has no value. Its text is better than a blank, which counts as 0.
-                formulas = pd.read_excel(content, title, engine_kwargs={"data_only": False}, **as_typed)
-                cells = cells.combine_first(formulas)
+            book, typed = (load_workbook(io.BytesIO(path.read_bytes()), True, data_only=each) for each in (True, False))
+            visible = [page.title for page in book.worksheets if page.sheet_state == "visible"]
+            for title in [check_choice("sheet", sheet, book.sheetnames)] if sheet else visible:
+                for page in book[title], typed[title]:
+                    page.reset_dimensions()  # some programs write wrong ones
+                rows = zip(book[title].rows, typed[title].values, strict=True)
+                cells = [list(map(value_of, *row)) for row in rows]
+                yield title, pd.DataFrame(cells, dtype=object)
     except InputError:
         raise
     except Exception:  # a damaged archive or sheet fails in many ways
         raise InputError(f"{path.name} is not an xlsx workbook, or is damaged: {_SAVE_AS}") from None
-    note = f"Of {len(visible)} sheets the fullest, {title!r}, is read; --sheet chooses another."
-    return _under_header(path.name, cells, [note] * (len(visible) > 1 and not sheet))
 
 
-def _read_json(source: str, text: str) -> pd.DataFrame:
-    """Values one after another, or one that holds all the matches. `{"a": {"Marine": 3}}` gives a column `a.Marine`."""
-    records, rows, names = list[dict[str, Any]](), list[int](), dict[str, str]()
-    spelt = cache(lambda name: names.setdefault(fold(name), name))  # the first spelling of each key
+def _json_records(source: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each match with its row: values one after another, or the parts of one value that holds them all."""
     decoder, line, counted, end = json.JSONDecoder(), 1, 0, 0
-    while start := _JSON_VALUE.search(text, end):
-        line, counted = line + text.count("\n", counted, start.start()), start.start()
+    while start := _JSON_VALUE.match(text, end):
+        line, counted, is_first = line + text.count("\n", counted, start.end()), start.end(), not end
         try:
             value, end = decoder.raw_decode(text, counted)
         except (ValueError, RecursionError) as error:
-            row = line if records else getattr(error, "lineno", line)
+            row = getattr(error, "lineno", line) if is_first else line
             raise InputError(f"{source}, row {row} is not valid JSON: mend or remove that line") from None
-        if isinstance(value, dict) and not records and not _JSON_VALUE.search(text, end):
+        if isinstance(value, dict) and is_first and not _JSON_VALUE.match(text, end):
             value = _as_records(value)
-        for row, record in enumerate(value, line) if isinstance(value, list) else [(line, value)]:
+        for row, record in enumerate(value if isinstance(value, list) else [value], line):
             if not isinstance(record, dict):
                 raise InputError(f"{source}, row {row}: each match must be a JSON object, in curly brackets")
-            records.append({spelt(name): cell for name, cell in _flattened(record)})
-            rows.append(row)
-        _check_size(source, len(rows), len(names))
-    return pd.DataFrame(records, rows, list(names.values()))
+            yield row, record
 
 
-def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in record.items():
-        yield from _flattened(value, f"{prefix}{key}.") if type(value) is dict else [(f"{prefix}{key}", value)]
+def _read_json(source: str, text: str, notes: list[str]) -> Table:
+    """One list of objects for both sides, such as the players of a match, gives a row for each object."""
+    records, rows = _json_records(source, text), list[int]()
+    head = list(islice(records, _HEAD_ROWS))
+    outer = {key for _, record in head for key, part in record.items() if re.match(r"\{.*\[\{", repr(part))}
+    wrapper, shapes = outer.pop() if len(outer) == 1 else "", defaultdict[str, list[Any]](list)
+
+    def flat(key: str | None) -> Iterator[dict[str, Any]]:
+        for row, record in chain(head, records):
+            record |= record.pop(wrapper, {}) if key else {}  # it holds no one side, so its keys are the match's
+            for part in record.pop(key, None) or [{}] if key else [None]:
+                rows.append(row)
+                yield record if part is None else {"match number": row} | record | part
+
+    try:
+        for key, part in chain.from_iterable((one | one.get(wrapper, {})).items() for _, one in head):
+            shapes[key] += chain.from_iterable(part) if repr(part).startswith("[{") else ()
+        lists = [key for key in sorted(shapes, key=lambda key: -len(shapes[key])) if shapes[key]]
+        is_shared = len({frozenset(shapes[key]) for key in lists}) == len(lists) > 0
+        raw = list(_spread(source, flat(lists[0] if is_shared else None), ""))
+    except TypeError:
+        raise InputError(f"{source}: its matches differ in shape: give each the same lists and objects") from None
+    return _table(source, raw, np.array(rows), notes)
+
+
+def _spread(source: str, values: Iterable[Any], name: str) -> Iterator[Raw]:
+    """A column for each key and place: `{"a": {"Marine": 3}}` gives `a.Marine`, and `{"a": ["Orc"]}` gives `a.1`."""
+    found: dict[tuple[Any, ...], dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
+
+    def put(value: Any, path: tuple[Any, ...]) -> None:
+        if path[1:] and type(value) is not dict and [*map(type, value)] == [str, int]:
+            value = {"unit": value[0], "count": value[1]}
+        cells = found[path]
+        for key, part in value.items() if type(value) is dict else enumerate(value, 1):
+            if type(part) in (dict, list, tuple) and len(path) < 20:
+                put(part, (*path, key))
+            else:
+                cells[key] += size, part
+
+    size, columns = 0, dict[str, tuple[tuple[str, str], list[Any]]]()
+    for size, value in enumerate(values, 1):
+        put(value, (name,))
+        if size % 1000 == 0:
+            _check_size(source, size, sum(map(len, found.values())))
+    for path, parts in found.items():
+        for key in list(parts):
+            keys = [each for each in (*path, key) if each != ""]
+            names = ".".join(map(str, keys)), ".".join(each for each in keys if isinstance(each, str))
+            columns.setdefault(fold(names[0]), (names, []))[1].extend(parts.pop(key))
+    _check_size(source, size, len(columns))
+    for names, cells in columns.values():
+        filled, different = _different(pd.Series([None, *cells[1::2]], dtype=object))
+        codes = np.zeros(size + 1, filled.dtype)
+        codes[cells[::2]] = filled[1:]
+        yield *names, codes[1:] - codes[1:].min(), different[codes[1:].min() :]
 
 
 def _as_records(whole: dict[str, Any]) -> list[Any]:
@@ -173,21 +212,27 @@ def _as_records(whole: dict[str, Any]) -> list[Any]:
 
 def _under_header(source: str, cells: pd.DataFrame, notes: list[str]) -> Table:
     """The rows under the header, which is the first that fills most columns. A title or a remark fills few."""
+    _check_size(source, len(cells) - _HEAD_ROWS, cells.shape[1])
     head = [["" if pd.isna(cell) else clean(cell) for cell in row] for row in cells[:_HEAD_ROWS].to_numpy(object)]
     filled = [sum(map(bool, row)) + (len(row) > 2 and not row[0] and all(row[1:])) for row in head]  # pandas' index
     first = next((at for at, count in enumerate(filled) if count >= 0.75 * max(filled)), 0)
-    cells.index += 1
-    if not any(filled) or not _is_header(head[first], [row for row in head[first:] if row != head[first]]):
-        notes.append("There is no header, so columns are named by their numbers, from 1.")
-        return _from_frame(source, cells.set_axis([""] * cells.shape[1], axis=1), notes)
-    if above := [str(at + 1) for at in range(first) if filled[at]]:
-        notes.append(f"The header is row {first + 1}; what stands above it is not read (row {', '.join(above)}).")
-    return _from_frame(source, cells[first + 1 :].set_axis(head[first], axis=1), notes)
+    if above := [at + 1 for at in range(first) if filled[at] and not head[at][0].startswith("sep=")]:
+        notes.append(f"What stands above the table is not read: row {listing(above)}.")
+    if any(filled) and _is_header(head[first], [row for row in head[first:] if row != head[first]]):
+        names, first = head[first], first + 1
+    else:
+        names, notes = [""] * cells.shape[1], [*notes, "There is no header, so columns are named by their numbers."]
+    raw = [(name, name, *_different(column[first:])) for name, (_, column) in zip(names, cells.items(), strict=True)]
+    return _table(source, raw, np.arange(first, len(cells)) + 1, notes)
 
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
     def kind(cell: str) -> int:
-        return 2 if not np.isnan(read_number(cell)) else int(fold(cell) in RESULT_VALUES)
+        return (
+            2
+            if not np.isnan(read_number(cell))
+            else int(len(cell) == 1 or (cell.isalpha() and says(cell, "yes", "no", "draws")))
+        )
 
     numbers = [read_number(cell) for cell in row if kind(cell) == 2]
     columns = [(cell, [other[at] for other in below if other[at]]) for at, cell in enumerate(row) if cell]
@@ -199,39 +244,47 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
 
 def _check_size(source: str, rows: int, columns: int) -> None:
     if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{source} is too large, with {rows:,} rows of {columns:,} columns or more: the limits are {MAX_ROWS:,} "
-            f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells, so use a part of it"
-        )
+        limits = f"the limits are {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
+        raise InputError(f"{source} has {rows:,} rows of {columns:,} columns or more, and {limits}: use a part of it")
 
 
-def _columns(source: str, frame: pd.DataFrame, notes: list[str]) -> Iterator[Column]:
-    """The columns of a frame whose index numbers its rows, less the blank, nameless ones."""
-    _check_size(source, *frame.shape)
-    different, rows = [_different(cells) for _, cells in frame.items()], frame.index.to_numpy(np.int64)
-    dots, commas = (_groups_thousands([cell for _, cells in different for cell in cells], mark) for mark in ".,")
+def _different(cells: pd.Series) -> tuple[np.ndarray, list[str | float]]:
+    if cells.dtype == object and not {*map(type, cells.to_numpy())} <= {str, int, float, bool, type(None)}:
+        cells = cells.map(lambda cell: cell if pd.api.types.is_scalar(cell) else pd.Series([cell]).to_json()[5:-1])
+    codes, different = pd.factorize(cells, use_na_sentinel=False)
+    pairs = zip(different.tolist(), different.isna().tolist(), strict=True)
+    found = ["" if is_blank else cell if isinstance(cell, float) else clean(cell) for cell, is_blank in pairs]
+    return codes.astype(np.min_scalar_type(len(found))), found
+
+
+def _columns(raw: list[Raw], rows: np.ndarray, notes: list[str]) -> Iterator[Column]:
+    """Less the blank, nameless ones. A dot or a comma marks thousands only if it always stands before three digits."""
+    marked = [cell for *_, cells in raw for cell in cells if isinstance(cell, str) and _MARKED.fullmatch(cell)]
+    dots, commas = ({bool(GROUPED[mark].fullmatch(each)) for each in marked if mark in each} == {True} for mark in ".,")
     notes += ["A dot in a number is read as a thousands mark: 1.234 is 1234."] * dots
-    for at, (heading, (codes, cells)) in enumerate(zip(frame.columns, different, strict=True), 1):
+    for at, (name, heading, codes, cells) in enumerate(raw, 1):
         texts = [cell if isinstance(cell, str) else f"{cell:.15g}" for cell in cells]
         values = np.array([read_number(cell, dots, commas) if isinstance(cell, str) else cell for cell in cells])
-        if (name := " ".join(clean(heading).split())) or any(texts):
-            yield Column(at, name or str(at), name or str(at), rows, codes, texts, values)
+        name, heading = (" ".join(clean(each).split()) for each in (name, heading))
+        if name or any(texts):
+            yield Column(at, name or str(at), heading or str(at), rows, codes, texts, values, heading not in name)
 
 
-def _from_frame(source: str, frame: pd.DataFrame, notes: list[str]) -> Table:
+def _table(source: str, raw: list[Raw], rows: np.ndarray, notes: list[str]) -> Table:
     """Blank rows are left out, and so are repeated headers, and the totals and remarks that people add."""
-    columns, rows = list(_columns(source, frame, notes)), frame.index.to_numpy(np.int64)
-    if len(columns) == 1 < len(rows):
+    _check_size(source, len(rows), len(raw))
+    if len(columns := list(_columns(raw, rows, notes))) == 1 < len(rows):
         raise InputError(f"{source} has only one column: part its cells with commas, semicolons or tabs")
     (filled, headings), (summary, remark) = (np.zeros((2, len(rows)), kind) for kind in (np.int16, bool))
     for each in columns:
         if (is_first := filled == 0).any():
             summary |= is_first & each.where(bool(_SUMMARY.fullmatch(text)) for text in each.texts)
             remark |= is_first & each.where(bool(re.match(r"[^\d+-]", text)) for text in each.texts)
-        headings += each.where(text.lower() == each.name.lower() and not text.isdigit() for text in each.texts)
-        filled += each.where(map(bool, each.texts))
-    again = (headings >= 2) & (headings >= filled / 2)
-    kinds = {"the header again": again, "a total or a comment": summary, "a remark": remark & (filled == 1)}
+        if any(again := [text.lower() == each.name.lower() and not text.isdigit() for text in each.texts]):
+            headings += each.where(again)
+        filled += each.where(map(bool, each.texts)) if "" in each.texts else 1
+    is_header = (headings >= 2) & (headings >= filled / 2)
+    kinds = {"the header again": is_header, "a total or a comment": summary, "a remark": remark & (filled == 1)}
     if not (kept := np.flatnonzero(~np.any([filled == 0, *kinds.values()], axis=0))).size:
         raise InputError(f"{source} has no rows of data: it needs a header, and then a row for each match")
     skipped, left = {int(row): kind for kind, are in kinds.items() for row in rows[are]}, rows[kept]
@@ -239,46 +292,27 @@ def _from_frame(source: str, frame: pd.DataFrame, notes: list[str]) -> Table:
     return Table(source, columns, notes, skipped, {})
 
 
-def _different(cells: pd.Series) -> tuple[np.ndarray, list[str | float]]:
-    if cells.dtype == object:
-        cells = cells.map(lambda cell: json.dumps(cell, default=str) if isinstance(cell, list | dict) else cell)
-        cells = cells.map(lambda cell: cell if pd.api.types.is_scalar(cell) else str(np.array([*cell]).tolist()))
-    codes, different = pd.factorize(cells, use_na_sentinel=False)
-    found = ["" if pd.isna(cell) else cell if isinstance(cell, float) else clean(cell) for cell in different]
-    return codes.astype(np.min_scalar_type(len(found))), found
-
-
-def _groups_thousands(cells: list[str | float], mark: str) -> bool:
-    """Whether every number with this mark has it before three digits. 0.5 or 0.000 shows a decimal mark."""
-    with_mark = re.compile(rf"[+-]?\d+[{mark}]\d+|{GROUPED[mark].pattern}")
-    marked = [cell for cell in cells if isinstance(cell, str) and with_mark.fullmatch(cell)]
-    has_fractions = mark == "." and any(isinstance(cell, float) and cell % 1 > 0 for cell in cells)
-    return bool(marked) and all(map(GROUPED[mark].fullmatch, marked)) and not has_fractions
-
-
 def unpacked(column: Column) -> list[Column]:
-    """A list of numbers in each cell becomes a column for each place, and `Orc/Elf` becomes `Orc, Elf`."""
-    seen = sorted(set(column.texts[:SEEN]) - {""})
-    are_scores = 2 * sum(bool(re.fullmatch(r"\d+ ?[-/] ?\d+", text)) for text in seen) > len(seen)
-    for mark in ("/", "+", "&", "-", " ") if column.kind == NAMES and not are_scores else ():
-        # A mark parts a list's items if it cuts many different cells into a few words that come in any order.
-        first, last = ({text.split(mark)[end].strip() for text in seen} for end in (0, -1))
-        if len(first) < 2 * len(first & last) and len(first | last) < 0.8 * len(seen):
-            return unpacked(replace(column, texts=[text.replace(mark, ",") for text in column.texts]))
-    if sum(bool(_NUMBER_LIST.fullmatch(text)) for text in seen) <= 0.9 * len(seen) or _are_numbers(column, seen):
+    """A column for each place in cells such as `["Orc", "Elf"]`, `{"Orc": 2}` or `122,189,148`; or else the column."""
+
+    def parsed(text: str) -> Any:
+        if _NUMBERS.fullmatch(text):
+            return re.findall(r"(?:(?<!\d)-)?\d+", text)
+        for parse in (json.loads, ast.literal_eval) if text.startswith(("[", "{", "(")) else ():
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return value if isinstance(value := parse(text), list | tuple | dict) else [text]
+        return [text]
+
+    seen = [parts for text in column.texts[:200] if (parts := parsed(text)) != [text]]
+    if 2 * len(seen) <= len(set(column.texts[:200]) - {""}):
         return [column]
-    items = pd.DataFrame(re.findall(r"\d+", text) if _NUMBER_LIST.fullmatch(text) else [text] for text in column.texts)
-    _check_size(f"column {column}", len(column.codes), items.shape[1])
-    parts = [each.take(column.codes, column.rows) for each in _columns("", items, [])]
-    for part in parts:
-        part.position, part.name, part.heading = column.position, f"{column.name}.{part.position}", column.name
-    return parts
-
-
-def _are_numbers(column: Column, seen: list[str]) -> bool:
-    """`122,189,148` is a list, though, if the groups of digits are all alike. A large number's first group is not."""
-    groups = [re.split("[,. ]", text) for text in seen]
-    first, later = [each[0] for each in groups], [group for each in groups for group in each[1:]]
-    if len(later) < max(10, 0.8 * len(seen)) or not all(re.fullmatch(r"0|[1-9]\d*", each) for each in first + later):
-        return column.kind == NUMBERS
-    return column.kind == NUMBERS and not 0.3 < np.array(first, float).mean() / (np.array(later, float).mean() + 1) < 3
+    if all(not text or text[0].isdigit() for text in column.texts[:200]):
+        # A list's first numbers are like its last. Those of a large number, a fraction or a date are not.
+        first, last = ({parts[end] for parts in seen if parts[1:]} for end in (0, -1))
+        is_plain = not column.is_numeric and re.search("[,;|]", "".join(column.texts[:200]))
+        if not is_plain and len(first & last) <= max(2, len(first | last) / 3):
+            return [column]
+    raw = list(_spread(f"column {column}", map(parsed, column.texts), column.name))
+    _check_size(f"column {column}", len(column.rows), len(raw))
+    parts = (each.take(column.codes, column.rows) for each in _columns(raw, column.rows, []))
+    return [replace(each, position=column.position) for each in parts]

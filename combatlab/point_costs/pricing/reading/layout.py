@@ -1,247 +1,296 @@
-"""The layouts: the readings that the two sides' columns allow, and the armies that each reading gives."""
+"""A layout says which columns are each side's, what they hold and who won. `played` reads by it, and never guesses."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from functools import lru_cache
+from itertools import chain, count, product
+from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.reading.cells import MAX_COUNT, NOTHING, Item, checked, fold, read_list
-from combatlab.point_costs.pricing.reading.columns import LISTS, NAMES, NUMBERS, Column, listing, spec_of
-from combatlab.point_costs.pricing.reading.evidence import MAX_UNITS, Evidence, meaning_of_numbers, not_units
-from combatlab.point_costs.pricing.reading.results import Outcome
-from combatlab.point_costs.pricing.reading.sides import Sides, may_count
-from combatlab.point_costs.pricing.reading.words import WORDS, is_bookkeeping, says, words
+from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, listing, read_item, says, split_list, words
+from combatlab.point_costs.pricing.reading.table import Column, Table
 
-MAX_MATCHES_TIMES_UNITS = 200_000_000
-# How plainly columns hold armies: players' names; one name a side; a count or two; anything fuller.
-LABELS, LONE, FEW, PLAIN = range(4)
+MAX_COUNT, MAX_UNITS, MAX_MATCHES_TIMES_UNITS = 1e9, 1_000, 200_000_000
+_NO_NAME = re.compile(r"[-\d.\s]*[x*]?|\?+|#.*[!?]|#n/a|.*\b\d+x .*|\{.*|\[[\d\"'{].*", re.IGNORECASE)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Where the result is, and what its codes mean. With no columns, `codes[""]` is the result of every match."""
+
+    columns: tuple[Column, ...] = ()
+    how: str = ""
+    kind: Literal["codes", "winner", "names", "higher", "lower", "tallies"] = "codes"
+    codes: dict[str, float] = field(default_factory=dict)  # the first side's result for each label of the first column
+    is_assumed: bool = False  # neither the headings nor the flags say which way round it is
+
+    def results(self, rows: int) -> np.ndarray:
+        """The first side's result in each row, NaN where it cannot be read. For a tally, its mean."""
+        if self.kind == "tallies":
+            return self.tallies() @ [1, 0, 0.5] / np.maximum(self.tallies().sum(axis=1), 1)
+        if self.kind in ("higher", "lower"):
+            lead = np.sign(self.columns[0].numbers - self.columns[1].numbers)
+            return (1 + (lead if self.kind == "higher" else -lead)) / 2
+        labels, codes = (self.columns[0].labels, self.columns[0].codes) if self.columns else ([""], np.zeros(rows, int))
+        found = np.array([self.codes.get(label, np.nan) for label in labels])[codes]
+        if self.kind == "names":  # the first column repeats the second if the first side won, or else the third
+            first, second = map(self.columns[0].equals, self.columns[1:])
+            return np.where(first != second, first, np.where(first, np.nan, found))
+        return found
+
+    def tallies(self) -> np.ndarray:
+        """Wins, losses and draws, by row. If `codes` has "games", the second column holds those, and not losses."""
+        cells = [np.where(each.where(text in NOTHING for text in each.texts), 0, each.numbers) for each in self.columns]
+        wins, losses, draws, *_ = *cells, 0 * cells[0]
+        found = np.column_stack([wins, losses - wins - draws if "games" in self.codes else losses, draws])
+        return np.where((found >= 0) & (found % 1 == 0), found, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
 class Layout:
-    sides: Sides
-    outcome: Outcome
-    rank: int
-    are_counts: bool = False
+    first: dict[Column, str]  # each column, with its name less the side's mark
+    second: dict[Column, str]  # empty if the counts are signed
+    marks: tuple[str, ...] = ("", "")  # what the table calls the two
+    holds: Literal["counts", "ids", "names"] = "counts"
+    outcome: Outcome = field(default_factory=Outcome)
+    separator: str | None = None
+    ends_in_count: bool = False  # whether `Marine 3` is three Marines
     amounts: dict[Column, Column] = field(default_factory=dict)  # for a slot, the column that says how many
-    left_out: dict[Column, str] = field(default_factory=dict)  # and why
-    may_leak: list[Column] = field(default_factory=list)
-    may_be_ids: bool = False
+    literal: frozenset[str] = frozenset()  # folded items that are names as they stand
+    blanks: frozenset[str] = frozenset()  # and those that stand for no unit
+    games: tuple[Column, ...] = ()  # the column, if any, that says how often a row's result came about
+    conditions: dict[Column, tuple[str, int | None]] = field(default_factory=dict)  # each one's name and seat
 
-    def used(self) -> list[Column]:
-        return [*self.sides.columns, *self.amounts.values(), *self.left_out, *self.outcome.columns]
+    @property
+    def columns(self) -> dict[Column, str]:
+        return self.first | self.second
 
-    def choice(self, columns: list[Column]) -> dict[str, Any]:
-        """The options that give this layout and no other."""
-        first, second = ([*side, *filter(None, map(self.amounts.get, side))] for side in self.sides.both)
-        numbers = {"numbers": "counts" if self.are_counts else "ids"} if first[0].kind == NUMBERS else {}
-        specs = {"first": spec_of(columns, first), "second": spec_of(columns, second), **numbers} if second else {}
-        return specs or {"signed": True}
+    @property
+    def used(self) -> set[Column]:
+        return {*self.columns, *self.amounts.values(), *self.games, *self.conditions, *self.outcome.columns}
 
-    def leaves_units_out(self, columns: list[Column]) -> bool:
-        used, marks = self.used(), set(self.sides.marks)
-        rest = [each for each in columns if each not in used and not is_bookkeeping(each.name)]
-        if self.are_counts or self.rank == LABELS:
-            return len(self.sides.columns) < 1.5 * sum(not marks & set(words(each.name)) for each in may_count(rest))
-        return self.rank == LONE and any(each.is_like(used[0]) and not says(each.name, "losing") for each in rest)
+    def only(self, columns: Collection[Column]) -> "Layout":
+        first, second = ({each: side[each] for each in side if each in columns} for side in (self.first, self.second))
+        return replace(self, first=first, second=second)
 
-    def sentences(self) -> list[str]:
-        first, second = (_extent(list(side)) for side in self.sides.both)
-        held = {LISTS: "A list in each cell", NAMES: "A unit's name in each cell", NUMBERS: "Units by their ids"}
-        what = "A count for each side and unit" if self.are_counts else held[next(iter(self.sides.first)).kind]
-        amounts = f"; how many is in {listing(list(self.amounts.values()))}" * bool(self.amounts)
-        where = f"{what}: the first side in {first}, the second in {second}{amounts}."
-        reasons = {why: [each for each, its in self.left_out.items() if its == why] for why in self.left_out.values()}
-        return [
-            where if second else f"One signed count for each unit, positive for the first side, in {first}.",
-            self.outcome.how,
-            *(f"Left out, as {why}: {listing(each, 20)}; --keep overrules that." for why, each in reasons.items()),
-        ]
+    def __str__(self) -> str:
+        first, second = (listing(side, 3) for side in (self.first, self.second))
+        held = {"counts": "A count for each side and unit", "ids": "Units by their ids", "names": "Units by name"}
+        amounts = f"; how many is in {listing(self.amounts.values(), 2)}" * bool(self.amounts)
+        where = f"{held[self.holds]}: the first side in {first}, the second in {second}{amounts}."
+        return where if second else f"One signed count for each unit, positive for the first side, in {first}."
 
 
-def _extent(side: list[Column]) -> str:
-    return f"{side[0]} to {side[-1]} ({len(side)} columns)" if len(set(map(str, side))) > 3 else listing(side)
-
-
-def layouts(sides: Sides, outcome: Outcome, numbers: str | None, kept: list[Column]) -> Iterator[Layout]:
-    """Columns of text name units. Columns of numbers name them or count them, and give a reading for each if open."""
-    evidence, meaning, amounts = Evidence(outcome.results), dict[Sides, str](), []
-    for family in _families(sides, outcome.named):
-        is_duel = set(outcome.named) == set(family.columns) or (len(sides.columns) == 2 and not outcome.columns)
-        if any(column.kind != NUMBERS for column in family.columns):
-            meaning[family] = "names"
-        elif all(says(name, "amounts") for name in family.columns.values()):
-            amounts.append(family)
-        else:
-            meaning[family] = numbers or ("ids" if is_duel else meaning_of_numbers(family, evidence))
-            amounts += [family] * sides.is_named
-    found = [_slots(each, outcome, amounts, its == "either") for each, its in meaning.items() if "counts" not in its]
-    lone = [column for each in found if each.rank == LONE for column in each.sides.columns]
-    found += [Layout(sides.only(lone), outcome, LONE)] * (len(lone) > 2)
-    held = {column: its for family, its in meaning.items() for column in family.columns}
-    if not sides.is_named or 2 * list(held.values()).count("names") < len(sides.columns):
-        taken = {column for column, name in sides.columns.items() if says(name, "not_fielded") and not sides.is_named}
-        taken |= {column for column, its in held.items() if its == "ids"}
-        taken |= {column for each in found for column in each.amounts.values()}
-        is_open = sides.is_guess or any(its == "either" and _rank(each) > LABELS for each, its in meaning.items())
-        for each in _counts(replace(sides.only(sides.columns.keys() - taken), is_guess=is_open), outcome, kept):
-            found.append(replace(each, may_be_ids="likely counts" in map(held.get, each.sides.columns)))
-    for each in found:
-        yield replace(each, rank=_beside_a_duel(each, lone[0], evidence)) if lone and each.rank > LONE else each
-
-
-def _beside_a_duel(layout: Layout, names: Column, evidence: Evidence) -> int:
-    """Numbers rank lower if they may be the two units' statistics: they explain nothing, or each name has its own."""
-    if layout.amounts or any(each.kind != NUMBERS for each in layout.sides.columns):
-        return layout.rank
-    first, second = map(evidence.sample, layout.sides.both)
-    if layout.outcome.named and evidence.is_idle(np.hstack([first, second])):
-        return LABELS
-    kinds = len(set(zip(names.codes[evidence.rows], map(bytes, first), strict=True)))
-    return LONE if first.all() and kinds <= len(names.texts) < len(first) / 3 else layout.rank
-
-
-def _families(sides: Sides, duel: tuple[Column, ...]) -> list[Sides]:
-    """Columns that belong together: `pick 1` with `pick 2`, names with the same names, and all other numbers."""
-    found: dict[str, list[Column]] = defaultdict(list)
-    stems = Counter(re.sub(r"\d+", "", fold(name)) for name in sides.columns.values())
-    for column, name in sides.columns.items():
-        roles = WORDS["roles"] if column.kind == NAMES else ()
-        stem = " ".join("#" if word.isdigit() or word in roles else word for word in words(name))
-        if column.kind == NUMBERS and len(sides.columns) > 2 and column not in duel:
-            is_series = "#" in stem and stems[re.sub(r"\d+", "", fold(name))] > 2
-            stem = f"#{stem}" if is_series or is_bookkeeping(stem) or says(stem, "amounts") else "#numbers"
-        elif sides.is_named or len(sides.columns) == 2:
-            stem = ""
-        elif "#" not in stem and not is_bookkeeping(stem):
-            like = (key for key, (one, *_) in found.items() if one.kind == column.kind == NAMES and one.is_like(column))
-            stem = next((key for key in like if "#" not in key), stem)
-        if sides.is_named or not says(name, "not_fielded"):
-            found[stem].append(column)
-    return [family for family in map(sides.only, found.values()) if family.first and family.second]
-
-
-def _rank(family: Sides) -> int:
-    column, name = next(iter(family.first.items()))
-    said = [word for word in words(name) if not word.isdigit() and word not in family.marks]
-    stem = [word for word in said if word not in ("id", "name") and (word, column.kind) != ("player", LISTS)]
-    if is_bookkeeping(" ".join(stem)) or said == ["name"] or {"notes", "note", "comment", "comments"} & {*family.marks}:
-        return LABELS
-    return PLAIN if len(family.first) > 1 or column.kind == LISTS else LONE
-
-
-def _slots(family: Sides, outcome: Outcome, amounts: list[Sides], is_open: bool) -> Layout:
-    """A list, a unit's name or its id in each cell, perhaps with a column beside each that says how many."""
-    layout = Layout(replace(family, is_guess=family.is_guess or is_open), outcome, _rank(family))
-    for each in amounts if next(iter(family.first)).kind != LISTS and layout.rank > LABELS else ():
-        if each is not family and (len(each.first), len(each.second)) == (len(family.first), len(family.second)):
-            layout.amounts, layout.rank = dict(zip(family.columns, each.columns, strict=True)), PLAIN
-    return replace(layout, rank=min(layout.rank, FEW)) if is_open else layout
-
-
-def _counts(sides: Sides, outcome: Outcome, kept: list[Column]) -> Iterator[Layout]:
-    """A column for each unit and side, or a signed one for each unit, less those that are not what they seem."""
-    units: dict[str, list[Column]] = defaultdict(list)
-    for column, name in sides.columns.items():
-        if sides.is_named or column in kept or not is_bookkeeping(name):
-            units[fold(name)].append(column)
-    # A faulty column is kept if its twin is sound, to have its faults named.
-    units = {unit: pair for unit, pair in units.items() if any(each.kind == NUMBERS for each in pair)}
-    reasons = not_units(units, sides, Evidence(outcome.results))
-    suspects = {each: why for unit, why in reasons.items() for each in units[unit] if set(kept).isdisjoint(units[unit])}
-    left_out = {each: why for each, why in suspects.items() if why}
-    used = sides.only([each for pair in units.values() for each in pair if each not in left_out])
-    if used.first and bool(used.second) == bool(sides.second):
-        number = len(set(map(fold, used.columns.values())))
-        have_zeros = np.mean([bool({"0", ""} & set(each.labels)) for each in used.columns]) >= 0.5
-        rank = LABELS if number == 1 else PLAIN if number > max(2, len(left_out)) and have_zeros else FEW
-        is_unmarked = len(used.columns) == 2 and not used.is_named and all(a.name == b for a, b in used.columns.items())
-        is_guess = used.is_guess or (is_unmarked and bool(used.second)) or (number == 1 and bool(left_out))
-        used, doubts = replace(used, is_guess=is_guess), [each for each in suspects if each not in left_out]
-        yield Layout(used, outcome, rank, are_counts=True, left_out=left_out, may_leak=doubts)
-
-
-class Armies(NamedTuple):
+class Played(NamedTuple):
     units: list[str]
-    counts: np.ndarray  # by side, match and unit
+    counts: np.ndarray  # by side, row and unit
+    results: np.ndarray
+    conditions: dict[str, np.ndarray]
     faults: list[tuple[Column, np.ndarray, str]]  # the rows in which a column does not hold what it should
     notes: list[str]
+    tallies: np.ndarray | None = None  # wins, losses and draws, where a row holds several matches
+
+    def hashes(self) -> np.ndarray:
+        """A number for each row that its repeats share, seen from either side."""
+        weights = np.random.default_rng(0).random(len(self.units))
+        first, second = np.einsum("srj,j->sr", self.counts, weights, dtype=float)
+        lead = np.nan_to_num(np.sign(first - second) * (self.results - 0.5)).round(6)
+        return first + second + np.pi * np.abs(first - second) + lead
 
 
-def _empty(units: list[str], sides: Sides) -> Armies:
-    matches = len(next(iter(sides.first)).codes)
-    if len(units) > MAX_UNITS or len(units) * matches > MAX_MATCHES_TIMES_UNITS:
-        raise InputError(
-            f"there are {matches:,} matches of {len(units):,} units; the limits are {MAX_UNITS:,} units and "
-            f"{MAX_MATCHES_TIMES_UNITS:,} for matches times units, so use a part of the table"
+def is_repeated_by(key: Column, found: Played) -> bool:
+    """Whether the rows that share a value of `key` are one match."""
+    if len(key.texts) == len(key.rows):
+        return False
+    rows = pd.Series(found.hashes()).groupby(key.codes)
+    return bool((rows.nunique() == 1)[rows.size() > 1].mean() >= 0.9)
+
+
+def played(layout: Layout) -> Played:
+    """What each row of the table says."""
+    found = _counted(layout) if layout.holds == "counts" else _listed(layout)
+    for name, term in _terms(layout, found):
+        found.conditions[name] = found.conditions.get(name, 0) + term
+    unread = np.isnan(found.results)
+    for column in layout.outcome.columns[:: -1 if layout.outcome.kind in ("higher", "lower", "tallies") else 3]:
+        is_culprit = (column is layout.outcome.columns[0]) | ~(column.numbers >= 0)
+        found.faults.append((column, unread & is_culprit, "a result that tells who won"))
+    if layout.outcome.kind == "tallies":
+        return found._replace(tallies=layout.outcome.tallies())
+    for column in layout.games:
+        found = found._replace(
+            tallies=(found.results[:, None] == [1, 0, 0.5]) * _count(column, found).round()[column.codes, None]
         )
-    return Armies(units, np.zeros((2, matches, len(units)), np.float32), [], [])
+    return found
 
 
-def _count(column: Column, armies: Armies, signed: bool = False) -> np.ndarray:
+def _empty(units: list[str], layout: Layout) -> Played:
+    rows = len(next(iter(layout.first)).rows)
+    check_size(rows, len(units))
+    return Played(units, np.zeros((2, rows, len(units)), np.float32), layout.outcome.results(rows), {}, [], [])
+
+
+def check_size(matches: float, units: int) -> None:
+    if units > MAX_UNITS or matches > 5_000_000 or units * matches > MAX_MATCHES_TIMES_UNITS:
+        limits = f"{MAX_UNITS:,} units, 5,000,000 matches and {MAX_MATCHES_TIMES_UNITS:,} for matches times units"
+        raise InputError(f"{matches:,.0f} matches of {units:,} units are past the limits of {limits}: use a part")
+
+
+def _blocks(found: Played) -> list[slice]:
+    """Rows few enough to stay in the processor's cache."""
+    return [slice(start, start + 2000) for start in range(0, len(found.results), 2000)]
+
+
+def _count(column: Column, found: Played, signed: bool = False) -> np.ndarray:
+    """The number in each of the column's different cells. What is no count is noted as a fault."""
     sound = (np.abs(column.values) <= MAX_COUNT) & (signed | (column.values >= 0))
     if (wrong := ~sound & [text not in NOTHING for text in column.texts]).any():
-        armies.faults.append((column, column.where(wrong), "a count" if signed else "a count from 0 up"))
-    return np.where(sound, column.values, 0).astype(np.float32)[column.codes]
+        found.faults.append((column, column.where(wrong), "a number" if signed else "a count from 0 up"))
+    return np.where(sound, column.values, 0).astype(np.float32)
 
 
-def counted(sides: Sides) -> Armies:
+def _counted(layout: Layout) -> Played:
     """A column for each unit and side, or a signed one for each unit."""
-    columns, seen, names = sides.columns, dict[tuple[bool, str], Column](), dict[str, str]()
-    units = {column: names.setdefault(fold(name), name) for column, name in columns.items()}
-    armies = _empty(list(names.values()), sides)
+    seen, names = dict[tuple[int, int], Column](), dict[str, str]()
+    units = {column: names.setdefault(fold(name), name) for column, name in layout.columns.items()}
+    found = _empty(list(names.values()), layout)
+    parts = []
     for column, unit in units.items():
-        if (twin := seen.setdefault((seat := column in sides.second, unit), column)) is not column:
+        seat, at = int(column in layout.second), found.units.index(unit)
+        if (twin := seen.setdefault((seat, at), column)) is not column:
             both = f"columns {twin.position} and {column.position} are both {column}"
             raise InputError(f"{both}: rename one, or give --ignore {column.position}")
-        values, at = _count(column, armies, signed=not sides.second), armies.units.index(unit)
-        armies.counts[int(seat), :, at] = np.maximum(values, 0)
-        if not sides.second:
-            armies.counts[1, :, at] = np.maximum(-values, 0)
-    if blanks := {each: each.rows[each.where(not text for text in each.texts)] for each in columns if "" in each.texts}:
-        (column, rows), total = next(iter(blanks.items())), sum(map(len, blanks.values()))
-        armies.notes.append(f"Blank counts are read as 0 ({total:,} in all), as in row {rows[0]}, column {column}.")
-    if broken := [each for each in columns if (each.values[np.isfinite(each.values)] % 1).any()]:
-        armies.notes.append(f"Counts that are not whole are kept as they are, in {listing(broken)}.")
-    if sides.second and (lone := [unit for seat, unit in seen if (not seat, unit) not in seen]):
-        armies.notes.append(f"Only one side has a column for {listing(lone)}.")
-    return armies
+        values = _count(column, found, signed=not layout.second)
+        parts.append((seat, at, values.clip(0), column.codes))
+        parts += [(1, at, (-values).clip(0), column.codes)] * (not layout.second)
+    for rows, (seat, at, values, codes) in product(_blocks(found), parts):
+        found.counts[seat, rows, at] = values[codes[rows]]
+    for column in [each for each in units if "" in each.texts][:1]:
+        row = column.rows[column.where(not text for text in column.texts)][0]
+        found.notes.append(f"Blank counts are read as 0, as in row {row}, column {column}.")
+    if layout.second and (lone := [found.units[at] for seat, at in seen if (1 - seat, at) not in seen]):
+        found.notes.append(f"Only one side has a column for {listing(lone)}.")
+    return found
 
 
-def listed(sides: Sides, amounts: dict[Column, Column]) -> Armies:
-    """Cells that each hold a list, a name or an id. `amounts` has the column, if any, that says how many of it."""
-    cells = {column: _items(column, sides) for column in sides.columns}
-    spellings = dict.fromkeys(unit for column in cells.values() for cell in column for unit, _ in cell or ())
-    names = {fold(name): name for name in reversed(spellings)}  # case does not matter, and a plural joins its singular
-    stems = {key: one for key in names for one in map(key.removesuffix, ("s", "es", ".")) if key != one in names}
-    places = {key: at for at, key in enumerate(sorted(names.keys() - stems.keys()))}
-    armies = _empty([names[key] for key in places], sides)
-    for key in sorted(stems, key=len):
-        places[key] = places[stems[key]]
-    unit = {spelling: places[fold(spelling)] for spelling in spellings}
-    for column, found in cells.items():
-        entries = ((at, unit[name], count) for at, cell in enumerate(found) for name, count in cell or ())
-        each = np.fromiter(entries, [("cell", "i4"), ("unit", "i4"), ("count", "f4")])
-        by_cell = csr_array((each["count"], (each["cell"], each["unit"])), (len(found), len(armies.units)))
-        times = _count(amounts[column], armies)[:, None] if column in amounts else np.float32(1)
-        armies.counts[int(column in sides.second)] += (by_cell[column.codes] * times).toarray()
-        expected = "a unit's id" if column.kind == NUMBERS else "a unit, or a list such as '3x Marine, 2 Tank'"
-        armies.faults.append((column, column.where(cell is None for cell in found), expected))
-    if stems:
-        armies.notes.append(f"Read as one unit: {listing([f'{names[key]} and {names[stems[key]]}' for key in stems])}.")
-    for name in [name for name in armies.units if re.search(r"\D \d+$", name)][:1]:
-        armies.notes.append(f"A number at the end is part of the name, as in {name!r}; a count needs an x before it.")
-    return armies
+@lru_cache(maxsize=64)
+def items_of(column: Column, separator: str | None) -> tuple[list[str], csr_array]:
+    """The different items in a column's cells, and how often each different cell holds each."""
+    texts, places = column.labels if column.is_numeric else column.texts, defaultdict[str, int](count().__next__)
+    sizes = list[int]()
+
+    def items(text: str) -> list[str]:
+        sizes.append(len(found := split_list(text, separator)))
+        return found
+
+    held = np.fromiter(map(places.__getitem__, chain.from_iterable(map(items, texts))), np.int32)
+    ends = np.cumsum([0, *sizes], dtype=np.int32)
+    return [item.strip() for item in places], csr_array((np.ones(len(held), np.int8), held, ends))
 
 
-def _items(column: Column, sides: Sides) -> list[list[Item] | None]:
-    if column.kind == NUMBERS:  # an empty slot may be written as -1, or as 0 unless the first slot has that too
-        empty = (*NOTHING, "none", "-1", "" if "0" in next(iter(sides.first)).pool else "0")
-        return [[] if each in empty else [(each, 1.0)] if each.isdigit() else None for each in column.labels]
-    is_slot = column.kind == NAMES and len(sides.first) > 1  # then a cell holds one name, whatever is in that name
-    return [[] if text == "0" else checked([(text, 1.0)]) if is_slot else read_list(text) for text in column.texts]
+def lists_of(layout: Layout, most: int) -> Iterator[list[list[str]]]:
+    """The items of each side, in the first rows."""
+    for row in range(min(most, len(next(iter(layout.first)).rows))):
+        cells = ([each.texts[each.codes[row]] for each in side] for side in (layout.first, layout.second))
+        items = ([item.strip() for cell in side for item in split_list(cell, layout.separator)] for side in cells)
+        yield [[item for item in side if item not in NOTHING] for side in items]
+
+
+def _listed(layout: Layout) -> Played:
+    """Cells that each hold a list, a name or an id."""
+
+    def unit_in(item: str) -> tuple[str, float]:
+        if item in NOTHING or (fold(item) in layout.blanks and fold(item) not in layout.literal):
+            return "", 0
+        if layout.holds == "ids" or fold(item) in layout.literal:
+            return (item, 1) if item.isdigit() or layout.holds == "names" else ("", np.nan)
+        name, number, _ = read_item(re.sub(r" (?=\d+$)", " x", item) if layout.ends_in_count else item)
+        name, number = ("", 0) if fold(name) in layout.blanks - layout.literal else (name, number)
+        return (name, number) if 0 <= number <= MAX_COUNT and not (name and _NO_NAME.fullmatch(name)) else ("", np.nan)
+
+    cells = {column: items_of(column, layout.separator) for column in layout.columns}
+    meant = {item: unit_in(item) for items, _ in cells.values() for item in items}
+    names = dict(sorted({fold(name): name for name, _ in reversed(meant.values()) if name}.items()))
+    found, places = _empty(list(names.values()), layout), {key: at for at, key in enumerate(names)}
+    for column, (items, held) in cells.items():
+        counts = np.array([meant[item][1] for item in items], np.float32)
+        units = np.array([places.get(fold(meant[item][0]), 0) for item in items], np.int32)
+        expected = "a unit's id" if layout.holds == "ids" else "a unit, or a list such as '3x Marine, 2 Tank'"
+        found.faults.append((column, column.where(held @ np.isnan(counts) > 0), expected))
+        times = np.ones(len(column.rows), np.float32)
+        if amount := layout.amounts.get(column):  # a name with no number beside it counts once
+            times = (_count(amount, found) + [not text for text in amount.texts])[amount.codes]
+        worth = csr_array((np.nan_to_num(counts), (range(len(items)), units)), (len(items), max(len(names), 1)))
+        for rows in _blocks(found) if names else ():
+            found.counts[int(column in layout.second), rows] += (held[column.codes[rows]] @ worth).toarray() * times[
+                rows, None
+            ]
+    # `Tanks` joins `Tank` only if it always has a count above 1, and no list holds both.
+    for key in sorted(names.keys() - layout.literal, key=len, reverse=True):
+        for one in {key.removesuffix("s"), key.removesuffix("es"), re.sub("ies$", "y", key)} - {key} & names.keys():
+            many, single = found.counts[..., places[key]], found.counts[..., places[one]]
+            if key in places and not (many * single).any() and (many[many > 0] > 1).all():
+                single += many
+                found.notes.append(f"{names[key]} and {names[one]} are read as one unit; --keep parts them.")
+                del places[key]
+                break
+    if len(places) == len(names):
+        return found
+    return found._replace(units=[names[key] for key in places], counts=found.counts[..., list(places.values())])
+
+
+def _terms(layout: Layout, found: Played) -> Iterator[tuple[str, np.ndarray]]:
+    """Each condition as a number in the first side's favour; one of text, as a number for each value but one."""
+    bases: dict[str, str] = {}
+    for column, (name, seat) in layout.conditions.items():
+        sign, labels = -1.0 if seat else 1.0, np.array(column.labels)[column.codes]
+        if column.is_numeric:
+            yield name, sign * _count(column, found, signed=True)[column.codes]
+        elif seat is None and {*layout.marks} <= {*column.labels}:  # it names the side that has it
+            yield name, 1.0 * (labels == layout.marks[0]) - (labels == layout.marks[1])
+        elif len(spelt := dict(zip(column.labels, column.texts, strict=True))) > 50:
+            raise InputError(f"--conditions: {column} has over 50 different values: group them")
+        else:
+            base = bases.setdefault(name, min(spelt.keys() & {"", "no", "none"} or pd.Series(labels).mode()))
+            yield from ((f"{name}: {spelt[each]}", sign * (labels == each)) for each in spelt if each != base)
+
+
+def side_by_side(table: Table, match: Column, side: Column | None) -> Table:
+    """A table with a row for each side, player or unit, as one with a row for each match.
+
+    `hero` becomes `home.hero.1`, `home.hero.2` and so on. Without `side`, a match has two rows.
+    """
+    rows = pd.DataFrame({"match": match.keys, "side": side.keys if side else np.arange(len(match.rows))})
+    by_match, marks = rows.groupby("match")["side"], ["first", "second"]
+    is_whole = (by_match.transform("nunique") == 2).to_numpy() & match.where(map(bool, match.texts))
+    if 2 * is_whole.sum() <= len(rows):
+        raise InputError(f"most values of {match} have not two sides: name the column of the sides with --side")
+    rows["seat"] = rows["side"] != by_match.transform("first")
+    is_result = side and (side.says("wins", "results") or says(" ".join(side.texts[:9]), "wins"))
+    if side and not is_result and len(names := pd.unique(np.array(side.labels)[side.codes[is_whole]])) == 2:
+        is_flag = words(side.name)[:1] == ["is"] or side.texts[0].lower() in ("true", "false")  # as is `is_radiant`
+        rows["seat"] = side.where(label == (min(names) if is_flag else names[1]) for label in side.labels)
+        marks = ["".join(words(side.name)).removeprefix("is"), "other"] if is_flag else list(names)
+    rows = rows[is_whole].assign(match=lambda rows: pd.factorize(rows["match"])[0])
+    place = rows.groupby(["match", "seat"]).cumcount()
+    places = np.full((2, place.max() + 1, rows["match"].max() + 1), -1)
+    places[rows["seat"].astype(int), place, rows["match"]] = rows.index
+    numbers, parts = match.rows[places], list[list[Column]]([[], [], []])
+    for column in table.columns:
+        keys = column.keys[np.where(places < 0, places[:, :1], places)]
+        if (keys == keys[0, 0]).all() and (keys.any() or not column.is_numeric):  # the same for the whole match
+            parts[2].append(column.take(places[0, 0], numbers[0, 0]))
+        elif column is not side or marks[0] == "first":
+            is_slot = bool((keys != keys[:, :1]).any(axis=1).mean() > 0.05)
+            for seat, at in np.ndindex(2, places.shape[1] if is_slot else 1):
+                cells, name = column.take(places[seat, at], numbers[seat, at]), column.name + f".{at + 1}" * is_slot
+                heading = f"{marks[seat]}.{column.heading}"
+                parts[seat].append(replace(cells, name=f"{marks[seat]}.{name}", heading=heading, is_slot=is_slot))
+    faults = dict.fromkeys(match.rows[~is_whole].tolist(), f"column {match}: its match has not two sides")
+    return table._replace(columns=list(chain(*parts)), faults=faults)
