@@ -130,7 +130,10 @@ class State(GameState):
         self._enter(scenario, battles, positions, check_integer("quiet", quiet, 0, PATIENCE), 0)
         if quiet == PATIENCE or not positions["hp"][0].any(axis=1).all():
             self._memory[ENDING] = 2 + final_value(battles[0], positions[0])
-        self._ledger.generator = None if random is None else Luck(random.bit_generator)
+        if hasattr(random, "ledger"):  # another state's, as in `dataclasses.replace`, whose budget this one shares
+            self._ledger = random.ledger  # type: ignore[union-attr]
+        elif random is not None:
+            self._ledger.generator = Luck(random.bit_generator)
         self._teams = teams
 
     @classmethod

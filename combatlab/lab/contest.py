@@ -44,11 +44,12 @@ class PlayerError(InputError):
         return type(self), self.args, {"__cause__": cause}
 
 
-class Forfeit(Exception):
+class Forfeit(InputError):
     """The player in `slot` has lost the game by a fault."""
 
     def __init__(self, slot: int, fault: str) -> None:
         self.slot, self.fault = slot, fault.encode(errors="replace").decode().replace("\0", "")
+        super().__init__(self.fault)
 
 
 class Watch(ctypes.Structure):

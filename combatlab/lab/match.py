@@ -244,8 +244,14 @@ def _play(tallies: Sequence[_Tally], workers: Workers) -> None:
     waiting = collections.deque((number, games) for number, tally in enumerate(tallies) for games in tally.missing())
     total, busy, save_at = sum(len(games) for _, games in waiting), 0, time.monotonic() + _SAVING
     unsaved: set[_Tally] = set()
+
+    def save() -> None:
+        for tally in list(unsaved):
+            tally.save()
+            unsaved.remove(tally)
+
     with contextlib.ExitStack() as stack:
-        stack.callback(lambda: [tally.save() for tally in unsaved])
+        stack.callback(save)
         crew = _hire([tally.lineup for tally in tallies], workers, total, stack)
         progress = stack.enter_context(progress_line("playing", total)) if total > 1 else None
         while waiting or busy:
@@ -269,8 +275,7 @@ def _play(tallies: Sequence[_Tally], workers: Workers) -> None:
             if errors:
                 raise errors[0]
             if (now := time.monotonic()) > save_at:
-                while unsaved:
-                    unsaved.pop().save()
+                save()
                 save_at = time.monotonic() + max(_SAVING, 20 * (time.monotonic() - now))
 
 

@@ -41,10 +41,16 @@ class Ratings(pd.DataFrame):  # type: ignore[misc]
         return tables.grid(percents, "player", "opponent", ".0f").loc[self.index, list(self.index)]
 
     def draw(self, ax: "Axes | None" = None) -> "Axes":
-        """Plot the ratings with their intervals."""
+        """Plot the ratings with their intervals, best at the top."""
         import matplotlib.pyplot as plt
 
-        return plot_ratings(self, ax or plt.subplots(figsize=(6, 1.2 + 0.3 * len(self)))[1])
+        ax = ax or plt.subplots(figsize=(6, 1.2 + 0.3 * len(self)))[1]
+        lengths = [self["rating"] - self["low"], self["high"] - self["rating"]]
+        ax.errorbar(self["rating"], range(len(self)), xerr=lengths, fmt="o", capsize=2)
+        ax.set_yticks(range(len(self)), [str(name) for name in self.index], parse_math=False)
+        ax.set(xlabel="Elo rating", ylabel="player", ylim=(len(self) - 0.5, -0.5))
+        ax.grid(visible=True)
+        return ax
 
 
 def rate(games: pd.DataFrame) -> Ratings:
@@ -138,13 +144,3 @@ def _strengths(won: Numbers, strengths: Numbers) -> Numbers:
         if longest.max() < 1e-6:
             break
     return strengths
-
-
-def plot_ratings(table: pd.DataFrame, ax: "Axes") -> "Axes":
-    """Draw a table of ratings, best at the top."""
-    lengths = [table["rating"] - table["low"], table["high"] - table["rating"]]
-    ax.errorbar(table["rating"], range(len(table)), xerr=lengths, fmt="o", capsize=2)
-    ax.set_yticks(range(len(table)), [str(name) for name in table.index], parse_math=False)
-    ax.set(xlabel="Elo rating", ylabel="player", ylim=(len(table) - 0.5, -0.5))
-    ax.grid(visible=True)
-    return ax

@@ -56,6 +56,8 @@ def test_a_state_is_a_value():
     assert len({state, state.swapped(), new_game(3, defence="small"), pickle.loads(pickle.dumps(state))}) == 1
     assert len({state, after, after.swapped(), new_game(3, defence="high")}) == 4
     assert State(after.own, after.enemies, np.random.default_rng(0)).own == after.own
+    dataclasses.replace(state, quiet=1).step([0, 0, 0], [0, 0, 0])
+    assert state.spent == 4
     assert "<svg" in after._repr_html_()
     with pytest.raises(AttributeError):
         state.own = ()

@@ -5,7 +5,7 @@ Each kind of player has a kernel of its own, which is compiled when a game first
 
 import mmap
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +42,7 @@ class Player(NamedTuple):
     calls: int = PAPER_CALLS  # forward-model calls for each decision of a search
     opponent_model: str = "weakest"
     search: str = "paper"
-    mended: Sequence[str] = ()  # faults of the author's search and script
+    mended: tuple[str, ...] = ()  # faults of the author's search and script
     strict: bool = False  # never to pass its calls
 
     def record(self) -> tuple[Any, ...]:
@@ -50,6 +50,12 @@ class Player(NamedTuple):
         mended = sum(FAULTS[fault] for fault in set(self.mended))
         weights = HEURISTICS.get(self.name, HEURISTICS["balanced"])
         return kind, self.calls, self.strict, OPPONENT_MODELS.index(self.opponent_model), mended, weights, 0
+
+
+@lru_cache(256)
+def _seats(*players: Player) -> Any:
+    """Their records as bytes, which are quicker to copy."""
+    return np.array([player.record() for player in players], seat.SEAT).view(np.uint8)
 
 
 class Outcome(NamedTuple):
@@ -71,7 +77,7 @@ class Table:
 
     def play(self, rules: Rules, pieces: Sequence[Piece] | Placed, players: Sequence[Player], seed: int) -> Outcome:
         states, setups = set_up(rules, pieces)
-        seats = np.array([player.record() for player in players], seat.SEAT)
+        seats = _seats(*players).copy().view(seat.SEAT)
         rng, kinds, actions = np.array([seed], np.uint64), seats["kind"].tolist(), 0
         outcomes, to_move = states["outcome"], states["player"]
         self._used[0] = 0
@@ -89,7 +95,7 @@ class Table:
 
         `again` says that this table's last decision led to this position, so that a search can go on with its work.
         """
-        seats = np.array([player.record()] * 2, seat.SEAT)
+        seats = _seats(player, player).copy().view(seat.SEAT)
         if not (again and self._planned):
             log, rng = np.empty((LONGEST_TURN, len(seat.LOGGED)), np.int64), np.array([seed], np.uint64)
             self._used[0] *= again
