@@ -1,6 +1,7 @@
 """The committed notebooks and figures. nbval reruns the notebooks; these tests cover what it cannot see."""
 
 import gzip
+import json
 import re
 import shutil
 import subprocess
@@ -14,11 +15,13 @@ import pytest
 
 from combatlab.command.catalogue import TOUR, all_notebooks, find_notebooks
 from combatlab.command.cli import main
-from combatlab.lab.claims import VERDICTS, claims_table
-from combatlab.lab.files import CHECKOUT
-from combatlab.lab.records import read_records
 from combatlab.command.papers import PAPERS, Results
 from combatlab.command.verify import compare_tables, replay_sample
+from combatlab.lab.claims import VERDICTS, claims_table
+from combatlab.lab.files import CHECKOUT
+from combatlab.lab.jobs import Job
+from combatlab.lab.parameters import COMMON
+from combatlab.lab.records import read_records
 
 FIGURES = CHECKOUT / "figures"
 each_notebook = pytest.mark.parametrize("notebook", all_notebooks(), ids=lambda notebook: notebook.name)
@@ -30,23 +33,28 @@ def test_a_notebook_is_committed_executed_with_its_default_parameters(notebook):
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     assert not any(output.get("name") == "stderr" or "ename" in output for cell in cells for output in cell.outputs)
 
-    (parameters,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))
-    values = {}
-    exec(parameters.source, {}, values)
-    assert set(values) == set(notebook.settings.model_fields) == set(papermill.inspect_notebook(notebook.path))
-    assert notebook.settings.parse(values) == notebook.settings.parse({})
-    assert (notebook.settings.notebook, notebook.settings.paper) == (notebook.name, notebook.paper)
+    assert set(COMMON) <= set(notebook.defaults) == set(papermill.inspect_notebook(notebook.path))
+    assert {name: notebook.defaults[name] for name in COMMON} == COMMON
+    assert f'"{notebook.name}"' in "".join(notebook.code)
+    assert max(len(cell.splitlines()) for cell in notebook.code) <= 30
 
 
 @each_notebook
 def test_published_games_are_what_the_code_plays_today(notebook):
-    assert list(replay_sample(FIGURES, notebook, 3, np.random.default_rng(0))) == []
+    assert set(replay_sample(FIGURES, notebook, 3, seed=0)) <= {""}
+
+
+def test_all_published_games_are_of_todays_versions():
+    for file in FIGURES.glob("*/data/*.csv.gz"):
+        with gzip.open(file) as lines:
+            job = Job.from_description(file.name, json.loads(lines.readline()[1:])["job"])
+        assert file.name.endswith(f"{job.key[-12:]}.csv.gz")
 
 
 @pytest.mark.parametrize("folder", sorted(FIGURES.iterdir()), ids=lambda folder: folder.name)
 def test_a_papers_folder_holds_what_its_notebooks_made(folder):
     records = read_records(folder)
-    saving = [notebook.name for notebook in find_notebooks([folder.name]) if notebook.name != "00_tour"]
+    saving = [notebook.name for notebook in find_notebooks([folder.name])]
     assert [record.notebook for record in records] == saving
     assert {record.settings["scale"] for record in records} == {"standard"}
     made = {name for record in records for name in (*record.files, f"runs/{record.notebook}.json", "claims.csv")}
@@ -65,6 +73,12 @@ def test_a_paper_has_its_conclusions_with_the_headline_first(paper):
     assert 3 <= len(listed) <= 6
 
 
+def test_no_published_interval_is_infinite():
+    for file in [*FIGURES.glob("*/numbers/*.csv"), *FIGURES.glob("*/claims.csv")]:
+        rows = pd.read_csv(file).rename(columns={"ours": "value"})[["low", "value", "high"]].dropna().astype(float)
+        assert np.isfinite(rows).all(axis=None) and (rows["low"] <= rows["high"]).all(), file
+
+
 def test_every_table_of_estimates_has_its_tidy_twin():
     worded = [file for file in FIGURES.glob("*/*_*.csv") if re.search(r"\d%? \(\S+ to \S+\)", file.read_text())]
     assert worded
@@ -79,7 +93,7 @@ def test_a_notebooks_cells_are_fit_to_read(notebook):
     outputs = [output for cell in nbformat.read(notebook.path, 4).cells for output in cell.get("outputs", [])]
     tables = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
     assert re.findall(r"<td>(NaN|nan|-?\d+\.\d{3}000)</td>", tables) == []
-    assert notebook.paper == TOUR or "<th>this run</th>" in tables or not notebook.settings.scales
+    assert notebook.paper == TOUR or "<th>this run</th>" in tables or "quick" not in str(notebook.defaults)
 
 
 def test_verification_notices_altered_games_and_tables(tmp_path):
@@ -94,7 +108,7 @@ def test_verification_notices_altered_games_and_tables(tmp_path):
     for file in folder.glob("data/lp_lp_*"):
         file.write_bytes(gzip.compress(re.sub(rb"(?m)^(\d+),[\d.]+,", rb"\1,7,", gzip.decompress(file.read_bytes()))))
     assert len(list(compare_tables(tmp_path, FIGURES, notebook))) == 2
-    assert len(list(replay_sample(tmp_path, notebook, 100, np.random.default_rng(0)))) == 2
+    assert sum(map(bool, replay_sample(tmp_path, notebook, 100, seed=0))) == 2
 
 
 def test_plain_papermill_plays_into_the_current_folder(tmp_path, monkeypatch):

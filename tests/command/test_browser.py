@@ -3,11 +3,12 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from combatlab.command.catalogue import all_notebooks
+from combatlab.command.pages import write_page
 from combatlab.command.papers import PAPERS
-from combatlab.command.report import note_run, write_index, write_page
+from combatlab.command.report import note_run, write_index
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.viewer import Viewer, element
 
@@ -44,12 +45,31 @@ def report(tmp_path_factory):
     return out
 
 
-def test_the_front_page_answers_each_question_in_a_few_screens(report, phone):
+def test_the_front_page_answers_each_question_on_its_first_screen_and_leads_to_the_games(report, phone):
     phone.goto((report / "index.html").as_uri())
-    assert phone.locator(".answer h2").all_inner_texts() == [paper.question for paper in PAPERS.values()]
-    assert phone.locator(".answer .verdict").count() == phone.locator(".answer img").count() == len(PAPERS)
+    assert phone.locator(".answers td:nth-child(2)").all_inner_texts() == [p["question"] for p in PAPERS.values()]
+    assert phone.locator(".answers .verdict").count() == phone.locator(".details img").count() == len(PAPERS)
     phone.set_viewport_size({"width": 1300, "height": 900})
-    assert phone.evaluate("document.body.scrollHeight") < 5 * 900
+    assert phone.locator(".watch").bounding_box()["y"] < 900
+    phone.locator(".watch a").last.click()
+    expect(phone.locator(".combatlab-viewer").first).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_a_link_to_a_figure_or_table_has_a_place_to_land(report, phone, paper):
+    phone.goto((report / f"{paper}.html").as_uri())
+    links = phone.evaluate("[...document.querySelectorAll('li a')].map(a => a.getAttribute('href').split('#'))")
+    places = [link for link in links if len(link) == 2]
+    assert places and [link for link in places if f'id="{link[1]}"' not in (report / link[0]).read_text()] == []
+
+
+def test_a_wide_table_keeps_its_row_labels_in_view(report, phone):
+    phone.goto((report / "notebooks/11_abstract_combat_tournament.html").as_uri())
+    lefts = phone.evaluate("""[...document.querySelectorAll('table')].filter(t => t.scrollWidth > 500).map(t => {
+        t.scrollLeft = 999;
+        return t.querySelector('tbody th:last-of-type')?.getBoundingClientRect().left ?? 0;
+    })""")
+    assert lefts and min(lefts) >= 0
 
 
 def test_every_page_fits_a_phone_and_its_links_lead_somewhere(report, phone):
@@ -59,7 +79,7 @@ def test_every_page_fits_a_phone_and_its_links_lead_somewhere(report, phone):
         assert phone.title().startswith(phone.inner_text("h1")) or file.parent == report
         links = phone.evaluate("[...document.links].filter(a => a.protocol == 'file:').map(a => decodeURI(a.pathname))")
         assert [link for link in links if not (report / link).exists()] == [], file.name
-        shrunk = "[...document.querySelectorAll('.output_png img')].filter(i => i.getBoundingClientRect().width < 0.75 * i.naturalWidth).length"  # noqa: E501
+        shrunk = "[...document.querySelectorAll('.output_png img, .details img')].filter(i => i.getBoundingClientRect().width < 0.75 * i.naturalWidth).length"  # noqa: E501
         assert phone.evaluate(shrunk) == 0, file.name
 
 
