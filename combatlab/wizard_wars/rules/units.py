@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from combatlab.lab.checked import checked, one_of, whole
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.jit import kernel
-from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, WIDTH
+from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, WIDTH, wide
 
 FACTIONS = ("dwarf", "elf", "orc")
 ROLES = ("melee", "ranged", "support", "elite")
@@ -248,14 +248,14 @@ def _place(kinds: Any, counts: Any, shuffles: Any, by_square: bool, pieces: Plac
     size, depth = 0, SHUFFLES[0] // 2
     for player in range(2):
         free, first = shuffles[depth * player : depth * player + depth], size
-        _take(free[0], np.int64(WIDTH // 2))
+        _take(free[0], wide(WIDTH // 2))
         pieces[size, 1], pieces[size, 2], size = 0, WIDTH // 2, size + 1  # the king is the first type
         for spread in range(2):
             for kind in range(1, len(kinds)):
                 for _ in range(counts[player, kind] - _count(pieces[first:size], kind)):
                     for step in range(2 * depth if spread else 1):
                         row = kinds[kind, -1] + (step + 1) // 2 * (1 - 2 * (step & 1))
-                        x = _take(free[row], np.int64(WIDTH)) if 0 <= row < depth else -1
+                        x = _take(free[row], wide(WIDTH)) if 0 <= row < depth else -1
                         if x >= 0:
                             pieces[size, 1], pieces[size, 2], size = kind, row * WIDTH + x, size + 1
                             break
