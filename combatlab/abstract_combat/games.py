@@ -1,6 +1,7 @@
-"""Playing games between two players."""
+"""Seeded batches of games between built-in players, as jobs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,14 +9,37 @@ import numpy as np
 import pandas as pd
 
 from combatlab.abstract_combat.players.roster import complete_for, mind_for, restored, stored
+from combatlab.abstract_combat.players.search import COUNTS, PENALTIES, SCHEDULES
 from combatlab.abstract_combat.players.turns import NO_BUDGET, Player, TakesTurns, Turn
-from combatlab.abstract_combat.rules.combat import PATIENCE, TENTHS, Position, advance, int64, new_position
-from combatlab.abstract_combat.rules.scenario import Scenario, Team
+from combatlab.abstract_combat.rules.combat import (
+    AIMS,
+    DEFENCE_LEVELS,
+    DEFEND_RULES,
+    PATIENCE,
+    STALEMATES,
+    TENTHS,
+    Position,
+    advance,
+    int64,
+    new_position,
+)
+from combatlab.abstract_combat.rules.scenario import SKIRMISH, Scenario, Team
 from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
 
 _NODES_A_BATCH = 3_000_000  # of budget for one move; a batch then takes some tenths of a second
+# What the paper leaves open, and the choices. "defence" is the level of its defensive games.
+READINGS: dict[str, Any] = {
+    "aim": AIMS,
+    "defend_rule": DEFEND_RULES,
+    "defence": tuple(DEFENCE_LEVELS)[1:],
+    "stalemate": STALEMATES,
+    "schedule": SCHEDULES,
+    "count": COUNTS,
+    "samples": range(1, 1001),
+    "penalty": PENALTIES,
+}
 _READ = {"RAB": ("count", "schedule", "samples", "penalty"), "AB": ("count", "schedule")}
 
 
@@ -66,6 +90,24 @@ def duel(
     labels = {"team": team if isinstance(team, str) else "own", "defence": defence, **labels}
     nodes = nodes if defence == "none" else nodes * 3 // 2
     return match(as_read(first), as_read(second), games, nodes, team, defence, seed, labels=labels, **rules)
+
+
+def measurement(
+    function: Callable[..., pd.DataFrame],
+    team: str,
+    defence: str,
+    games: int,
+    seed: int,
+    parameters: Mapping[str, Any],
+    rules: Mapping[str, Any] | None = None,
+    /,
+    **labels: Any,
+) -> Job:
+    """A job of a simulation that measures something other than who wins. The team may also be "skirmish"."""
+    scenario = Scenario.checked(SKIRMISH if team == "skirmish" else team, None, defence, **(rules or {}))
+    labels = {"battle": f"{team}, defence: {defence}", "team": team, "defence": defence, **labels}
+    name, batch = f"{function.__name__} {team} {defence}", 1 + games // 40
+    return Job(name, function, {**parameters, **scenario.stored()}, games, seed, batch, labels)
 
 
 @simulation("abstract_combat.batch", version=2)
@@ -125,3 +167,25 @@ def _advance_all(
 ) -> None:
     for game in games:
         quiet[game] = advance(battles[game], positions[game], spare, quiet[game], int64(PATIENCE))
+
+
+class _TimedMind:
+    def __init__(self, mind: TakesTurns) -> None:
+        self.mind, self.seconds = mind, 0.0
+
+    def take(self, turn: Turn) -> None:
+        started = time.thread_time()
+        self.mind.take(turn)
+        self.seconds += time.thread_time() - started
+
+
+@simulation("abstract_combat.time_games", version=3)
+def time_games(games: range, seed: int, players: list[dict[str, Any]], **rules: Any) -> pd.DataFrame:
+    """Processor time for a decision, averaged over each game."""
+    scenario, rows = Scenario(**rules), []
+    minds = [_TimedMind(mind_for(scenario, restored(player), 1)) for player in players]
+    for game in (games[0], *games):  # the first time round compiles
+        minds[0].seconds = minds[1].seconds = 0
+        rounds = sum(1 for _ in play_rounds(minds, first_turns(scenario, range(game, game + 1), seed)))
+        rows.append((game, rounds, *(round(mind.seconds / rounds, 6) for mind in minds)))
+    return pd.DataFrame(rows[1:], columns=["game", "rounds", "first_seconds", "second_seconds"])

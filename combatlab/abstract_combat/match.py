@@ -9,20 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from combatlab.abstract_combat.games import outcomes
+from combatlab.abstract_combat.games import outcomes, results
 from combatlab.abstract_combat.model import Move, State
+from combatlab.abstract_combat.pictures import viewer
 from combatlab.abstract_combat.players.roster import AnyPlayer, complete_for, mind_for, stored
 from combatlab.abstract_combat.players.turns import MAX_NODES, NO_BUDGET, Mind, Player, Turn
-from combatlab.abstract_combat.rules.combat import DEFEND, TENTHS, Battle, Position
+from combatlab.abstract_combat.rules.combat import DEFEND, NO_TARGET, TENTHS, Battle, Position, fires
 from combatlab.abstract_combat.rules.scenario import Scenario, Team
 from combatlab.lab import match
 from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
-from combatlab.lab.errors import check_integer, unknown
+from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
 from combatlab.lab.ratings import Ratings
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
 from combatlab.lab.streams import game_seed
+from combatlab.lab.viewer import Viewer
 
 NODES = 200_000  # the paper's largest budget
 _STREAMS = ("first player", "second player")
@@ -152,19 +154,66 @@ class Combat(Duel):
         return {"steps": firsts[0].nodes, "opponent_steps": firsts[1].nodes} | outcomes(self.scenario, minds, firsts)
 
 
-def positions_of(
-    players: Sequence[AnyPlayer], game: int, seed: int, **options: Any
-) -> Iterator[tuple[Battle, Position]]:
-    """Each position of that game of `play_games`, with the orders that were given in it, and then its end."""
+def record(players: Sequence[AnyPlayer], game: int = 0, seed: int = 0, **options: Any) -> pd.DataFrame:
+    """Game number `game` of `play_games` between two players, with a row for each round and unit.
+
+    A row holds the unit at the start of the round, and its `action` (fire, aim, wait or defend) and `target`.
+    The last round shows how the game ended, and has no actions. The options are those of `play_games`.
+    """
+    if not isinstance(players, list | tuple) or len(players) != 2:
+        raise InputError(
+            f'give a list of two players, such as ["AB", "RAND"], or to watch a record, not {players!r:.80}'
+        )
     combat, game = Combat(players, **options), check_integer("game", game, 0, MAX_GAMES)
     checked = [combat.player(player) for player in players]
     start, _, seats = combat.seated(checked, game, check_integer("seed", seed, 0, MAX_SEED))
-    _, battles, before, _ = start.records()
+    _, (battle,), (before,), _ = start.records()
+    rounds = []
     for _, state in turns(start, seats):
-        before["orders"] = (after := state.records()[2])["orders"]
-        yield battles[0], before[0]
+        before["orders"] = (after := state.records()[2][0])["orders"]
+        rounds.append(list(_describe(battle, before)))
         before = after
-    yield battles[0], before[0]
+    rounds.append([{**unit, "action": "", "target": NO_TARGET} for unit in _describe(battle, before)])
+    table = pd.DataFrame({"round": number, **unit} for number, units in enumerate(rounds, 1) for unit in units)
+    table.attrs["stalemate"] = combat.scenario.stalemate
+    return table
+
+
+def transcript(
+    first: AnyPlayer,
+    second: AnyPlayer,
+    game: int = 0,
+    nodes: int | None = None,
+    team: Team = "3v3",
+    defence: str = "none",
+    seed: int = 0,
+    **options: Any,
+) -> pd.DataFrame:
+    """The `record` of a game between these two."""
+    return record([first, second], game, seed, nodes=nodes, team=team, defence=defence, **options)
+
+
+def watch(rounds: pd.DataFrame | Sequence[AnyPlayer], **options: Any) -> Viewer:
+    """A game to play, pause and step through: a `record`, or two players with the options of that function."""
+    if not isinstance(rounds, pd.DataFrame):
+        rounds = record(rounds, **options)
+    elif options or rounds.empty or not {"round", "side", "action"} <= set(rounds):
+        raise InputError("watch takes two players with options, or only the table that record or transcript returns")
+    first, second = rounds[rounds["round"] == rounds["round"].max()].groupby("side")["hp"].sum()
+    return viewer(rounds, results(first, second, rounds.attrs.get("stalemate", "draw")))
+
+
+def _describe(battle: Battle, position: Position) -> Iterator[dict[str, Any]]:
+    for side in range(2):
+        for unit in range(battle["size"][side]):
+            hp, order, aim = (int(position[field][side, unit]) for field in ("hp", "orders", "target"))
+            if hp == 0 or order == DEFEND:
+                action, order = "defend" if hp else "", NO_TARGET
+            else:
+                action = "fire" if fires(position, side, unit) else "wait" if order == aim else "aim"
+            attack, cooldown = int(battle["attack"][side, unit]) // TENTHS, int(battle["cooldown"][side, unit])
+            row = {"side": side, "unit": unit, "hp": hp / TENTHS, "attack": attack, "cooldown": cooldown}
+            yield {**row, "action": action, "target": order}
 
 
 def built_in(player: Player | str, seed: int | None = None, **options: Any) -> BuiltIn:

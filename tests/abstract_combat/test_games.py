@@ -6,14 +6,14 @@ import threading
 import pandas as pd
 import pytest
 
-from combatlab.abstract_combat import Player, Unit, play_games, transcript
-from combatlab.abstract_combat.games import first_turns, match
+from combatlab.abstract_combat import Player, Unit, play_games, record, transcript, watch
+from combatlab.abstract_combat.games import first_turns, match, measurement
 from combatlab.abstract_combat.players.extra import network
-from combatlab.abstract_combat.players.roster import mind_for
+from combatlab.abstract_combat.players.roster import mind_for, restored
 from combatlab.abstract_combat.players.turns import MAX_NODES, PLAYERS
 from combatlab.abstract_combat.rules.combat import PATIENCE
 from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.abstract_combat.settings import Budgets, Tournament
+from combatlab.abstract_combat.solver import best_response
 from combatlab.lab import InputError
 from tests.untimed import untimed
 
@@ -100,19 +100,50 @@ def test_bad_arguments(arguments, message):
         play_games(**{"first": "AB", "second": "AB", **arguments})
 
 
-def test_bad_players_and_settings():
+def test_bad_players():
     with pytest.raises(InputError, match="top_n must be"):
         Player("AB", top_n=0)
-    with pytest.raises(InputError, match="two or more different players"):
-        Tournament.parse({"players": "AB,ab"})
-    with pytest.raises(InputError, match="two or more different budgets"):
-        Budgets.parse({"strict_nodes": 1000})
+    with pytest.raises(InputError, match="unknown schedule 'passes'"):
+        Player("RAB", schedule="passes")
 
 
-def test_games_sets_every_match_unless_more_games_is_given():
-    assert Tournament.parse({"games": 50}).more_games == 50
-    assert Tournament.parse({"games": 50, "more_games": 70}).more_games == 70
-    assert Tournament.parse({}).more_games > Tournament.parse({}).games
+def test_a_description_that_names_no_schedule_means_the_whole_depth():
+    described = {
+        (name, schedule): match(Player(name, schedule=schedule), "RAND", 1, 100, "3v3", "none", 0).parameters["first"]
+        for name in ("RAB", "AB")
+        for schedule in ("pass", "depth", "move")
+    }
+    assert [key for key, player in described.items() if "schedule" not in player] == [
+        ("RAB", "depth"),
+        ("AB", "pass"),
+        ("AB", "depth"),
+    ]
+    assert [restored(described["RAB", schedule]).schedule for schedule in ("pass", "depth")] == ["pass", "depth"]
+
+
+def test_rab_is_not_starved_by_default():
+    """Under the plain rules all moves tie one round deep, so a RAB that gets no further opens at random."""
+    default, starved = (
+        play_games(player, "AB", 60, team="4v4", workers=1) for player in ("RAB", Player("RAB", schedule="depth"))
+    )
+    assert starved["result"].mean() < 0.25 < 0.35 < default["result"].mean()
+
+
+def test_record_and_watch_take_a_list_of_players():
+    rounds = record(["AB", "RAND"], game=2, seed=1, nodes=500)
+    pd.testing.assert_frame_equal(rounds, transcript("AB", "RAND", 2, 500, seed=1))
+    assert watch(["AB", "RAND"], game=2, seed=1, nodes=500).html == watch(rounds).html
+    for wrong in ("AB", ["AB"], None):
+        with pytest.raises(InputError, match="list of two players"):
+            watch(wrong)
+    with pytest.raises(InputError, match="only the table"):
+        watch(rounds, seed=2)
+
+
+def test_a_best_response_is_not_replayed_with_other_weights():
+    parameters = {"player": {}, "samples": 1, "patience": 3, "states": 9, "weights": "retrained"}
+    with pytest.raises(InputError, match="other weights"):
+        measurement(best_response.exploit_starts, "2v2", "none", 1, 0, parameters).play(range(1))
 
 
 def test_the_papers_players_import_no_extras():

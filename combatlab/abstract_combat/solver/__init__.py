@@ -1,19 +1,26 @@
 """Beyond the paper: solving a battle exactly."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from combatlab.abstract_combat.games import first_turns
 from combatlab.abstract_combat.model import Move, readable_move
 from combatlab.abstract_combat.players.linear_program import MatrixGame
 from combatlab.abstract_combat.players.moves import give_orders
-from combatlab.abstract_combat.players.ranking import all_moves
+from combatlab.abstract_combat.players.ranking import EVALUATIONS, VALUE_SCALE, all_moves, evaluate, worth_table
+from combatlab.abstract_combat.players.roster import mind_for
+from combatlab.abstract_combat.players.turns import TakesTurns, Turn
 from combatlab.abstract_combat.rules.combat import PATIENCE, Battle, Position, advance, new_position
 from combatlab.abstract_combat.rules.scenario import Scenario, Team
 from combatlab.abstract_combat.solver import induction
 from combatlab.abstract_combat.solver.states import MAX_SOLVER_UNITS, doubled, equip
 from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.jobs import simulation
+from combatlab.lab.seeds import game_seeds
 
 _TOLERANCE = 1e-7
 
@@ -137,3 +144,50 @@ class Solver:
                 "raise memory, or solve a smaller battle"
             )
         self._table = doubled(self._table)
+
+
+@simulation("abstract_combat.solve_starts", version=1)
+def solve_starts(games: range, seed: int, patience: int, memory: int, **rules: Any) -> pd.DataFrame:
+    Solver((start := Scenario("1v1", None, "none", "weapon").start(0, 0))[0]).solution(start[1])  # compile, untimed
+    rows = []
+    for game, battle, position in zip(games, *Scenario(**rules).starts(seed, games), strict=True):
+        solver, started = Solver(battle, patience, memory), time.thread_time()
+        try:
+            value = round(solver.solution(position).value, 9)
+        except TooLargeError:
+            value = np.nan
+        rows.append((game, value, solver.states, round(time.thread_time() - started, 4)))
+    return pd.DataFrame(rows, columns=["game", "value", "states", "cpu_seconds"])
+
+
+@simulation("abstract_combat.solve_positions", version=1)
+def solve_positions(games: range, seed: int, patience: int, **rules: Any) -> pd.DataFrame:
+    """One position from each game, solved and evaluated. Values are win ratios."""
+    rows = []
+    for game, battle, position, quiet in _sampled(Scenario(**rules), games, seed, patience):
+        solver = Solver(battle, patience)
+        values = (1 + np.array([*solver.bounds(position, quiet), solver.value(position, quiet)])) / 2
+        scores = [evaluate(battle, position, 0, worth_table(name)) / VALUE_SCALE for name in EVALUATIONS]
+        rows.append((game, solver.needs_mixing(position, quiet), *np.round([*values, *scores], 6)))
+    return pd.DataFrame(rows, columns=["game", "mixed", "least", "most", "value", *EVALUATIONS])
+
+
+def _sampled(scenario: Scenario, games: range, seed: int, patience: int) -> Iterator[tuple[int, Battle, Position, int]]:
+    """Each game's number, and one of its states at random."""
+    minds = [mind_for(scenario, name, 1) for name in ("RAND", "GUARD")]
+    for game, own_seed in zip(games, game_seeds(seed, games, "positions"), strict=True):
+        random = np.random.default_rng(own_seed)
+        visited = list(_wander(minds, first_turns(scenario, range(game, game + 1), seed), random, patience))
+        yield game, *visited[random.integers(len(visited))]
+
+
+def _wander(
+    minds: Sequence[TakesTurns], turns: list[Turn], random: np.random.Generator, patience: int
+) -> Iterator[tuple[Battle, Position, int]]:
+    """The states of a game in which a coin gives each move to one of two players."""
+    (battle,), (position,), quiet = turns[0].battles, turns[0].positions, 0
+    while quiet < patience:
+        yield battle, position.copy(), quiet
+        for turn in turns:
+            minds[int(random.integers(2))].take(turn)
+        quiet = advance(battle, position, new_position(), quiet, patience)

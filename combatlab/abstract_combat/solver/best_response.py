@@ -16,11 +16,12 @@ from combatlab.abstract_combat.players.extra.network import (
     network_value,
     set_weights,
     trained_weights,
+    weights_digest,
 )
 from combatlab.abstract_combat.players.extra.scripts import PLAN
 from combatlab.abstract_combat.players.moves import MAX_TOP_N, give_orders, pack_orders
 from combatlab.abstract_combat.players.ranking import RANKING, SCORER, all_moves
-from combatlab.abstract_combat.players.roster import AnyPlayer, OwnMind, mind_for
+from combatlab.abstract_combat.players.roster import AnyPlayer, OwnMind, mind_for, restored
 from combatlab.abstract_combat.players.turns import SCRIPTS, Mind, Turn
 from combatlab.abstract_combat.rules.combat import (
     PATIENCE,
@@ -46,10 +47,10 @@ from combatlab.abstract_combat.solver.states import (
     rank_by_playout,
     write_key,
 )
-from combatlab.lab.errors import check_integer
+from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
-from combatlab.lab.jobs import MAX_GAMES
+from combatlab.lab.jobs import MAX_GAMES, simulation
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 
 MOST_ROUNDS = 1000
@@ -241,6 +242,24 @@ def exploitability(
     states = check_integer("states", states, 1, MAX_STATES)
     scenario = Scenario.checked(team, None, defence, defend_rule)
     return exploit(scenario, mind_for(scenario, player, nodes), range(games), seed, samples, patience, states)
+
+
+@simulation("abstract_combat.exploit_starts", version=3)
+def exploit_starts(
+    games: range,
+    seed: int,
+    player: dict[str, Any],
+    samples: int,
+    patience: int,
+    states: int,
+    weights: str | None = None,
+    **rules: Any,
+) -> pd.DataFrame:
+    """`weights` is the digest of NET's, on which a start that is cut short depends, whoever the player is."""
+    if weights not in (None, weights_digest()):
+        raise InputError("these responses were found with other weights of NET: run their notebook again")
+    scenario = Scenario(**rules)
+    return exploit(scenario, mind_for(scenario, restored(player), 1), games, seed, samples, patience, states)
 
 
 def exploit(

@@ -81,6 +81,17 @@ def test_a_search_has_the_twins_value_and_nodes(rules, seed, side, randomised, c
         assert mind.search["nodes"] == searcher.nodes
 
 
+@pytest.mark.parametrize("defence", ["none", "medium"])
+def test_subtrees_from_the_memo_count_the_twins_nodes(defence):
+    """A doomed unit's aims all lead to one position, so the search meets it again with the same window."""
+    rules = twin.Rules(defence, "parry", aim="opposite")
+    game = Both(rules, 0, teams=[[(90, 9, 0), (5, 5, 1), (70, 9, 1)], [(5, 5, 1), (80, 9, 0), (60, 9, 1)]])
+    mind = think(game, 0, "AB", top_n=3, depth=3)
+    searcher = twin.Searcher(0, rules, 3, lot_of(mind))
+    values = [searcher.root_value(game.state, depth) for depth in (1, 2, 3)]
+    assert (mind.search["value"], mind.search["nodes"]) == (values[-1], searcher.nodes)
+
+
 @pytest.mark.parametrize(("penalty", "share"), [("deviation", 1), ("error", 10**-0.5), ("none", 0)])
 def test_rab_takes_the_best_mean_less_its_penalty(penalty, share):
     game = Both(twin.Rules("medium", aim="opposite"), 0, teams=[[(36, 30, 0)], [(9, 20, 0), (25, 10, 0)]])

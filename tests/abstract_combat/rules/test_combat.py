@@ -1,16 +1,24 @@
 import pytest
 from hypothesis import given
 
-from combatlab.abstract_combat.players.ranking import evaluate, worth_table
+from combatlab.abstract_combat import new_game
+from combatlab.abstract_combat.players.ranking import VALUE_SCALE, evaluate, worth_table
 from combatlab.abstract_combat.rules.combat import DEFEND
 from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.abstract_combat.walkthrough import evaluation, scripted
 from tests.abstract_combat import twin
 from tests.abstract_combat.positions import Both, rule_sets, seeds
 
 
-def hit_points(first, second, defence, script):
-    return scripted(first, second, defence, script).groupby("round")["hp"].agg(list).tolist()[1:]
+def hit_points(first, second, defence, script, **rules):
+    state, after = new_game(team=first, second_team=second, defence=defence, **rules), []
+    for moves in script:
+        state = state.step(*(["defend" if order == DEFEND else order for order in move] for move in moves))
+        after.append([unit.hp for unit in (*state.own, *state.enemies)])
+    return after
+
+
+def evaluation(first, second, function):
+    return evaluate(*Scenario.checked(first, second).start(0, 0), 0, worth_table(function)) / VALUE_SCALE
 
 
 def test_aiming_takes_a_round_and_a_weapon_must_cool():
@@ -38,6 +46,29 @@ def test_a_destroyed_unit_still_fires_in_that_round():
 def test_a_shield_takes_the_summed_shots_and_hits_each_attacker(defence, expected):
     script = [([0, 0], [0]), ([0, 0], [DEFEND])]
     assert hit_points([(50, 15), (50, 15)], [(50, 20)], defence, script)[-1] == expected
+
+
+@pytest.mark.parametrize(("defence", "left"), [("small", 30), ("medium", 45)])
+def test_a_parry_takes_from_each_shot_and_never_more_than_it_has(defence, left):
+    script = [([0, 0], [0]), ([0, 0], [DEFEND])]
+    assert hit_points([(50, 15), (50, 25)], [(50, 20)], defence, script, defend_rule="parry")[-1][-1] == left
+
+
+@pytest.mark.parametrize(
+    ("rule", "unaimed", "again"),
+    [
+        ("weapon", True, True),
+        ("free", True, True),
+        ("alternate", True, False),
+        ("aimed", False, False),
+        ("parry", False, False),
+    ],
+)
+def test_when_a_unit_may_defend(rule, unaimed, again):
+    start = new_game(team=[(99, 10)], defence="small", defend_rule=rule)
+    aimed = start.step([0], [0])
+    defended = aimed.step(["defend"], [0])
+    assert [state.own[0].can_defend for state in (start, aimed, defended)] == [unaimed, True, again]
 
 
 def test_a_shield_never_heals():

@@ -58,9 +58,8 @@ def trained_weights() -> Weights:
 @functools.cache
 def weights_digest() -> str:
     """Names the weights in the key of stored games, so that other weights never get these games."""
-    return hashlib.sha256(b"".join(array.astype("<f4").tobytes() for array in trained_weights().values())).hexdigest()[
-        :12
-    ]
+    content = b"".join(array.astype("<f4").tobytes() for array in trained_weights().values())
+    return hashlib.sha256(content).hexdigest()[:12]
 
 
 def set_weights(network: Network, weights: Weights) -> None:

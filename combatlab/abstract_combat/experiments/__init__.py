@@ -1,1 +1,0 @@
-"""The jobs that the notebooks play, and their summaries."""
