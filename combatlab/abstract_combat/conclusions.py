@@ -26,7 +26,7 @@ from combatlab.lab.claims import (
 from combatlab.lab.stats import Estimate, select
 
 TEAMS = ("3v3", "4v4")
-FITTED = {"aim": "random", "defend_rule": "RULE", "defence": "LEVEL"}  # the best fit of notebook 15
+FITTED = {"aim": "random", "defend_rule": "parry", "defence": "high"}  # the best fit of notebook 15
 _FITTED = "the rules were fitted to this number, so it is no evidence for the paper"
 _SMALL = 10  # points: the most that a "small" advantage can be
 _CRUCIAL = 5  # points: a limit on depth that costs less than this is "not crucial"

@@ -4,8 +4,9 @@ Each family of players has a kernel of its own, so that numba compiles only the 
 for many games in one call, since the call itself holds the GIL.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -116,76 +117,60 @@ class Mind:
         search["counts_ranked"], search["schedule"] = COUNTS.index(player.count), SCHEDULES.index(player.schedule)
         search["scorer"]["stick"] = player.stick
         search["scorer"]["worth"] = worth_table(player.evaluation)
-        self._kernel, *self._memory = self._equip(player.name, size)
+        self._kernel, self._memory = self._equip(player.name, size)
 
-    def _equip(self, name: str, size: int) -> tuple:  # type: ignore[type-arg]
-        match name:
-            case "AB" | "RAB":
-                return _alpha_beta_turn, name == "RAB"
-            case "MC":
-                return (_monte_carlo_turn,)
-            case "LP":
-                return _linear_program_turn, MatrixGame.empty(
-                    max(3, size + 1 if size <= MAX_FREE_AIM_UNITS else 0) ** size
-                )
-        return (_random_turn,)
+    def _equip(self, name: str, size: int) -> tuple[Any, Any]:
+        """The player's kernel, and what it needs besides `search`."""
+        if name == "LP":
+            most_moves = max(3, size + 1 if size <= MAX_FREE_AIM_UNITS else 0) ** size
+            return _linear_program_turn, MatrixGame.empty(most_moves)
+        return {"MC": _monte_carlo_turn, "RAND": _random_turn}.get(name, _alpha_beta_turn), name == "RAB"
 
     def take(self, turn: Turn) -> None:
         """Give the orders of `turn.side`, without a look at the enemy's."""
-        self._kernel(turn, self.search, *self._memory)
+        self._kernel(turn, self.search, self._memory)
 
 
-@kernel
-def _alpha_beta_turn(turn: Turn, search: Search, randomised: bool) -> None:
-    for game in turn.games:
-        battle, position = turn.battles[game], turn.positions[game]
-        begin_turn(turn, game, search)
-        choice = alpha_beta(battle, search, randomised) if select_candidates(battle, search) > 1 else 0
-        give_orders(battle, position, turn.side, search.plies[0].ranking.moves[choice])
-        end_turn(turn, game, search, search.budget)
+def in_each_game(function: Callable[[Battle, Position, Search, Any], None]) -> Callable[[Turn, Search, Any], None]:
+    """Compile a function that gives the orders of `search.side` in one position into a kernel that takes a `Turn`."""
+    decide = kernel(forceinline=True)(function)
+
+    @kernel
+    def take(turn: Turn, search: Search, memory: Any) -> None:
+        for game in turn.games:
+            heed_interrupt()
+            search.side, search.depth, search.nodes, search.random[0] = turn.side, 0, 0, turn.random[game]
+            copy_position(turn.battles[game], turn.positions[game], search.positions[0])
+            decide(turn.battles[game], turn.positions[game], search, memory)
+            # A search notices that it has run out of nodes only at its next step, and that step is not used.
+            turn.nodes[game] += min(search.nodes, search.budget)
+            turn.random[game], turn.depths[game] = search.random[0], search.depth
+
+    return take
 
 
-@kernel
-def _monte_carlo_turn(turn: Turn, search: Search) -> None:
-    for game in turn.games:
-        battle, position = turn.battles[game], turn.positions[game]
-        begin_turn(turn, game, search)
-        choice = monte_carlo(battle, search) if select_candidates(battle, search) > 1 else 0
-        give_orders(battle, position, turn.side, search.plies[0].ranking.moves[choice])
-        end_turn(turn, game, search, search.budget)
+@in_each_game
+def _alpha_beta_turn(battle: Battle, position: Position, search: Search, randomised: bool) -> None:
+    choice = alpha_beta(battle, search, randomised) if select_candidates(battle, search) > 1 else 0
+    give_orders(battle, position, search.side, search.plies[0].ranking.moves[choice])
 
 
-@kernel
-def _linear_program_turn(turn: Turn, search: Search, matrix: MatrixGame) -> None:
-    for game in turn.games:
-        battle, position = turn.battles[game], turn.positions[game]
-        begin_turn(turn, game, search)
-        linear_program(battle, search, matrix)
-        draw_orders(battle, position, search)
-        end_turn(turn, game, search, search.nodes)
+@in_each_game
+def _monte_carlo_turn(battle: Battle, position: Position, search: Search, _: bool) -> None:
+    choice = monte_carlo(battle, search) if select_candidates(battle, search) > 1 else 0
+    give_orders(battle, position, search.side, search.plies[0].ranking.moves[choice])
 
 
-@kernel
-def _random_turn(turn: Turn, search: Search) -> None:
-    for game in turn.games:
-        battle, position = turn.battles[game], turn.positions[game]
-        begin_turn(turn, game, search)
-        random_orders(battle, position, turn.side, search.scorer.stick, search.living, search.random)
-        end_turn(turn, game, search, search.budget)
+@in_each_game
+def _linear_program_turn(battle: Battle, position: Position, search: Search, matrix: MatrixGame) -> None:
+    linear_program(battle, search, matrix)
+    draw_orders(battle, position, search)
+    search.budget = search.nodes  # it keeps to none, so all its nodes count
 
 
-@kernel
-def begin_turn(turn: Turn, game: int, search: Search) -> None:
-    heed_interrupt()
-    search.side, search.depth, search.nodes, search.random[0] = turn.side, 0, 0, turn.random[game]
-    copy_position(turn.battles[game], turn.positions[game], search.positions[0])
-
-
-@kernel
-def end_turn(turn: Turn, game: int, search: Search, limit: int) -> None:
-    # A search notices that it has run out of nodes only at its next step, and that step is not used.
-    turn.nodes[game] += min(search.nodes, limit)
-    turn.random[game], turn.depths[game] = search.random[0], search.depth
+@in_each_game
+def _random_turn(battle: Battle, position: Position, search: Search, _: bool) -> None:
+    random_orders(battle, position, search.side, search.scorer.stick, search.living, search.random)
 
 
 @kernel
