@@ -154,8 +154,8 @@ def _own_game(module: str, name: str, units: dict[str, Any], prices: dict[str, f
     play = getattr(loaded, check_choice(f"name in {module}", name, [each for each in dir(loaded) if each[0] != "_"]))
 
     def offered(key: str) -> Any:
-        places = (play, key), (loaded, key.upper()), (loaded, key)
-        return next((found for place in places if isinstance(found := getattr(*place, None), dict)), None)
+        found = getattr(play, key, None), getattr(loaded, key.upper(), None), getattr(loaded, key, None)
+        return next((each for each in found if isinstance(each, dict)), None)
 
     factions: dict[str, list[str]] = {}
     for unit, row in units.items():

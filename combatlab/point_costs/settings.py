@@ -6,23 +6,13 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field
 
 from combatlab.lab.errors import InputError
-from combatlab.lab.settings import Settings, whole
+from combatlab.lab.settings import Settings
 from combatlab.point_costs.pricing.options import Options, PriceOptions, in_parameters
 
 
 def _old_prices(value: object) -> object:
     # The released notebook keeps its result under the name `prices`, where a second run of its cells finds it.
     return None if hasattr(value, "costs") else value
-
-
-class Balancing(Settings):
-    paper = "step"
-    notebook = "51_balance_your_game"
-    scales = {"quick": {"games": 2000, "equilibrium_games": 4000}}
-
-    games: Annotated[int, whole(500, 1_000_000)] = 6000
-    equilibrium_games: Annotated[int, whole(2000, 2_000_000)] = 40_000
-    budget: Annotated[int, whole(30, 1000)] = 60
 
 
 class Pricing(Options, PriceOptions, Settings):

@@ -89,7 +89,7 @@ class Market:
             armoury.types = [
                 {name: _changed(kind, stats.get(name, {})) for name, kind in own.items()} for own in armoury.types
             ]
-        pairs = factions or [None] * len(first)
+        pairs: Sequence[tuple[str, str] | None] = factions or [None] * len(first)
         turned = np.array([self._is_turned(*each) for each in zip(first, second, pairs, strict=True)], bool)
         lots = np.random.default_rng(seed)
         games = [

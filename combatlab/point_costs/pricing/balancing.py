@@ -25,7 +25,7 @@ from combatlab.point_costs.pricing.reading import fold, listing, read_prices
 from combatlab.point_costs.pricing.referee import Referee, parameters_of, seated
 from combatlab.point_costs.pricing.roster import Armies, Factions, Roster
 from combatlab.point_costs.pricing.search import TRIALS, Search, checked_prices, tune_on_random_lists
-from combatlab.point_costs.pricing.terms import Mask, fit_terms
+from combatlab.point_costs.pricing.terms import Mask, fit_terms, is_ability
 
 Games = tuple[Armies, Armies, Floats]
 
@@ -83,26 +83,13 @@ def balance(
     against, seed = check_choice("aim", against, _SHARES), check_integer("seed", seed, 0, MAX_SEED)
     games = check_integer("games", games, max(100, 10 * (len(roster.units) + 2 * len(roster.pairs))), MAX_GAMES)
     old, free = _old_prices(roster, prices, [new] if isinstance(new, str) else new, judge)
-    statistics, players = _statistics(play, stats, roster), getattr(play, "players", ())
+    statistics, players = _statistics(play, stats, roster), _players(play)
     # A new unit of an old faction is priced at its worth. Tuning would load the whole faction's error on to it.
     joins = np.any([np.isin(range(len(old)), own) & ~free[own].all() for own in roster.columns], axis=0) & free
     again = min(int(_SECOND_PLAYERS_SHARE * games), _MOST_TRAINING) * (len(players) > 1 and games >= 1000)
-    shares = _SHARES_TO_JUDGE if judge else _SHARES[against]
-    training, tuning, judging, solving, checking = (int(share * (games - again)) for share in shares)
-    if too_few := checking < _FEWEST_PER_RATE * measurements(roster):
-        if against == EQUILIBRIUM and not judge:
-            fewest = (
-                _FEWEST_PER_RATE * measurements(roster) / shares[-1] / (1 - _SECOND_PLAYERS_SHARE * (len(players) > 1))
-            )
-            raise InputError(f"{games:,} games cannot find the equilibrium: give {fewest + 9:,.0f} at the very least")
-        training, judging = training + solving, judging + checking
-    comparing = min(tuning // 2, _MOST_TRAINING) * bool(joins.any())
-    tuning -= comparing
-    if against == RANDOM_LISTS and ((joins == free).all() or not roster.pairs):
-        training, tuning = training + tuning, 0
-    if not roster.pairs:  # one faction cannot be out of balance with another
-        training, tuning = (training, tuning + judging) if tuning else (training + judging, 0)
-    training, tuning = min(training, _MOST_TRAINING), tuning and tuning + max(0, training - _MOST_TRAINING)
+    tunes = against == EQUILIBRIUM or bool(roster.pairs and (free & ~joins).any())
+    shared = _share_out(games, again, roster, None if judge else against, tunes, bool(joins.any()))
+    training, comparing, tuning, judging, solving, checking = shared
 
     options = {"stats": _by_name(statistics, stats)} if stats is not None and _takes_stats(play) else {}
     with Referee(play, roster, seed, games, workers, out, progress, **options) as referee:
@@ -114,8 +101,8 @@ def balance(
         worth = _worth(roster, table, old, free)
         kept = [unit for unit, may_change in zip(roster.units, free, strict=True) if not may_change]
         clones = {} if statistics is None else twins(statistics, kept)
-        for unit in np.flatnonzero(joins & ~np.isin(roster.units, list(clones))):
-            clones |= _twin_in_play(referee, unit, table, worth, free, comparing // joins.sum())
+        for unit in np.flatnonzero(joins & ~np.isin(roster.units, list(clones))).tolist():
+            clones |= _twin(referee, unit, table, worth, free, comparing // joins.sum())
         if against == RANDOM_LISTS:
             worth, free = np.where(joins, np.clip(worth.round(), 1, roster.budget // 1), worth), free & ~joins
         for clone, twin in clones.items():
@@ -129,7 +116,7 @@ def balance(
         scores = referee.scores(*_bought(referee, chosen, judging)) if roster.pairs else np.zeros(0)
         rates = [win_ratio(each).percent() for each in np.split(scores, len(roster.pairs))] if roster.pairs else []
         equilibrium = None
-        if not too_few:
+        if checking:
             explore(search.forecast, referee, chosen, solving, (0.15, 0.08, 0.04, 0.02, 0.02))
             equilibrium = judge_equilibrium(Metagames(search.forecast, referee.mirrors).at(chosen), referee, checking)
         second = _under(players[1], referee, played, again, table["estimate"]) if again else None
@@ -143,7 +130,7 @@ def balance(
         win_rates=faction_table(roster, rates),
         draws=proportion(scores == DRAW).percent(),
         equilibrium=equilibrium,
-        players=(*players[: 1 + (second is not None)],) or (_name(play),),
+        players=players[: 1 + (second is not None)],
         second_player=second,
         twins=clones,
     )
@@ -185,18 +172,14 @@ def price_formula(
     parts: list[Games] = []
 
     def learnt(test: bool) -> Formula:
-        matches = roster.as_matches(*_joined(parts, "rosters"))
-        prior, seen = (
-            Prior(np.ones(size), np.zeros(size, bool), np.ones((size, 1))),
-            units[: len(matches) // each * size],
-        )
-        objective = Objective(Design(matches, 1.0, prior), Form())
+        matches = roster.as_matches(*_joined(parts))
+        seen = units[: len(matches) // each * size]
+        objective = Objective(Design(matches, 1.0, Prior(np.ones(size), np.zeros(size, bool), np.eye(size))), Form())
         start = objective.start()
         start[size] = 1  # the logarithm of a modest sharpness
         with threadpool_limits(1):  # more threads only spin, at this size
             fit = fit_terms(objective, list(np.arange(len(matches)).reshape(-1, each)), seen, start, test)
-        player = getattr(play, "players", [_name(play)])[0]
-        return Formula(fit, own, seen, source=f"{len(matches):,} games of {count:,} random rosters, played by {player}")
+        return Formula(fit, own, seen, source=f"{len(matches):,} games of {count:,} rosters under {_players(play)[0]}")
 
     with Referee(play, roster, seed, games, workers, out, progress, stats=base) as referee:
         # Even games say most, so after the first rosters lists are bought at the formula so far.
@@ -212,8 +195,23 @@ def price_formula(
     return learnt(True).scaled_to({unit: price for unit, price in zip(roster.units, known, strict=True) if price > 0})
 
 
-def _name(play: Any) -> str:
-    return str(getattr(play, "__name__", type(play).__name__))
+def _share_out(games: int, aside: int, roster: Roster, against: str | None, tunes: bool, new: bool) -> tuple[int, ...]:
+    """The games not set `aside`, as in `_SHARES`, and after the training those that compare `new` units with old."""
+    shares, fewest = _SHARES[against] if against else _SHARES_TO_JUDGE, _FEWEST_PER_RATE * measurements(roster)
+    training, tuning, judging, solving, checking = (int(share * (games - aside)) for share in shares)
+    if checking < fewest and against == EQUILIBRIUM:
+        least = fewest / shares[-1] / (1 - _SECOND_PLAYERS_SHARE * bool(aside)) + 9
+        raise InputError(f"{games:,} games cannot find the equilibrium: give {least:,.0f} at the very least")
+    if checking < fewest:
+        training, judging, solving, checking = training + solving, judging + checking, 0, 0
+    comparing = min(tuning // 2, _MOST_TRAINING) * new
+    spare = tuning - comparing + judging * (not roster.pairs)  # one faction cannot be out of balance with another
+    tuning = (spare + max(0, training - _MOST_TRAINING)) * tunes
+    return min(training + spare * (not tunes), _MOST_TRAINING), comparing, tuning, judging, solving, checking
+
+
+def _players(play: Any) -> tuple[str, ...]:
+    return tuple(getattr(play, "players", [getattr(play, "__name__", type(play).__name__)]))
 
 
 def _takes_stats(play: Any) -> bool:
@@ -252,16 +250,15 @@ def _varied(own: pd.DataFrame, ranges: Any, rosters: int, seed: int) -> pd.DataF
     for name, values in own.items():
         span = asked.get(str(name), (values.min(), values.max()) if values.dtype == float else sorted(set(values)))
         span = [span] if isinstance(span, str | Real) else list(span) if isinstance(span, Iterable) else []
-        if values.dtype == float:
+        if values.dtype == float and not all(isinstance(each, bool) for each in span):
             if len(span) not in (1, 2):
                 raise InputError(f"the range of {name} must be its least and its greatest value, such as (1, 12)")
             low = check_number(f"the least {name}", span[0], -1e9, 1e9)
             high = check_number(f"the greatest {name}", span[-1], low, 1e9)
             whole = low % 1 == high % 1 == 0 and (values % 1 == 0).all()
-            columns[name] = (
-                np.floor(generator.uniform(low, high + 1, size)) if whole else generator.uniform(low, high, size)
-            )
-        elif span and all(isinstance(each, bool if values.dtype == bool else str) for each in span):
+            columns[name] = generator.uniform(low, high + whole, size)
+            columns[name] -= columns[name] % 1 * whole
+        elif span and all(isinstance(each, bool if is_ability(values) else str) for each in span):
             columns[name] = generator.choice(span, size)
         else:
             raise InputError(f"the range of {name} must be a list of choices, such as {sorted(set(values))}")
@@ -316,12 +313,10 @@ def _lopsided(referee: Referee, games: int, prices: Floats, spread: float, buyer
     return seated(armies[:games], armies[games:])
 
 
-def _joined(parts: Sequence[Games], kind: str) -> Games:
+def _joined(parts: Sequence[Games]) -> Games:
     first, second, results = map(np.concatenate, zip(*parts, strict=True))
     if (results == DRAW).all():
-        raise InputError(
-            f"all {len(results):,} games of the {kind} were drawn, so nothing tells the units apart: check play"
-        )
+        raise InputError(f"all {len(results):,} games were drawn, so nothing tells the units apart: check play")
     return first, second, results
 
 
@@ -334,7 +329,7 @@ def _training_games(referee: Referee, games: int, old: Floats) -> Games:
     if (early[2] != DRAW).any():
         guess = estimate_costs(roster.as_matches(*early), "ML")["ML"].to_numpy() * roster.budget
     lists = _lopsided(referee, games - games // 3, guess, 0.2)
-    return _joined([early, (*lists, referee.results(*lists))], "training")
+    return _joined([early, (*lists, referee.results(*lists))])
 
 
 def _worth(roster: Roster, table: pd.DataFrame, old: Floats, free: Mask) -> Floats:
@@ -344,7 +339,7 @@ def _worth(roster: Roster, table: pd.DataFrame, old: Floats, free: Mask) -> Floa
     """
     estimates, lists = table["estimate"].fillna(table["estimate"].mean()).to_numpy(), table["lists"].to_numpy() + 1
     worth = np.where(free, estimates, old)
-    for unit in np.flatnonzero(free):
+    for unit in np.flatnonzero(free).tolist():
         if fellows := _kept_fellows(roster, unit, free):
             worth[unit] *= lists[fellows] @ old[fellows] / (lists[fellows] @ estimates[fellows])
     return worth
@@ -354,32 +349,21 @@ def _kept_fellows(roster: Roster, unit: int, free: Mask) -> list[int]:
     return sorted({other for own in roster.columns if unit in own for other in own.tolist() if not free[other]})
 
 
-def _twin_in_play(
-    referee: Referee, unit: int, table: pd.DataFrame, worth: Floats, free: Mask, games: int
-) -> dict[str, str]:
+def _twin(referee: Referee, unit: int, table: pd.DataFrame, worth: Floats, free: Mask, games: int) -> dict[str, str]:
     """The old unit, if any, that can take a new one's place in its lists and leave the same games' results alike."""
     roster, logs = referee.roster, np.log(table[["estimate", "low", "high"]].to_numpy().T)
     gaps, errors = np.abs(logs[0] - logs[0, unit]), (logs[2] - logs[1]) / (2 * Z)
-    near = [
-        each
-        for each in _kept_fellows(roster, unit, free)
-        if gaps[each] < 3 * np.hypot(errors[each], errors[unit]) + 0.05
-    ]
-    near, prices, found = (
-        sorted(near, key=lambda each: gaps[each])[:_MOST_TWINS_TRIED],
-        np.minimum(worth, roster.budget),
-        [],
-    )
+    alike = gaps < 3 * np.hypot(errors, errors[unit]) + 0.05
+    near = sorted(filter(alike.item, _kept_fellows(roster, unit, free)), key=gaps.item)[:_MOST_TWINS_TRIED]
+    prices, found = np.minimum(worth, roster.budget), []
     for other in near if games >= 40 * len(near) else ():
         faction = next(at for at, own in enumerate(roster.columns) if unit in own and other in own)
         own, count = roster.columns[faction], games // (2 * len(near))
         ours = roster.buy(
-            faction, np.where(np.arange(len(worth)) == other, 0, prices), referee.seeds(count), 1 + 9 * (own == unit)
+            faction, prices * (np.arange(len(free)) != other), referee.seeds(count), 1 + 9 * (own == unit)
         )
-        theirs, seeds = (
-            roster.buy((faction + 1) % len(roster.factions), prices, referee.seeds(count)),
-            referee.seeds(count),
-        )
+        theirs = roster.buy((faction + 1) % len(roster.factions), prices, referee.seeds(count))
+        seeds = referee.seeds(count)
         swapped = ours.copy()
         swapped[:, [unit, other]] = ours[:, [other, unit]]
         changes = referee.scores(ours, theirs, seeds) - referee.scores(swapped, theirs, seeds)

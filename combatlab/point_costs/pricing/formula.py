@@ -121,13 +121,11 @@ class Formula(Report):
         values, outside = values_of(list(self.fit.terms), units), self._outside(units)
         price = self.base * np.exp(values[:, 1:] @ self.fit.coefficients[1:])
         # The error on units left out holds for those like them. A unit that is further out adds its own doubt.
-        doubt = np.maximum(self._doubt(values) - self._usual_doubt, 0) + self.scale_error**2
+        doubt = np.maximum(self._doubt(values) - self._doubt(self._seen_values).mean(), 0) + self.scale_error**2
         doubt += _UNKNOWN_SD**2 * outside[self.seen.select_dtypes(exclude=float).columns].sum(axis=1).to_numpy()
         reach = np.exp(np.sqrt(self.reach**2 + Z**2 * doubt))
         words = [", ".join(outside.columns[row]) for row in outside.to_numpy()]
-        return pd.DataFrame(
-            {"value": price, "low": price / reach, "high": price * reach, "outside": words}, units.index
-        )
+        return units[[]].assign(value=price, low=price / reach, high=price * reach, outside=words)
 
     def solve(self, unit: Mapping[str, Any] | str, statistic: str, points: float) -> float:
         """The value of `statistic` at which the unit is worth `points`, or NaN if none within reason would do.
@@ -157,16 +155,14 @@ class Formula(Report):
     @cached_property
     def worth_of_one_more(self) -> pd.DataFrame:
         """By change to the usual unit: the points that it adds as `value`, with a 95% interval."""
-        usual, changes = usual_unit(self.units if self.own else self.seen), {}
+        usual, changes = self._usual, {}
         for name, values in self.seen.items():
             if name in self._numbers:
                 step = 1 if (values % 1 == 0).all() else min(1, 10 ** np.floor(np.log10(np.ptp(values) / 2)))
                 changes[f"{name} +{step:g}"] = {name: usual[name] + step}
             else:
-                others = sorted(set(values) - {usual[name]})
-                changes |= {
-                    name if is_ability(values) and level else f"{name}: {level}": {name: level} for level in others
-                }
+                for level in sorted(set(values) - {usual[name]}):
+                    changes[name if is_ability(values) and level else f"{name}: {level}"] = {name: level}
         values = values_of(list(self.fit.terms), pd.DataFrame([usual | change for change in ({}, *changes.values())]))
         price, steps = self.price(usual)["value"], values[1:] - values[0]
         value, centre = steps @ self.fit.coefficients, steps @ self.fit.all_coefficients
@@ -187,9 +183,7 @@ class Formula(Report):
         strange = [f"{unit} ({words})" for unit, words in outside.items() if words]
         found = [f"Outside what was seen, so the price is a guess: {listing(strange, 12)}."] * bool(strange)
         if len(self.seen) < 3 * self.seen.shape[1]:
-            found.append(
-                f"{len(self.seen)} units are few for {self.seen.shape[1]} statistics, so the formula is rough."
-            )
+            found.append(f"{len(self.seen)} units are few for so many statistics, so the formula is rough.")
         if not self.fit.coefficients[1:].any():
             found.append("No statistic clearly bears on a unit's worth, so the formula gives all one price.")
         return [*self.notes, *found]
@@ -206,12 +200,12 @@ class Formula(Report):
         return [str(name) for name, values in numbers if values.nunique() > 1 and not is_ability(values)]
 
     @cached_property
-    def _seen_values(self) -> Floats:
-        return values_of(list(self.fit.terms), self.seen)
+    def _usual(self) -> dict[str, Any]:
+        return usual_unit(self.units if self.own else self.seen)
 
     @cached_property
-    def _usual_doubt(self) -> float:
-        return float(self._doubt(self._seen_values).mean())
+    def _seen_values(self) -> Floats:
+        return values_of(list(self.fit.terms), self.seen)
 
     def _doubt(self, values: Floats) -> Floats:
         gaps = values - self._seen_values.mean(axis=0)
@@ -219,18 +213,17 @@ class Formula(Report):
         return (gaps @ self.fit.covariance * gaps).sum(axis=1) + dropped**2
 
     def _outside(self, units: pd.DataFrame) -> pd.DataFrame:
-        return ~pd.DataFrame(
-            {
-                name: units[name].between(seen.min(), seen.max()) if seen.dtype == float else units[name].isin(seen)
-                for name, seen in self.seen.items()
-            }
-        )
+        def inside(seen: pd.Series) -> pd.Series:
+            values = units[seen.name]
+            return values.between(seen.min(), seen.max()) if seen.dtype == float else values.isin(seen)
+
+        return ~pd.DataFrame({name: inside(seen) for name, seen in self.seen.items()})
 
     def _one(self, unit: Mapping[str, Any] | str, changes: Mapping[str, Any]) -> pd.DataFrame:
         """One row of checked statistics. An ability that is not named is absent."""
         name = check_choice("unit", unit, self.units.index) if unit and not isinstance(unit, Mapping) else ""
-        given = {**(self.units.loc[name] if name else unit or {}), **changes}
-        row = {check_choice("statistic", key, self.units.columns): value for key, value in given.items()}
+        given: Any = self.units.loc[name] if name else unit or {}
+        row = {check_choice("statistic", key, self.units.columns): value for key, value in {**given, **changes}.items()}
         for key, seen in self.units.items():
             word = str(row.get(key, "")).strip().lower()
             if seen.dtype == bool or (word in _YES | _NO and is_ability(self.seen[key])):
@@ -267,14 +260,10 @@ class Formula(Report):
             words = f"{row.statistic} {short(row.needed)} in place of {row.now:g}"
             return f"{row.unit} is worth {row.points:g} with {words}{'' if inside else ', outside what was seen'}."
 
-        usual, more, answers = (
-            usual_unit(self.units if self.own else self.seen),
-            self.worth_of_one_more,
-            self._answers(),
-        )
+        usual, more, answers = self._usual, self.worth_of_one_more, self._answers()
         described = [f"{name} {usual[name]:g}" for name in self._numbers]
         described += [f"{name} {value}" for name, value in usual.items() if isinstance(value, str)]
-        price = short(self.price(usual)["value"])
+        like = f"For a unit with {', '.join(described) or 'no ability'}, at {short(self.price(usual).value)} points."
         ranges = ", ".join(f"{name} {self.seen[name].min():g} to {self.seen[name].max():g}" for name in self._numbers)
         lines = [
             f"Learnt from {self.source}" + f", with {ranges}" * bool(ranges) + ".",
@@ -291,17 +280,10 @@ class Formula(Report):
         return [
             Section(WARNINGS, self.warnings * alone),
             Section("The formula", lines, code=f"price = {self.text}"),
-            Section(
-                "What one more is worth",
-                [f"For a unit with {', '.join(described) or 'no ability'}, at {price} points."],
-                estimates(more, "points"),
-                more if len(more) else None,
-            ),
+            Section("What one more is worth", [like], estimates(more, "points"), more if len(more) else None),
             Section("Units that the formula misses", missed + hidden),
             Section("To reach a price", aims),
-            Section(
-                "The game's units, by the formula", (), estimates(self.prices(self.units), "price") if alone else None
-            ),
+            Section("The units by the formula", (), estimates(self.prices(self.units), "price") if alone else None),
         ]
 
     def to_dict(self) -> dict[str, Any]:

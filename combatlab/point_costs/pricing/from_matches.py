@@ -58,8 +58,9 @@ def price_units(
     "Ogre=12" asks which statistics would make that unit worth so much.
     """
     asked: dict[str, Any] = {"budget": budget, "anchor": anchor, "round_to": round_to, "prices": prices, "new": new}
-    options = PriceOptions(**asked, stats=stats, target=target, test_fraction=test_fraction)
-    given = given_prices(prices)
+    asked |= {"stats": stats, "target": target, "test_fraction": test_fraction}
+    options = PriceOptions(**asked)
+    given = _given_prices(prices)
     statistics, notes = (None, []) if stats is None else read_statistics(stats)
     if not isinstance(source, Matches | Reading):
         source = read_matches(source, **dict(Options(**layout)))
@@ -182,7 +183,7 @@ def _by_formula(
     return model, formula, np.where(played, costs, formula.prices(statistics)[["value", "low", "high"]].to_numpy().T)
 
 
-def given_prices(prices: Source | Mapping[str, float] | PriceList | None) -> dict[str, tuple[str, float]]:
+def _given_prices(prices: Source | Mapping[str, float] | PriceList | None) -> dict[str, tuple[str, float]]:
     """Each old price with its unit's name, under the folded name."""
     if prices is None:
         return {}

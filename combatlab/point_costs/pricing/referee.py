@@ -49,7 +49,7 @@ class Batch(NamedTuple):
 
 
 class Referee:
-    """Plays up to `games` of `play`'s games, in a `with` block. Every call gets `options` as keywords."""
+    """Plays up to `games` of `play`'s games in a `with` block, and may `show` how far it is. `play` gets `options`."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class Referee:
         games: int,
         workers: int | None,
         out: Any,
-        progress: bool,
+        show: bool,
         **options: Any,
     ) -> None:
         self.roster, self.seed, self.options, self.generator = roster, seed, options, np.random.default_rng(seed)
@@ -70,7 +70,7 @@ class Referee:
         self._store = None if out is None else _Store(prepare_output(as_path(out)) / "games", play)
         self._pool: ProcessPoolExecutor | None = None
         self._seconds, self._timed = 0.0, 0
-        self._line = progress_line("balancing", games) if progress else None
+        self._line = progress_line("balancing", games) if show else None
 
     def __enter__(self) -> Self:
         return self
@@ -103,19 +103,16 @@ class Referee:
 
         The rows are shared evenly, in order, among the `options`.
         """
-        roster, names, batches = self.roster, np.array(self.roster.factions, object), []
+        roster, names, batches = self.roster, np.array(self.roster.factions, object), list[Batch]()
         numbers = ((self.seeds(len(first)) if seeds is None else seeds) >> _SEED_BITS).tolist()
-        lists = roster.named(first), roster.named(second)
+        ours, theirs = roster.named(first), roster.named(second)
         factions = list(zip(names[roster.faction_of(first)], names[roster.faction_of(second)], strict=True))
         for at, own in enumerate(options):
             start, end = (len(first) * each // len(options) for each in (at, at + 1))
             while start < end:
-                rows = slice(
-                    start, min(end, start + (self._batch if self.games or batches else min(self._batch, _PROBE)))
-                )
-                batches.append(
-                    Batch(lists[0][rows], lists[1][rows], factions[rows], numbers[start], self.options | own)
-                )
+                size = self._batch if self.games or batches else min(self._batch, _PROBE)
+                rows = slice(start, min(end, start + size))
+                batches.append(Batch(ours[rows], theirs[rows], factions[rows], numbers[start], self.options | own))
                 start = rows.stop
         results: list[float] = []
         for played in self._stored(batches) if self._store else self._played(batches):
@@ -211,18 +208,13 @@ class _Caller:
         return checked_results(played, len(batch.first)).tolist()
 
     def _singly(self, batch: Batch) -> list[Any]:
-        seeds = np.random.default_rng(batch.seed).integers(2**31, size=len(batch.first)).tolist()
-        # A Counter answers 0 for the units of other factions.
-        return [
-            self.play(
-                Counter(one),
-                Counter(other),
-                *[seed] * self.places,
-                **dict.fromkeys(self.keywords, seed),
-                **batch.options,
+        results, seeds = [], np.random.default_rng(batch.seed).integers(2**31, size=len(batch.first)).tolist()
+        for one, other, seed in zip(batch.first, batch.second, seeds, strict=True):
+            lists = Counter(one), Counter(other)  # which answer 0 for the units of other factions
+            results.append(
+                self.play(*lists, *[seed] * self.places, **dict.fromkeys(self.keywords, seed) | batch.options)
             )
-            for one, other, seed in zip(batch.first, batch.second, seeds, strict=True)
-        ]
+        return results
 
 
 _in_worker: list[_Caller] = []

@@ -1,19 +1,22 @@
 """What the model adds to a price list: conditions, playtests, the check against guessing, and the charts."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from playwright.sync_api import sync_playwright
 from scipy.special import expit
 
-from combatlab.point_costs import Matches, price_units
+from combatlab.point_costs import Matches, balance, price_formula, price_units
 from combatlab.point_costs.estimators.extra import model
 from combatlab.point_costs.estimators.extra.selection import fit_model
 from tests.point_costs import invented
 
 MATCHES, VALUES = invented.ratio(2000, seed=0)
+BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
 def doubted(matches):
@@ -67,6 +70,19 @@ def test_the_charts_show_the_whole_of_each_interval(matches):
     ends, highs = spans.sum(axis=1), found.drawn["high"]
     assert ends.max() == pytest.approx(100, abs=0.2)
     assert max(np.corrcoef(ends, each)[0, 1] for each in (highs, np.log(highs))) > 0.9999
+
+
+@pytest.mark.skipif(BROWSER is None, reason="neither Chromium nor Chrome is installed")
+def test_each_page_fits_a_phone_with_no_table_to_scroll():
+    units = invented.random_units(6, 0).rename(lambda name: f"Veteran_of_the_northern_marches_{name}")
+    game = invented.varying("sum"), {"The Northern Kingdom": units.index[:3], "Horde": units.index[3:]}
+    found = balance(*game, stats=units, games=1500, prices=dict.fromkeys(units.index, 10))
+    with sync_playwright() as playwright:
+        phone = playwright.chromium.launch(executable_path=BROWSER).new_page(viewport={"width": 375, "height": 700})
+        for report in (found, found.prices, price_formula(*game, stats=units, games=500)):
+            phone.set_content(report.page())
+            assert phone.evaluate("document.documentElement.scrollWidth") <= 375
+            assert phone.evaluate("Math.max(...[...document.querySelectorAll('table')].map(t => t.offsetWidth))") <= 351
 
 
 def test_a_large_table_reuses_its_hessian_and_gets_the_same_costs(monkeypatch):

@@ -195,7 +195,7 @@ class Objective:
         for _ in range(_MAX_STEPS):
             step = np.zeros(len(parameters))
             step[self.free] = -solve(hessian[free], gradient[self.free])
-            if (gain := -gradient @ step / 2) < tolerance:
+            if (gain := float(-gradient @ step / 2)) < tolerance:
                 break
             near, last_gain = gain < min(last_gain / 3, len(rows) / 50), gain
             if self.form.positive:
