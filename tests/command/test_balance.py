@@ -66,6 +66,7 @@ def test_a_function_gets_prices_and_a_formula(tmp_path, capsys):
     found = balanced(capsys, "my_skirmish:play", "--games", "1000", "--vary", "might=1:9", "--target", "wolf=12")
     assert found["costs"]["horse"] > found["costs"]["wolf"] > found["costs"]["pike"]
     assert found["formula"]["targets"][0]["needed"] == pytest.approx(3 * 12 / found["costs"]["wolf"], rel=0.25)
+    assert found["formula"]["error"]["value"] < 5
     assert "price = " in (tmp_path / "results/formula.html").read_text()
     judged = balanced(capsys, "my_skirmish.py:play", "--games", "200", "--judge", "--prices", "results/prices.csv")
     assert judged["costs"] == found["costs"]

@@ -141,14 +141,18 @@ def fit_terms(
     chosen, spread = evidence.always.copy(), 0.2
     chosen[1:size] = [len(term) == 1 and term[0].shape != "gap" for term in terms]
     parameters = np.tile(start, (len(rosters), 1))
-    for round_ in range(8):
+    for round_ in range(10):
         evidence.linearise(parameters)
-        if round_ >= 4:  # the first rounds only find the neighbourhood
+        if round_ >= 5:  # the first rounds only find the neighbourhood
             spread = float(evidence.spreads(chosen) @ SPREADS)
             chosen = evidence.choose(chosen, spread)[0]
         step = evidence.best_parameters(chosen, spread) - parameters
         step[:, DRAW_WIDTH] = np.maximum(step[:, DRAW_WIDTH], -parameters[:, DRAW_WIDTH] / 2)
-        parameters += step.clip(-1, 1)
+        height, trials = (
+            evidence.loss(parameters, chosen, spread),
+            (parameters + step.clip(-1, 1) / 2**n for n in range(8)),
+        )
+        parameters = next((trial for trial in trials if evidence.loss(trial, chosen, spread) < height), parameters)
     spread = float(evidence.spreads(chosen) @ SPREADS)
     sparse, doubt = evidence.posterior(chosen, spread)
     full, covariance = evidence.posterior(chosen | (np.arange(len(chosen)) < size), spread)
@@ -179,7 +183,7 @@ class _Evidence:
         """Take each roster's log likelihood to be `pull . x - x . hessian . x / 2` near these parameters."""
         fits = [self.objective.likelihood(*each)[1:] for each in zip(parameters, self.rosters, strict=True)]
         per_row, gradient, lower = (np.array(part) for part in zip(*fits, strict=True))
-        luck = self._luck(parameters, per_row) if len(self.rosters) > 1 else 1
+        self.luck = luck = self._luck(parameters, per_row) if len(self.rosters) > 1 else 1
         self.hessian = (lower + np.tril(lower, -1).mT) / luck
         self.pull = np.matvec(self.hessian, parameters) - gradient / luck
 
@@ -193,6 +197,14 @@ class _Evidence:
         ours, theirs = spent / np.maximum(spent.sum(axis=-1, keepdims=True), 1e-300)
         telling = np.square(ours - theirs).sum(axis=-1)
         return float((1 + (telling * per_row[..., 1] ** 2).sum()) / (1 + (telling * per_row[..., 2]).sum()))
+
+    def loss(self, parameters: Floats, chosen: Mask, spread: float) -> float:
+        """Minus the log posterior itself, with the coefficients that best fit these parameters."""
+        fits = (self.objective.likelihood(*each, 0)[0] for each in zip(parameters, self.rosters, strict=True))
+        own, extras = parameters[:, self.own].ravel() / spread, parameters[0, self.objective.units :]
+        design = self.design[:, self.own][..., chosen].reshape(len(own), -1) / spread
+        explained = own @ design @ np.linalg.solve(design.T @ design + np.diag(self.precision[chosen]), own @ design)
+        return float(sum(fits) / self.luck + (own @ own - explained + self.precision[-len(extras) :] @ extras**2) / 2)
 
     def _integrated(self, design: Floats, spread: float | Floats) -> tuple[Floats, Floats, float, Floats]:
         """With the allowances integrated out: the information on the coefficients and the pull on them; the log
