@@ -6,16 +6,39 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from combatlab.abstract_combat.kernels import mask, mirror, observation_size, observe, order_at
+from combatlab.abstract_combat.model import State
 from combatlab.abstract_combat.players.roster import AnyPlayer, mind_for
-from combatlab.abstract_combat.players.turns import Turn
-from combatlab.abstract_combat.rules.combat import PATIENCE, Position, advance, final_value, int64, new_position
+from combatlab.abstract_combat.players.turns import Mind, Turn
+from combatlab.abstract_combat.rules.combat import DEFEND, PATIENCE, Position, advance, final_value, int64, new_position
 from combatlab.abstract_combat.rules.scenario import Deck, Scenario, deal
+from combatlab.lab.contest import Seat
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jit import kernel
-from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.lab.model import OwnPlayer
+from combatlab.lab.seeds import MAX_SEED, game_seeds, next_bits
 
 MAX_BYTES = 1 << 30
 _DEALS = 16  # the seeds of so many games for each place in the batch are made at once
+
+
+class OwnMind:
+    """Takes a function's turns in a batch, for the solver and for learners."""
+
+    def __init__(self, player: OwnPlayer, scenario: Scenario) -> None:
+        self.player, self.scenario = player, scenario
+
+    def take(self, turn: Turn) -> None:
+        for index in turn.games.tolist():
+            state = State.of(self.scenario, turn.battles[index:], turn.positions[index:], turn.quiet[index])
+            seat, view = Seat(self.player, next_bits(turn.random[index:])), state.swapped() if turn.side else state
+            orders = seat.judged(view, view.checked, seat.choose(view))
+            codes = [DEFEND if order == "defend" else order or 0 for order in orders]
+            turn.positions["orders"][index, turn.side, : len(codes)] = codes
+            turn.nodes[index] += seat.steps
+
+
+def any_mind(scenario: Scenario, player: AnyPlayer, nodes: int) -> Mind | OwnMind:
+    return OwnMind(player, scenario) if callable(player) else mind_for(scenario, player, nodes)
 
 
 class Batch:
@@ -36,7 +59,7 @@ class Batch:
         units, features = scenario.size, observation_size(scenario.size)
         games = check_integer("games", games, 1, MAX_BYTES // (5000 + 10 * features))
         self._seed, self._deck = check_integer("seed", seed, 0, MAX_SEED), scenario.deck()
-        self._opponent = None if opponent is None else mind_for(scenario, opponent, nodes)
+        self._opponent = None if opponent is None else any_mind(scenario, opponent, nodes)
         starts = scenario.starts(self._seed, range(games))
         self._turn = Turn.first(1, *starts, game_seeds(self._seed, range(games), "second player"))
         self._dealt, self._seeds, self._spare = games, np.zeros((0, 2), np.uint64), new_position()

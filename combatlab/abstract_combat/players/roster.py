@@ -3,14 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from combatlab.abstract_combat.model import State
-from combatlab.abstract_combat.players.turns import MAX_NODES, PAPER_PLAYERS, Mind, Player, Turn, complete
-from combatlab.abstract_combat.rules.combat import DEFEND
+from combatlab.abstract_combat.players.turns import MAX_NODES, PAPER_PLAYERS, Mind, Player, complete
 from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.lab.contest import Seat
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.model import OwnPlayer
-from combatlab.lab.seeds import next_bits
 
 AnyPlayer = Player | str | OwnPlayer
 
@@ -25,25 +21,7 @@ def complete_for(scenario: Scenario, player: Player | str, nodes: int) -> Player
     )
 
 
-class OwnMind:
-    """Takes a function's turns in a batch, for the solver and for learners."""
-
-    def __init__(self, player: OwnPlayer, scenario: Scenario) -> None:
-        self.player, self.scenario = player, scenario
-
-    def take(self, turn: Turn) -> None:
-        for index in turn.games.tolist():
-            state = State.of(self.scenario, turn.battles[index:], turn.positions[index:], turn.quiet[index])
-            seat, view = Seat(self.player, next_bits(turn.random[index:])), state.swapped() if turn.side else state
-            orders = seat.judged(view, view.checked, seat.choose(view))
-            codes = [DEFEND if order == "defend" else order or 0 for order in orders]
-            turn.positions["orders"][index, turn.side, : len(codes)] = codes
-            turn.nodes[index] += seat.steps
-
-
-def mind_for(scenario: Scenario, player: AnyPlayer, nodes: int) -> Mind | OwnMind:
-    if callable(player):
-        return OwnMind(player, scenario)
+def mind_for(scenario: Scenario, player: Player | str, nodes: int) -> Mind:
     return _built_in_mind(complete_for(scenario, player, nodes), scenario.size)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from combatlab.abstract_combat.batch import OwnMind, any_mind
 from combatlab.abstract_combat.players.extra.network import (
     NETWORK,
     Network,
@@ -21,7 +22,7 @@ from combatlab.abstract_combat.players.extra.network import (
 from combatlab.abstract_combat.players.extra.scripts import PLAN
 from combatlab.abstract_combat.players.moves import MAX_TOP_N, give_orders, pack_orders
 from combatlab.abstract_combat.players.ranking import RANKING, SCORER, all_moves
-from combatlab.abstract_combat.players.roster import AnyPlayer, OwnMind, mind_for, restored
+from combatlab.abstract_combat.players.roster import AnyPlayer, mind_for, restored
 from combatlab.abstract_combat.players.turns import SCRIPTS, Mind, Turn
 from combatlab.abstract_combat.rules.combat import (
     PATIENCE,
@@ -241,7 +242,7 @@ def exploitability(
     samples, patience = check_integer("samples", samples, 1, 10_000), check_integer("patience", patience, 1, 100)
     states = check_integer("states", states, 1, MAX_STATES)
     scenario = Scenario.checked(team, None, defence, defend_rule)
-    return exploit(scenario, mind_for(scenario, player, nodes), range(games), seed, samples, patience, states)
+    return exploit(scenario, any_mind(scenario, player, nodes), range(games), seed, samples, patience, states)
 
 
 @simulation("abstract_combat.exploit_starts", version=3)
