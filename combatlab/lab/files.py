@@ -47,8 +47,7 @@ def decode(path: Path, encoding: str | None = None, cure: str = "save it as UTF-
             return path.read_bytes().decode(encoding), encoding
         # A table is no prose, so the library must not refuse it, or pass over valid UTF-8, for looking disorderly.
         fits = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=100)
-        texts = [fit for fit in fits if str(fit).count("\0", 0, 100) < 10]  # UTF-16 misread is half NULs
-        best = min(texts, key=lambda fit: (fit.encoding != "utf_8", fit), default=None)
+        best = min(fits, key=lambda fit: ("\0" in str(fit)[:9], fit.encoding != "utf_8", fit), default=None)
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check its name") from None
     except LookupError:

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -48,12 +48,13 @@ def run(args: argparse.Namespace) -> None:
     try:
         price_list = price_units(args.file, **given)
     except UnclearError as error:
-        written = partial(_command, args, given)
+
+        def written(choice: Choice) -> str:
+            return as_command(args.file, {**given, **choice, "json": args.json, "out": args.out})
+
         if not (error.choices and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             raise error.offering(written) from None
-        choice = _asked(error.offering(written))
-        print(f"To skip this question next time:\n    {written(choice)}\n", file=sys.stderr)
-        price_list = price_units(args.file, **given | dict(choice))
+        price_list = price_units(args.file, **given | dict(_asked(error, written)))
     if args.out is not None:
         price_list.save(args.out)
     text = price_list.to_json() if args.json else str(price_list)
@@ -64,18 +65,14 @@ def run(args: argparse.Namespace) -> None:
     print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
-def _command(args: argparse.Namespace, given: Choice, choice: Choice) -> str:
-    return as_command(args.file, {**given, **choice, "json": args.json, "out": args.out})
-
-
-def _asked(question: UnclearError) -> Choice:
-    """The choice that the user makes at the terminal. With no answer, the question stands."""
+def _asked(question: UnclearError, written: Callable[[Choice], str]) -> Choice:
+    """The choice that the user makes at the terminal."""
     choices = {str(number): choice for number, choice in enumerate(question.choices, 1)}
-    offers = (f"{number}. {told}" for number, told in zip(choices, question.told(), strict=True))
+    offers = (f"{at}. {told}\n    {written(choices[at])}" for at, told in zip(choices, question.told(), strict=True))
     print(question.cause, *offers, sep="\n\n", file=sys.stderr)
     while True:
         print(f"\nWhich is right (1 to {len(choices)}, or Enter to stop)? ", end="", file=sys.stderr, flush=True)
         if not (answer := sys.stdin.readline().strip(" .\r\n")):
-            raise question from None
+            raise InputError("no answer was given: run one of the commands above") from None
         if answer in choices:
             return choices[answer]

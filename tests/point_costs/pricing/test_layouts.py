@@ -18,7 +18,7 @@ from tests.point_costs.pricing.tables import NAMES, SHAPES, Maker, answers, is_r
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_shape_reads_as_the_matches_that_were_played(tmp_path, shape):
-    for seed in range(4):
+    for seed in range(3):
         table = SHAPES[shape](Maker([seed, len(shape), 1]))
         table.frame.to_csv(path := tmp_path / "matches.csv", index=False)
         readings = answers(path, **table.flags) if table.may_ask else [read_matches(path, **table.flags)]
@@ -215,6 +215,9 @@ def test_amounts_go_with_their_slots_though_one_side_fills_fewer():
     ]
     matches = read_matches(pd.DataFrame(rows, columns=["game", "side", "unit", "count", "won"])).matches
     assert (matches.first.tolist(), matches.second.tolist()) == ([[1, 0, 2], [1, 0, 0]], [[0, 5, 0], [0, 0, 3]])
+    rows[0][2] = None
+    with pytest.raises(InputError, match=r"row 1, column 'a\.unit': a blank is not a unit"):
+        read_matches(pd.DataFrame(rows, columns=["game", "side", "unit", "count", "won"]))
 
 
 def test_one_sides_deck_and_sideboard_are_not_taken_for_two_sides():

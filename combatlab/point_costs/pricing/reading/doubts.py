@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
+from combatlab.lab.errors import InputError
 from combatlab.point_costs.pricing.options import Options, UnclearError
 from combatlab.point_costs.pricing.reading.cells import (
     SIDES,
@@ -187,7 +188,10 @@ def about_counts(layout: Layout, odd: dict[str, tuple[bool, str]], options: Opti
         choices = [options.more(flag, names) for flag in ("keep", "conditions", "ignore")]
         raise UnclearError(f"{cause}: give each to --keep, --conditions or --ignore", choices)
     notes = [f"Left out, as each {why}: {listing(them, 20)}. --keep takes one." for (_, why), them in found.items()]
-    return layout.only([column for column, name in layout.columns.items() if fold(name) not in odd]), notes
+    rest = layout.only([column for column, name in layout.columns.items() if fold(name) not in odd])
+    if not rest.first or (layout.second and not rest.second):
+        raise InputError(f"no column of a side counts a unit. {' '.join(notes)}")
+    return rest, notes
 
 
 def separators(layout: Layout) -> list[str]:

@@ -154,9 +154,9 @@ def _read_json(source: str, text: str, notes: list[str]) -> Table:
     try:
         for key, part in chain.from_iterable((one | one.get(wrapper, {})).items() for _, one in head):
             shapes[key] += chain.from_iterable(part) if repr(part).startswith("[{") else ()
-        lists = [key for key in sorted(shapes, key=lambda key: -len(shapes[key])) if shapes[key]]
-        is_shared = len({frozenset(shapes[key]) for key in lists}) == len(lists) > 0
-        raw = list(_spread(source, flat(lists[0] if is_shared else None), ""))
+        key, other, *_ = *sorted(shapes, key=lambda key: -len(shapes[key])), "", ""
+        ours, theirs = set(shapes[key]), set(shapes[other])  # two sides' lists would hold objects with the same keys
+        raw = list(_spread(source, flat(key if 2 * len(ours & theirs) < len(ours | theirs) else None), ""))
     except TypeError:
         raise InputError(f"{source}: its matches differ in shape: give each the same lists and objects") from None
     return _table(source, raw, np.array(rows), notes)
@@ -222,7 +222,7 @@ def _under_header(source: str, cells: pd.DataFrame, notes: list[str]) -> Table:
         names, first = head[first], first + 1
     else:
         names, notes = [""] * cells.shape[1], [*notes, "There is no header, so columns are named by their numbers."]
-    raw = [(name, name, *_different(column[first:])) for name, (_, column) in zip(names, cells.items(), strict=True)]
+    raw = [(name, name, *_different(cells.pop(at)[first:])) for at, name in enumerate(names)]
     return _table(source, raw, np.arange(first, len(cells)) + 1, notes)
 
 

@@ -226,16 +226,23 @@ def _listed(layout: Layout) -> Played:
         times = np.ones(len(column.rows), np.float32)
         if amount := layout.amounts.get(column):  # a name with no number beside it counts once
             times = (_count(amount, found) + [not text for text in amount.texts])[amount.codes]
+            is_nameless = column.where(not text for text in column.texts) & (amount.numbers > 0)
+            found.faults.append((column, is_nameless, f"a unit, though {amount} counts some"))
         worth = csr_array((np.nan_to_num(counts), (range(len(items)), units)), (len(items), max(len(names), 1)))
         for rows in _blocks(found) if names else ():
             found.counts[int(column in layout.second), rows] += (held[column.codes[rows]] @ worth).toarray() * times[
                 rows, None
             ]
-    # `Tanks` joins `Tank` only if it always has a count above 1, and no list holds both.
+    return _with_plurals_joined(found, names, layout)
+
+
+def _with_plurals_joined(found: Played, names: dict[str, str], layout: Layout) -> Played:
+    """`Tanks` joins `Tank` only if it always has a count above 1, and no list holds both."""
+    places = {key: at for at, key in enumerate(names)}
     for key in sorted(names.keys() - layout.literal, key=len, reverse=True):
-        for one in {key.removesuffix("s"), key.removesuffix("es"), re.sub("ies$", "y", key)} - {key} & names.keys():
+        for one in {*map(key.removesuffix, ("s", "es", ".")), re.sub("ies$", "y", key)} - {key} & names.keys():
             many, single = found.counts[..., places[key]], found.counts[..., places[one]]
-            if key in places and not (many * single).any() and (many[many > 0] > 1).all():
+            if key in places and not (many * single).any() and (key[-1] == "." or (many[many > 0] > 1).all()):
                 single += many
                 found.notes.append(f"{names[key]} and {names[one]} are read as one unit; --keep parts them.")
                 del places[key]

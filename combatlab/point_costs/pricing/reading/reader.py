@@ -104,8 +104,8 @@ def _sound_rows(table: Table, layout: Layout, found: Played, options: Options) -
 def _repeats(table: Table, layout: Layout, found: Played, options: Options) -> np.ndarray:
     """The rows that repeat a match: by its id, or else as the user says."""
     hashes, headed = pd.Series(found.hashes()), [each for each in table.columns if each.says("matches")]
-    if options.repeats:
-        return hashes.groupby(hashes).cumcount().to_numpy() % options.repeats > 0
+    if options.repeats or hashes.is_unique:
+        return hashes.groupby(hashes).cumcount().to_numpy() % (options.repeats or 1) > 0
     for key in required(table.columns, options.match, "--match") or headed + sides.match_numbers(table.columns):
         if key not in layout.used and is_repeated_by(key, found):
             return hashes.to_frame().assign(key=key.codes).duplicated().to_numpy() & key.where(map(bool, key.texts))

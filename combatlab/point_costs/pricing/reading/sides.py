@@ -208,7 +208,7 @@ def _may_be_role(name: str, column: Column) -> bool:
 def families(sides: Layout, is_named: bool) -> Iterator[Layout]:
     """The sets of like columns, such as the picks and the bans. All the numbers together are the last."""
     found: dict[tuple[bool, str], list[Column]] = defaultdict(list)
-    for column, name in sides.columns.items():
+    for column, name in (each for each in sides.columns.items() if each[0].stock):
         key = " ".join("#" if word.isdigit() or says(word, "roles") else word for word in words(name))
         if len(sides.columns) == 2 or (is_named and not column.is_numeric):
             key = "#"
