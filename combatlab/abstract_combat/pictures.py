@@ -1,6 +1,8 @@
 """Positions, drawn: as SVG for the viewer and for a state, and round by round in a figure."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -19,7 +21,8 @@ _STEP = 2.2  # from one round of a figure to the next; the sides stand 1 apart
 
 def viewer(rounds: pd.DataFrame, result: float) -> Viewer:
     """A frame for each round of a game's record."""
-    frames = [_drawing(units.to_dict("records")) for _, units in rounds.groupby("round")]
+    rows = sorted(rounds.to_dict("records"), key=itemgetter("round"))
+    frames = [_drawing(list(units)) for _, units in groupby(rows, itemgetter("round"))]
     captions = [*(f"Round {number}" for number in range(1, len(frames))), "The end"]
     words, size = {1: "Blue wins", 0.5: "A draw", 0: "Red wins"}[result], _canvas(rounds["unit"].max() + 1)
     return Viewer(frames, captions, words, "Abstract combat", size=size, seconds=1.2, still=min(1, len(frames) - 1))
