@@ -71,10 +71,14 @@ def at_prices(series: Series, costs: pd.Series) -> Series | None:
     return replace(series, stream="test", matchups=RIVALS, costs=costs.astype(float).to_dict(), pairs_of_lists=None)
 
 
-def trials(series: Series, prices: pd.DataFrame, games: int, seed: int, **changes: Any) -> list[Job]:
+def trials(
+    series: Series, prices: pd.DataFrame, games: int, seed: int, labels: Mapping[str, Any] | None = None, **changes: Any
+) -> list[Job]:
     """Fresh games at each column of prices, but a failed fit's. Equal prices get the same games."""
     bought = {name: at_prices(series, costs) for name, costs in prices.items()}
-    return [replace(each, **changes).job(games, seed, costs=name) for name, each in bought.items() if each]
+    return [
+        replace(each, **changes).job(games, seed, costs=name, **labels or {}) for name, each in bought.items() if each
+    ]
 
 
 def fitting(games: pd.DataFrame, resamples: int, seed: int, **how: Any) -> Job:
@@ -84,7 +88,7 @@ def fitting(games: pd.DataFrame, resamples: int, seed: int, **how: Any) -> Job:
     """
     lists = games.head(int(games["pairs"].iloc[0])).filter(regex="^(faction|first|second)_")
     parameters = {"lists": lists.to_dict("list"), "results": games["result"].tolist(), **how}
-    return Job("wizard wars fits", fit_samples, parameters, 1 + resamples, seed, batch=1)
+    return Job("wizard wars fits", fit_samples, parameters, 1 + resamples, seed, batch=4)
 
 
 @simulation("wizard_wars.fits", version=1)
@@ -103,7 +107,7 @@ def fit_samples(samples: range, seed: int, lists: Any, results: Sequence[float],
             fits = list(_by_reading(resample, how["readings"]))
         else:
             methods = [method for method in how["methods"] if not sample or method in ("LS", "ELS")]
-            fits = [(0, *fit) for fit in estimate_costs(resample, methods, how["unplayed"]).items()]
+            fits = [(0, name, fit) for name, fit in estimate_costs(resample, methods, how["unplayed"]).items()]
         for reading, method, weights in fits:
             costs = zip(matches.units, np.round(_POINTS * weights, 4), strict=True)
             rows += [(sample, reading, method, unit, cost) for unit, cost in costs]
@@ -231,11 +235,7 @@ def refit_summary(games: pd.DataFrame, resamples: int, baseline: pd.DataFrame) -
     for method, group in _scored(games).groupby("costs", sort=False):
         drawn = group["score"] == 0.5
         lists = {"BL": _rates_of_lists(group), "BL, no draws": _rates_of_lists(group[~drawn])}
-        scores = {
-            measure: stats.bootstrap(lambda rates: _true_losses(rates).mean(), rates, bounds=(0, math.inf))
-            for measure, rates in lists.items()
-            if len(rates) > 1
-        }
+        scores = {measure: _mean_loss(rates) for measure, rates in lists.items() if len(rates) > 2}
         scores["draws"] = stats.mean(drawn.groupby(group["sample"]).mean(), bounds=(0, 1)).percent()
         if (measure := fair_measure(baseline, scores["draws"].value)) in scores:
             halved = (_true_losses(lists[measure]) <= found(baseline, UNCOSTED, measure).value / 2).sum()
@@ -247,10 +247,14 @@ def refit_summary(games: pd.DataFrame, resamples: int, baseline: pd.DataFrame) -
 def _rates_of_lists(games: pd.DataFrame) -> np.ndarray:
     """For each price list, the win rate in per cent of each rivalry, and below it its standard error."""
     scores = games.groupby(["sample", "matchup"])["score"]
-    both = pd.concat(
-        [each.unstack().reindex(columns=list(RIVALRIES)) for each in (scores.mean(), scores.sem())], axis=1
-    )
+    both = pd.concat([each.unstack().reindex(columns=[*RIVALRIES]) for each in (scores.mean(), scores.sem())], axis=1)
     return 100 * both.dropna().to_numpy().reshape(-1, 2, len(RIVALRIES))
+
+
+def _mean_loss(lists: np.ndarray) -> Estimate:
+    """The mean of the `_true_losses`, with the jackknife's interval."""
+    without = np.array([_true_losses(np.delete(lists, one, axis=0)).mean() for one in range(len(lists))])
+    return stats.mean(_true_losses(lists).mean() + (len(lists) - 1) * (without.mean() - without), (0, math.inf))
 
 
 def _true_losses(lists: np.ndarray) -> np.ndarray:

@@ -186,8 +186,14 @@ class Fixture(NamedTuple):
 @simulation("wizard_wars.series", version=2)
 def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     """A row for each of these games of `Series(**parameters)`."""
-    table, fixtures = Table(), Series(**parameters).fixtures(games, seed)
-    return tabulate((each, table.play(each.rules, each.placed, each.players, each.seed)) for each in fixtures)
+    series, table, rows = Series(**parameters), Table(), []
+    units = unit_names(get_rules(series.rules, series.units))
+    for each in series.fixtures(games, seed):
+        outcome = table.play(each.rules, each.placed, each.players, each.seed)
+        counts = [army.get(name, 0) for army in each.armies for name in units]
+        rows.append([each.game, *each.factions, *(player.name for player in each.players), *outcome, *counts])
+    columns = ["game", "faction_1", "faction_2", "player_1", "player_2", *Outcome._fields]
+    return pd.DataFrame(rows, columns=columns + [f"{side}_{name}" for side in _SIDES for name in units])
 
 
 @simulation("wizard_wars.lap", version=1)
@@ -195,20 +201,6 @@ def play_lap(games: range, seed: int, skip: int, **parameters: Any) -> pd.DataFr
     """The games of `play_series` after the first `skip`, numbered from 0. Its version rises with that one's."""
     rows = play_series(range(games.start + skip, games.stop + skip), seed, **parameters)
     return rows.assign(game=rows["game"] - skip)
-
-
-def tabulate(played: Iterable[tuple[Fixture, Outcome]]) -> pd.DataFrame:
-    """A row for each of one or more games of a series."""
-    rows: list[list[Any]] = []
-    units: Sequence[str] = ()
-    for fixture, outcome in played:
-        units = units or unit_names(fixture.rules)
-        counts = [army.get(name, 0) for army in fixture.armies for name in units]
-        rows.append([fixture.game, *fixture.factions, *(player.name for player in fixture.players), *outcome, *counts])
-    lists = [f"{side}_{name}" for side in _SIDES for name in units]
-    return pd.DataFrame(
-        rows, columns=["game", "faction_1", "faction_2", "player_1", "player_2", *Outcome._fields, *lists]
-    )
 
 
 def as_matches(games: pd.DataFrame) -> Matches:
@@ -229,9 +221,8 @@ def duel_summary(games: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """For each group of games `in_both_seats`: the first side's win rate in per cent, and the share of draws."""
     scored = games.assign(score=games["result"].where(games["seat"] == 0, 1 - games["result"]))
     drawn = games.assign(drawn=games["result"] == 0.5).groupby(by, sort=False)["drawn"].mean()
-    return summarise(scored, by, "score", lambda scores: win_ratio(scores).percent()).assign(
-        stalemates=drawn.to_numpy()
-    )
+    summary = summarise(scored, by, "score", lambda scores: win_ratio(scores).percent())
+    return summary.assign(stalemates=drawn.to_numpy())
 
 
 def checked_options(first: str, second: str, options: Mapping[str, Any]) -> dict[str, Any]:

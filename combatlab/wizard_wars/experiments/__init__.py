@@ -1,1 +1,0 @@
-"""The experiments as jobs, and their summaries."""
