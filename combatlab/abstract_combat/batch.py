@@ -29,7 +29,7 @@ class OwnMind:
 
     def take(self, turn: Turn) -> None:
         for index in turn.games.tolist():
-            state = State.of(self.scenario, turn.battles[index:], turn.positions[index:], turn.quiet[index])
+            state = State(self.scenario, turn.battles[index:], turn.positions[index:], turn.quiet[index])
             seat, view = Seat(self.player, next_bits(turn.random[index:])), state.swapped() if turn.side else state
             orders = seat.judged(view, view.checked, seat.choose(view))
             codes = [DEFEND if order == "defend" else order or 0 for order in orders]

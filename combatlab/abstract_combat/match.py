@@ -138,7 +138,7 @@ class Combat(Duel):
 
     def deal(self, players: Sequence[Any], game: int, seed: int) -> tuple[State, int, Sequence[int]]:
         seeds = [game_seed(seed, game, stream) for stream in _STREAMS]
-        return State.of(self.scenario, *self._starts(range(game, game + 1), seed)), 0, seeds
+        return State(self.scenario, *self._starts(range(game, game + 1), seed)), 0, seeds
 
     def describe(self, players: Sequence[Any], game: int, seed: int, played: Played) -> Columns:
         hp, (first, second) = played.end.records()[2]["hp"][0].sum(axis=1) / TENTHS, played.seats

@@ -17,21 +17,16 @@ from combatlab.abstract_combat.rules.combat import (
     ANY_TARGET,
     BATTLE,
     DEFEND,
-    MAX_COOLDOWN,
-    MAX_POINTS,
     MAX_UNITS,
-    NO_TARGET,
-    PATIENCE,
     POSITION,
     TENTHS,
     Battle,
     Position,
-    final_value,
 )
 from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.lab.errors import InputError, check_integer, check_number
+from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.kernels import ENDING, Bytes, IllegalAction, Words
-from combatlab.lab.model import RESULTS, GameState, Ledger, Luck, Mask, Observation, check_side
+from combatlab.lab.model import RESULTS, GameState, Ledger, Mask, Observation, check_side
 from combatlab.lab.seeds import MAX_SEED
 from combatlab.lab.streams import game_seed
 
@@ -85,9 +80,6 @@ class State(GameState):
 
     A move is an order for each unit: an enemy's index, or "defend". Orders to destroyed units are ignored. Naming a
     unit's target fires at it, and naming another enemy aims. A step adds two nodes to `spent`, as in a search.
-
-    `new_game` gives a start. To make any other position, give its units; `defence` is then by default "medium" if one
-    of them can defend.
     """
 
     __slots__ = ("_choices", "_side", "_teams")
@@ -97,53 +89,11 @@ class State(GameState):
 
     _engine = kernels.ENGINE
     simultaneous = True
-    __match_args__ = ("own", "enemies", "random")
-    # So that `dataclasses.replace(state, own=...)` works.
-    __dataclass_fields__ = dataclasses.make_dataclass(  # type: ignore[attr-defined]
-        "State", [*__match_args__, "defence", "defend_rule", "stalemate", "quiet", "free_shots"]
-    ).__dataclass_fields__
 
     def __init__(
-        self,
-        own: Sequence[UnitState],
-        enemies: Sequence[UnitState],
-        random: np.random.Generator | None = None,
-        *,
-        defence: str | None = None,
-        defend_rule: str = "weapon",
-        stalemate: str = "draw",
-        quiet: int = 0,
-        free_shots: Sequence[Sequence[int]] = ((), ()),
+        self, scenario: Scenario, battles: np.ndarray, positions: np.ndarray, quiet: int = 0, seed: int = 0
     ) -> None:
-        try:
-            teams = tuple(tuple(UnitState(*unit) for unit in team) for team in (own, enemies))
-        except TypeError:
-            raise InputError(f"a state's units are each ({', '.join(UnitState._fields)})") from None
-        defence = defence or ("medium" if any(unit.can_defend for team in teams for unit in team) else "none")
-        first, second = ([(1, unit.attack, unit.cooldown) for unit in team] for team in teams)
-        scenario = Scenario.checked(
-            first, second, defence, defend_rule, "free" if any(free_shots) else "none", stalemate
-        )
-        battles, positions = scenario.starts(0, range(1))
-        for side, team in enumerate(teams):
-            _place(team, teams[1 - side], free_shots[side], positions[0], side)
-        self._enter(scenario, battles, positions, check_integer("quiet", quiet, 0, PATIENCE), 0)
-        if quiet == PATIENCE or not positions["hp"][0].any(axis=1).all():
-            self._memory[ENDING] = 2 + final_value(battles[0], positions[0])
-        if hasattr(random, "ledger"):  # another state's, as in `dataclasses.replace`, whose budget this one shares
-            self._ledger = random.ledger  # type: ignore[union-attr]
-        elif random is not None:
-            self._ledger.generator = Luck(random.bit_generator)
-        self._teams = teams
-
-    @classmethod
-    def of(cls, scenario: Scenario, battles: np.ndarray, positions: np.ndarray, quiet: int = 0, seed: Any = 0) -> Self:
         """The first of the rules' records, as side 0 sees it."""
-        state = cls.__new__(cls)
-        state._enter(scenario, battles, positions, quiet, seed)
-        return state
-
-    def _enter(self, scenario: Scenario, battles: np.ndarray, positions: np.ndarray, quiet: int, seed: Any) -> None:
         self._setting = _Setting(scenario, battles[:1].view(np.uint8).copy(), battles["size"][0].tolist())
         self._memory = np.zeros(MEMORY.itemsize // 8, np.uint64)
         self._memory[_QUIET], self._memory[_QUIET + 1 :] = quiet, positions[:1].view(np.uint64)
@@ -180,21 +130,9 @@ class State(GameState):
         return self._setting.scenario.defend_rule
 
     @property
-    def stalemate(self) -> str:
-        return self._setting.scenario.stalemate
-
-    @property
     def quiet(self) -> int:
         """The rounds in a row without damage; ten end the game. It is ten in any game that is over."""
         return self._memory.item(_QUIET)
-
-    @property
-    def free_shots(self) -> tuple[tuple[int, ...], ...]:
-        """The own units, and the enemies, whose next shot needs no aim."""
-        if self._setting.scenario.aim != "free":
-            return (), ()
-        targets = self.records()[2]["target"][0]
-        return tuple(tuple(np.flatnonzero(targets[self._side ^ half] == ANY_TARGET).tolist()) for half in range(2))
 
     @property
     def result(self) -> float | None:
@@ -300,7 +238,9 @@ class State(GameState):
         return memory
 
     def _key(self) -> Hashable:
-        return self._units(), self.defence, self.defend_rule, self.stalemate, self.quiet, self.free_shots
+        scenario, _, position, side = self.records()
+        free_shots = (position["target"][0, :: 1 - 2 * side] == ANY_TARGET).tobytes()
+        return self._units(), self.defence, self.defend_rule, scenario.stalemate, self.quiet, free_shots
 
     def _picture(self) -> tuple[str, str, int]:
         ended = "" if self.result is None else f"; result for blue: {self.result:g}"
@@ -331,7 +271,7 @@ def _starts(scenario: Scenario, seed: int) -> Iterator[State]:
     while True:
         battles, positions = scenario.starts(seed, games)
         for index, game in enumerate(games):
-            yield State.of(scenario, battles[index:], positions[index:], 0, game_seed(seed, game, "model"))
+            yield State(scenario, battles[index:], positions[index:], 0, game_seed(seed, game, "model"))
         games = range(games.stop, games.stop + min(2 * len(games), 256))
 
 
@@ -339,20 +279,6 @@ def readable_move(battle: Battle, position: Position, side: int, move: int) -> M
     """A move that the kernels have packed."""
     units = range(battle["size"][side])
     return tuple(_ORDERS[int(move) >> 8 * unit & 0xFF] if position["hp"][side, unit] else None for unit in units)
-
-
-def _place(
-    team: Sequence[UnitState], enemies: Sequence[UnitState], free: Sequence[int], position: Position, side: int
-) -> None:
-    for index, unit in enumerate(team):
-        hp = round(check_number("hp", unit.hp, 0, MAX_POINTS) * TENTHS)
-        target = ANY_TARGET if index in free else NO_TARGET
-        if unit.target is not None:
-            target = check_integer("target", unit.target, 0, len(enemies) - 1)
-            target = target if check_number("hp", enemies[target].hp, 0, MAX_POINTS) >= 1 else NO_TARGET
-        position["hp"][side, index], position["target"][side, index] = (hp, target) if hp >= TENTHS else (0, NO_TARGET)
-        position["wait"][side, index] = check_integer("wait", unit.wait, 0, MAX_COOLDOWN)
-        position["defended"][side, index] = not unit.can_defend
 
 
 @functools.lru_cache(4096)

@@ -44,8 +44,6 @@ RESULTS = (None, 0.0, 0.5, 1.0)  # by the word ENDING
 class Luck(np.random.Generator):
     """numpy's generator, which also takes a list of actions as it is, without making an array of it."""
 
-    ledger: "Ledger"  # whose it is
-
     def choice(self, a: Any, size: Any = None, *more: Any, **options: Any) -> Any:
         if not _holds_actions(a):
             return super().choice(a, size, *more, **options)
@@ -164,7 +162,6 @@ class GameState(ABC):
         """A numpy generator for the player. Draw from it, and the seed repeats your games."""
         if (generator := self._ledger.generator) is None:
             generator = self._ledger.generator = Luck(np.random.PCG64(next_bits(self._ledger.meter)))
-            generator.ledger = self._ledger
         return generator
 
     @property

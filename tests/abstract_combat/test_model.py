@@ -1,4 +1,3 @@
-import dataclasses
 import pickle
 import random
 
@@ -8,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from scipy import stats
 
-from combatlab.abstract_combat import Batch, State, built_in, new_game, play_games, round_robin, transcript, watch
+from combatlab.abstract_combat import Batch, built_in, new_game, play_games, round_robin, transcript, watch
 from combatlab.abstract_combat.model import new_games
 from combatlab.abstract_combat.rules.combat import AIMS, DEFEND
 from combatlab.lab import InputError
@@ -43,7 +42,6 @@ def test_random_games_match_the_twin(rules, seed):
             [u.tenths for u in team] for team in plain
         ]
         assert state.swapped().step(*moves[::-1]).swapped() == after
-        assert dataclasses.replace(state).step(*moves) == after  # a state's readable parts hold all that the rules need
     assert after.result == 0.5 + (any(u.tenths for u in plain[0]) - any(u.tenths for u in plain[1])) / 2
     assert after.swapped().result == 1 - after.result == 1 - after.playout()
     assert after.legal_actions() == []
@@ -55,9 +53,6 @@ def test_a_state_is_a_value():
     assert repr(state) == before
     assert len({state, state.swapped(), new_game(3, defence="small"), pickle.loads(pickle.dumps(state))}) == 1
     assert len({state, after, after.swapped(), new_game(3, defence="high")}) == 4
-    assert State(after.own, after.enemies, np.random.default_rng(0)).own == after.own
-    dataclasses.replace(state, quiet=1).step([0, 0, 0], [0, 0, 0])
-    assert state.spent == 4
     assert "<svg" in after._repr_html_()
     with pytest.raises(AttributeError):
         state.own = ()

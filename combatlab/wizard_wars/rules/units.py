@@ -229,8 +229,6 @@ SHUFFLES = (2 * len(ROWS), WIDTH)  # a deployment's luck: the order in which eac
 def deploy(rules: Rules, armies: Sequence[Army], rng: np.random.Generator, by_square: bool = False) -> Placed:
     """`place` for these armies, with luck from `rng`."""
     counts = np.array([[army.get(name, 0) for name in rules.numbers] for army in armies])
-    if (size := counts.sum(axis=1).max()) >= MAX_ARMY:
-        raise InputError(f"an army holds at most {MAX_ARMY - 1} units beside its king, not {size}")
     return place(rules, counts, rng.permuted(np.tile(np.arange(WIDTH), (SHUFFLES[0], 1)), axis=1), by_square)
 
 
@@ -239,6 +237,8 @@ def place(rules: Rules, counts: NDArray[np.int64], shuffles: NDArray[np.int64], 
 
     Added units can overfill a row. Those left over take the nearest free squares. `shuffles` is used up.
     """
+    if (size := max(map(sum, counts.tolist()))) >= MAX_ARMY:
+        raise InputError(f"an army holds at most {MAX_ARMY - 1} units beside its king, not {size}")
     pieces = np.empty((2 * MAX_ARMY, 3), np.int64)
     return pieces[: _place(rules.kinds, counts, shuffles, by_square, pieces)]
 
