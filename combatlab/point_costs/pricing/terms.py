@@ -27,7 +27,7 @@ _USUAL_SPREAD = 0.25  # the mean of its exponential prior
 _MOST_PAIRED = 16  # statistics; their pairs grow as the square
 # However many games vouch for a term, it must move the prices by this share, and by this share of the allowances.
 _NEGLIGIBLE, _SLIGHT = 0.012, 0.14
-_PAIR_PENALTY, _NAME_PENALTY = 1.5, 2.5  # in log likelihood, since there are many of these to choose from
+_PENALTY, _PAIR_PENALTY, _NAME_PENALTY = 0.3, 1.5, 2.5  # in log likelihood: more where there are many to choose from
 _POWER_SD, _FACTOR_SD, _PAIR_SD, _NAME_SD, _LEVEL_SD = 0.7, 0.35, 0.12, 0.5, 2.0
 _FOLDS = 10
 
@@ -175,7 +175,7 @@ class _Evidence:
         others = np.where(objective.free, np.diag(objective.precision), 1e12)[-extras:]
         others[LOG_SHARPNESS] = _LEVEL_SD**-2
         self.precision = np.append(np.power([_LEVEL_SD, *terms.values(), *[_NAME_SD] * len(self.names)], -2), others)
-        pairs = [_PAIR_PENALTY * (len(term) - 1) for term in terms]
+        pairs = [_PAIR_PENALTY if len(term) > 1 else _PENALTY for term in terms]
         self.penalty = np.array([-np.inf, *pairs, *[_NAME_PENALTY] * len(self.names), *[-np.inf] * extras])
         self.always = np.isinf(self.penalty)
 
