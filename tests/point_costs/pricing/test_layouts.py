@@ -84,7 +84,7 @@ def test_a_column_is_left_out_only_if_its_heading_and_its_cells_agree():
     frame = counts(0, DRAWS["one to five"], np.arange(1, 5))
     leak = {"a_{}": frame["won"] * 2, "b_{}": 2 - frame["won"] * 2}
     scored, flagged = (frame.assign(**{key.format(name): leak[key] for key in leak}) for name in ("score", "Flag"))
-    assert "seems to give the result away: 'a_score', 'b_score'" in price_units(scored).to_dict()["warnings"][0]
+    assert "seems to give the result away, or to do harm: 'a_score', 'b_score'" in price_units(scored).to_dict()["warnings"][0]
     assert "score" in read_matches(scored, keep="score").matches.units
     with pytest.raises(InputError, match="'a_Flag', 'b_Flag' may count units, but each seems to give the result away"):
         read_matches(flagged)

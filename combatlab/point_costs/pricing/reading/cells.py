@@ -71,7 +71,9 @@ def side_word(mark: str) -> str:
 def is_bookkeeping(name: str) -> bool:
     """Whether a heading says that it is no unit's, as `match_id`, `total points` and `tower hp` do."""
     said = stem(name).split()
-    return name == "#" or (len("".join(said)) > 1 and (set(said) <= _BOOKS or said[-1] in WORDS["measures"] | WORDS["bans"]))
+    return name == "#" or (
+        len("".join(said)) > 1 and (set(said) <= _BOOKS or said[-1] in WORDS["measures"] | WORDS["bans"])
+    )
 
 
 def read_number(text: str, dot_groups: bool = False, comma_groups: bool = True) -> float:

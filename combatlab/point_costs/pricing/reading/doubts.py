@@ -74,7 +74,9 @@ def are_ids(family: Layout, sample: Sample) -> bool | None:
     first, second = sample.of(family.first), sample.of(family.second)
     cells, slots, names = np.hstack([first, second]), first.shape[1], family.columns.values()
     ids, is_headed = np.unique(cells[cells > 0]), all(says(name, "picks", *["roles"] * (slots > 2)) for name in names)
-    has_gaps = ((first[:, :-1] == 0) & (first[:, 1:] > 0)).any() and np.mean(cells > 0) < 0.7  # empty slots come last
+    # Empty slots come last, while a 0 may stand anywhere among small counts.
+    has_gaps = ((first[:, :-1] == 0) & (first[:, 1:] > 0)).any() and np.mean(cells > 0) < 0.8 and 1 in ids and 2 in ids
+    has_gaps &= not is_headed or len(ids) < 8
     has_gaps |= slots == 1 and (len(ids) < 6 or (np.mean(cells == 0) > 0.02 and not is_headed))
     if has_gaps or not 2 < len(ids) <= MAX_UNITS or (ids % 1).any() or cells.min() < -1:
         return False
@@ -142,7 +144,7 @@ def odd_columns(layout: Layout, sample: Sample) -> dict[str, tuple[bool, str]]:
             odd[unit] = True, "is the sum of the others"
     gaps = {unit: cells[unit] @ [1 - 2 * (each in layout.second) for each in pairs[unit]] for unit in names}
     for unit in _leaks({unit: gap for unit, gap in gaps.items() if unit not in odd}, headed, sample):
-        odd[unit] = unit in headed, "seems to give the result away"
+        odd[unit] = unit in headed, "seems to give the result away, or to do harm"
     if 2 * sum(names[unit][0].isupper() for unit in plain) > len(plain):  # as `morale` is among Marine and Tank
         headed |= {unit for unit, name in names.items() if name.islower()}
     odd = dict.fromkeys(headed, (False, HEADING)) | odd
@@ -151,9 +153,10 @@ def odd_columns(layout: Layout, sample: Sample) -> dict[str, tuple[bool, str]]:
 
 def _leaks(gaps: dict[str, np.ndarray], headed: set[str], sample: Sample) -> Iterator[str]:
     """Columns that follow from the result, where a unit leads to it. The most telling go first, as they hide others."""
-    ties = {unit: abs(sample.wins @ gap) / (np.linalg.norm(gap) + 1e-9) for unit, gap in gaps.items()}
+    ties = {unit: sample.wins @ gap / (np.linalg.norm(gap) + 1e-9) for unit, gap in gaps.items()}
+    do_all_help = 4 * sum(tie < 0 for tie in ties.values()) <= len(ties) + 2  # in some games many a unit does harm
     is_varied = len(gaps) > 2 and len({*map(bytes, np.column_stack([*gaps.values()]))}) >= FEWEST
-    for unit in sorted(gaps, key=lambda unit: (unit not in headed, -ties[unit]))[: len(headed) + 4]:
+    for unit in sorted(gaps, key=lambda unit: (unit not in headed, -abs(ties[unit])))[: len(headed) + 4]:
         gap, signs = gaps[unit][:, None], (np.sign(gaps[unit]) * sample.wins)[(sample.wins != 0) & (gaps[unit] != 0)]
         lean = signs.mean() if 3 * len(signs) > len(gap) else 0
         if (
@@ -168,7 +171,9 @@ def _leaks(gaps: dict[str, np.ndarray], headed: set[str], sample: Sample) -> Ite
             is_free = abs(army @ gap[:, 0]) < 0.5 * np.linalg.norm(army) * np.linalg.norm(gap)
             # Knowing a unit makes the others tell more. Knowing what the result left makes them tell less, or harm.
             hides = is_free and lean > 0.4 and alone.chance < 3 * CLEAR and after.share < 0.75 * alone.share
-            harms = own.effect < 0 and (own.share > 0.15 or (is_free and lean < -0.15 and own.share > 0.03))
+            harms = (
+                do_all_help and own.effect < 0 and (own.share > 0.15 or (is_free and lean < -0.15 and own.share > 0.03))
+            )
             turns = own.share > 0.15 and after.chance < CLEAR and after.effect < 0
             is_leak = alone.effect > 0 and own.chance < CLEAR / 10 and (hides or harms or turns)
             is_leak |= abs(lean) == 1 and after.chance > CLEAR
