@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from combatlab.abstract_combat.players.linear_program import MatrixGame, draw, linear_program
+from combatlab.abstract_combat.players.linear_program import linear_program
 from combatlab.abstract_combat.players.moves import MAX_FREE_AIM_UNITS, MAX_SEARCH_UNITS, MAX_TOP_N, give_orders
 from combatlab.abstract_combat.players.ranking import EVALUATIONS, worth_table
 from combatlab.abstract_combat.players.search import (
@@ -29,6 +29,7 @@ from combatlab.lab.checked import Switch, checked, one_of, whole
 from combatlab.lab.errors import InputError
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
+from combatlab.lab.matrix_game import MatrixGame, draw
 
 PAPER_PLAYERS = ("RAB", "AB", "MC", "LP", "RAND")
 SCRIPTS = ("WEAKEST", "VALUE", "NOK", "GUARD")

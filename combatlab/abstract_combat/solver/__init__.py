@@ -9,7 +9,6 @@ import pandas as pd
 
 from combatlab.abstract_combat.games import first_turns
 from combatlab.abstract_combat.model import Move, readable_move
-from combatlab.abstract_combat.players.linear_program import MatrixGame
 from combatlab.abstract_combat.players.moves import give_orders
 from combatlab.abstract_combat.players.ranking import EVALUATIONS, VALUE_SCALE, all_moves, evaluate, worth_table
 from combatlab.abstract_combat.players.roster import mind_for
@@ -20,6 +19,7 @@ from combatlab.abstract_combat.solver import induction
 from combatlab.abstract_combat.solver.states import MAX_SOLVER_UNITS, doubled, equip
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import simulation
+from combatlab.lab.matrix_game import MatrixGame
 from combatlab.lab.seeds import game_seeds
 
 _TOLERANCE = 1e-7

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from combatlab.abstract_combat.players.extra.scripts import PLAN, script_orders
-from combatlab.abstract_combat.players.linear_program import MatrixGame, solve_matrix_game
 from combatlab.abstract_combat.players.moves import give_orders
 from combatlab.abstract_combat.players.ranking import RANKING, SCORER
 from combatlab.abstract_combat.rules.combat import POSITION, Battle, final_value, int64, quiet_after, resolve
 from combatlab.abstract_combat.solver.states import KEY, MAX_SOLVER_UNITS, find_slot, rank_by_playout, write_key
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
+from combatlab.lab.matrix_game import MatrixGame, solve_matrix_game
 
 MOST_MOVES = (MAX_SOLVER_UNITS + 1) ** MAX_SOLVER_UNITS
 MOST_ROUNDS = 1000

@@ -9,13 +9,13 @@ from scipy import optimize, stats
 
 from combatlab.abstract_combat import Player
 from combatlab.abstract_combat.games import first_turns
-from combatlab.abstract_combat.players.linear_program import MatrixGame, draw, solve_matrix_game
 from combatlab.abstract_combat.players.moves import INFINITY, MAX_TOP_N
 from combatlab.abstract_combat.players.roster import mind_for
 from combatlab.abstract_combat.players.search import COUNTS, alpha_beta, candidate_value
 from combatlab.abstract_combat.players.turns import MAX_NODES, PAPER_PLAYERS, PLAYERS
 from combatlab.abstract_combat.rules.combat import DEFEND
 from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.lab.matrix_game import MatrixGame, draw, solve_matrix_game
 from combatlab.lab.seeds import below, game_seeds, next_bits
 from tests.abstract_combat import twin
 from tests.abstract_combat.positions import Both, rule_sets, seeds

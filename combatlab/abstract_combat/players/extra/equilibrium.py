@@ -14,7 +14,6 @@ import numpy as np
 
 from combatlab.abstract_combat.players.extra.network import DISCOUNT, NETWORK, network_value
 from combatlab.abstract_combat.players.extra.scripts import outcome, playout_value, prepare_playouts, script_orders
-from combatlab.abstract_combat.players.linear_program import MatrixGame, solve_matrix_game
 from combatlab.abstract_combat.players.moves import MAX_TOP_N, count_moves, give_orders, pack_orders
 from combatlab.abstract_combat.players.ranking import rank_moves
 from combatlab.abstract_combat.players.search import Search
@@ -32,6 +31,7 @@ from combatlab.abstract_combat.rules.combat import (
 )
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
+from combatlab.lab.matrix_game import MatrixGame, solve_matrix_game
 
 MOST_MOVES = 16  # of one side in a restricted game
 MEMO_SIZE = 1 << 16

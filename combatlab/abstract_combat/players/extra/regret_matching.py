@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from combatlab.abstract_combat.players.extra.scripts import outcome, playout_value, prepare_playouts, script_orders
-from combatlab.abstract_combat.players.linear_program import draw
 from combatlab.abstract_combat.players.moves import carry_on, give_orders, pack_orders
 from combatlab.abstract_combat.players.ranking import rank_moves
 from combatlab.abstract_combat.players.search import MAX_DEPTH, Search, draw_lot, heed_now_and_then
 from combatlab.abstract_combat.rules.combat import Battle, Position, boolean, int64, position_hash, resolve, uint64
 from combatlab.lab.jit import kernel
+from combatlab.lab.matrix_game import draw
 
 WIDTH = 64
 EXPLORATION = 0.2

@@ -25,7 +25,6 @@ from combatlab.abstract_combat.players.extra.network import (
     set_weights,
 )
 from combatlab.abstract_combat.players.extra.scripts import PLAYOUT_SEARCH, prepare_playouts
-from combatlab.abstract_combat.players.linear_program import MatrixGame, draw
 from combatlab.abstract_combat.players.moves import INFINITY, give_orders
 from combatlab.abstract_combat.players.search import Search
 from combatlab.abstract_combat.rules.combat import (
@@ -46,6 +45,7 @@ from combatlab.abstract_combat.rules.combat import (
 from combatlab.abstract_combat.rules.scenario import UNIT_TYPES, unit_ranges
 from combatlab.lab.files import write_atomically
 from combatlab.lab.jit import kernel
+from combatlab.lab.matrix_game import MatrixGame, draw
 from combatlab.lab.runner import count_workers
 from combatlab.lab.seeds import below, game_seeds, uniform
 

@@ -20,10 +20,10 @@ from combatlab.abstract_combat.players.extra.scripts import (
     portfolio_greedy_search,
     script_orders,
 )
-from combatlab.abstract_combat.players.linear_program import MatrixGame
 from combatlab.abstract_combat.players.search import Search
 from combatlab.abstract_combat.players.turns import SCRIPTS, Mind, draw_orders, in_each_game
 from combatlab.abstract_combat.rules.combat import Battle, Position
+from combatlab.lab.matrix_game import MatrixGame
 
 
 class ExtraMind(Mind):
