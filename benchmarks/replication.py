@@ -47,16 +47,16 @@ def sample(figures: Path, draws: int) -> pd.DataFrame:
 
 
 def seconds(file: Path, start: int, stop: int) -> float:
-    """CPU seconds for these games. If they had to load a module or a kernel, they are played again."""
-    job = Job.from_description(file.name, description(file))
+    """CPU seconds for these games, played twice if a module, a kernel or fresh memory can have taken much of them."""
+    job, times = Job.from_description(file.name, description(file)), []
     for _ in range(2):
         with event.install_recorder("numba:compiler_lock") as compiler:
             modules, started = len(sys.modules), time.process_time()
             job.play(range(start, stop))
-            taken = time.process_time() - started
-        if not compiler.buffer and modules == len(sys.modules):
+            times.append(time.process_time() - started)
+        if not compiler.buffer and modules == len(sys.modules) and not LEAST_SECONDS <= times[0] < 1:
             break
-    return taken
+    return min(times)
 
 
 def serve() -> None:
