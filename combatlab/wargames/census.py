@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,11 @@ from combatlab.wargames.games import VERSION, Player, encode, load_player, seeds
 from combatlab.wargames.model import Position
 from combatlab.wargames.players.war import Agent, Table, choose, new_table
 from combatlab.wargames.replays import play_out
+from combatlab.wargames.rules import engine
 from combatlab.wargames.rules.definition import Game, Piece, PieceType, Terrain, load_game, parse_game
-from combatlab.wargames.rules.engine import ONGOING, Record, act, can_attack, find_moves, set_up, signed, tabulate
+from combatlab.wargames.rules.engine import ONGOING, Integers, Record, can_attack, find_moves, signed
+
+Floats = NDArray[np.float64]
 
 # Three ways to count a turn's options, each summed over a game's plies, and then three maxima.
 COLUMNS = ("at_outset", "in_turn", "with_attacks", "most_options", "most_destinations", "most_targets")
@@ -32,7 +35,7 @@ def options(position: Position) -> int:
     return math.prod(len(position.moves(*unit.cell)) for unit in position.units if unit.piece.side == side)
 
 
-def branching(games: NDArray[np.float64]) -> float:
+def branching(games: Floats) -> float:
     """The options a ply, from a row for each game with its options in all and its plies."""
     return games[:, 0].sum() / games[:, 1].sum()
 
@@ -52,7 +55,7 @@ def census(games: range, seed: int, definition: str, player: list[int], opening:
     `with_attacks` is `at_outset` with every choice of target, or of none, counted too.
     """
     game, row = parse_game(definition), np.array(player, dtype=np.int64)
-    rules, table = tabulate(game), new_table()
+    rules, table = engine.tabulate(game), new_table()
     seeds = seeds_of_pairing(game, row[None], opening, seed, 0, 2 * games.stop).copy()
     fresh = [index for index in games if index < len(seeds)]
     counts, plies = np.zeros((len(fresh), len(COLUMNS))), []
@@ -65,16 +68,9 @@ def census(games: range, seed: int, definition: str, player: list[int], opening:
 
 
 @kernel
-def _count(
-    rules: Record,
-    table: Table,
-    player: NDArray[np.int64],
-    opening: int,
-    random: RandomState,
-    tally: NDArray[np.float64],
-) -> None:
+def _count(rules: Record, table: Table, player: Integers, opening: int, random: RandomState, tally: Floats) -> None:
     state: Record = table.states[0]
-    set_up(rules, state)
+    engine.set_up(rules, state)
     while state.ending == ONGOING:
         heed_interrupt()
         _count_outset(rules, state, table.moves, tally)
@@ -82,12 +78,12 @@ def _count(
         while state.ply == ply:
             in_turn *= find_moves(rules, state, state.piece, table.moves)
             cell, target = choose(rules, table, player, opening, random)
-            act(rules, state, cell, target, random)
+            engine.act(rules, state, cell, target, random)
         tally[_IN_TURN] += in_turn
 
 
 @kernel
-def _count_outset(rules: Record, state: Record, moves: Record, tally: NDArray[np.float64]) -> None:
+def _count_outset(rules: Record, state: Record, moves: Record, tally: Floats) -> None:
     side, at_outset, with_attacks = state.ply & 1, 1.0, 1.0
     for piece in range(signed(rules.army[side]), rules.army[side + 1]):
         if state.hit_points[piece] > 0:
@@ -107,9 +103,8 @@ def _count_outset(rules: Record, state: Record, moves: Record, tally: NDArray[np
 
 
 def charge_job(name: str, game: Game, weights: ArrayLike, games: int, seed: int) -> Job:
-    return Job(
-        name, charges, {"definition": game.text(), "weights": weights}, games, seed, 250, {"war_game": game.name}
-    )
+    given = {"definition": game.text(), "weights": weights}
+    return Job(name, charges, given, games, seed, 250, {"war_game": game.name})
 
 
 @simulation("wargames.charges", version=VERSION)
@@ -139,10 +134,8 @@ def charge_shares(played: pd.DataFrame) -> pd.DataFrame:
     for game, games in played.groupby("war_game", sort=False):
         firsts = [games[column][games[column] != "none"] == "horse" for column in ("first_to_strike", "first_lost")]
         horses = np.mean([piece.type.name == "horse" for piece in load_game(game).pieces])
-        for event, happened, bound in zip(
-            CHARGE, [*firsts, games["horse_lost_early"]], (horses, horses, 0.5), strict=True
-        ):
-            rows.append((game, event, *stats.proportion(happened), bound))
+        events = zip(CHARGE, [*firsts, games["horse_lost_early"]], (horses, horses, 0.5), strict=True)
+        rows += [(game, event, *stats.proportion(happened), bound) for event, happened, bound in events]
     return pd.DataFrame(rows, columns=["war_game", "event", *stats.Estimate._fields, "bound"])
 
 
@@ -184,7 +177,7 @@ def king(random: np.random.Generator) -> Game:
     army += [kind("horse", _between(random, 2, 4), 300, 1)] * _between(random, 1, 3)
     army += [kind("archer", 1, 200, _between(random, 2, 3))] * _between(random, 0, 2)
     size = 2 * _between(random, 3, 5), _between(random, 6, 10)
-    return _on_a_board("KING", army, size, 2, 3000, _between(random, 14, 20), random)
+    return _on_a_board(army, size, 2, random, name="KING", winning_score=3000, turns=_between(random, 14, 20))
 
 
 def chesslike(random: np.random.Generator) -> Game:
@@ -204,17 +197,15 @@ def tank(random: np.random.Generator) -> Game:
         move = 0 if number < immobile else _between(random, 1, 4)
         faces = (0, *sorted(random.integers(0, 6, 4).tolist()), 6)
         hit_points, score, reach = _between(random, 1, 4), 100 * _between(random, 1, 5), _between(random, 1, 4)
-        name = f"{'tank' if move else 'gun'} {symbol}"
-        kinds.append(
-            PieceType(name, symbol, move, hit_points, score, reach + 2 * (not move), faces, _between(random, 0, 1))
-        )
+        name, armour = f"{'tank' if move else 'gun'} {symbol}", _between(random, 0, 1)
+        kinds.append(PieceType(name, symbol, move, hit_points, score, reach + 2 * (not move), faces, armour))
     army = kinds + [kinds[number] for number in random.integers(len(kinds), size=7)]
-    return _on_a_board("TANK", army, (2 * _between(random, 5, 7), _between(random, 9, 13)), 3, None, 14, random)
+    size = 2 * _between(random, 5, 7), _between(random, 9, 13)
+    return _on_a_board(army, size, 3, random, name="TANK", winning_score=None, turns=14)
 
 
 def _of_tanks_size(game: Game) -> bool:
     """Measured as notebook 40 measures TANK: the options in random play, and the length of AGENT1's games."""
-
     wandering, fighting = (
         census_job("", game, player, _MEASURED_GAMES, 0).play(range(_MEASURED_GAMES)).mean()
         for player in ("RANDOM", "AGENT1")
@@ -224,13 +215,7 @@ def _of_tanks_size(game: Game) -> bool:
 
 
 def _on_a_board(
-    name: str,
-    army: Sequence[PieceType],
-    size: tuple[int, int],
-    home_rows: int,
-    winning_score: int | None,
-    turns: int,
-    random: np.random.Generator,
+    army: list[PieceType], size: tuple[int, int], home_rows: int, random: np.random.Generator, **rest: Any
 ) -> Game:
     """A random board with the army on it, its first piece hindmost. The second side's half is the first's, turned."""
     rows, columns = size
@@ -249,9 +234,8 @@ def _on_a_board(
     board = tuple(map(tuple, half + [row[::-1] for row in half[::-1]]))
     geometry = "offset" if random.random() < 0.5 else "square"
     pieces.sort(key=lambda piece: (piece.row, piece.column))
-    return Game(
-        name, geometry, geometry == "square" and random.random() < 0.5, board, tuple(pieces), winning_score, turns
-    )
+    diagonals = geometry == "square" and random.random() < 0.5
+    return Game(geometry=geometry, diagonals=diagonals, board=board, pieces=tuple(pieces), **rest)
 
 
 def _between(random: np.random.Generator, low: int, high: int) -> int:

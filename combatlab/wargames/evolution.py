@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from combatlab.lab.checked import checked, one_of, whole
 from combatlab.lab.errors import check_integer
@@ -21,6 +20,7 @@ from combatlab.wargames.players.extra.optimisers import cma_es, league
 from combatlab.wargames.players.genetic import POPULATION, Genes, genetic_algorithm, knockout
 from combatlab.wargames.players.war import ADVISORS, MAX_WEIGHT, Agent, Random, encode_weights, load_agent
 from combatlab.wargames.rules.definition import Game, GameLike, load_game, parse_game
+from combatlab.wargames.rules.engine import Integers
 
 METHODS = ("GA", "CMA-ES", "league")
 FOUNDERS = ("AGENT1", "GUARD")
@@ -81,16 +81,13 @@ def train(
     winners = agents_in(history[history["generation"] == plan.generations])
     pairs = list(itertools.combinations(range(runs), 2)) or [(0, 0)]  # a lone winner meets itself
     groups = [winners[first : first + runs] for first in range(0, len(winners), runs)]
-    play_off = match_job(
-        f"play-off {name}", game, [(group[a], group[b]) for group in groups for a, b in pairs], 2, 0, seed
-    )
-    outcomes = play([play_off], "play-offs")[["half_points", "score_lead", "hit_point_lead"]].to_numpy()
-    return [
-        group[best_of(runs, pairs, own)] for group, own in zip(groups, np.split(outcomes, repeats), strict=True)
-    ], history
+    meetings = [(group[a], group[b]) for group in groups for a, b in pairs]
+    played = play([match_job(f"play-off {name}", game, meetings, 2, 0, seed)], "play-offs")
+    outcomes = np.split(played[["half_points", "score_lead", "hit_point_lead"]].to_numpy(), repeats)
+    return [group[best_of(runs, pairs, own)] for group, own in zip(groups, outcomes, strict=True)], history
 
 
-def best_of(players: int, pairs: Sequence[tuple[int, int]], outcomes: NDArray[np.int64]) -> int:
+def best_of(players: int, pairs: Sequence[tuple[int, int]], outcomes: Integers) -> int:
     """Who won the most games, then the most score, then the most hit points, when each pair has played twice."""
     leads = np.zeros((players, 3), np.int64)
     for game, outcome in enumerate(outcomes[:, :3] - [1, 0, 0]):
@@ -113,12 +110,9 @@ def evolutions(games: range, seed: int, definition: str, founders: list[list[int
     for run, run_seed in zip(games, game_seeds(seed, games, f"evolution of {game.name}"), strict=True):
         random = np.random.default_rng(run_seed)
         tournament = knockout(game, random, plan.games_per_match, plan.opening)
-        bests = (genetic_algorithm if plan.method == "GA" else cma_es)(
-            np.array(founders), plan.weight_range, tournament, random
-        )
-        rows += [
-            [run, age, *best] for age, best in zip(range(1, plan.generations + 1), bests, strict=False) if age in kept
-        ]
+        optimise = genetic_algorithm if plan.method == "GA" else cma_es
+        bests = itertools.islice(optimise(np.array(founders), plan.weight_range, tournament, random), plan.generations)
+        rows += [[run, age, *best] for age, best in enumerate(bests, start=1) if age in kept]
     return pd.DataFrame(rows, columns=["game", "generation", *ADVISORS])
 
 
@@ -155,14 +149,12 @@ def whole_experiments(
 
     A `reading` has `answers`, the rule for `ties`, `weight_range`, `negative`, `runs` and `generations`.
     """
-    rules, seeds, rows = [parse_game(text) for text in definitions], np.array(founders), []
-    matrices = [expression(seeds.shape[1], reading["answers"], game) for game in rules]
+    seeds, rows = np.array(founders), []
+    settings = [(game, expression(seeds.shape[1], reading["answers"], game)) for game in map(parse_game, definitions)]
     for repeat, repeat_seed in zip(games, game_seeds(seed, games, stream), strict=True):
         random = np.random.default_rng(repeat_seed)
-        champions = [
-            _champion(game, seeds, matrix, reading, random) for game, matrix in zip(rules, matrices, strict=True)
-        ]
-        for home, (game, matrix) in enumerate(zip(rules, matrices, strict=True), start=1):
+        champions = [_champion(game, seeds, matrix, random, **reading) for game, matrix in settings]
+        for home, (game, matrix) in enumerate(settings, start=1):
             players = np.concatenate([encode_weights(np.array([seeds[0], *champions]) @ matrix), encode(Random())])
             for rival, name in enumerate([*FINALISTS, "RANDOM"]):
                 pairs = [(home, rival)] * (RANDOM_GAMES // 2 if name == "RANDOM" else 1)
@@ -171,9 +163,7 @@ def whole_experiments(
     return pd.DataFrame(rows, columns=["game", "war_game", "opponent", "wins", "draws", "losses"])
 
 
-def _champion(
-    game: Game, founders: Genes, matrix: Genes, reading: dict[str, Any], random: np.random.Generator
-) -> Genes:
+def _champion(game: Game, founders: Genes, matrix: Genes, random: np.random.Generator, **reading: Any) -> Genes:
     ranking, runs = knockout(game, random, ties=reading["ties"]), reading["runs"]
 
     def run() -> Genes:

@@ -24,42 +24,16 @@ from combatlab.lab.jobs import MAX_GAMES, Job, simulation
 from combatlab.lab.kernels import UNLIMITED
 from combatlab.lab.model import OwnPlayer, name_of
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds, next_bits
+from combatlab.wargames.players import war
 from combatlab.wargames.players.extra.search import Search, Tree, new_tree, search_action
-from combatlab.wargames.players.war import (
-    AGENTS,
-    METHOD,
-    OUTLOOK,
-    RANDOM,
-    WAR,
-    Agent,
-    Random,
-    Table,
-    load_agent,
-    new_table,
-    open_game,
-    play_on,
-    random_action,
-    war_action,
-)
-from combatlab.wargames.rules import documents
+from combatlab.wargames.players.war import METHOD, RANDOM, WAR, Agent, Random, Table, load_agent, new_table
+from combatlab.wargames.rules import documents, engine
 from combatlab.wargames.rules.definition import MAX_ARMY, SIDES, Game, Piece, costs_in, parse_game
-from combatlab.wargames.rules.engine import (
-    MOVES,
-    ONGOING,
-    PIECES,
-    Record,
-    act,
-    axes,
-    lay_out,
-    muster,
-    new,
-    outcome,
-    set_up,
-    signed,
-    tabulate,
-)
+from combatlab.wargames.rules.engine import Integers, Record, act, tabulate
 
 VERSION = 1  # of the rules and the players
+
+Seeds = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -90,14 +64,14 @@ def load_player(player: PlayerLike) -> Player:
         return Own(player)
     if isinstance(player, str) and player.strip().upper() in _BY_NAME:
         return _BY_NAME[player.strip().upper()]()
-    return load_agent(documents.locate("player", player, AGENTS, also=_BY_NAME))
+    return load_agent(documents.locate("player", player, war.AGENTS, also=_BY_NAME))
 
 
-def encode(*players: Player) -> NDArray[np.int64]:
+def encode(*players: Player) -> Integers:
     rows = np.zeros((len(players), METHOD + 1), dtype=np.int64)
     for row, player in zip(rows, players, strict=True):
         if isinstance(player, Search):
-            row[:] = *load_agent(player.guide).weights, player.playouts
+            row[:] = *player.guide.weights, player.playouts
         elif isinstance(player, Agent):
             row[:] = *player.weights, WAR
         elif isinstance(player, Random):
@@ -105,88 +79,54 @@ def encode(*players: Player) -> NDArray[np.int64]:
     return rows
 
 
-def most_playouts(players: NDArray[np.int64]) -> int:
-    return int(players[:, METHOD].max(initial=0))
-
-
-def rolls_dice(players: NDArray[np.int64]) -> bool:
-    """Whether any of them plays at random. Search does not: its only chance is that of the game's own dice."""
-    return RANDOM in players[:, METHOD]
-
-
 def decide(
-    rules: Record, state: Record, player: NDArray[np.int64], random: RandomState, most: int = UNLIMITED
+    rules: Record, state: Record, player: Integers, random: RandomState, most: int = UNLIMITED
 ) -> tuple[int, int, int]:
     """An encoded player's cell and target for the acting piece, and the steps that it took to look ahead."""
     if player[METHOD] == WAR:
-        return *war_action(rules, state, player, new(MOVES), new(OUTLOOK)), 0
+        return *war.war_action(rules, state, player, engine.new(engine.MOVES), engine.new(war.OUTLOOK)), 0
     if player[METHOD] == RANDOM:
-        return *random_action(rules, state, new(MOVES), True, random), 0
-    (states, moves, outlook), playouts = new_table(), int(player[METHOD])
-    states[0] = state
-    return search_action(rules, states, player, playouts, most, moves, outlook, new_tree(playouts), random)
+        return *war.random_action(rules, state, engine.new(engine.MOVES), True, random), 0
+    (table := new_table()).states[0] = state
+    return search_action(rules, table, new_tree(player[METHOD]), player, most, random)
 
 
-OUTCOME = ("half_points", "score_lead", "hit_point_lead", "plies", "ending")
+OUTCOME = ("half_points", "score_lead", "hit_point_lead", "plies", "ending", "steps", "opponent_steps")
 _PATIENCE = 2000  # repeats in a row, after which a game is taken to have no more openings
 
 
-def play_pairs(
-    game: Game,
-    players: NDArray[np.int64],
-    pairs: NDArray[np.int64],
-    sides: NDArray[np.int64],
-    opening: int,
-    seeds: NDArray[np.uint64],
-    steps: NDArray[np.int64] | None = None,
-) -> NDArray[np.int64]:
-    """The outcome of each game for the first of its pair of encoded players, who has the side given.
-
-    `steps` has a row for each game, to which the searches of the pair add theirs.
-    """
-    steps = np.zeros((len(seeds), 2), np.int64) if steps is None else steps
+def play_pairs(game: Game, players: Integers, pairs: Integers, sides: Integers, opening: int, seeds: Seeds) -> Integers:
+    """The `OUTCOME` of each game for the first of its pair of encoded players, who has the side given."""
     outcomes = np.zeros((len(seeds), len(OUTCOME)), np.int64)
-    _play_all(
-        tabulate(game), new_table(), _tree(players), players, pairs, sides, opening, seeds.copy(), outcomes, steps
-    )
+    _play_all(tabulate(game), new_table(), _tree(players), players, pairs, sides, opening, seeds.copy(), outcomes)
     return outcomes
 
 
-def play_armies(
-    games: Sequence[Game],
-    players: NDArray[np.int64],
-    sides: Sequence[int],
-    opening: int,
-    seeds: NDArray[np.uint64],
-    steps: NDArray[np.int64] | None = None,
-) -> NDArray[np.int64]:
+def play_armies(games: Sequence[Game], players: Integers, sides: Sequence[int], opening: int, seeds: Seeds) -> Integers:
     """`play_pairs` for two players and games that differ in their armies alone, so that the board is laid out once."""
     outcomes = np.zeros((len(games), len(OUTCOME)), np.int64)
-    steps = np.zeros((len(games), 2), np.int64) if steps is None else steps
     kinds = list({piece.type: None for game in games for piece in game.pieces})
-    rules, table, tree = lay_out(games[0], kinds), new_table(), _tree(players)
+    rules, table, tree = engine.lay_out(games[0], kinds), new_table(), _tree(players)
     pair, seats, seeds = np.array([[0, 1]]), np.array(sides), seeds.copy()
     for n, game in enumerate(games):
-        muster(rules, game, kinds)
-        _play_all(rules, table, tree, players, pair, seats[n:], opening, seeds[n : n + 1], outcomes[n:], steps[n:])
+        engine.muster(rules, game, kinds)
+        _play_all(rules, table, tree, players, pair, seats[n:], opening, seeds[n : n + 1], outcomes[n:])
     return outcomes
 
 
-def _tree(players: NDArray[np.int64]) -> Tree | None:
-    return new_tree(playouts) if (playouts := most_playouts(players)) else None
+def _tree(players: Integers) -> Tree | None:
+    return new_tree(playouts) if (playouts := players[:, METHOD].max()) > 0 else None
 
 
-def seeds_of_pairing(
-    game: Game, pair: NDArray[np.int64], opening: int, seed: int, pairing: int, games: int
-) -> NDArray[np.uint64]:
+def seeds_of_pairing(game: Game, pair: Integers, opening: int, seed: int, pairing: int, games: int) -> Seeds:
     """A seed for every two of a pairing's games, or fewer if the rest would be repeats."""
-    repeatable = game.deterministic and not rolls_dice(pair)
+    repeatable = game.deterministic and RANDOM not in pair[:, METHOD]  # search has no luck but the game's dice
     seed = check_integer("seed", seed, 0, MAX_SEED)
     return _seeds(game if repeatable else None, opening, seed, f"pairing {pairing}", (games + 1) // 2)
 
 
 @functools.lru_cache(maxsize=16)
-def _seeds(repeatable: Game | None, opening: int, seed: int, stream: str, count: int) -> NDArray[np.uint64]:
+def _seeds(repeatable: Game | None, opening: int, seed: int, stream: str, count: int) -> Seeds:
     if repeatable is None or opening == 0:
         return game_seeds(seed, range(count if repeatable is None else 1), stream)
     rules, table, tried = tabulate(repeatable), new_table(), count + count // 2 + 16
@@ -204,16 +144,16 @@ def _seeds(repeatable: Game | None, opening: int, seed: int, stream: str, count:
 
 
 @kernel
-def _open_all(rules: Record, state: Record, moves: Record, opening: int, seeds: NDArray[np.uint64]) -> None:
+def _open_all(rules: Record, state: Record, moves: Record, opening: int, seeds: Seeds) -> None:
     """Replace each seed with a hash of the position after its opening. Pieces of a kind are interchangeable."""
     for index in range(len(seeds)):
         random = seeds[index : index + 1]
         if index & 63 == 0:
             heed_interrupt()
-        open_game(rules, state, moves, opening, random)
+        war.open_game(rules, state, moves, opening, random)
         position = np.uint64(0)
         for piece in range(rules.army[2]):
-            random[0] = (state.cell[piece] * PIECES + rules.kind[piece]) * 2 + (piece >= rules.army[1])
+            random[0] = (state.cell[piece] * engine.PIECES + rules.kind[piece]) * 2 + (piece >= rules.army[1])
             position ^= next_bits(random)
         random[0] = position
 
@@ -223,13 +163,12 @@ def _play_all(
     rules: Record,
     table: Table,
     tree: Tree | None,
-    players: NDArray[np.int64],
-    pairs: NDArray[np.int64],
-    sides: NDArray[np.int64],
+    players: Integers,
+    pairs: Integers,
+    sides: Integers,
     opening: int,
-    seeds: NDArray[np.uint64],
-    outcomes: NDArray[np.int64],
-    steps: NDArray[np.int64],
+    seeds: Seeds,
+    outcomes: Integers,
 ) -> None:
     state: Record = table.states[0]
     for game in range(len(seeds)):
@@ -238,26 +177,16 @@ def _play_all(
         side = sides[game]
         first, second = players[pairs[game, side]], players[pairs[game, 1 - side]]
         random = seeds[game : game + 1]
-        set_up(rules, state)
-        play_on(rules, table, first, second, opening, random)
+        engine.set_up(rules, state)
+        war.play_on(rules, table, first, second, opening, random)
         if tree is not None:  # numba leaves this out, and the search uncompiled, when there is no tree
-            while state.ending == ONGOING:
+            while state.ending == engine.ONGOING:
                 guide = second if state.ply & 1 else first
-                cell, target, taken = search_action(
-                    rules,
-                    table.states,
-                    guide,
-                    guide[METHOD],
-                    signed(UNLIMITED),
-                    table.moves,
-                    table.outlook,
-                    tree,
-                    random,
-                )
-                steps[game, (state.ply ^ side) & 1] += taken
+                cell, target, steps = search_action(rules, table, tree, guide, engine.signed(UNLIMITED), random)
+                outcomes[game, 5 + ((state.ply ^ side) & 1)] += steps
                 act(rules, state, cell, target, random)
-                play_on(rules, table, first, second, opening, random)
-        outcomes[game, 0], outcomes[game, 1], outcomes[game, 2] = outcome(rules, state, side)
+                war.play_on(rules, table, first, second, opening, random)
+        outcomes[game, 0], outcomes[game, 1], outcomes[game, 2] = engine.outcome(rules, state, side)
         outcomes[game, 3], outcomes[game, 4] = state.ply, state.ending
 
 
@@ -289,7 +218,8 @@ def match_job(
         "opening": check_opening(game, opening),
         "margins": margins,
     }
-    batch = 2_000_000 // (len(game.pieces) * game.turns * (1 + most_playouts(players) * len(game.pieces) // 4))
+    playouts = int(players[:, METHOD].max(initial=0))
+    batch = 2_000_000 // (len(game.pieces) * game.turns * (1 + playouts * len(game.pieces) // 4))
     return Job(name, matches, parameters, len(pairs) * games, seed, max(1, batch), labels or {})
 
 
@@ -336,7 +266,7 @@ def matches(
     pairs = np.array(pairings, dtype=np.int64)[pairing]
     outcomes = play_pairs(game, rows, pairs, within % 2, opening, seeds[fresh])
     columns = {"game": index, "pairing": pairing, "opening": within // 2, "side": within % 2}
-    return pd.DataFrame(columns | dict(zip(OUTCOME if margins else OUTCOME[:1], outcomes.T, strict=False)))
+    return pd.DataFrame(columns | dict(zip(OUTCOME[: 5 if margins else 1], outcomes.T, strict=False)))
 
 
 Army = Mapping[str, int]  # how many of each type of piece, by name
@@ -364,7 +294,7 @@ class Armoury:
         self.largest = max(len(self.cells[side]) + sum(p.side == side for p in self.fixed) for side in (0, 1))
 
     def _cells(self, side: int) -> list[tuple[int, int]]:
-        game, places = self.game, axes(self.game)
+        game, places = self.game, engine.axes(self.game)
         ranges = [np.abs(places - places[p.row * game.columns + p.column]).max(axis=1) for p in game.pieces]
         home, away = (
             np.min([to for to, piece in zip(ranges, game.pieces, strict=True) if piece.side == army], axis=0)

@@ -139,12 +139,12 @@ class War(Duel):
 
     def play_in_kernels(self, players: Sequence[Player], games: range, seed: int) -> Columns:
         (each, seeds), numbers = self.starts(players, games, seed), np.arange(games.start, games.stop)
-        rows, sides, steps = encode(*players), numbers % 2, np.zeros((len(games), 2), np.int64)
+        rows, sides = encode(*players), numbers % 2
         if self.buyer:
-            margins = play_armies(each, rows, sides.tolist(), self.opening, seeds, steps)
+            margins = play_armies(each, rows, sides.tolist(), self.opening, seeds)
         else:
-            margins = play_pairs(self.game, rows, np.tile([0, 1], (len(games), 1)), sides, self.opening, seeds, steps)
-        shared = {"result": margins[:, 0] / 2, "steps": steps[:, 0], "opponent_steps": steps[:, 1]}
+            margins = play_pairs(self.game, rows, np.tile([0, 1], (len(games), 1)), sides, self.opening, seeds)
+        shared = {"result": margins[:, 0] / 2, "steps": margins[:, 5], "opponent_steps": margins[:, 6]}
         return shared | self._columns(each, numbers, margins)
 
     def _columns(self, each: Sequence[Game], games: NDArray[np.int64], margins: NDArray[np.int64]) -> Columns:

@@ -23,20 +23,9 @@ from combatlab.wargames.match import War
 from combatlab.wargames.model import Position
 from combatlab.wargames.players import war
 from combatlab.wargames.players.war import ADVISORS, GROUPS, Agent, load_agent, random_action
+from combatlab.wargames.rules import engine
 from combatlab.wargames.rules.definition import SIDES, VERDICTS, Cell, Game, GameLike
-from combatlab.wargames.rules.engine import (
-    ENDINGS,
-    MOVES,
-    NOBODY,
-    STATE,
-    Record,
-    act,
-    acting_order,
-    half_points,
-    new,
-    set_up,
-    tabulate,
-)
+from combatlab.wargames.rules.engine import MOVES, NOBODY, Record, new, tabulate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -123,7 +112,7 @@ class Replay:
     @property
     def result(self) -> float:
         """1, 0.5 or 0 for the first side."""
-        return half_points(self.states[-1]) / 2
+        return engine.half_points(self.states[-1]) / 2
 
     def position(self, step: int) -> Position:
         return Position(self.game, self.states[check_integer("step", step, -len(self.states), len(self.steps))])
@@ -143,7 +132,7 @@ class Replay:
         end, (first, second) = self.states[-1], (player.name for player in self.players)
         return (
             f"{self.game.name}, {first} against {second}: {VERDICTS[self.result]} after {end['ply']} plies, "
-            f"{end['score'][0]} to {end['score'][1]} ({ENDINGS[end['ending']]})"
+            f"{end['score'][0]} to {end['score'][1]} ({engine.ENDINGS[end['ending']]})"
         )
 
 
@@ -185,16 +174,16 @@ def play_out(
     game: Game, players: tuple[Player, Player], opening: int, seed: np.uint64, seats: Sequence[Seat] = ()
 ) -> Replay:
     """With `seats`, it is they who play after the opening."""
-    rules, rows, pieces = tabulate(game), encode(*players), acting_order(game)
-    state, moves, random = new(STATE), new(MOVES), np.array([seed], dtype=np.uint64)
-    set_up(rules, state)
+    rules, rows, pieces = tabulate(game), encode(*players), engine.acting_order(game)
+    state, moves, random = new(engine.STATE), new(MOVES), np.array([seed], dtype=np.uint64)
+    engine.set_up(rules, state)
     states, targets = [state.copy()], []
     while not state["ending"] and not (seats and state["ply"] >= 2 * opening):
         if state["ply"] < 2 * opening:
             cell, target = random_action(rules, state, moves, False, random)
         else:
             cell, target, _ = decide(rules, state, rows[state["ply"] % 2], random)
-        act(rules, state, cell, target, random)
+        engine.act(rules, state, cell, target, random)
         states.append(state.copy())
         targets.append(target)
     if not state["ending"]:

@@ -14,7 +14,6 @@ from combatlab.wargames import (
     GAMES,
     Agent,
     Search,
-    conclusions,
     evolve,
     load_agent,
     load_game,
@@ -128,7 +127,7 @@ def test_the_finals_count_the_games_that_were_played():
     results = np.array([play_games("CHAMP2", rival, "KING", games=2, opening=0)["result"] for rival in rivals.values()])
     assert row[list(rivals)].tolist() == (results == 0).sum(axis=1).tolist()
     assert (row["CHAMP2"], row["drawn"]) == ((results == 1).sum(), (results == 0.5).sum())
-    assert [claim.n for claim in conclusions.about_finals(conclusions.summarise(played, ["war_game"], "repeat"))] == [1]
+    assert [claim.n for claim in notebook(42).about_finals(played)] == [1]
 
 
 def test_a_champion_that_loses_to_one_rival_is_not_the_best():
@@ -140,8 +139,9 @@ def test_a_champion_that_loses_to_one_rival_is_not_the_best():
     results = pd.DataFrame(rows, columns=["war_game", "start", "opponent", *stats.Estimate._fields]).assign(
         stalemates=0
     )
-    gains = results.drop_duplicates("war_game").assign(variant="GA")
-    failed = [claim.claim for claim in conclusions.about_champions(results, gains) if claim.verdict != "replicated"]
+    about = notebook(42).about_champion
+    judged = [claim for case in itertools.product(GAMES, STARTS) for claim in about(results, *case)]
+    failed = [claim.claim for claim in judged if claim.verdict != "replicated"]
     assert failed == [f"KING: the champion is best at its own game, from {start}" for start in STARTS]
 
 

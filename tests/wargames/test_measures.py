@@ -15,7 +15,7 @@ def test_the_two_games_of_an_opening_are_one_sample():
 
 def test_a_random_player_that_draws_has_not_lost():
     played = pd.DataFrame({"opening": [0, 0, 1, 1], "result": [1, 0, 1, 0.5], "war_game": "A"})
-    assert conclusions.about_random_play(played.assign(player="RANDOM", opponent="AGENT1"))[0].ours == 25
+    assert notebook(41).always_loses("A", played).ours == 25
 
 
 def test_a_repeat_is_one_sample_however_many_games_it_has():

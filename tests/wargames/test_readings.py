@@ -151,9 +151,8 @@ def test_the_verdict_on_size(options, tree, verdict):
     ]
     sizes = pd.DataFrame(rows, columns=["war_game", "player", "measure", *stats.Estimate._fields])
     assert conclusions.on_size(sizes).verdict == verdict
-    comparable = [
-        claim.verdict == "replicated" for claim in conclusions.about_complexity(sizes) if "comparable" in claim.claim
-    ]
+    judge = notebook(40, measured=sizes).comparable
+    comparable = [judge(*pair).verdict == "replicated" for pair in (("SIMPLE", "checkers"), ("TANK", "chess"))]
     assert comparable == [tree == 34, tree == 166]
 
 

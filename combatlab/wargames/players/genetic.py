@@ -11,7 +11,7 @@ from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below, next_bits
 from combatlab.wargames.players.war import MAX_WEIGHT, Table, encode_weights, new_table, play_on
 from combatlab.wargames.rules.definition import Game
-from combatlab.wargames.rules.engine import Record, outcome, set_up, tabulate
+from combatlab.wargames.rules.engine import Integers, Record, outcome, set_up, tabulate
 
 POPULATION = 16
 MUTATION_CHANCE = 0.2
@@ -20,7 +20,7 @@ MUTATION_STEP = 20
 TIES = ("score, then hit points", "lot", "the elder stays")
 _BY_MARGINS, _BY_LOT, _BY_AGE = range(len(TIES))
 
-Genes = NDArray[np.int64]
+Genes = Integers
 Tournament = Callable[[Genes], NDArray[np.intp]]  # ranks a population, the best first
 
 

@@ -5,6 +5,7 @@ Advisors answer in whole thousandths, so a game is the same on any machine. docs
 """
 
 import functools
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,24 +20,9 @@ from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wargames.rules import documents
+from combatlab.wargames.rules import documents, engine
 from combatlab.wargames.rules.definition import MAX_ARMY
-from combatlab.wargames.rules.engine import (
-    CELLS,
-    MOVES,
-    NOBODY,
-    ONGOING,
-    STATE,
-    TURN_LIMIT,
-    Record,
-    act,
-    can_attack,
-    find_moves,
-    harm,
-    new,
-    set_up,
-    signed,
-)
+from combatlab.wargames.rules.engine import CELLS, NOBODY, Integers, Record, act, find_moves, signed
 
 # A group's "weight" multiplies the sum of its advisors. Piece Priority has none: Highest Priority is its weight.
 GROUPS = {
@@ -63,9 +49,7 @@ AGENTS = Path(__file__).with_name("agents")
 
 def _checked_weights(weights: Any) -> tuple[int, ...]:
     if isinstance(weights, str | Mapping) or not isinstance(weights, Iterable):
-        raise InputError(
-            f"an agent has a list of {len(ADVISORS)} weights, in the order of ADVISORS, not {weights!r:.40}"
-        )
+        raise InputError(f"give a list of {len(ADVISORS)} weights, in the order of ADVISORS, not {weights!r:.40}")
     if len(weights := list(weights)) != len(ADVISORS):
         raise InputError(f"an agent has {len(ADVISORS)} weights, not {len(weights)}")
     return tuple(check_integer(*pair, -MAX_WEIGHT, MAX_WEIGHT) for pair in zip(ADVISORS, weights, strict=True))
@@ -98,22 +82,12 @@ class Agent:
         documents.write(path, self.text())
 
 
-_Weight = Annotated[int, documents.whole(-MAX_WEIGHT, MAX_WEIGHT)]
-
-
-def _section(name: str, base: type[documents.Section], /, **fields: Any) -> Any:
-    return pydantic.create_model(name, __base__=base, **fields)
-
-
-_File = _section(
-    "Weights",
-    documents.File,
-    name=(Any, None),
-    **{
-        group: (_section(group, documents.Section, **dict.fromkeys(advisors, (_Weight, ...))), ...)
-        for group, advisors in GROUPS.items()
-    },
-)
+_Weight: Any = (Annotated[int, documents.whole(-MAX_WEIGHT, MAX_WEIGHT)], ...)
+_SECTIONS: dict[str, Any] = {
+    group: (pydantic.create_model(group, __base__=documents.Section, **dict.fromkeys(advisors, _Weight)), ...)
+    for group, advisors in GROUPS.items()
+}
+_File: Any = pydantic.create_model("Weights", __base__=documents.File, name=(Any, None), **_SECTIONS)
 
 
 def load_agent(agent: Agent | str | Path) -> Agent:
@@ -129,42 +103,22 @@ def _read(path: Path) -> Agent:
     given = document.checked(_File)
     if not isinstance(given.name, str | None):
         raise document.error("name must be a single value, not a list or a group", "name")
-    weights = [getattr(getattr(given, group), advisor) for group, advisors in GROUPS.items() for advisor in advisors]
-    return Agent(given.name or path.stem, tuple(weights))
+    return Agent(given.name or path.stem, operator.attrgetter(*ADVISORS)(given))
 
 
 _shipped = functools.cache(_read)
-
-Weights = NDArray[np.int64]
 
 UNIT = 1000
 PER_CELL = 100  # of range, of room, or of movement spent
 PER_PIECE = 200  # that can attack; also a point of terrain defence
 PERCENT = 100  # a priority weight of 100 passes its advisor's answer on unchanged
 
-(
-    ATTACK,
-    KING,
-    INVERSE_RANGE,
-    HIGHEST_PRIORITY,
-    VALUE,
-    WOUNDS,
-    LOCATION,
-    SCARCITY,
-    DAMAGE,
-    WINNING,
-    SAFETY,
-    TERRAIN,
-    FRIEND_RANGE,
-    ENEMY_RANGE,
-    FRIEND_CENTRE,
-    ENEMY_CENTRE,
-    ENEMY_ATTACKERS,
-    FRIEND_ATTACKERS,
-    MOVEMENT,
-    EFFORT,
-    ROOM,
-) = range(len(ADVISORS))
+# Their places among the weights, group by group.
+ATTACK, KING, INVERSE_RANGE, HIGHEST_PRIORITY = range(4)
+VALUE, WOUNDS, LOCATION, SCARCITY, DAMAGE, WINNING = range(4, 10)
+SAFETY, TERRAIN, FRIEND_RANGE, ENEMY_RANGE, FRIEND_CENTRE, ENEMY_CENTRE = range(10, 16)
+ENEMY_ATTACKERS, FRIEND_ATTACKERS = range(16, 18)
+MOVEMENT, EFFORT, ROOM = range(18, len(ADVISORS))
 
 _FAR = 255
 _INVERSE = np.array([0] + [UNIT // distance for distance in range(1, _FAR + 1)], dtype=np.uint16)
@@ -189,7 +143,7 @@ OUTLOOK = np.dtype(
 
 
 @kernel
-def survey(rules: Record, state: Record, weights: Weights, outlook: Record) -> None:
+def survey(rules: Record, state: Record, weights: Integers, outlook: Record) -> None:
     """Fill `outlook` with all that does not depend on where the acting piece goes."""
     piece, side = state.piece, state.ply & 1
     for group in range(2):
@@ -220,14 +174,14 @@ def survey(rules: Record, state: Record, weights: Weights, outlook: Record) -> N
 
 
 @kernel
-def prioritise(rules: Record, state: Record, weights: Weights, outlook: Record, enemy: int) -> int:
+def prioritise(rules: Record, state: Record, weights: Integers, outlook: Record, enemy: int) -> int:
     """Piece Priority: how much the acting piece wants to attack this enemy."""
     piece, left = state.piece, signed(state.hit_points[enemy])
     alike = damage = kills = 0
     for index in range(outlook.count[_ENEMIES]):
         alike += outlook.kind[_ENEMIES, index] == rules.kind[enemy]
     for face in range(rules.faces[piece]):
-        loss = harm(rules, state, piece, face, enemy)
+        loss = engine.harm(rules, state, piece, face, enemy)
         damage += loss
         kills += loss == left
     decisive = outlook.count[_ENEMIES] == 1 or state.score[state.ply & 1] + rules.score[enemy] >= rules.winning_score
@@ -245,7 +199,7 @@ def prioritise(rules: Record, state: Record, weights: Weights, outlook: Record, 
 
 
 @kernel
-def rate(rules: Record, state: Record, weights: Weights, outlook: Record, cell: int, spent: int) -> int:
+def rate(rules: Record, state: Record, weights: Integers, outlook: Record, cell: int, spent: int) -> int:
     """The evaluation function: what the cell is worth to the acting piece, which spends `spent` to get there."""
     nearest_enemy, nearness, enemy_attackers = _FAR, 0, 0
     for index in range(outlook.count[_ENEMIES]):
@@ -294,7 +248,7 @@ def rate(rules: Record, state: Record, weights: Weights, outlook: Record, cell: 
 
 
 @kernel
-def war_action(rules: Record, state: Record, weights: Weights, moves: Record, outlook: Record) -> tuple[int, int]:
+def war_action(rules: Record, state: Record, weights: Integers, moves: Record, outlook: Record) -> tuple[int, int]:
     """The best cell and target for the acting piece.
 
     Among equals it stays put, or else takes the cell that is last in its side's own reading order.
@@ -317,7 +271,7 @@ def war_action(rules: Record, state: Record, weights: Weights, moves: Record, ou
 def _has_target(rules: Record, state: Record) -> bool:
     side, found = state.ply & 1, False
     for enemy in range(signed(rules.army[1 - side]), rules.army[2 - side]):
-        found |= can_attack(rules, state, state.piece, signed(state.cell[state.piece]), enemy)
+        found |= engine.can_attack(rules, state, state.piece, signed(state.cell[state.piece]), enemy)
     return found
 
 
@@ -350,7 +304,7 @@ _HEED = 15  # Ctrl-C is heard every 16 plies
 _ODD = np.uint64(0xBF58476D1CE4E5B9)
 
 
-def encode_weights(weights: NDArray[np.int64]) -> NDArray[np.int64]:
+def encode_weights(weights: Integers) -> Integers:
     """`encode` for WAR agents that are only rows of weights."""
     return np.column_stack([weights, np.full(len(weights), WAR, np.int64)])
 
@@ -364,7 +318,7 @@ class Table(NamedTuple):
 
 
 def new_table() -> Table:
-    return Table(np.zeros(2, STATE), new(MOVES), new(OUTLOOK))
+    return Table(np.zeros(2, engine.STATE), engine.new(engine.MOVES), engine.new(OUTLOOK))
 
 
 @kernel
@@ -382,7 +336,7 @@ def random_action(rules: Record, state: Record, moves: Record, attacks: bool, ra
     target, targets = NOBODY, 0
     if attacks:
         for enemy in range(signed(rules.army[1 - side]), rules.army[2 - side]):
-            if can_attack(rules, state, piece, cell, enemy):
+            if engine.can_attack(rules, state, piece, cell, enemy):
                 targets += 1
                 if below(random, targets) == 0:
                     target = enemy
@@ -390,9 +344,7 @@ def random_action(rules: Record, state: Record, moves: Record, attacks: bool, ra
 
 
 @kernel
-def choose(
-    rules: Record, table: Table, player: NDArray[np.int64], opening: int, random: RandomState
-) -> tuple[int, int]:
+def choose(rules: Record, table: Table, player: Integers, opening: int, random: RandomState) -> tuple[int, int]:
     """The cell and target for the acting piece. For the first `opening` turns, pieces move at random and hold fire."""
     state: Record = table.states[0]
     opened = state.ply >= 2 * opening
@@ -404,7 +356,7 @@ def choose(
 @kernel
 def open_game(rules: Record, state: Record, moves: Record, opening: int, random: RandomState) -> None:
     """Set the game up, and play its opening: so many turns in which pieces move at random and hold fire."""
-    set_up(rules, state)
+    engine.set_up(rules, state)
     while state.ply < 2 * opening:
         if state.ply & _HEED == _HEED:
             heed_interrupt()
@@ -413,14 +365,12 @@ def open_game(rules: Record, state: Record, moves: Record, opening: int, random:
 
 
 @kernel
-def play_on(
-    rules: Record, table: Table, first: NDArray[np.int64], second: NDArray[np.int64], opening: int, random: RandomState
-) -> None:
+def play_on(rules: Record, table: Table, first: Integers, second: Integers, opening: int, random: RandomState) -> None:
     """Play from `table.states[0]` until the game ends, or a player who is neither WAR nor random has to choose."""
     state: Record = table.states[0]
     memoryless = first[METHOD] == WAR and second[METHOD] == WAR
     ply, recent = -1, (np.uint64(0), np.uint64(0), np.uint64(0), np.uint64(0))
-    while state.ending == ONGOING:
+    while state.ending == engine.ONGOING:
         if state.ply != ply:
             ply = state.ply
             if ply & _HEED == _HEED:
@@ -429,7 +379,7 @@ def play_on(
                 now = _signature(rules, state, random)
                 if now == recent[0] or now == recent[1] or now == recent[2] or now == recent[3]:
                     # A stand-off: they would go round in this circle, and do no more damage, until the turn limit.
-                    state.ply, state.ending = rules.plies, TURN_LIMIT
+                    state.ply, state.ending = rules.plies, engine.TURN_LIMIT
                     return
                 recent = now, recent[0], recent[1], recent[2]
         player = second if ply & 1 else first

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,11 +15,11 @@ import pydantic
 from combatlab.lab.checked import one_of
 from combatlab.lab.errors import InputError, check_choice, unknown
 from combatlab.wargames.rules import documents
-from combatlab.wargames.rules.documents import Document, Drawing, Section, Text, one_or_more, quoted, whole
+from combatlab.wargames.rules.documents import Document, Drawing, Section, Text, one_or_more, quoted, single, whole
 
 GAMES = ("SIMPLE", "KING", "CHESSLIKE", "TANK")
 SIDES = ("first", "second")
-ORDERS = FRONT_FIRST, BACK_FIRST, BY_SCORE = ("front first", "back first", "by score")
+ORDERS = (FRONT_FIRST := "front first", "back first", "by score")
 
 MAX_SIDE = 24  # rows, and columns
 MAX_ARMY = 32
@@ -105,19 +106,16 @@ class Game:
     def changed(self, pieces: Mapping[str, Mapping[str, Any]] | None = None, *, costs: Any = None) -> "Game":
         """A checked copy with other statistics, such as `{"rider": {"hit_points": 6}}`, or `costs` (a dict or a
         PriceList). A new name with a `symbol` defines a new type."""
+        pieces = {} if pieces is None else pieces
         values, priced = self._values(self.types, self.terrains), costs_in(costs)
-        if pieces is not None and not (
-            isinstance(pieces, Mapping) and all(isinstance(v, Mapping) for v in pieces.values())
-        ):
+        if not isinstance(pieces, Mapping) or not all(isinstance(changes, Mapping) for changes in pieces.values()):
             raise InputError(f"give the changes as a dict, such as {{'rider': {{'move': 2}}}}, not {pieces!r:.40}")
-        for name, changes in [*(pieces or {}).items(), *((name, {"cost": cost}) for name, cost in priced.items())]:
+        for name, changes in [*pieces.items(), *((name, {"cost": cost}) for name, cost in priced.items())]:
             if name not in values["pieces"] and "symbol" not in changes:
                 raise unknown("piece", name, values["pieces"])
-            plain = {
-                documents.plain(str(key)): np.array(value, object).astype(str).tolist()
-                for key, value in changes.items()
-            }
-            values["pieces"][str(name)] = values["pieces"].get(name, {}) | plain
+            for key, value in changes.items():
+                typed = np.array(value, object).astype(str).tolist()
+                values["pieces"].setdefault(str(name), {})[documents.plain(str(key))] = typed
         return _build(documents.parse(self._file(values), f"the changed {self.name}", lines=False))
 
     def save(self, path: str | Path) -> None:
@@ -244,28 +242,33 @@ def _at_most(limit: int, message: str) -> pydantic.BeforeValidator:
     return pydantic.BeforeValidator(check)
 
 
-class _Terrain(Section):
-    symbol: Text
-    cost: Annotated[int, whole(1, MAX_MOVE, " (or write 'impassable')")] | None = 1
-    defence: Points = 0
+def _matching(pattern: str, message: str) -> pydantic.AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise InputError(message)
+        return text
 
-    @pydantic.field_validator("cost", mode="before")
-    @classmethod
-    def _impassable(cls, cost: object) -> object:
-        return None if isinstance(cost, str) and cost.strip().lower() == "impassable" else cost
+    return pydantic.AfterValidator(check)
+
+
+_die = _at_most(MAX_FACES, f"damage must be a number, or a list of a die's 1 to {MAX_FACES} faces")
+_impassable = pydantic.BeforeValidator(lambda cost: None if cost.lower() == "impassable" else cost)
+_hex = pydantic.BeforeValidator(lambda geometry: "offset" if geometry.lower() == "hex" else geometry)
+
+
+class _Terrain(Section):
+    symbol: Annotated[Text, _matching(".", 'a terrain\'s symbol must be one character, in quotes, such as "#"')]
+    cost: Annotated[Annotated[int, whole(1, MAX_MOVE, " (or write 'impassable')")] | None, _impassable, single] = 1
+    defence: Points = 0
 
 
 class _PieceType(Section):
-    symbol: Text
+    symbol: Annotated[Text, _matching("[A-Za-z]", "a piece's symbol must be one letter from A to Z")]
     move: Annotated[int, whole(0, MAX_MOVE)]
     hit_points: Annotated[int, whole(1, MAX_POINTS)]
     score: Annotated[int, whole(0, MAX_SCORE)]
     range: Annotated[int, whole(0, 2 * MAX_SIDE)] = 1
-    damage: Annotated[
-        tuple[Points, ...],
-        _at_most(MAX_FACES, f"damage must be a number, or a list of a die's 1 to {MAX_FACES} faces"),
-        one_or_more,
-    ] = (1,)
+    damage: Annotated[tuple[Points, ...], _die, one_or_more] = (1,)
     armour: Points = 0
     cost: Annotated[int, whole(1, MAX_SCORE)] | None = None
 
@@ -281,34 +284,20 @@ class _Armies(Section):
 
 
 class _Definition(documents.File):
-    name: Text
-    geometry: Text
+    name: Annotated[Text, _matching(".{1,40}", "name must have 1 to 40 characters")]
+    geometry: Annotated[str, one_of("geometry", ("square", "offset")), _hex, single]
     diagonals: bool | None = None
-    order: Annotated[Text, one_of("order", ORDERS)] = FRONT_FIRST
+    order: Annotated[str, one_of("order", ORDERS), single] = FRONT_FIRST
     terrain: Annotated[dict[str, _Terrain], _at_most(MAX_TERRAINS, f"give 1 to {MAX_TERRAINS} kinds of terrain")]
     board: Drawing
     pieces: Annotated[dict[str, _PieceType], _at_most(MAX_TYPES, f"give 1 to {MAX_TYPES} types of piece")]
     setup: Drawing
-    ending: Annotated[_Ending, pydantic.BeforeValidator(lambda entries: entries or {})] = pydantic.Field(
-        default_factory=_Ending
-    )
+    ending: Annotated[_Ending | None, pydantic.BeforeValidator(lambda entries: entries or None)] = None
     armies: _Armies | None = None
     factions: Annotated[dict[str, Names], _at_most(MAX_TYPES, f"give 1 to {MAX_TYPES} factions")] | None = None
     from_the_thesis: Text = ""  # the key of earlier files
     from_the_paper: Text = ""
     reconstructed: Text = ""
-
-    @pydantic.field_validator("name")
-    @classmethod
-    def _short(cls, name: str) -> str:
-        if not 1 <= len(name) <= 40:
-            raise InputError("name must have 1 to 40 characters")
-        return name
-
-    @pydantic.field_validator("geometry")
-    @classmethod
-    def _known(cls, geometry: str) -> str:
-        return "offset" if geometry.lower() == "hex" else check_choice("geometry", geometry, ("square", "offset"))
 
 
 def _build(document: Document) -> Game:
@@ -317,50 +306,33 @@ def _build(document: Document) -> Game:
     if given.diagonals is not None and given.geometry != "square":
         raise document.error("only a square board has diagonals: remove this line", "diagonals")
     diagonals = given.geometry == "square" and given.diagonals is not False
-    board = _board(document, given.board, terrains := _terrains(document, given))
-    types = _piece_types(document, given)
-    pieces = _setup(document, given.setup, types, board)
-    score, turns = given.ending.score, given.ending.turns
-    if turns is None:  # two players who keep their distance would never reach either of the other endings
+    terrains = [Terrain(name, **dict(entry)) for name, entry in given.terrain.items()]
+    types = [
+        PieceType(name, entry.symbol.upper(), **entry.model_dump(exclude={"symbol", "cost"}))
+        for name, entry in given.pieces.items()
+    ]
+    board = _board(document, given.board, _by_symbol(document, "terrain", terrains))
+    pieces = _setup(document, given.setup, _by_symbol(document, "pieces", types), board)
+    if not given.ending or not given.ending.turns:  # two players who keep their distance would reach no other ending
         raise document.error("the game has no sure ending: give it a turn limit, as in 'ending: {turns: 14}'", "ending")
+    score, turns = given.ending.score, given.ending.turns
     most = max(sum(piece.type.score for piece in pieces if piece.side == side) for side in (0, 1))
     if score and score > most:
         cause = f"neither side can score {score}, for no army is worth over {most}: lower it"
         raise document.error(cause, "ending", "score")
     if given.armies and given.factions:
         raise document.error("armies belong to the sides, and factions to neither: remove one of the two", "factions")
-    notes = given.about, given.from_the_paper or given.from_the_thesis, given.reconstructed
+    from_the_paper = given.from_the_paper or given.from_the_thesis
+    notes = {"about": given.about, "from_the_paper": from_the_paper, "reconstructed": given.reconstructed}
     return Game(
         *(given.name, given.geometry, diagonals, board, pieces, score, turns, given.order),
-        types=tuple(types.values()),
+        types=tuple(types),
         costs={name: values.cost for name, values in given.pieces.items() if values.cost},
         factions=_lists(document, "factions", given.factions or {}, given.pieces),
         armies=_lists(document, "armies", dict(given.armies or {}), given.pieces),
-        terrains=tuple(terrains.values()),
-        notes={
-            key: note for key, note in zip(("about", "from_the_paper", "reconstructed"), notes, strict=True) if note
-        },
+        terrains=tuple(terrains),
+        notes={key: note for key, note in notes.items() if note},
     )
-
-
-def _terrains(document: Document, given: _Definition) -> dict[str, Terrain]:
-    terrains = [Terrain(name, **dict(values)) for name, values in given.terrain.items()]
-    for name, symbol, *_ in terrains:
-        if len(symbol) != 1:
-            cause = f'the symbol of {name} must be one character, in quotes, such as "#"'
-            raise document.error(cause, "terrain", name, "symbol")
-    return _by_symbol(document, "terrain", terrains)
-
-
-def _piece_types(document: Document, given: _Definition) -> dict[str, PieceType]:
-    types = [
-        PieceType(name, values.symbol.upper(), **values.model_dump(exclude={"symbol", "cost"}))
-        for name, values in given.pieces.items()
-    ]
-    for name, symbol, *_ in types:
-        if len(symbol) != 1 or not "A" <= symbol <= "Z":
-            raise document.error(f"the symbol of {name} must be one letter from A to Z", "pieces", name, "symbol")
-    return _by_symbol(document, "pieces", types)
 
 
 def _by_symbol(document: Document, key: str, things: list[Any]) -> dict[str, Any]:

@@ -24,22 +24,13 @@ _SPELLINGS = {"defense": "defence", "armor": "armour", "hitpoints": "hit_points"
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2013\u00a0", "''\"\"-- ")
 _QUOTED_OR_NOT = re.compile(r'("(?:[^"\\\n]|\\.)*")|[^"]+')
 _GROUP = "must be made of 'name: value' entries, with a space after each colon"
-_COMPLAINTS = {
-    "model_type": _GROUP,
-    "dict_type": _GROUP,
-    "bool_type": "must be yes or no",
-    "bool_parsing": "must be yes or no",
-}
+_COMPLAINTS = {"model": _GROUP, "dict": _GROUP, "bool": "must be yes or no"}  # by the type that pydantic wanted
 
 
 class Block(str):
     """Text that was drawn below a `|`, from `line` on."""
 
     line: int
-
-
-class _UnknownKey(InputError):
-    key: str
 
 
 def _text(value: object, info: pydantic.ValidationInfo) -> str:
@@ -67,7 +58,8 @@ def whole(low: int, high: int, hint: str = "") -> pydantic.BeforeValidator:
     return pydantic.BeforeValidator(read)
 
 
-Text = Annotated[str, pydantic.BeforeValidator(_text)]
+single = pydantic.BeforeValidator(_text)
+Text = Annotated[str, single]
 # The line and the symbols of each row of a map. Spaces and blank lines are only for the eye.
 Drawing = Annotated[list[tuple[int, str]], pydantic.BeforeValidator(_drawing)]
 one_or_more = pydantic.BeforeValidator(lambda value: value if isinstance(value, list) else [value])
@@ -85,9 +77,7 @@ class Section(pydantic.BaseModel):
             return entries
         for key in entries:
             if plain(key) not in cls.model_fields:
-                error = _UnknownKey(unknown("key", key[:40], cls.model_fields))
-                error.key = key
-                raise error
+                raise InputError(unknown("key", key[:40], cls.model_fields), key)  # the key leads to its line
         return {plain(key): value for key, value in entries.items()}
 
 
@@ -127,21 +117,21 @@ class Document:
         except RecursionError:
             raise self.error("an entry contains itself: write it out, without * and &") from None
         for key, version in values.items() if isinstance(values, dict) else ():
-            if plain(key) == "format" and re.fullmatch("[0-9]{1,9}", str(version)) and int(version) > FORMAT:
-                raise self.error(
-                    f"format {version} is newer than this combatlab, which reads {FORMAT}: upgrade it", key
-                )
+            numbered = plain(key) == "format" and isinstance(version, str) and re.fullmatch("[0-9]{1,9}", version)
+            if numbered and int(version) > FORMAT:
+                cause = f"format {version} is newer than this combatlab, which reads {FORMAT}: upgrade it"
+                raise self.error(cause, key)
         try:
             return model.model_validate(values)
         except pydantic.ValidationError as error:
             problem = error.errors(include_url=False, include_input=False)[0]
-        path, cause = problem["loc"], problem.get("ctx", {}).get("error")
+        path, kind = problem["loc"], problem["type"].partition("_")[0]
         names = ["the file", *(step for step in path if isinstance(step, str))]
-        if problem["type"] == "missing":
-            cause = f"{names[-2]} has no {names[-1]!r}: add it"
-        if isinstance(cause, _UnknownKey):
-            path = (*path, cause.key)
-        raise self.error(cause or f"{names[-1]} {_COMPLAINTS.get(problem['type'], 'must be a single value')}", *path)
+        if ours := problem.get("ctx", {}).get("error"):
+            raise self.error(ours.args[0], *path, *ours.args[1:])
+        if kind == "missing":
+            raise self.error(f"{names[-2]} has no {names[-1]!r}: add it", *path)
+        raise self.error(f"{names[-1]} {_COMPLAINTS.get(kind, 'must be a single value')}", *path)
 
     def _values(self, node: yaml.Node, label: str, done: dict[yaml.Node, Any]) -> Any:
         """Dicts, lists and text. `done` keeps the time linear when aliases name a node many times."""
@@ -220,11 +210,7 @@ def dump(values: dict[str, Any]) -> str:
 
 def quoted(value: object) -> str:
     """A value as YAML that reads back as it was."""
-
-    def escaped(character: str) -> str:
-        return character if character.isprintable() else f"\\U{ord(character):08x}"
-
-    return "".join(map(escaped, json.dumps(value, ensure_ascii=False)))
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in json.dumps(value, ensure_ascii=False))
 
 
 def locate(kind: str, name: object, shipped: Path, also: Collection[str] = ()) -> Path:

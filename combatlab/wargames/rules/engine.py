@@ -15,20 +15,10 @@ from numpy.typing import NDArray
 
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wargames.rules.definition import (
-    BACK_FIRST,
-    BY_SCORE,
-    FRONT_FIRST,
-    MAX_ARMY,
-    MAX_FACES,
-    MAX_MOVE,
-    MAX_SIDE,
-    Game,
-    Piece,
-    PieceType,
-)
+from combatlab.wargames.rules.definition import MAX_ARMY, MAX_FACES, MAX_MOVE, MAX_SIDE, ORDERS, Game, Piece, PieceType
 
 Record = Any
+Integers = NDArray[np.int64]
 # numba mixes signed and unsigned integers into floats, and compiles a callee again for each narrow type or literal.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
@@ -87,7 +77,7 @@ def new(dtype: np.dtype[Any]) -> Record:
     return np.zeros(1, dtype)[0]
 
 
-def axes(game: Game) -> NDArray[np.int64]:
+def axes(game: Game) -> Integers:
     """Three coordinates a cell, such that on every geometry a distance is the largest difference among them."""
     row, column = np.divmod(np.arange(game.rows * game.columns), game.columns)
     if game.geometry == "offset":
@@ -104,8 +94,8 @@ def acting_order(game: Game) -> tuple[Piece, ...]:
     sides = np.array([piece.side for piece in game.pieces])
     places = axes(game)[cells]
     remoteness = (np.abs(places[:, None] - places).max(axis=2) * (sides[:, None] != sides)).sum(axis=1)
-    rank = {FRONT_FIRST: remoteness, BACK_FIRST: -remoteness, BY_SCORE: [-piece.type.score for piece in game.pieces]}
-    return tuple(game.pieces[n] for n in np.lexsort((np.where(sides, -cells, cells), rank[game.order], sides)))
+    rank = (remoteness, -remoteness, [-piece.type.score for piece in game.pieces])[ORDERS.index(game.order)]
+    return tuple(game.pieces[n] for n in np.lexsort((np.where(sides, -cells, cells), rank, sides)))
 
 
 @functools.lru_cache(maxsize=32)
@@ -264,16 +254,9 @@ def half_points(state: Record) -> int:
 
 
 @kernel
-def hit_points_left(rules: Record, state: Record, side: int) -> int:
-    total = 0
-    for piece in range(rules.army[side], rules.army[side + 1]):
-        total += state.hit_points[piece]
-    return total
-
-
-@kernel
 def outcome(rules: Record, state: Record, side: int) -> tuple[int, int, int]:
     """The half points of `side` in a finished game, and its lead in score and in hit points."""
-    points = 2 - half_points(state) if side else half_points(state)
-    lead = hit_points_left(rules, state, side) - hit_points_left(rules, state, 1 - side)
+    points, lead = 2 - half_points(state) if side else half_points(state), 0
+    for piece in range(rules.army[2]):
+        lead += signed(state.hit_points[piece]) * (1 if (piece >= rules.army[1]) == side else -1)
     return points, state.score[side] - state.score[1 - side], lead

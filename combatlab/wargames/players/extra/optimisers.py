@@ -45,9 +45,7 @@ def cma_es(founders: Genes, weight_range: int, tournament: Tournament, random: n
         yield as_weights(strategy.mean)
 
 
-def league(
-    game: Game, founders: Genes, games: int, play: Callable[..., NDArray[np.int64]], random: np.random.Generator
-) -> Genes:
+def league(game: Game, founders: Genes, games: int, play: Callable[..., Genes], random: np.random.Generator) -> Genes:
     """An evolution strategy against a hall of fame. It keeps one set of weights, moves it towards the trials that did
     best in the same two games, and ends with the mean of the second half of its path, which averages out the luck.
 

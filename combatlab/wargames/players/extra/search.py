@@ -7,8 +7,7 @@ The k-th playout of every root edge rolls the same dice, so that luck cancels wh
 """
 
 import math
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pydantic
@@ -19,19 +18,10 @@ from combatlab.lab.checked import checked, whole
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, next_bits
-from combatlab.wargames.players.war import Agent, Weights, load_agent, rate, survey, war_action
+from combatlab.wargames.players.war import METHOD, Table, load_agent, rate, survey, war_action
+from combatlab.wargames.rules import engine
 from combatlab.wargames.rules.definition import MAX_TURNS
-from combatlab.wargames.rules.engine import (
-    NOBODY,
-    ONGOING,
-    PIECES,
-    Record,
-    act,
-    can_attack,
-    find_moves,
-    half_points,
-    signed,
-)
+from combatlab.wargames.rules.engine import NOBODY, ONGOING, Integers, Record, act, find_moves, signed
 
 MAX_PLAYOUTS = 1_000_000
 HORIZON = 2  # plies: the rest of this turn, and the reply. Longer playouts were no stronger, and weaker with dice.
@@ -64,13 +54,11 @@ class Search:
     """Monte Carlo tree search, with `playouts` for each piece's action, which follow the agent `guide`."""
 
     playouts: Annotated[int, whole(1, MAX_PLAYOUTS)] = 100
-    guide: Annotated[Agent | str | Path, pydantic.PlainValidator(load_agent)] = pydantic.Field(
-        "AGENT1", validate_default=True
-    )
+    guide: Annotated[Any, pydantic.PlainValidator(load_agent)] = pydantic.Field("AGENT1", validate_default=True)
 
     @property
     def name(self) -> str:
-        return f"MCTS({self.playouts}, {load_agent(self.guide).name})"
+        return f"MCTS({self.playouts}, {self.guide.name})"
 
 
 def new_tree(playouts: int) -> Tree:
@@ -80,26 +68,19 @@ def new_tree(playouts: int) -> Tree:
 
 @kernel
 def search_action(
-    rules: Record,
-    states: NDArray[np.void],
-    guide: Weights,
-    playouts: int,
-    most: int,
-    moves: Record,
-    outlook: Record,
-    tree: Record,
-    random: RandomState,
+    rules: Record, table: Table, tree: Record, guide: Integers, most: int, random: RandomState
 ) -> tuple[int, int, int]:
-    """The best cell and target for the acting piece of `states[0]`, and the steps taken; `states[1]` is scratch.
+    """The best cell and target for the table's acting piece, and the steps taken. `guide` is the encoded search.
 
     A playout that would pass `most` steps is thrown away, and ends the search.
     """
+    states, moves, outlook = table
     state: Record = states[1]
     _clear(tree[0])
     size, steps = signed(1), 0
     dice = next_bits(random)
     resume = random[0]
-    for playout in range(playouts):
+    for playout in range(guide[METHOD]):
         if playout & 7 == 0:
             heed_interrupt()
         copy_record(state, states[0])
@@ -156,18 +137,18 @@ def value(rules: Record, state: Record) -> float:
             lead += worth if piece < rules.army[1] else -worth
     if state.ending == ONGOING:
         return 0.5 * lead / total
-    return 0.5 * lead / total + 0.5 * (half_points(state) - 1)
+    return 0.5 * lead / total + 0.5 * (engine.half_points(state) - 1)
 
 
 @kernel
 def _load_die(state: Record, dice: np.uint64, sample: int, random: RandomState) -> None:
     """Make the next roll depend only on the search, the playout's number, the ply and the piece."""
-    random[0] = dice + np.uint64((sample * 2 * MAX_TURNS + state.ply) * PIECES + state.piece)
+    random[0] = dice + np.uint64((sample * 2 * MAX_TURNS + state.ply) * engine.PIECES + state.piece)
 
 
 @kernel
 def _untried(
-    rules: Record, state: Record, guide: Weights, moves: Record, outlook: Record, tree: Record, node: int
+    rules: Record, state: Record, guide: Integers, moves: Record, outlook: Record, tree: Record, node: int
 ) -> tuple[int, int]:
     """The guide's favourite among the actions that the node lacks, or a cell of -1. No attack is ever passed up."""
     survey(rules, state, guide, outlook)
@@ -180,7 +161,7 @@ def _untried(
             merit = 2 * rating + (target == outlook.aim)
             if best_cell >= 0 and merit <= best:
                 continue
-            if target != NOBODY and not can_attack(rules, state, state.piece, cell, target):
+            if target != NOBODY and not engine.can_attack(rules, state, state.piece, cell, target):
                 continue
             edge = tree[node].child
             while edge != _NONE and (tree[edge].cell != cell or tree[edge].target != target):
