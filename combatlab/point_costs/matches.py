@@ -131,7 +131,10 @@ class Matches:
 
     def lists_with(self) -> Rows:
         """How many lists fielded each unit."""
-        return np.count_nonzero(self.first, axis=0) + np.count_nonzero(self.second, axis=0)
+        blocks = (
+            side[start : start + 5000] for side in (self.first, self.second) for start in range(0, len(self), 5000)
+        )
+        return sum((np.count_nonzero(block, axis=0) for block in blocks), np.zeros(len(self.units), np.int64))
 
     def average_list(self) -> Floats:
         """The mean count of each unit in a list."""

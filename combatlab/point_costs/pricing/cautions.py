@@ -7,18 +7,18 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from combatlab.point_costs.estimators.extra.model import Model, equal_sizes, solve
-from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches
+from combatlab.point_costs.matches import DRAW, Floats, Matches
 from combatlab.point_costs.pricing.reading import listing
 
 _FEW_LISTS = 10
-_SAMPLE_CELLS = 2_000_000
+_SAMPLE_CELLS, _BLOCK = 500_000, 5000  # a large table is never copied whole
 _HARDLY_VARIED = 0.005  # the variance of a combination of counts, where each count's own is 1
 _TIED = 0.02
 
 
 def cautions(model: Model) -> list[str]:
     matches = model.matches
-    sample = matches.sample(_SAMPLE_CELLS // len(matches.units))
+    sample = matches.sample(max(_BLOCK, _SAMPLE_CELLS // len(matches.units)))
     bought = not equal_sizes(sample) and equal_point_prices(sample) is not None
     return [
         *_about_units(model),
@@ -36,21 +36,22 @@ def _names(matches: Matches, chosen: Sequence[bool] | np.ndarray) -> str:
 def _about_units(model: Model) -> Iterator[str]:
     matches, lists, prior = model.matches, model.objective.design.lists, model.objective.prior
     alone = not (prior and prior.trends.size)  # no formula helps with a unit that played little
-    ahead, behind = matches.first > matches.second, matches.first < matches.second
-    won, lost = (matches.result == WIN)[:, None], (matches.result == LOSS)[:, None]
-
-    def lists_where(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.count_nonzero(first & ahead, axis=0) + np.count_nonzero(second & behind, axis=0)
-
     # A record counts the matches in which a side had more of the unit than its opponent.
-    wins, losses = lists_where(won, lost), lists_where(lost, won)
-    differs = (ahead | behind).any(axis=0)
-    decides = (wins >= 0.9 * np.count_nonzero(won | lost)) & (losses <= 0.02 * wins) & (wins >= 30)
+    wins, losses, differs = np.zeros((3, len(lists)))
+    for rows in (slice(start, start + _BLOCK) for start in range(0, len(matches), _BLOCK)):
+        ahead = np.sign(matches.first[rows] - matches.second[rows])
+        agreed = ahead * np.float32(2 * matches.result[rows, None] - 1)
+        wins, losses, differs = (
+            wins + (agreed > 0).sum(axis=0),
+            losses + (agreed < 0).sum(axis=0),
+            differs + ahead.any(axis=0),
+        )
+    decides = (wins >= 0.9 * np.count_nonzero(matches.result != DRAW)) & (losses <= 0.02 * wins) & (wins >= 30)
     guess = "is largely a guess" if alone else "leans on the formula"
     findings = {
         "Never fielded, so not priced: {}.": (lists == 0) & alone,
         "Always fielded in equal numbers by both sides, so the results say little of the cost: {}.": (lists > 0)
-        & ~differs,
+        & (differs == 0),
         "Never lost when its side had more of it, so the cost could be far higher: {}.": (wins > 0) & (losses == 0),
         "Never won when its side had more of it, so the cost could be far lower: {}.": (losses > 0) & (wins == 0),
         f"In fewer than {_FEW_LISTS} lists, so the cost {guess}: {{}}.": (lists > 0) & (lists < _FEW_LISTS),

@@ -101,7 +101,8 @@ def _skewed(errors: Floats, objective: Objective) -> Floats:
 MIN_LISTS = 20  # fewer lists with both units cannot support a normal approximation
 _MAX_CELLS = 5_000_000
 _MAX_PAIRS = 200
-_PART = 2500
+_PART = 1000
+_EVEN_PAIRS = 2500  # of lists, among which playtests are chosen
 _PAIRING_SD = 0.3  # of the margin
 _LISTS_TO_PAIR = 60  # of each side, at random; and for each of as many units, the list that spends most on it
 
@@ -210,7 +211,7 @@ def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, C
     first, second = lists(model.matches.first), lists(model.matches.second)
     ours, theirs = np.indices((len(first), len(second))).reshape(2, -1)
     edges = model.slopes(first)[0][ours] - model.slopes(second)[0][theirs] + model.parameters[LEAD]
-    even = np.argsort(np.abs(edges), kind="stable")[:_PART]
+    even = np.argsort(np.abs(edges), kind="stable")[:_EVEN_PAIRS]
     even = even[first[ours[even]].any(axis=1) & second[theirs[even]].any(axis=1)]
     conditions = np.zeros((len(even), objective.design.conditions.shape[1]))
     tests = Matches(
