@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab import stats
+from combatlab.lab.matrix_game import MatrixGame, solve_matrix_game
 from combatlab.point_costs.matches import Floats, Rows, totals
 from combatlab.point_costs.pricing.forecast import Forecast, Rated
 from combatlab.point_costs.pricing.list_search import full_lists
@@ -134,7 +135,7 @@ def double_oracle(scores: Floats) -> tuple[Floats, Floats]:
     """
     rows, columns = np.argsort(-scores.mean(axis=1))[:_REPLIES], np.argsort(scores.mean(axis=0))[:_REPLIES]
     while True:
-        ours, theirs = _simplex(scores[np.ix_(rows, columns)])
+        ours, theirs = _mixes(scores[np.ix_(rows, columns)])
         gains, losses = scores[:, columns] @ theirs, ours @ scores[rows]
         more_rows = np.union1d(rows, np.argsort(-gains)[:_REPLIES])
         more_columns = np.union1d(columns, np.argsort(losses)[:_REPLIES])
@@ -143,22 +144,13 @@ def double_oracle(scores: Floats) -> tuple[Floats, Floats]:
         rows, columns = more_rows, more_columns
 
 
-def _simplex(scores: Floats) -> tuple[Floats, Floats]:
+def _mixes(scores: Floats) -> tuple[Floats, Floats]:
     """Both mixes of a small game. A search solves 100,000 of them, for which `linprog` takes too long to start."""
     rows, columns = scores.shape
-    # Maximise sum(y) where (scores + 1) y <= 1. Then y is the column mix and the duals are the row mix, but for scale.
-    tableau = np.zeros((rows + 1, columns + rows + 1))
-    tableau[:-1, :columns], tableau[:-1, columns:-1], tableau[-1, :columns] = scores + 1, np.eye(rows), -1
-    tableau[:-1, -1] = 1 + 1e-11 * np.sqrt(np.arange(rows))  # no two rows tie, so the pivots cannot cycle
-    basis = np.arange(columns, columns + rows)
-    while tableau[-1, entering := tableau[-1, :-1].argmin()] < -_TINY:
-        column = tableau[:, entering].copy()
-        usable = np.flatnonzero(column[:-1] > _TINY)
-        leaving = usable[(tableau[usable, -1] / column[usable]).argmin()]
-        pivot_row = tableau[leaving] / column[leaving]
-        tableau -= column[:, None] * pivot_row
-        tableau[leaving], basis[leaving] = pivot_row, entering
-    ours, theirs = tableau[-1, columns:-1], totals(basis, tableau[:-1, -1], columns + rows)[:columns]
+    game = MatrixGame.empty(max(rows, columns))
+    game.payoffs[:rows, :columns] = scores
+    solve_matrix_game(game, rows, columns)
+    ours, theirs = game.row_strategy[:rows], game.column_strategy[:columns]
     ours, theirs = np.where(ours > _TINY, ours, 0), np.where(theirs > _TINY, theirs, 0)
     return ours / ours.sum(), theirs / theirs.sum()
 
