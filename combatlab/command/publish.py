@@ -4,7 +4,6 @@ Each notebook runs at the standard scale into `results/publish/<notebook>`, play
 published. What it wrote then replaces what it published before, and the README's answers are written anew.
 """
 
-import os
 import shutil
 import sys
 from collections.abc import Sequence
@@ -27,9 +26,8 @@ def publish(names: Sequence[str]) -> int:
         if run_notebooks([notebook], out, {}, published="renew"):
             return 1
         copy_results(notebook, out, CHECKOUT)
-    if os.environ.get("COMBATLAB_PAGES"):
-        for page, text in published_pages(CHECKOUT).items():
-            write_atomically(page, text)
+    for page, text in published_pages(CHECKOUT).items():
+        write_atomically(page, text)
     return 0
 
 

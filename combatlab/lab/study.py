@@ -30,7 +30,6 @@ from combatlab.lab.jobs import Job
 from combatlab.lab.parameters import SCALES, read_value, resolve, settle
 from combatlab.lab.records import Record, read_records
 from combatlab.lab.runner import count_workers, run_jobs
-from combatlab.lab.settings import Settings
 from combatlab.lab.store import SUFFIX, Store, check_stored
 from combatlab.lab.style import GREY, use_style
 from combatlab.lab.tables import as_latex, numbers_behind
@@ -48,14 +47,8 @@ class Study:
     `limits` are those of `parameters.resolve`. `out` defaults to `results` in the current folder.
     """
 
-    def __init__(
-        self, paper: Any, notebook: str = "", variables: dict[str, Any] | None = None, /, **limits: Any
-    ) -> None:
-        if isinstance(paper, Settings):
-            self.settings, paper, notebook, self._defaults = paper, paper.paper, paper.notebook, None
-            values = self.settings.model_dump(mode="json")
-        else:
-            self._defaults, values = settle({} if variables is None else variables, limits)
+    def __init__(self, paper: str, notebook: str, variables: dict[str, Any], /, **limits: Any) -> None:
+        self._defaults, values = settle(variables, limits)
         self.notebook, self.scale, self._limits = (
             os.environ.get("COMBATLAB_NOTEBOOK", notebook),
             values["scale"],
@@ -146,12 +139,7 @@ class Study:
     def parameters(self) -> pd.DataFrame:
         """What each of the notebook's own parameters is in this run, and by default at each scale."""
         runs = {"this run": self._record.settings}
-        for scale in SCALES:
-            runs[scale] = (
-                self.settings.parse({"scale": scale}).model_dump(mode="json")
-                if self._defaults is None
-                else resolve(self._defaults, {"scale": scale}, self._limits)
-            )
+        runs |= {scale: resolve(self._defaults, {"scale": scale}, self._limits) for scale in SCALES}
         words = {run: {name: _in_words(own[name]) for name in runs["this run"]} for run, own in runs.items()}
         return pd.DataFrame(words).drop(index="scale").rename_axis("parameter")
 

@@ -69,13 +69,6 @@ def error_bars(summary: pd.DataFrame) -> np.ndarray:
     return np.where(np.isfinite(lengths), lengths.clip(min=0), np.nan)
 
 
-def plot_estimates(summary: pd.DataFrame, ax: Axes, x: str, **line: Any) -> Axes:
-    """Draw a summary's values against its column `x`, with their intervals."""
-    ax.errorbar(summary[x], summary["value"], error_bars(summary), **{"marker": "o", "capsize": 2, **line})
-    ax.grid(axis="y", visible=True)
-    return ax
-
-
 def log_axis(ax: Axes, values: Iterable[float]) -> None:
     """A logarithmic x axis with a tick at each of the values that were tried, and no others."""
     from matplotlib.ticker import EngFormatter, NullLocator

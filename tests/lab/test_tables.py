@@ -30,7 +30,7 @@ def test_a_grid_is_saved_with_its_tidy_twin():
     ]
     twin = pd.read_csv(study.folder / "numbers/t.csv")
     assert set(twin.pop("parameters")) == {"scale=standard seed=0 games=7 players=['RAB'] budgets=[1]"}
-    pd.testing.assert_frame_equal(twin, SUMMARY)
+    pd.testing.assert_frame_equal(twin, SUMMARY.replace([-np.inf, np.inf], np.nan))
 
 
 def test_figures_and_tables_for_a_users_own_article(monkeypatch):
