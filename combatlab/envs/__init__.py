@@ -1,7 +1,6 @@
 """The four games as environments for learners: PettingZoo's for several agents, and Gymnasium's for one."""
 
-import contextlib
-import importlib
+from importlib.util import find_spec
 from typing import Any
 
 from combatlab.lab.errors import InputError, check_choice
@@ -27,13 +26,9 @@ def make(name: str, opponent: Any = None, **options: Any) -> Any:
         Against an opponent, `seat` is 0 or 1; by default it is drawn for each game.
     """
     name = check_choice("game", name.replace("-", "_") if isinstance(name, str) else name, GAMES)
-    try:
-        for library in ("gymnasium", "pettingzoo"):
-            importlib.import_module(library)
-    except ImportError:
-        raise MissingExtra(
-            "environments need pettingzoo and gymnasium: install the extra combatlab[envs], as in pip install '.[envs]'"
-        ) from None
+    if not (find_spec("gymnasium") and find_spec("pettingzoo")):
+        cure = "install the extra combatlab[envs], as in pip install '.[envs]'"
+        raise MissingExtra(f"environments need pettingzoo and gymnasium: {cure}")
 
     if name == "robocode":
         from combatlab.envs import arena
@@ -49,10 +44,8 @@ def make(name: str, opponent: Any = None, **options: Any) -> Any:
     return (two_sided.AtOnce if name == "abstract_combat" else two_sided.InTurns)(name, **options)
 
 
-with contextlib.suppress(ImportError):  # `make` says what to install
+if find_spec("gymnasium"):  # else `make` says what to install
     import gymnasium
 
     for _name, _opponent in GAMES.items():
-        gymnasium.register(
-            f"combatlab/{_name}-v0", "combatlab.envs:make", kwargs={"name": _name, "opponent": _opponent}
-        )
+        gymnasium.register(f"combatlab/{_name}-v0", f"{__name__}:make", kwargs={"name": _name, "opponent": _opponent})

@@ -36,7 +36,8 @@ class _Table(Base):
         self._starts: Iterator[GameState] | None = None
         example = next(self._new_games())
         self._views = [spaces.Box(-1, 1, example.observe(side).shape, np.float32) for side in (0, 1)]
-        self._masks = [example.action_mask(side).shape for side in (0, 1)]
+        self._masks = masks = [example.action_mask(side).shape for side in (0, 1)]
+        self._actions = [spaces.MultiDiscrete([n] * rows[0]) if rows else spaces.Discrete(n) for *rows, n in masks]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_starts": None}  # a generator cannot be copied
@@ -62,10 +63,6 @@ class _Table(Base):
     def _with_real_dice(self) -> Any:
         return self.game_state.reseeded(self._lots.draw())
 
-    def _actions(self, side: int) -> spaces.Space[Any]:
-        *units, choices = self._masks[side]
-        return spaces.MultiDiscrete([choices] * units[0]) if units else spaces.Discrete(choices)
-
     def _orders(self, indices: Any, side: int) -> Any:
         """A simultaneous game's action. A masked order gives way, but one that does not exist is refused."""
         action, choices = self.game_state.action_at(indices, side), self._masks[side][-1]
@@ -87,7 +84,7 @@ class _TwoAgents(_Table, ForSeveral):
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         self.possible_agents, self.agents, self.state_space = list(AGENTS), [], self._views[0]
-        self.action_spaces = {agent: self._actions(side) for side, agent in enumerate(AGENTS)}
+        self.action_spaces = dict(zip(AGENTS, self._actions, strict=True))
         self.observation_spaces = dict(zip(AGENTS, self._views, strict=True))
 
     def state(self) -> Observation:
@@ -170,7 +167,7 @@ class AgainstOpponent(_Table, gymnasium.Env[Observation, Any]):
         game = importlib.import_module(f"combatlab.{name}")
         self._player = opponent if callable(opponent) else game.built_in(opponent, **self._options)
         self.seat = 0 if seat is None else check_integer("seat", seat, 0, 1)
-        self.observation_space, self.action_space = self._views[self.seat], self._actions(self.seat)
+        self.observation_space, self.action_space = self._views[self.seat], self._actions[self.seat]
         # With armies of different sizes, the two seats may not fit the same spaces.
         alike = self._views[0] == self._views[1] and self._masks[0] == self._masks[1]
         self._draws_seats, self._under_way = seat is None and alike, False

@@ -22,17 +22,7 @@ from combatlab.robocode.players.paper_robot import TestRobot, check_forecasts, p
 from combatlab.robocode.rules import state
 from combatlab.robocode.rules.motion import RUNNING, is_over, place_box
 from combatlab.robocode.rules.plane import FULL_TURN, boxes_overlap
-from combatlab.robocode.rules.state import (
-    ARENA,
-    HALF_SIZE,
-    HEIGHT,
-    MAX_ROBOTS,
-    ROBOT_SIZE,
-    WIDTH,
-    Memory,
-    Record,
-    inlined,
-)
+from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, MAX_ROBOTS, WIDTH, Memory, Record, inlined
 from combatlab.robocode.rules.tick import advance, list_the_living
 
 # In the order of their programs' numbers.
@@ -62,7 +52,7 @@ class Lineup:
         self.names = [name if names.count(name) == 1 else full for name, full in zip(names, numbered, strict=True)]
 
     def arena(self, seed: np.uint64, *, shuffled: bool, starts: Any = None) -> Record:
-        arena = np.zeros(1, ARENA)[0]
+        arena = np.zeros(1, state.ARENA)[0]
         arena["size"], arena["shuffled"], arena["random"] = len(self.names), shuffled, seed
         for robot, entrant in zip(arena["robots"], self.entrants, strict=False):
             robot["program"] = program = state.PYTHON if in_python(entrant) else ROBOTS.index(_name(entrant))
@@ -78,11 +68,8 @@ class Lineup:
 
     def drivers(self, arena: Record, seed: np.uint64, referee: Referee | None = None) -> list[Driver]:
         shared = memory_of(arena), self.names, seed, referee or Referee(self.names)
-        return [
-            Driver(robot, slot, *shared)
-            for slot, robot in enumerate(self.entrants)
-            if robot is not None and in_python(robot)
-        ]
+        own = [(robot, slot) for slot, robot in enumerate(self.entrants) if robot is not None and in_python(robot)]
+        return [Driver(robot, slot, *shared) for robot, slot in own]
 
     def play(self, rounds: int, seed: np.uint64, referee: Referee | None = None) -> Record:
         """The arena at the end of a battle."""
@@ -113,8 +100,8 @@ class Lineup:
             if not math.isfinite(heading):
                 raise InputError(f"{name} starts with the heading {heading}: give a number of degrees")
         for (one, here), (other, there) in itertools.combinations(places, 2):
-            if abs(here[0] - there[0]) < ROBOT_SIZE and abs(here[1] - there[1]) < ROBOT_SIZE:
-                raise InputError(f"the starts of {one} and {other} overlap: keep them {ROBOT_SIZE:g} apart in x or y")
+            if max(abs(here[0] - there[0]), abs(here[1] - there[1])) < (size := state.ROBOT_SIZE):
+                raise InputError(f"the starts of {one} and {other} overlap: keep them {size:g} apart in x or y")
         return table.tolist()
 
 
@@ -201,8 +188,8 @@ def _place_at_random(arena: Record, robot: Record) -> None:
     robot.heading = FULL_TURN * uniform(arena.random)
     taken = True
     while taken:
-        robot.x = ROBOT_SIZE + uniform(arena.random) * (WIDTH - 2 * ROBOT_SIZE)
-        robot.y = ROBOT_SIZE + uniform(arena.random) * (HEIGHT - 2 * ROBOT_SIZE)
+        robot.x = state.ROBOT_SIZE + uniform(arena.random) * (WIDTH - 2 * state.ROBOT_SIZE)
+        robot.y = state.ROBOT_SIZE + uniform(arena.random) * (HEIGHT - 2 * state.ROBOT_SIZE)
         place_box(robot)
         taken = False
         for slot in range(robot.slot):
@@ -231,7 +218,7 @@ def _reset(robot: Record) -> None:
 @kernel
 def play_on(memory: Memory, ticks: int) -> bool:
     """Play at most `ticks` ticks, and say whether the last round is still open. Orders from Python must be in place."""
-    arena = memory.view(ARENA)[0]
+    arena = memory.view(state.ARENA)[0]
     last = arena.ticks + ticks
     while True:
         if arena.alive <= 1:

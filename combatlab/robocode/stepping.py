@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from combatlab.lab.errors import InputError
 from combatlab.lab.jit import kernel
 from combatlab.robocode.arena import Entrant, Lineup, battle_seeds, memory_of, play_on, start_round
-from combatlab.robocode.pictures import picture_of
 from combatlab.robocode.rules import state
 from combatlab.robocode.rules.motion import set_ahead, set_fire, set_turn
 from combatlab.robocode.rules.plane import clamp, relative
@@ -103,10 +102,6 @@ class Round:
         if robot["alive"]:
             return 1.0 if self.over else None
         return 0.5 if robot["score"]["firsts"] else 0.0
-
-    def picture(self) -> str:
-        """The field as an SVG image."""
-        return picture_of(self._arena, self.names)
 
 
 @kernel

@@ -12,10 +12,12 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import as_path, write_atomically
+from combatlab.lab.style import BLACK
 from combatlab.lab.viewer import Viewer
+from combatlab.robocode import pictures
 from combatlab.robocode.arena import Entrant, Lineup, battle_seeds, round_by_ticks
 from combatlab.robocode.games import score_columns
-from combatlab.robocode.pictures import BORDER, Point, Scene, as_bitmap, as_shapes, colours_of
+from combatlab.robocode.pictures import Mark, Point
 from combatlab.robocode.players.paper_robot import along_arc
 from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, STATE_COLUMNS, WIDTH
 
@@ -89,15 +91,14 @@ class Animation(Viewer):
         last = int(recording.trace["tick"].max())
         stride = max(2, math.ceil(last / (MAX_FRAMES - 1)))
         self._scenes = scenes(recording, [*range(0, last, stride), last])
-        self._colours = colours_of(recording.scores["robot"])
         first = recording.scores.loc[recording.scores["firsts"] > 0, "robot"].tolist()
         super().__init__(
-            [as_shapes(scene, self._colours) for scene in self._scenes],
-            [f"tick {scene.tick}" for scene in self._scenes],
+            [list(map(pictures.as_element, marks)) for marks in self._scenes.values()],
+            [f"tick {tick}" for tick in self._scenes],
             f"{first[0]} wins" if len(first) == 1 else f"{' and '.join(first)} die together",
             "A round of Robocode",
             size=(WIDTH, HEIGHT),
-            background=[BORDER],
+            background=[pictures.BORDER],
             seconds=stride * _MILLISECONDS_PER_TICK / 1000,
             still=len(self._scenes) // 3,
         )
@@ -108,7 +109,7 @@ class Animation(Viewer):
             return super().save(path)
         if kind != ".gif":
             raise InputError(f"an animation is saved as a GIF or a page: end the name {str(path)!r} in .gif or .html")
-        first, *rest = (as_bitmap(scene, self._colours, _GIF_SCALE) for scene in self._scenes)
+        first, *rest = (pictures.as_bitmap(marks, tick, _GIF_SCALE) for tick, marks in self._scenes.items())
         file, durations = io.BytesIO(), [round(1000 * self.seconds)] * len(rest) + [1500]
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
         write_atomically(as_path(path), file.getvalue())
@@ -119,20 +120,27 @@ def watch(robots: Iterable[Entrant] | Recording, starts: Any = None, seed: int =
     return Animation(robots if isinstance(robots, Recording) else record(robots, starts, seed))
 
 
-def scenes(recording: Recording, ticks: Sequence[int]) -> list[Scene]:
-    names, last_ticks = recording.scores["robot"].tolist(), recording.scores["last_tick"].tolist()
+def scenes(recording: Recording, ticks: Sequence[int]) -> dict[int, list[Mark]]:
+    """What each of these ticks shows: radars lowest, then tanks, predicted paths and bullets."""
+    colours, last_ticks = pictures.colours_of(recording.scores["robot"]), recording.scores["last_tick"].tolist()
     states = recording.trace[["x", "y", "heading", "gun_heading", "radar_heading", "energy"]].to_numpy()
-    states = states.reshape(-1, len(names), states.shape[1])
-    bullets, aims, made = defaultdict(list), {}, []
-    for tick, *bullet in recording.bullets[["tick", "robot", "x", "y", "power"]].itertuples(index=False):
-        bullets[tick].append(tuple(bullet))
+    states = states.reshape(-1, len(colours), states.shape[1])
+    bullets, aims, made = defaultdict(list), {}, {}
+    for tick, name, x, y, power in recording.bullets[["tick", "robot", "x", "y", "power"]].itertuples(index=False):
+        bullets[tick].append(Mark("disc", [(x, y)], colours[name], 2.5 + power))
     for aim in recording.aims.itertuples():
         aims.update({(tick, aim.robot): aim for tick in range(aim.tick, aim.aim_tick + 1)})
     for tick in ticks:
-        now, radars = states[tick].tolist(), states[max(0, tick - 1), :, 4].tolist()
-        tanks = [(name, *now[slot], radars[slot]) for slot, name in enumerate(names) if tick <= last_ticks[slot]]
-        arcs = [(name, _predicted_path(aims[tick, name])) for name in names if (tick, name) in aims]
-        made.append(Scene(tick, tanks, bullets[tick], arcs))
+        radars, tanks, paths = [], [], []
+        for slot, (name, colour) in enumerate(colours.items()):
+            x, y, heading, gun, radar, energy = states[tick, slot].tolist()
+            if tick <= last_ticks[slot]:
+                radars.append(pictures.radar_mark(x, y, states[max(0, tick - 1), slot, 4], radar, colour))
+                tanks += pictures.tank_marks(x, y, heading, gun, f"{name} {energy:.0f}", colour)
+            if (tick, name) in aims:
+                path = _predicted_path(aims[tick, name])
+                paths += [Mark("line", path, colour, 2), Mark("ring", path[-1:], BLACK, 7)]
+        made[tick] = radars + tanks + paths + bullets[tick]
     return made
 
 

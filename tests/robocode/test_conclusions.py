@@ -27,7 +27,7 @@ def test_a_number_replicates_if_one_of_our_battles_could_have_given_it():
     table = pd.DataFrame([{"opponent": "Fire", "robot": "TestRobot", "total": 1080, "survival": 880, "firsts": 10}])
     compared = beside_paper(played, table)
     assert compared["percentile"].tolist() == pytest.approx([94.5, 0.8, 0], abs=1)
-    verdicts = [claim.verdict for claim in conclusions.table_claims(compared, "Table I")]
+    verdicts = [claim.verdict for claim in defined_in(33).table_claims(compared, "Table I")]
     assert verdicts == ["replicated", "same direction", "not replicated"]
 
 
@@ -42,10 +42,10 @@ def papers_jobs(count, robot="TestRobot", brief=False):
 @pytest.mark.filterwarnings("error")
 def test_one_battle_settles_no_claim_and_no_two_claims_are_named_alike():
     played = games.with_rates(run_jobs(papers_jobs(1), workers=1)).assign(rank=1)
-    tables = conclusions.table_claims(beside_paper(played, paper.TABLE_2), "Table II")
-    claims = [*tables, *conclusions.duel_claims(played), *conclusions.melee_claims(played)]
+    tables = defined_in(33).table_claims(beside_paper(played, paper.TABLE_2), "Table II")
+    claims = [*tables, *defined_in(33, played=played).duel_claims(), *defined_in(33, played=played).melee_claims()]
     assert {claim.verdict for claim in claims} == {"inconclusive"}
-    names = [claim.claim for claim in [*claims, *conclusions.tree_claims()]]
+    names = [claim.claim for claim in [*claims, *defined_in(31).tree_claims()]]
     assert len(set(names)) == len(names)
 
 
@@ -66,7 +66,9 @@ def test_whole_numbers_and_floats_name_the_same_games():
 def test_survival_is_comparable_only_within_its_bounds(gap, verdict):
     played = pd.concat([paper.TABLE_2.assign(game=game, hit_rate=50.0) for game in range(20)])
     played.loc[played["robot"] == "TestRobot", "survival"] = 6100 + gap + 50 * (-1) ** np.arange(20)
-    assert [claim.verdict for claim in conclusions.melee_claims(played) if "comparably" in claim.claim] == [verdict]
+    assert [claim.verdict for claim in defined_in(33, played=played).melee_claims() if "comparably" in claim.claim] == [
+        verdict
+    ]
 
 
 def test_every_reading_is_another_robot_and_the_first_is_ours():

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -225,6 +226,7 @@ def test_robots_may_start_touching_each_other_and_the_wall():
 def test_a_round_can_be_watched(tmp_path):
     animation = robocode.watch(["TestRobot", Idle], [(100, 100, 0), (300, 200, 0)])
     assert robocode.watch(robocode.record(["TestRobot", Idle], [(100, 100, 0), (300, 200, 0)])).html == animation.html
+    assert "Idle 100" in "".join(ElementTree.fromstring(animation.picture(0)).itertext())
     animation.save(tmp_path / "round.gif")
     with Image.open(tmp_path / "round.gif") as movie:
         assert 50 < movie.n_frames <= len(animation.frames) <= 200

@@ -3,7 +3,6 @@
 import copy
 import math
 import pickle
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -50,7 +49,6 @@ def test_a_robot_knows_of_an_enemy_only_what_it_scanned():
     seen = after(7)  # held to 45 degrees
     assert [seen[name] for name in OBSERVATION[-8:]] == pytest.approx([1, 0.3, 0.5, 0.5, 0, 0, 0, 0.5], abs=1e-6)
     assert after(0)["scan_freshness"] == 0.5
-    assert "SittingDuck 100" in "".join(ElementTree.fromstring(game.picture()).itertext())
 
 
 def test_both_kinds_of_robot_are_shown_the_last_tick():
@@ -90,7 +88,7 @@ class Restless:
 @pytest.mark.parametrize("copied", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
 def test_a_copy_plays_on_by_itself(copied):
     def play(game, ticks):
-        return [game.step(ACTIONS[game.tick, :1])[0].tolist() for _ in range(ticks)], game.tick, game.picture()
+        return [game.step(ACTIONS[game.tick, :1])[0].tolist() for _ in range(ticks)], game.tick, game._memory.tobytes()
 
     game = Round([None, Restless, "Crazy"])
     play(game, 40)

@@ -4,34 +4,21 @@ The tree (the paper's section II) comes first, then the geometry (section III), 
 """
 
 import math
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
-import pandas as pd
 import pydantic
 from numpy.typing import NDArray
 
 from combatlab.lab.checked import between, checked, one_of
-from combatlab.lab.errors import InputError, check_choice, check_number
+from combatlab.lab.errors import check_choice, check_number
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import below
 from combatlab.robocode.rules import state
 from combatlab.robocode.rules.bullets import bullet_speed
 from combatlab.robocode.rules.motion import next_velocity, set_ahead, set_fire, set_turn
 from combatlab.robocode.rules.plane import clamp, heading_of, length, relative, unit_vector
-from combatlab.robocode.rules.state import (
-    HALF_SIZE,
-    HEIGHT,
-    MAX_POWER,
-    MIN_POWER,
-    ROOT,
-    TREE_LEAVES,
-    TREE_NODES,
-    WIDTH,
-    Record,
-    inlined,
-)
+from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, ROOT, TREE_LEAVES, TREE_NODES, WIDTH, Record, inlined
 
 AIMS = ("arc", "linear", "head-on", "tree", "mirrored")
 ARC, LINEAR, HEAD_ON, TREE_ARC, MIRRORED = range(len(AIMS))
@@ -84,36 +71,6 @@ def alpha_beta(search: Record, stop_at: int) -> float:
             else:
                 search.value[parent] = min(search.value[parent], search.value[node])
                 search.beta[parent] = min(search.beta[parent], search.value[node])
-
-
-def node_at(layer: int, position: int) -> int:
-    """The node that the paper calls number `position` (from 1) of `layer`."""
-    return int(np.flatnonzero(layer == LAYER)[position - 1])
-
-
-def search_tree(leaves: Sequence[float], stop_at: int = 0) -> pd.DataFrame:
-    """The search at the moment when node `stop_at` is settled: a row per node, with its window, value and status.
-
-    A node is "settled", "open" (being searched), "pruned", or "waiting" (not reached yet).
-    """
-    if np.shape(leaves) != (TREE_LEAVES,):
-        raise InputError(f"leaves must be a list of {TREE_LEAVES} numbers, not {leaves!r}")
-    values = [check_number("a leaf", leaf) for leaf in leaves]
-    search = np.zeros(1, state.SEARCH)[0]
-    search["leaves"] = values
-    search["alpha"] = search["beta"] = search["value"] = np.nan
-    alpha_beta(search, stop_at)
-
-    status = np.where(np.isnan(search["value"]), "waiting", "settled")
-    node = search["node"]
-    while (node := PARENT[node]) >= 0:
-        status[node] = "open"
-    for node in range(1, TREE_NODES):
-        if status[node] == "waiting" and status[PARENT[node]] in ("settled", "pruned"):
-            status[node] = "pruned"
-    search["value"][FIRST_LEAF:] = values
-    columns = {name: search[name] for name in ("alpha", "beta", "value")}
-    return pd.DataFrame({"layer": LAYER, "parent": PARENT, **columns, "status": status})
 
 
 @kernel
@@ -235,7 +192,7 @@ class TestRobot:
 
     aim: Annotated[str, one_of("aim", AIMS)] = "arc"
     radius: Annotated[str | float, pydantic.BeforeValidator(_rule_or_length)] = "tree"
-    power: Annotated[float, between(MIN_POWER, MAX_POWER)] | None = None
+    power: Annotated[float, between(state.MIN_POWER, state.MAX_POWER)] | None = None
     arc: Annotated[float, between(1, MAX_LENGTH)] | None = None
 
     def style(self) -> tuple[float, float, float, int]:
@@ -331,7 +288,7 @@ def _shoot(arena: Record, robot: Record) -> None:
     """Fire if the gun has reached the last forecast; then turn it to the next."""
     pilot, target = robot.pilot, robot.pilot.target
     on_aim = pilot.aimed and abs(robot.gun_turn_remaining) < 1e-9
-    if on_aim and robot.gun_heat == 0 and robot.energy > pilot.power + MIN_POWER:
+    if on_aim and robot.gun_heat == 0 and robot.energy > pilot.power + state.MIN_POWER:
         set_fire(robot, pilot.power)
         pilot.forecasts[pilot.due] = pilot.aim
         pilot.due += 1
@@ -342,7 +299,7 @@ def _shoot(arena: Record, robot: Record) -> None:
         return
 
     wanted = robot.style.power or FULL_POWER_RANGE / pilot.distance
-    pilot.power = clamp(min(wanted, robot.energy / 2), MIN_POWER, MAX_POWER)
+    pilot.power = clamp(min(wanted, robot.energy / 2), state.MIN_POWER, state.MAX_POWER)
     # The shot will leave from where this tick's move ends.
     x, y = robot.x + pilot.step * robot.ahead_x, robot.y + pilot.step * robot.ahead_y
     pilot.velocity = 0.0 if robot.style.aim == HEAD_ON else target.velocity

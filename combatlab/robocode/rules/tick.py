@@ -8,18 +8,7 @@ from combatlab.robocode.rules import plane, state
 from combatlab.robocode.rules.bullets import fly_bullets, shoot
 from combatlab.robocode.rules.motion import back_out_of_wall, drive, is_off_field, turn_parts
 from combatlab.robocode.rules.plane import QUARTER_TURN, boxes_overlap, heading_of, relative, segment_meets_box
-from combatlab.robocode.rules.state import (
-    HALF_SIZE,
-    MAX_SPEED,
-    RADAR_RANGE,
-    RAM_DAMAGE,
-    Record,
-    inlined,
-    kill,
-    lose,
-    post,
-    set_energy,
-)
+from combatlab.robocode.rules.state import HALF_SIZE, MAX_SPEED, RAM_DAMAGE, Record, inlined, kill, lose, post
 
 CLOSE = 80.0  # robots further apart can neither ram each other in the next tick nor lie in one step of a bullet
 GRAZE = 1e-9
@@ -104,7 +93,7 @@ def _move(arena: Record, robot: Record) -> None:
         if robot.energy == 0:
             kill(arena, robot)
         else:
-            set_energy(robot, robot.energy - 0.1, 0.1)
+            state.set_energy(robot, robot.energy - 0.1, 0.1)
 
 
 @inlined
@@ -128,7 +117,7 @@ def _meet_others(arena: Record, robot: Record) -> None:
 def _hit_wall(arena: Record, robot: Record) -> None:
     post(robot, arena.tick, state.HIT_WALL, state.NOBODY, 0.0).bearing = back_out_of_wall(robot)
     if robot.advanced:
-        set_energy(robot, robot.energy - max(abs(robot.velocity) / 2 - 1, 0.0), 0.01)
+        state.set_energy(robot, robot.energy - max(abs(robot.velocity) / 2 - 1, 0.0), 0.01)
     robot.velocity = robot.distance_remaining = 0.0
     robot.score.wall_hits += 1
 
@@ -244,10 +233,10 @@ def _grazing_sweep_meets_box(robot: Record, box: Record) -> bool:
     """
     start = 180 * plane.absolute(robot.last_radar_heading - QUARTER_TURN) / math.pi
     extent = 180 * relative(robot.radar_heading - robot.last_radar_heading) / math.pi
-    left, bottom, width = robot.x - RADAR_RANGE, robot.y - RADAR_RANGE, 2 * RADAR_RANGE
+    left, bottom, width = robot.x - state.RADAR_RANGE, robot.y - state.RADAR_RANGE, 2 * state.RADAR_RANGE
     for edge in (math.radians(-start), math.radians(-start - extent)):
         end_x, end_y = left + (math.cos(edge) * 0.5 + 0.5) * width, bottom + (math.sin(edge) * 0.5 + 0.5) * width
-        if segment_meets_box(left + RADAR_RANGE, bottom + RADAR_RANGE, end_x, end_y, box):
+        if segment_meets_box(left + state.RADAR_RANGE, bottom + state.RADAR_RANGE, end_x, end_y, box):
             return True
     for x in (box.left, box.right):
         for y in (box.bottom, box.top):

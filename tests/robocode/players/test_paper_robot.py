@@ -15,6 +15,8 @@ from combatlab.robocode.players import paper_robot
 from combatlab.robocode.rules.state import ROBOT, SEARCH, SIGHTING
 from tests.robocode.notebooks import defined_in
 
+tree = defined_in(31)
+
 
 def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):
     seen.add(node)
@@ -30,7 +32,7 @@ def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):
 
 
 def test_the_papers_tree_is_worth_120_and_nothing_is_pruned():
-    search = paper_robot.search_tree(paper.LEAVES)
+    search = tree.search_tree(paper.LEAVES)
     assert search["value"][: paper_robot.FIRST_LEAF].tolist() == [
         120,
         30,
@@ -50,29 +52,29 @@ def test_the_papers_tree_is_worth_120_and_nothing_is_pruned():
 
 
 def test_a_snapshot_has_the_window_that_the_paper_gives():
-    search = paper_robot.search_tree(paper.LEAVES, paper_robot.node_at(2, 2))
-    assert search.loc[paper_robot.node_at(2, 2), ["alpha", "beta", "status"]].tolist() == [30, 20, "settled"]
+    search = tree.search_tree(paper.LEAVES, tree.node_at(2, 2))
+    assert search.loc[tree.node_at(2, 2), ["alpha", "beta", "status"]].tolist() == [30, 20, "settled"]
     assert search["status"][:3].tolist() == ["open", "open", "waiting"]
 
 
 def test_the_search_prunes_what_the_textbook_prunes():
     for leaves in np.random.default_rng(0).integers(0, 6, (150, 9)):  # with many ties
-        seen, search = set(), paper_robot.search_tree(leaves)
+        seen, search = set(), tree.search_tree(leaves)
         assert search["value"][0] == textbook_search(leaves, seen)
         assert set(search.index[search["status"] != "pruned"]) == seen
 
 
 def test_no_order_gives_160():
-    orders, roots, plain = np.array(list(itertools.permutations(paper_robot.RADII))), np.empty(362_880), defined_in(31)
+    orders, roots = np.array(list(itertools.permutations(paper_robot.RADII))), np.empty(362_880)
     paper_robot.search_each(np.zeros(1, SEARCH)[0], orders, roots)
-    assert np.array_equal(roots, plain.minimax(plain.papers_tree(*orders.T)))
+    assert np.array_equal(roots, tree.minimax(tree.papers_tree(*orders.T)))
     assert roots.max() == 140
 
 
 @pytest.mark.parametrize("leaves", [[1, 2], "abc", [math.nan] * 9, None])
 def test_bad_leaves_are_refused(leaves):
-    with pytest.raises(InputError, match=r"9 numbers|a leaf must be a number"):
-        paper_robot.search_tree(leaves)
+    with pytest.raises(InputError, match="9 numbers"):
+        tree.search_tree(leaves)
 
 
 @pytest.mark.parametrize("velocity", [8.0, -5.0])
