@@ -12,28 +12,8 @@ from combatlab.lab.errors import InputError, check_choice, check_integer, check_
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.wargames.games import Armoury, Army, PlayerLike, check_opening, load_player
 from combatlab.wargames.match import play_each
-from combatlab.wargames.rules.definition import (
-    MAX_FACES,
-    MAX_MOVE,
-    MAX_POINTS,
-    MAX_SCORE,
-    MAX_SIDE,
-    SIDES,
-    Game,
-    GameLike,
-    Piece,
-    PieceType,
-    Terrain,
-    load_game,
-)
-
-_LIMITS = {
-    "move": (0, MAX_MOVE),
-    "hit_points": (1, MAX_POINTS),
-    "range": (0, 2 * MAX_SIDE),
-    "armour": (0, MAX_POINTS),
-    "score": (0, MAX_SCORE),
-}
+from combatlab.wargames.rules import definition
+from combatlab.wargames.rules.definition import LIMITS, SIDES, Game, GameLike, Piece, PieceType, load_game
 
 
 class Market:
@@ -61,7 +41,7 @@ class Market:
         else:
             self.factions, self.room = dict(zip(SIDES, offers, strict=True)), dict(zip(SIDES, rooms, strict=True))
         self.stats = {
-            name: {key: getattr(kind, key) for key in _LIMITS} | {"damage": sum(kind.damage) / len(kind.damage)}
+            name: {key: getattr(kind, key) for key in LIMITS} | {"damage": sum(kind.damage) / len(kind.damage)}
             for name, kind in (self._armoury.types[0] | self._armoury.types[1]).items()
         }
 
@@ -129,7 +109,7 @@ def _turned(game: Game) -> Game:
     """The same position with the second side to move first: the board is turned round, and the sides change names."""
     board = game.board
     if game.geometry == "offset" and len(board) % 2:  # only an even number of rows keeps its shape when turned
-        board += ((Terrain("edge", "|", None, 0),) * game.columns,)
+        board += ((definition.Terrain("edge", "|", None, 0),) * game.columns,)
     last = len(board) - 1, game.columns - 1
     pieces = (Piece(1 - side, kind, last[0] - row, last[1] - column) for side, kind, row, column in game.pieces[::-1])
     return replace(game, board=tuple(row[::-1] for row in board[::-1]), pieces=tuple(pieces))
@@ -137,10 +117,11 @@ def _turned(game: Game) -> Game:
 
 def _changed(kind: PieceType, stats: Mapping[str, Any]) -> PieceType:
     """The type with other statistics. Its die keeps its shape, and is stretched to the mean that `damage` gives."""
-    numbers: dict[str, Any] = {key: check_integer(key, stats[key], *_LIMITS[key]) for key in _LIMITS if key in stats}
-    mean = check_number("damage", stats.get("damage", np.mean(kind.damage)), 0, MAX_POINTS)
+    numbers: dict[str, Any] = {key: check_integer(key, stats[key], *LIMITS[key]) for key in LIMITS if key in stats}
+    mean = check_number("damage", stats.get("damage", np.mean(kind.damage)), 0, definition.MAX_POINTS)
     faces = np.array(kind.damage) if any(kind.damage) else np.ones(1)
     if not np.isclose(mean * len(faces), round(mean * len(faces))):
-        faces = np.tile(faces, MAX_FACES // len(faces))
+        faces = np.tile(faces, definition.MAX_FACES // len(faces))
     running = np.round(np.cumsum(faces) * mean / faces.mean() + 1e-9)
-    return kind._replace(**numbers, damage=tuple(np.diff(running, prepend=0).clip(0, MAX_POINTS).astype(int).tolist()))
+    stretched = np.diff(running, prepend=0).clip(0, definition.MAX_POINTS).astype(int)
+    return kind._replace(**numbers, damage=tuple(stretched.tolist()))

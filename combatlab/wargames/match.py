@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from combatlab.lab import match
 from combatlab.lab.contest import Columns, Duel, Played, Seat, turns
@@ -18,23 +17,13 @@ from combatlab.lab.kernels import UNLIMITED
 from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
 from combatlab.lab.ratings import Ratings
 from combatlab.lab.seeds import RandomState, game_seeds
-from combatlab.wargames.games import (
-    Own,
-    Player,
-    PlayerLike,
-    check_opening,
-    decide,
-    encode,
-    load_player,
-    play_armies,
-    play_pairs,
-    seeds_of_pairing,
-)
+from combatlab.wargames import games as batches
+from combatlab.wargames.games import Own, Player, PlayerLike, Seeds, check_opening, decide, encode, load_player
 from combatlab.wargames.model import Position, new_games, opened, recruiter
 from combatlab.wargames.players.extra.search import MAX_PLAYOUTS, Search
 from combatlab.wargames.players.war import METHOD
 from combatlab.wargames.rules.definition import Action, Game, GameLike, load_game
-from combatlab.wargames.rules.engine import ENDINGS, NOBODY, outcome, tabulate
+from combatlab.wargames.rules.engine import ENDINGS, NOBODY, Integers, outcome, tabulate
 
 _ENDINGS = np.array(["forfeit", *ENDINGS[1:]], object)
 
@@ -104,16 +93,17 @@ class War(Duel):
     def function(self, player: Player) -> OwnPlayer:
         return player.function if isinstance(player, Own) else built_in(player)
 
-    def _different(self, players: Sequence[Player], games: int, seed: int) -> NDArray[np.uint64]:
+    def _different(self, players: Sequence[Player], games: int, seed: int) -> Seeds:
         """The seeds of the different starts of at least so many games. A round number of them is worth keeping."""
-        return seeds_of_pairing(self.game, encode(*players), self.opening, seed, 0, 1 << (games - 1).bit_length())
+        rounded = 1 << (games - 1).bit_length()
+        return batches.seeds_of_pairing(self.game, encode(*players), self.opening, seed, 0, rounded)
 
     def most_games(self, players: Sequence[Player], games: int, seed: int) -> int:
         if self.buyer or any(map(self.is_own, players)):  # where the openings run out, a function may still vary
             return games
         return min(games, 2 * len(self._different(players, games, seed)))
 
-    def starts(self, players: Sequence[Player], games: range, seed: int) -> tuple[list[Game], NDArray[np.uint64]]:
+    def starts(self, players: Sequence[Player], games: range, seed: int) -> tuple[list[Game], Seeds]:
         """Each game's definition, with its armies, and its seed."""
         starts = range(games.start // 2, (games.stop + 1) // 2)
         which = np.arange(games.start, games.stop) // 2 - starts.start
@@ -139,15 +129,15 @@ class War(Duel):
 
     def play_in_kernels(self, players: Sequence[Player], games: range, seed: int) -> Columns:
         (each, seeds), numbers = self.starts(players, games, seed), np.arange(games.start, games.stop)
-        rows, sides = encode(*players), numbers % 2
+        rows, sides, pairs = encode(*players), numbers % 2, np.tile([0, 1], (len(games), 1))
         if self.buyer:
-            margins = play_armies(each, rows, sides.tolist(), self.opening, seeds)
+            margins = batches.play_armies(each, rows, sides.tolist(), self.opening, seeds)
         else:
-            margins = play_pairs(self.game, rows, np.tile([0, 1], (len(games), 1)), sides, self.opening, seeds)
+            margins = batches.play_pairs(self.game, rows, pairs, sides, self.opening, seeds)
         shared = {"result": margins[:, 0] / 2, "steps": margins[:, 5], "opponent_steps": margins[:, 6]}
         return shared | self._columns(each, numbers, margins)
 
-    def _columns(self, each: Sequence[Game], games: NDArray[np.int64], margins: NDArray[np.int64]) -> Columns:
+    def _columns(self, each: Sequence[Game], games: Integers, margins: Integers) -> Columns:
         columns: Columns = {"opening": games // 2, "score_lead": margins[:, 1], "hit_point_lead": margins[:, 2]}
         columns |= {"plies": margins[:, 3], "ending": _ENDINGS[margins[:, 4]]}
         if self.buyer:
@@ -177,10 +167,10 @@ def _luck(dice: np.uint64) -> list[int]:
     return np.random.SeedSequence(int(dice)).generate_state(2, np.uint64).tolist()
 
 
-def play_each(games: Sequence[Game], player: Player, opening: int, seeds: NDArray[np.uint64]) -> Any:
+def play_each(games: Sequence[Game], player: Player, opening: int, seeds: Seeds) -> Any:
     """The first side's result in each of some games that differ only in their armies, with one player on both sides."""
     if games and not isinstance(player, Own):
-        return play_armies(games, encode(player, player), [0] * len(games), opening, seeds)[:, 0] / 2
+        return batches.play_armies(games, encode(player, player), [0] * len(games), opening, seeds)[:, 0] / 2
     results = []
     for game, dice in zip(games, seeds, strict=True):
         *_, (_, end) = turns(opened(game, opening, dice), [Seat(player.function, seed) for seed in _luck(dice)])  # type: ignore[union-attr]

@@ -19,16 +19,7 @@ from combatlab.wargames.kernels import EXTRAS, ILLEGAL, PLANES, REACH, TARGETS
 from combatlab.wargames.pictures import picture
 from combatlab.wargames.players.war import open_game
 from combatlab.wargames.rules.definition import SIDES, VERDICTS, Action, Cell, Game, GameLike, Unit, load_game
-from combatlab.wargames.rules.engine import (
-    MOVES,
-    STATE,
-    Record,
-    acting_order,
-    find_moves,
-    new,
-    set_up,
-    tabulate,
-)
+from combatlab.wargames.rules.engine import MOVES, STATE, Record, acting_order, find_moves, new, tabulate
 
 _FORM = "an action is (destination, target), such as ((2, 1), (3, 2)), or ((2, 1), None) for no attack"
 
@@ -79,11 +70,9 @@ class Position(GameState):
         self._memory[DICE], self._memory[HEAD:REACH] = dice, np.frombuffer(state.tobytes(), np.uint64)
         kernels.survey(self._setting.rules, self._memory)
 
-    @classmethod
-    def start(cls, game: GameLike) -> "Position":
-        rules, state = load_game(game), new(STATE)
-        set_up(tabulate(rules), state)
-        return cls(rules, state)
+    @staticmethod
+    def start(game: GameLike) -> "Position":
+        return opened(load_game(game), 0, 0)
 
     @property
     def game(self) -> Game:
@@ -163,9 +152,8 @@ class Position(GameState):
             return f"the {kind.name} at {here}, whose go it is, cannot reach {destination}"
         if not any(unit.cell == target and unit.piece.side != side for unit in self.units):
             return f"no enemy stands at {target}"
-        return (
-            f"{target} is {self.distance(destination, target)} cells away, and the {kind.name}'s range is {kind.range}"
-        )
+        away = self.distance(destination, target)
+        return f"{target} is {away} cells away, and the {kind.name}'s range is {kind.range}"
 
     def observe(self, player: int) -> Observation:
         """Seven numbers for each cell: 1 / its cost, its defence, the share of hit points left to its piece (below 0

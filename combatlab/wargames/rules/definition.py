@@ -30,6 +30,13 @@ MAX_MOVE = 24
 MAX_POINTS = 100  # hit points, damage, armour and defence
 MAX_SCORE = 100_000
 MAX_TURNS = 500
+LIMITS = {  # of a piece's statistics
+    "move": (0, MAX_MOVE),
+    "hit_points": (1, MAX_POINTS),
+    "range": (0, 2 * MAX_SIDE),
+    "armour": (0, MAX_POINTS),
+    "score": (0, MAX_SCORE),
+}
 
 EMPTY = "."
 
@@ -264,12 +271,12 @@ class _Terrain(Section):
 
 class _PieceType(Section):
     symbol: Annotated[Text, _matching("[A-Za-z]", "a piece's symbol must be one letter from A to Z")]
-    move: Annotated[int, whole(0, MAX_MOVE)]
-    hit_points: Annotated[int, whole(1, MAX_POINTS)]
-    score: Annotated[int, whole(0, MAX_SCORE)]
-    range: Annotated[int, whole(0, 2 * MAX_SIDE)] = 1
+    move: Annotated[int, whole(*LIMITS["move"])]
+    hit_points: Annotated[int, whole(*LIMITS["hit_points"])]
+    score: Annotated[int, whole(*LIMITS["score"])]
+    range: Annotated[int, whole(*LIMITS["range"])] = 1
     damage: Annotated[tuple[Points, ...], _die, one_or_more] = (1,)
-    armour: Points = 0
+    armour: Annotated[int, whole(*LIMITS["armour"])] = 0
     cost: Annotated[int, whole(1, MAX_SCORE)] | None = None
 
 

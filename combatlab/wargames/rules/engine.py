@@ -94,7 +94,8 @@ def acting_order(game: Game) -> tuple[Piece, ...]:
     sides = np.array([piece.side for piece in game.pieces])
     places = axes(game)[cells]
     remoteness = (np.abs(places[:, None] - places).max(axis=2) * (sides[:, None] != sides)).sum(axis=1)
-    rank = (remoteness, -remoteness, [-piece.type.score for piece in game.pieces])[ORDERS.index(game.order)]
+    scores = np.array([piece.type.score for piece in game.pieces])
+    rank = (remoteness, -remoteness, -scores)[ORDERS.index(game.order)]
     return tuple(game.pieces[n] for n in np.lexsort((np.where(sides, -cells, cells), rank, sides)))
 
 
