@@ -28,33 +28,14 @@ from combatlab.abstract_combat.rules.combat import (
 )
 from combatlab.lab.bits import count_bits, natural, nth_bit
 from combatlab.lab.jit import kernel
-from combatlab.lab.kernels import (
-    COUNT,
-    ENDING,
-    HEAD,
-    MANY,
-    PLAYER,
-    Bytes,
-    Words,
-    as_record,
-    charge,
-    copy,
-    copy_into,
-    count_actions,
-    engine,
-    left,
-    legal_actions,
-    on_stack,
-    player,
-    random_below,
-    result,
-)
+from combatlab.lab.kernels import COUNT, ENDING, HEAD, MANY, PLAYER, Bytes, Words, as_record, charge, engine, on_stack
 
 # Side 0 of the head is the rules' side `own`. `quiet` counts the rounds in a row without damage.
 MEMORY = np.dtype([("head", "u8", HEAD), ("own", "i8"), ("quiet", "i8"), ("position", POSITION)], align=True)
 
-ILLEGAL = -1
-FEW = 4  # units a side, up to which a side's choices fit a short code
+# A team's size; and a bit for each of its living units, for each of those that may defend, and for each living enemy.
+Choices = tuple[int, int, int, int]
+
 _UNIT_FEATURES, _GAME_FEATURES = 6, 3
 _HALF = np.float32(500)  # tenths of a point that are observed as 0.5
 float32: Any = np.float32
@@ -150,9 +131,8 @@ def _value(rules: Bytes, memory: Words, side: int) -> float:
 
 
 ENGINE = engine(BATTLE.itemsize, _play, _code_at, _value, _play_on)
-step, playout, evaluate, action_code = ENGINE[:4]
-__all__ = ["action_code", "copy", "copy_into", "count_actions", "evaluate", "left", "legal_actions", "player"]
-__all__ += ["playout", "random_below", "result", "step"]
+globals().update(ENGINE.public)
+__all__ = list(ENGINE.public)
 
 
 @kernel
@@ -165,25 +145,23 @@ def face(rules: Bytes, memory: Words, own: int) -> None:
 
 
 @kernel
-def play_orders(rules: Bytes, memory: Words, meter: Words, side: int, orders: bytes, own: int) -> tuple[int, int]:
+def play_orders(rules: Bytes, memory: Words, meter: Words, side: int, orders: bytes, own: int) -> Any:
     """Play a round: the `own` orders of `side`, and then its enemy's.
 
-    Returns ILLEGAL, or the `short_choices` of the rules' two sides, which spares Python two more calls.
+    Returns None if one is illegal, and else the new `choices`, which spares Python another call.
     """
     battle, position = as_record(rules, BATTLE), as_record(memory, MEMORY).position
     if memory[ENDING] or own != battle.size[side] or len(orders) - own != battle.size[1 - side]:
-        return ILLEGAL, 0
+        return None
     for index in range(len(orders)):
         mover, unit = (side, index) if index < own else (1 - side, index - own)
         order = int64(orders[index]) if position.hp[mover, unit] else 0
         if position.hp[mover, unit] and not _is_legal(battle, position, mover, unit, order):
-            return ILLEGAL, 0
+            return None
         position.orders[mover, unit] = order
     charge(meter, int64(2))
     _play_round(battle, memory)
-    if memory[ENDING]:
-        return 0, 0
-    return short_choices(battle, position, int64(0)), short_choices(battle, position, int64(1))
+    return choices(rules, memory)
 
 
 @kernel(forceinline=True)
@@ -194,9 +172,21 @@ def _is_legal(battle: Battle, position: Position, side: int, unit: int, order: i
 
 
 @kernel
-def choices(rules: Bytes, memory: Words, side: int) -> tuple[int, int, int]:
-    """A bit for each living unit of `side`, for each of those that may defend, and for each living enemy."""
-    return _choices(as_record(rules, BATTLE), as_record(memory, MEMORY).position, side)
+def choices(rules: Bytes, memory: Words) -> tuple[Choices, Choices]:
+    """Those of the rules' two sides. Once the game is over, they have no enemies."""
+    battle, position = as_record(rules, BATTLE), as_record(memory, MEMORY).position
+    size, living, defenders = _team(battle, position, int64(0))
+    other_size, others, other_defenders = _team(battle, position, int64(1))
+    going = int64(memory[ENDING] == 0)
+    return (size, living, defenders, others * going), (other_size, others, other_defenders, living * going)
+
+
+@kernel
+def _team(battle: Battle, position: Position, side: int) -> tuple[int, int, int]:
+    living, defenders = _living(battle, position, side), 0
+    for unit in range(int64(battle.size[side])):
+        defenders |= can_defend(battle, position, side, unit) << unit
+    return int64(battle.size[side]), int64(living), int64(defenders & living)
 
 
 @kernel
@@ -208,23 +198,6 @@ def list_units(rules: Bytes, memory: Words, side: int, rows: Any) -> None:
         row[0], row[1], row[2] = hp, battle.attack[side, unit] // TENTHS, battle.cooldown[side, unit]
         row[3], row[4] = position.wait[side, unit] * (hp > 0), position.target[side, unit]
         row[5] = hp > 0 and can_defend(battle, position, side, unit)
-
-
-@kernel
-def short_choices(battle: Battle, position: Position, side: int) -> int:
-    """The size of the team and its `choices`, in FEW bits each; 0 if a team is too large for that."""
-    if max(battle.size[0], battle.size[1]) > FEW:
-        return 0
-    living, defenders, enemies = _choices(battle, position, side)
-    return ((int64(battle.size[side]) << FEW | living) << FEW | defenders) << FEW | enemies
-
-
-@kernel
-def _choices(battle: Battle, position: Position, side: int) -> tuple[int, int, int]:
-    living, defenders = _living(battle, position, side), 0
-    for unit in range(int64(battle.size[side])):
-        defenders |= can_defend(battle, position, side, unit) << unit
-    return living, defenders & living, _living(battle, position, 1 - side)
 
 
 @kernel(forceinline=True)
@@ -240,10 +213,8 @@ def observe(battle: Battle, position: Position, side: int, quiet: int, units: in
                 target, at = position.target[seen, unit], (uint64(half * units) + unit) * width
                 out[at], out[at + uint64(1)] = hp / (hp + _HALF), attack / (attack + _HALF)
                 out[at + uint64(2)], out[at + uint64(3)] = cooldown / (cooldown + one), wait / (wait + one)
-                out[at + uint64(4)], out[at + uint64(5)] = (
-                    can_defend(battle, position, seen, unit),
-                    target == ANY_TARGET,
-                )
+                out[at + uint64(4)] = can_defend(battle, position, seen, unit)
+                out[at + uint64(5)] = target == ANY_TARGET
                 if target >= 0:
                     out[at + uint64(_UNIT_FEATURES + target)] = 1
     out[-3] = float32(battle.shield[0, 0]) / float32(2 * battle.attack[0, 0])

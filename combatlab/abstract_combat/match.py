@@ -2,15 +2,15 @@
 
 import functools
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from combatlab.abstract_combat.games import outcomes, results
-from combatlab.abstract_combat.model import Move, State
+from combatlab.abstract_combat.model import Move, State, parted
 from combatlab.abstract_combat.pictures import viewer
 from combatlab.abstract_combat.players.roster import AnyPlayer, complete_for, mind_for, stored
 from combatlab.abstract_combat.players.turns import MAX_NODES, NO_BUDGET, Mind, Player, Turn
@@ -21,7 +21,6 @@ from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
 from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
-from combatlab.lab.ratings import Ratings
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
 from combatlab.lab.streams import game_seed
 from combatlab.lab.viewer import Viewer
@@ -66,58 +65,36 @@ def play_games(
     end; both above 0 after a stalemate); `first_depth` and `second_depth` (the rounds that each looked ahead for its
     second move).
     """
-    combat = Combat([first, second], nodes=nodes, team=team, defence=defence, **options)
+    combat = Combat(nodes=nodes, team=team, defence=defence, **options)
     return match.play_games(combat, [first, second], games, seed, workers, out)
-
-
-def round_robin(
-    players: Sequence[AnyPlayer] | Mapping[str, AnyPlayer],
-    games: int = 200,
-    *,
-    seed: int = 0,
-    workers: match.Workers = None,
-    out: match.Out = None,
-    time_limit: float | None = None,
-    **options: Any,
-) -> Ratings:
-    """Let each player meet each other in `games` games, and rate them. The options are those of `play_games`."""
-    players = match.listed(players)
-    return match.round_robin(Combat(players, True, **options), players, games, seed, workers, out, time_limit)
 
 
 class Combat(Duel):
     """The first player is always the rules' side 0. Its seat is the team that it gets."""
 
-    name, most_steps = "abstract_combat", MAX_NODES
+    name, most_steps, example = "abstract_combat", MAX_NODES, ("AB", "RAND")
 
-    def __init__(
-        self,
-        players: Any,
-        league: bool = False,
-        /,
-        *,
-        nodes: int | None = None,
-        steps: int | None = None,
-        share_seats: bool = True,
-        **rules: Any,
-    ) -> None:
+    def __init__(self, /, nodes: Any = None, steps: int | None = None, share_seats: bool = True, **rules: Any) -> None:
         for name in rules.keys() - Scenario._fields:
             raise unknown("option", name, [*Scenario._fields, "nodes", "steps", "share_seats"])
         self.scenario = scenario = Scenario.checked(**rules)
         self.nodes = None if nodes is None else check_integer("nodes", nodes, 1, MAX_NODES)
-        given = [player if callable(player) else _as_player(player) for player in match.each_of(players)]
-        if nodes and (steps or all(callable(each) or each.nodes or each.name in NO_BUDGET for each in given)):
-            raise refuse_idle("nodes", "beside steps" if steps else "without a built-in search that has no budget")
+        self.seats_differ = scenario.second_team is not None
+        if nodes and steps:
+            raise refuse_idle("nodes", "beside steps")
         if scenario.defence == "none" and rules.get("defend_rule", scenario.defend_rule) != scenario.defend_rule:
             raise refuse_idle("defend_rule", "without defence")
-        shared = self.shares(share_seats, league, league or self.player(given[0]) != self.player(given[1]))
-        super().__init__(scenario.stored(), steps, shared, paired=scenario.second_team is not None)
+        super().__init__(scenario.stored(), steps, share_seats)
 
     def player(self, given: AnyPlayer) -> Any:
-        if callable(given):
-            return given
-        complete_for(self.scenario, player := _as_player(given), NODES)  # refuses teams that are too large for it
-        return replace(player, nodes=self.nodes) if self.nodes and not player.nodes else player
+        if not callable(given):
+            complete_for(self.scenario, given := _as_player(given), NODES)  # refuses teams that are too large for it
+        return given
+
+    def equip(self, players: list[Any], league: bool) -> list[Any]:
+        if self.nodes and all(callable(each) or each.nodes or each.name in NO_BUDGET for each in players):
+            raise refuse_idle("nodes", "without a built-in search that has no budget")
+        return [p if callable(p) or p.nodes or not self.nodes else replace(p, nodes=self.nodes) for p in players]
 
     def identity(self, player: Any) -> object:
         return player if callable(player) else stored(player)
@@ -154,19 +131,17 @@ class Combat(Duel):
         return {"steps": firsts[0].nodes, "opponent_steps": firsts[1].nodes} | outcomes(self.scenario, minds, firsts)
 
 
+round_robin = match.round_robin_of(Combat, 200)
+
+
 def record(players: Sequence[AnyPlayer], game: int = 0, seed: int = 0, **options: Any) -> pd.DataFrame:
     """Game number `game` of `play_games` between two players, with a row for each round and unit.
 
     A row holds the unit at the start of the round, and its `action` (fire, aim, wait or defend) and `target`.
     The last round shows how the game ended, and has no actions. The options are those of `play_games`.
     """
-    if not isinstance(players, list | tuple) or len(players) != 2:
-        raise InputError(
-            f'give a list of two players, such as ["AB", "RAND"], or to watch a record, not {players!r:.80}'
-        )
-    combat, game = Combat(players, **options), check_integer("game", game, 0, MAX_GAMES)
-    checked = [combat.player(player) for player in players]
-    start, _, seats = combat.seated(checked, game, check_integer("seed", seed, 0, MAX_SEED))
+    (combat, pair), game = Combat.between(players, **options), check_integer("game", game, 0, MAX_GAMES)
+    start, _, seats = combat.seated(pair, game, check_integer("seed", seed, 0, MAX_SEED))
     _, (battle,), (before,), _ = start.records()
     rounds = []
     for _, state in turns(start, seats):
@@ -179,18 +154,9 @@ def record(players: Sequence[AnyPlayer], game: int = 0, seed: int = 0, **options
     return table
 
 
-def transcript(
-    first: AnyPlayer,
-    second: AnyPlayer,
-    game: int = 0,
-    nodes: int | None = None,
-    team: Team = "3v3",
-    defence: str = "none",
-    seed: int = 0,
-    **options: Any,
-) -> pd.DataFrame:
+def transcript(first: AnyPlayer, second: AnyPlayer, game: int = 0, nodes: Any = None, **options: Any) -> pd.DataFrame:
     """The `record` of a game between these two."""
-    return record([first, second], game, seed, nodes=nodes, team=team, defence=defence, **options)
+    return record([first, second], game, nodes=nodes, **options)
 
 
 def watch(rounds: pd.DataFrame | Sequence[AnyPlayer], **options: Any) -> Viewer:
@@ -222,11 +188,7 @@ def built_in(player: Player | str, seed: int | None = None, **options: Any) -> B
     The options are those of `Player`. Without `nodes` it spends what the state has left, or else 200,000.
     Those of `new_game` are allowed too, but the rules are always the state's.
     """
-    settings = {field.name: options.pop(field.name) for field in fields(Player)[1:] if field.name in options}
-    for name in options.keys() - Scenario._fields:
-        raise unknown("option", name, [*(field.name for field in fields(Player)[1:]), *Scenario._fields])
-    Scenario.checked(**options)
-    player = replace(_as_player(player), **settings)
+    player = replace(_as_player(player), **parted(options)[0])
     return BuiltIn(player.name, State, Thinker(player), seed)
 
 
@@ -237,12 +199,12 @@ class Thinker:
         self.player, self.decisions, self.second_depth = player, 0, 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Thinker, (self.player,)
+        return Thinker, (self.player,)  # so that its notes are no part of a fingerprint
 
     def __call__(self, state: State, luck: RandomState) -> tuple[Move, int]:
         scenario, battles, positions, side = state.records()
-        self.mind = _mind(scenario, self.player, budget_for(state, self.player.nodes, NODES))
-        self.mind.take(turn := Turn.first(side, battles, positions, luck))
+        mind = _mind(scenario, self.player, budget_for(state, self.player.nodes, NODES))
+        mind.take(turn := Turn.first(side, battles, positions, luck))
         self.decisions += 1
         self.second_depth = turn.depths.item() if self.decisions == 2 else self.second_depth
         pairs = zip(positions["orders"][0, side].tolist(), state.legal_orders(), strict=False)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from combatlab.abstract_combat import kernels
-from combatlab.abstract_combat.kernels import MEMORY
+from combatlab.abstract_combat.kernels import MEMORY, Choices
 from combatlab.abstract_combat.pictures import picture
 from combatlab.abstract_combat.players.turns import Player
 from combatlab.abstract_combat.rules.combat import (
@@ -24,7 +24,7 @@ from combatlab.abstract_combat.rules.combat import (
     Position,
 )
 from combatlab.abstract_combat.rules.scenario import Scenario
-from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.kernels import ENDING, Bytes, IllegalAction, Words
 from combatlab.lab.model import RESULTS, GameState, Ledger, Mask, Observation, check_side
 from combatlab.lab.seeds import MAX_SEED
@@ -35,7 +35,8 @@ Move = tuple[Order, ...]
 
 MAX_LISTED = 200_000  # moves; six units a side with defence have 117,649
 _QUIET = MEMORY.fields["quiet"][1] // 8  # type: ignore[index]
-_PLAYER_FIELDS = dataclasses.fields(Player)[1:]
+_OF_PLAYERS = [field.name for field in dataclasses.fields(Player)[1:]]
+_FEW = 4  # units a side, up to which the lists of moves are kept
 
 _CODES: dict[Order, int] = {**{index: index for index in range(MAX_UNITS)}, "defend": DEFEND, None: 255}
 _ORDERS: list[Order] = [*range(MAX_UNITS), "defend", None]
@@ -51,9 +52,7 @@ def _encoded(orders: object) -> bytes:
 
 # Small teams' moves are handed out from this stock, so that a step knows one by its identity and need not read it.
 _STOCK = {
-    move: move
-    for size in range(1, kernels.FEW + 1)
-    for move in itertools.product([*range(kernels.FEW), "defend", None], repeat=size)
+    move: move for size in range(1, _FEW + 1) for move in itertools.product([*range(_FEW), "defend", None], repeat=size)
 }
 _ENCODED = {id(move): _encoded(move) for move in _STOCK}
 
@@ -73,6 +72,7 @@ class _Setting(NamedTuple):
     scenario: Scenario
     rules: Bytes  # the battle
     sizes: list[int]
+    few: bool
 
 
 class State(GameState):
@@ -83,7 +83,7 @@ class State(GameState):
     """
 
     __slots__ = ("_choices", "_side", "_teams")
-    _choices: Sequence[int]  # `short_choices` of the rules' two sides, or 0 where they are not known
+    _choices: Sequence[Choices]  # of the rules' two sides
     _side: int  # which of the rules' sides is `own`
     _teams: tuple[tuple[UnitState, ...], ...] | None
 
@@ -94,12 +94,14 @@ class State(GameState):
         self, scenario: Scenario, battles: np.ndarray, positions: np.ndarray, quiet: int = 0, seed: int = 0
     ) -> None:
         """The first of the rules' records, as side 0 sees it."""
-        self._setting = _Setting(scenario, battles[:1].view(np.uint8).copy(), battles["size"][0].tolist())
+        rules, sizes = battles[:1].view(np.uint8).copy(), battles["size"][0].tolist()
+        self._setting = _Setting(scenario, rules, sizes, max(sizes) <= _FEW)
         self._memory = np.zeros(MEMORY.itemsize // 8, np.uint64)
         self._memory[_QUIET], self._memory[_QUIET + 1 :] = quiet, positions[:1].view(np.uint64)
-        self._ledger, self._side, self._choices, self._teams = Ledger(seed), 0, (0, 0), None
+        self._ledger, self._side, self._teams = Ledger(seed), 0, None
+        self._choices = kernels.choices(rules, self._memory)
 
-    def _with(self, memory: Words, ledger: Ledger, side: int, choices: Sequence[int]) -> Self:
+    def _with(self, memory: Words, ledger: Ledger, side: int, choices: Sequence[Choices]) -> Self:
         state = object.__new__(type(self))
         state._setting, state._memory, state._ledger = self._setting, memory, ledger
         state._side, state._choices, state._teams = side, choices, None
@@ -110,7 +112,7 @@ class State(GameState):
 
     def records(self) -> tuple[Scenario, np.ndarray, np.ndarray, int]:
         """As the built-in players take it: the scenario, the battle and a copy of the position, and its own side."""
-        scenario, rules, _ = self._setting
+        scenario, rules, *_ = self._setting
         return scenario, rules.view(BATTLE), self._memory[_QUIET + 1 :].copy().view(POSITION), self._side
 
     @property
@@ -145,24 +147,17 @@ class State(GameState):
 
     def legal_orders(self) -> tuple[tuple[Order, ...], ...]:
         """Each unit's orders, of which a move takes any one. Unlike `legal_actions` it serves teams of any size."""
-        if self.result is not None:
-            return ((),) * self._setting.sizes[self._side]
-        return _orders(self._setting.sizes[self._side], kernels.choices(self._setting.rules, self._memory, self._side))
+        return _orders(self._choices[self._side])
 
     def legal_actions(self) -> list[Move]:
-        if short := self._choices[self._side]:
-            return _moves_by_short_choices(short).copy()
-        if self.result is not None:
-            return []
-        size, choices = self._setting.sizes[self._side], kernels.choices(self._setting.rules, self._memory, self._side)
-        return (_few_moves if max(self._setting.sizes) <= kernels.FEW else _moves)(size, choices).copy()
+        return (_few_moves if self._setting.few else _moves)(self._choices[self._side]).copy()
 
     def step(self, orders: Sequence[Order], enemy_orders: Sequence[Order]) -> Self:  # type: ignore[override]
         """The state after one round. The enemy's orders are a move of `swapped()`."""
         memory, own = self._memory.copy(), _ENCODED.get(id(orders)) or _encoded(orders)
         codes = own + (_ENCODED.get(id(enemy_orders)) or _encoded(enemy_orders))
         choices = kernels.play_orders(self._setting.rules, memory, self._ledger.meter, self._side, codes, len(own))
-        if choices[0] == kernels.ILLEGAL:  # or in a form that only the slow path reads
+        if choices is None:  # illegal, or in a form that only the slow path reads
             return self.step(self.checked(orders), self.swapped().checked(enemy_orders, "the enemy's "))
         return self._with(memory, self._ledger, self._side, choices)
 
@@ -221,17 +216,12 @@ class State(GameState):
         return self._teams
 
     def _team(self, side: int) -> tuple[UnitState, ...]:
-        kernels.list_units(
-            self._setting.rules, self._memory, side, rows := np.empty((self._setting.sizes[side], 6), np.int64)
-        )
-        return tuple(
-            [
-                tuple.__new__(
-                    UnitState, (hp / TENTHS, attack, cooldown, wait, target if target >= 0 else None, defends == 1)
-                )
-                for hp, attack, cooldown, wait, target, defends in rows.tolist()
-            ]
-        )
+        rows, units = np.empty((self._setting.sizes[side], 6), np.int64), []
+        kernels.list_units(self._setting.rules, self._memory, side, rows)
+        for hp, attack, cooldown, wait, target, defends in rows.tolist():
+            values = hp / TENTHS, attack, cooldown, wait, target if target >= 0 else None, defends == 1
+            units.append(tuple.__new__(UnitState, values))
+        return tuple(units)
 
     def _own_view(self) -> Words:
         kernels.face(self._setting.rules, memory := self._memory.copy(), self._side)
@@ -261,9 +251,18 @@ def new_game(seed: int = 0, **options: Any) -> State:
 
 def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
     """The starts of games 0, 1, 2 and so on, without end."""
-    if settings := {field.name: options.pop(field.name) for field in _PLAYER_FIELDS if field.name in options}:
+    settings, scenario = parted(options)
+    if settings:
         Player("AB", **settings)
-    return _starts(Scenario.checked(**options), check_integer("seed", seed, 0, MAX_SEED))
+    return _starts(scenario, check_integer("seed", seed, 0, MAX_SEED))
+
+
+def parted(options: dict[str, Any]) -> tuple[dict[str, Any], Scenario]:
+    """The options of a player, and the scenario that the others make."""
+    settings = {name: options.pop(name) for name in _OF_PLAYERS if name in options}
+    for name in options.keys() - Scenario._fields:
+        raise unknown("option", name, [*_OF_PLAYERS, *Scenario._fields])
+    return settings, Scenario.checked(**options)
 
 
 def _starts(scenario: Scenario, seed: int) -> Iterator[State]:
@@ -282,8 +281,10 @@ def readable_move(battle: Battle, position: Position, side: int, move: int) -> M
 
 
 @functools.lru_cache(4096)
-def _orders(size: int, choices: tuple[int, int, int]) -> tuple[tuple[Order, ...], ...]:
-    living, defenders, enemies = choices
+def _orders(choices: Choices) -> tuple[tuple[Order, ...], ...]:
+    size, living, defenders, enemies = choices
+    if not enemies:
+        return ((),) * size
     aims = tuple(enemy for enemy in range(MAX_UNITS) if enemies >> enemy & 1)
     return tuple(
         ((*aims, "defend") if defenders >> unit & 1 else aims) if living >> unit & 1 else (None,)
@@ -291,21 +292,12 @@ def _orders(size: int, choices: tuple[int, int, int]) -> tuple[tuple[Order, ...]
     )
 
 
-def _moves(size: int, choices: tuple[int, int, int]) -> list[Move]:
-    orders = _orders(size, choices)
-    if (count := math.prod(map(len, orders))) > MAX_LISTED:
-        raise InputError(
-            f"there are {count:.3g} moves, and at most {MAX_LISTED:,} are listed: choose from legal_orders()"
-        )
+def _moves(choices: Choices) -> list[Move]:
+    if (count := math.prod(map(len, orders := _orders(choices)))) > MAX_LISTED:
+        raise InputError(f"there are {count:.3g} moves, and {MAX_LISTED:,} can be listed: choose from legal_orders()")
     return list(itertools.product(*orders))
 
 
 @functools.cache
-def _few_moves(size: int, choices: tuple[int, int, int]) -> list[Move]:
-    return [_STOCK[move] for move in _moves(size, choices)]
-
-
-@functools.cache
-def _moves_by_short_choices(code: int) -> list[Move]:
-    size, living, defenders, enemies = (code >> kernels.FEW * place & (1 << kernels.FEW) - 1 for place in (3, 2, 1, 0))
-    return _few_moves(size, (living, defenders, enemies))
+def _few_moves(choices: Choices) -> list[Move]:
+    return [_STOCK[move] for move in _moves(choices)]

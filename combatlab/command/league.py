@@ -1,6 +1,7 @@
 """`combatlab league`: rate a folder of robots or players, and write a page with the table and games to watch."""
 
 import argparse
+import contextlib
 import importlib
 import inspect
 import itertools
@@ -18,7 +19,7 @@ import jinja2
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.files import prepare_output, write_atomically, write_table
 from combatlab.lab.fingerprint import fingerprint
-from combatlab.lab.match import process_context
+from combatlab.lab.match import Process
 from combatlab.lab.parameters import read_value
 from combatlab.lab.runner import count_workers
 
@@ -56,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{min(own)} is no option of a game: see combatlab league --help")
 
     files = [file for file in files if file.suffix.lower() in (".py", *(".yaml", ".yml") * (game == "wargames"))]
-    left_out = {file.name: why for file in files if (why := _apart(_try_loading, file, game))}
+    left_out = {file.name: why for file in files if (why := _apart(lambda each: fingerprint(_load(each, game)), file))}
     for name, why in left_out.items():
         print(f"combatlab: {name} is left out: {why.splitlines()[-1]}", file=sys.stderr)
     entries: dict[str, Any] = {name: name for name in arguments.against}
@@ -65,21 +66,20 @@ def run(arguments: argparse.Namespace) -> None:
     if len(entries) < 2:
         raise InputError(f"a league needs two players or more: add files to {arguments.folder}, or give --against NAME")
     players = {name: _load(entry, game) for name, entry in entries.items()}
-    limit = (
-        arguments.time_limit
-        if any(file.suffix.lower() == ".py" for file in files if file.name not in left_out)
-        else None
-    )
+    limit = arguments.time_limit if any(map(_is_code, entries.values())) else None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* forfeited ")  # the table says so
         workers = count_workers(arguments.workers)
         table = room.round_robin(players, arguments.games, workers=workers, out=out, time_limit=limit, **options)
 
+    def record(pair: tuple[str, str], page: str) -> None:
+        room.watch([_load(entries[name], game) for name in pair], **options).save(out / page)
+
     options.pop("rounds", None)  # one round is watched
     pairs = list(itertools.pairwise(name for name in table.index if name not in table.faults))[:_WATCHED]
     pages = {f"league/game_{number}.html": pair for number, pair in enumerate(pairs, 1)}
     for page, pair in list(pages.items()):
-        if why := _apart(_record, [entries[name] for name in pair], game, options, out / page):
+        if why := _apart(record, pair, page):
             print(f"combatlab: no game of {' and '.join(pair)} is shown: {why.splitlines()[-1]}", file=sys.stderr)
             del pages[page]
     templates = jinja2.Environment(loader=jinja2.PackageLoader("combatlab.command"), autoescape=True)
@@ -94,18 +94,20 @@ def run(arguments: argparse.Namespace) -> None:
 def _game(given: str | None, files: list[Path]) -> str:
     if given:
         return check_choice("game", given.replace("-", "_"), GAMES)
-    imports = [
-        line for file in files if file.suffix == ".py" for line in re.findall(rb".*\bimport\b.*", file.read_bytes())
-    ]
+    imports = [line for file in filter(_is_code, files) for line in re.findall(rb".*\bimport\b.*", file.read_bytes())]
     found = [game for game in GAMES if any(game.encode() in line for line in imports)]
     if len(found) != 1:
         raise InputError(f"the files' imports do not tell their game: give --game and one of {', '.join(GAMES)}")
     return found[0]
 
 
+def _is_code(entry: Path | str) -> bool:
+    return isinstance(entry, Path) and entry.suffix.lower() == ".py"
+
+
 def _load(entry: Path | str, game: str) -> Any:
     """A file's `player` or `robot`, or else its one function or class that none of the others uses."""
-    if isinstance(entry, str) or entry.suffix.lower() != ".py":
+    if isinstance(entry, str) or not _is_code(entry):
         return entry if isinstance(entry, str) else importlib.import_module("combatlab.wargames").load_agent(entry)
     sys.path.append(str(entry.parent))  # for modules that the players share
     names = runpy.run_path(str(entry), run_name="entrant")
@@ -135,34 +137,18 @@ def _takes_a_state(thing: Any) -> bool:
     return sum(parameter.default is parameter.empty for parameter in parameters) == 1
 
 
-def _try_loading(file: Path, game: str) -> None:
-    fingerprint(_load(file, game))
-
-
-def _record(entries: list[Any], game: str, options: dict[str, Any], file: Path) -> None:
-    players = [_load(entry, game) for entry in entries]
-    importlib.import_module(f"combatlab.{game}").watch(players, **options).save(file)
-
-
-def _apart(task: Callable[..., None], *arguments: Any) -> str:
+def _apart(task: Callable[..., object], *arguments: Any) -> str:
     """Run players' code in a process of its own, where it may hang or exit. Returns what went wrong, if anything."""
-    reader, writer = process_context().Pipe(duplex=False)
-    (process := process_context().Process(target=_report, args=(writer, task, arguments))).start()
-    writer.close()
-    try:
-        return reader.recv() if reader.poll(_PATIENCE) else f"it takes more than {_PATIENCE} seconds"
-    except EOFError:
-        return "it ends the program"
-    finally:
-        process.kill()
-        process.join()
 
+    def attempt() -> str:
+        try:
+            task(*arguments)
+        except BaseException as error:
+            return str(error) if isinstance(error, InputError) else "".join(traceback.format_exception(error, limit=-1))
+        return ""
 
-def _report(writer: Any, task: Callable[..., None], arguments: tuple[Any, ...]) -> None:
-    try:
-        task(*arguments)
-        writer.send("")
-    except BaseException as error:
-        writer.send(
-            str(error) if isinstance(error, InputError) else "".join(traceback.format_exception(error, limit=-1))
-        )
+    with contextlib.closing(Process(attempt)) as process:
+        try:
+            return process.call(patience=_PATIENCE)
+        except (EOFError, OSError) as end:
+            return f"it takes more than {_PATIENCE} seconds" if isinstance(end, TimeoutError) else "it ends the program"

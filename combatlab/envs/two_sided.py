@@ -1,7 +1,6 @@
 """The environments of the three games of turns, written once on their state."""
 
 import importlib
-import inspect
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +13,7 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from combatlab.envs.base import NO_GAME, Base, ForSeveral
 from combatlab.lab.contest import Seat
-from combatlab.lab.errors import InputError, check_choice, check_integer
+from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.kernels import IllegalAction
 from combatlab.lab.model import GameState, Observation, check_index
 
@@ -43,11 +42,7 @@ class _Table(Base):
         return vars(self) | {"_starts": None}  # a generator cannot be copied
 
     def _new_games(self) -> Iterator[GameState]:
-        new_games = importlib.import_module(f"combatlab.{self._name}.model").new_games
-        accepted = inspect.getfullargspec(new_games) if self._options else None
-        for option in self._options if accepted and not accepted.varkw else ():  # else it checks the names itself
-            check_choice("option", option, accepted.kwonlyargs)  # type: ignore[union-attr]
-        return new_games(self._lots.seed, **self._options)
+        return importlib.import_module(f"combatlab.{self._name}.model").new_games(self._lots.seed, **self._options)
 
     def _deal(self, seed: int | None) -> None:
         number = self._lots.next_game(seed)

@@ -8,18 +8,16 @@ import time
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numba.core import event
-from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.kernels import LIMIT, LUCK, SPENT, UNLIMITED, IllegalAction, OutOfSteps
 from combatlab.lab.model import GameState, Ledger, OwnPlayer, name_of
 
 Columns = dict[str, Any]  # lists or arrays of one length
-Numbers = NDArray[np.int64]
 
 SIDES = np.array(["first", "second"], object)
 
@@ -144,6 +142,10 @@ class Contest(ABC):
     def player(self, given: Any) -> Any:
         """A player as the user gives it, checked."""
 
+    def enter(self, given: Sequence[Any], league: bool = False) -> list[Any]:
+        """All the players of a match or a round robin, checked. It is called once, before any game."""
+        return [self.player(each) for each in given]
+
     def is_own(self, player: Any) -> bool:
         """Whether a user wrote it."""
         return callable(player)
@@ -254,20 +256,38 @@ class Duel(Contest):
     """
 
     most_steps: ClassVar[int]  # that the built-in searches can use
+    example: ClassVar[tuple[str, str]]  # two players, for messages
+    seats_differ = True  # if not, each game has a start of its own
 
-    def __init__(self, options: Mapping[str, Any], steps: int | None, shared: bool, paired: bool = True) -> None:
+    def __init__(self, options: Mapping[str, Any], steps: int | None, share_seats: bool) -> None:
+        if share_seats not in (True, False):
+            raise InputError(f"share_seats must be True or False, not {share_seats!r}")
         self.steps = None if steps is None else check_integer("steps", steps, 1, self.most_steps)
-        self.shared, self.paired = shared, shared and paired
-        self.options = {**options, "steps": self.steps, "shared": shared}
+        self.options, self.shared = options, bool(share_seats)
 
-    @staticmethod
-    def shares(asked: object, league: bool, different: bool) -> bool:
-        """Whether the players share the seats, given the option `share_seats`."""
-        if asked not in (True, False):
-            raise InputError(f"share_seats must be True or False, not {asked!r}")
-        if league and not asked:
+    @classmethod
+    def between(cls, given: object, /, **options: Any) -> tuple[Self, list[Any]]:
+        """The contest with these options, and its two players, for a game that is to be recorded."""
+        if not isinstance(given, list | tuple) or len(given) != 2:
+            raise InputError(f"give a list of two players, such as {[*cls.example]}, not {given!r:.80}")
+        return (duel := cls(**options)), duel.enter(given)
+
+    def enter(self, given: Sequence[Any], league: bool = False) -> list[Any]:
+        if league and not self.shared:
             raise InputError("a round robin always shares the seats: leave out share_seats")
-        return bool(asked) and different
+        players = self.equip(super().enter(given), league)
+        self.shared = self.shared and (league or self.differ(*players))
+        self.paired = self.shared and self.seats_differ
+        self.options = {**self.options, "steps": self.steps, "shared": self.shared}
+        return players
+
+    def equip(self, players: list[Any], league: bool) -> list[Any]:
+        """The players with the options that are meant for them. One that none of them would use is refused."""
+        return players
+
+    def differ(self, one: Any, other: Any) -> bool:
+        """Whether two players have a reason to share the seats."""
+        return one is not other if callable(one) or callable(other) else one != other
 
     @abstractmethod
     def function(self, player: Any) -> OwnPlayer:
@@ -314,9 +334,8 @@ class Duel(Contest):
         starts, seats = self.seating(numbers := np.arange(games.start, games.stop))
         first = {name: own.pop(name) for name in ("result", "steps", "opponent_steps")}
         times = {"seconds": seconds[0], "opponent_seconds": seconds[1]}
-        return (
-            {"game": numbers, "start": starts, "side": SIDES[seats]} | first | times | referee.columns(len(games)) | own
-        )
+        where = {"game": numbers, "start": starts, "side": SIDES[seats]}
+        return where | first | times | referee.columns(len(games)) | own
 
     def _play_by_turns(self, players: Sequence[Any], game: int, seed: int, referee: Referee) -> Columns:
         state, side, seats = self.seated(players, game, seed, referee)

@@ -140,12 +140,9 @@ def copy(position: Position) -> Position:
 
 
 class Engine(NamedTuple):
-    """A game's kernels. The first four are public; the rest take a position in parts, as the Python state does."""
+    """A game's kernels. Those that are not public take a position in parts, as the Python state does."""
 
-    step: Callable[[Position, int], None]
-    playout: Callable[[Position, int], None]
-    evaluate: Callable[[Position, int], float]
-    action_code: Callable[[Position, int], int]
+    public: dict[str, Any]  # by name, for the game's `kernels` module to offer
     list_codes: Callable[[Bytes, Words, NDArray[np.int64]], None]
     step_code: Callable[[Bytes, Words, Words, int], bool]
     play_on: Callable[[Bytes, Words, Words, int], None]
@@ -228,4 +225,6 @@ def engine(size: int, play: Any, code_at: Any, value: Any, own_playout: Any = No
         """A number that stands for the same action in every position of the game, as its place does not."""
         return code_at(position.rules, position.memory, checked(position, action))
 
-    return Engine(step, playout, evaluate, action_code, list_codes, step_code, play_on, worth)
+    public = [step, playout, evaluate, action_code, copy, copy_into, count_actions, legal_actions, player, result]
+    by_name = {each.__name__: each for each in (*public, left, random_below)}  # type: ignore[attr-defined]
+    return Engine(by_name, list_codes, step_code, play_on, worth)

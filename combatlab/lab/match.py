@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import functools
 import hashlib
 import itertools
 import json
@@ -15,9 +16,8 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent import futures
-from multiprocessing import connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,8 +50,8 @@ def play_games(
     contest: Contest, players: Sequence[Any], games: int, seed: int, workers: Workers = None, out: Out = None
 ) -> pd.DataFrame:
     """Games 0 to `games` - 1. An error or Ctrl-C has the games so far as its `games`, and `out` has them too."""
-    lineup = _Lineup.of(contest, [contest.player(player) for player in players], seed)
-    tally = _Tally(lineup, check_integer("games", games, 1, MAX_GAMES), _folder(out))
+    lineup = _Lineup(contest, contest.enter(players), seed)
+    tally = _Tally(lineup, check_integer("games", games, 1, MAX_GAMES), _folder(out), {})
     try:
         _play([tally], workers)
     except BaseException as error:
@@ -70,12 +70,12 @@ def round_robin(
     time_limit: float | None = None,
 ) -> ratings.Ratings:
     """Let each player meet each other in `games` games, and rate them. A player's fault forfeits that game."""
-    named, games, folder = entrants(contest, players), check_integer("games", games, 1, MAX_GAMES), _folder(out)
+    named, games, folder = _entrants(contest, players), check_integer("games", games, 1, MAX_GAMES), _folder(out)
     limit = math.inf if time_limit is None else check_number("time_limit", time_limit, 0.001)
     if time_limit is not None and not any(map(contest.is_own, named.values())):
         raise InputError("time_limit would do nothing, since built-in players are not held to it: leave it out")
     pairs = list(itertools.combinations(named, 2))
-    lineups = (_Lineup.of(contest, [named[name] for name in pair], seed, pair, limit) for pair in pairs)
+    lineups = (_Lineup(contest, [named[name] for name in pair], seed, pair, limit) for pair in pairs)
     prints: dict[int, str] = {}
     tallies = [_Tally(lineup, games + games % 2 * contest.paired, folder, prints) for lineup in lineups]
     _play(tallies, workers)
@@ -88,23 +88,33 @@ def round_robin(
     return table
 
 
-def listed(players: Any) -> Any:
-    """A round robin's players as a list or a dict, which can be gone through more than once."""
-    if isinstance(players, Mapping):
-        return players
-    return [players] if isinstance(players, str) or not isinstance(players, Iterable) else list(players)
+def round_robin_of(kind: Callable[..., Contest], usual_games: int) -> Callable[..., ratings.Ratings]:
+    """A game's public `round_robin`."""
+
+    def rate(
+        players: Iterable[Any] | Mapping[str, Any],
+        games: int = usual_games,
+        *,
+        seed: int = 0,
+        workers: Workers = None,
+        out: Out = None,
+        time_limit: float | None = None,
+        **options: Any,
+    ) -> ratings.Ratings:
+        """Let each player meet each other in `games` games, and rate them. The options are those of `play_games`."""
+        return round_robin(kind(**options), players, games, seed, workers, out, time_limit)
+
+    rate.__name__ = rate.__qualname__ = "round_robin"
+    return rate
 
 
-def each_of(players: Any) -> list[Any]:
-    return list(players.values() if isinstance(players, Mapping) else players)
-
-
-def entrants(contest: Contest, players: Any) -> dict[str, Any]:
+def _entrants(contest: Contest, players: Any) -> dict[str, Any]:
     """The checked players of a round robin by name. A dict names them itself."""
-    given = each_of(players := listed(players))
+    given = players.values() if isinstance(players, Mapping) else players
+    given = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if len(given) > MAX_PLAYERS:
         raise InputError(f"a round robin takes at most {MAX_PLAYERS} players, not {len(given)}")
-    checked = [contest.player(player) for player in given]
+    checked = contest.enter(given, league=True)
     named = dict(zip(players if isinstance(players, Mapping) else map(contest.name_of, checked), checked, strict=True))
     if len(named) < max(2, len(given)):
         raise InputError("a round robin needs two or more players with different names: a dict can name them")
@@ -128,27 +138,16 @@ class _Slice(NamedTuple):
     error: BaseException | None = None
 
 
-class _Lineup(NamedTuple):
-    """All that a worker needs to play some players' games."""
+class _Lineup:
+    """All that a worker needs to play some players' games. With `names` it is a league's."""
 
-    contest: Contest
-    players: Sequence[Any]
-    names: Sequence[str]
-    seed: int
-    league: bool
-    limits: Sequence[float]
-
-    @classmethod
-    def of(
-        cls, contest: Contest, players: Sequence[Any], seed: int, names: Sequence[str] = (), limit: float = math.inf
-    ) -> "_Lineup":
-        """With `names` it is a league's."""
-        limits = [limit if contest.is_own(player) else math.inf for player in players]
-        seed = check_integer("seed", seed, 0, MAX_SEED)
-        return cls(contest, players, names or list(map(contest.name_of, players)), seed, bool(names), limits)
-
-    def referee(self, verdict: Forfeit | None = None) -> Referee:
-        return Referee(self.names, self.league, self.limits, verdict)
+    def __init__(
+        self, contest: Contest, players: Sequence[Any], seed: int, names: Sequence[str] = (), limit: float = math.inf
+    ) -> None:
+        self.contest, self.players, self.seed = contest, players, check_integer("seed", seed, 0, MAX_SEED)
+        self.names, self.league = names or list(map(contest.name_of, players)), bool(names)
+        self.limits = [limit if contest.is_own(player) else math.inf for player in players]
+        self.referee = functools.partial(Referee, self.names, self.league, self.limits)
 
     def play(self, games: range, verdict: Forfeit | None = None) -> _Slice:
         """The first of these games, and as many more as fit in a moment."""
@@ -167,82 +166,74 @@ class _Lineup(NamedTuple):
 
 
 class _Tally:
-    """One lineup's games in hand. In a folder, each unbroken run of them is a file."""
+    """One lineup's games in hand. In a folder, each unbroken run of them is a file. `prints` keeps fingerprints."""
 
-    def __init__(self, lineup: _Lineup, games: int, folder: Path | None, prints: dict[int, str] | None = None) -> None:
-        self.lineup, self.wanted, self.folder = lineup, games, folder
+    def __init__(self, lineup: _Lineup, games: int, folder: Path | None, prints: dict[int, str]) -> None:
+        self.lineup, self.wanted, self.folder = lineup, games, folder and self._own_folder(lineup, folder, prints)
         self.games = lineup.contest.most_games(lineup.players, games, lineup.seed)
-        self.parts: dict[range, Columns] = {}
-        self._files: set[Path] = set()
-        if folder:
-            self._open(folder, {} if prints is None else prints)
+        self.parts: list[Columns] = []
+        self._files = set(self.folder.glob(f"*{SUFFIX}") if self.folder else ())
+        for file in sorted(self._files):
+            with contextlib.suppress(FileNotFoundError):  # another run has merged it into a longer one
+                rows = read_games(file)[1]
+                rows = rows[~rows["game"].isin(self._sorted().get("game", ()))]  # the files of two runs can overlap
+                self.parts += [{name: rows[name].to_numpy() for name in rows}] if len(rows) else []
 
-    def _open(self, folder: Path, prints: dict[int, str]) -> None:
-        contest, players, names, seed, league, limits = self.lineup
-        for player in players:
+    def _own_folder(self, lineup: _Lineup, folder: Path, prints: dict[int, str]) -> Path:
+        contest, names = lineup.contest, [str(name) for name in lineup.names]
+        for player in lineup.players:
             prints[id(player)] = prints.get(id(player)) or fingerprint(contest.identity(player))
         self._description = {
             "game": contest.name,
             "version": __version__,
             "options": contest.options,
-            "players": [[contest.name_of(player), prints[id(player)]] for player in players],
-            "seed": seed,
-            "league": league and [[str(name) for name in names], str(min(limits))],
+            "players": [[contest.name_of(player), prints[id(player)]] for player in lineup.players],
+            "seed": lineup.seed,
+            "league": lineup.league and [names, str(min(lineup.limits))],
         }
         digest = hashlib.sha256(json.dumps(self._description).encode()).hexdigest()
-        words = re.sub(r"[^a-z0-9]+", "_", " ".join(map(str, [contest.name, *names])).lower()).strip("_")
-        self.folder = folder / f"{words[:80]}-{digest[:16]}"
-        for file in self.folder.glob(f"*{SUFFIX}"):
-            with contextlib.suppress(FileNotFoundError):  # another run has merged it into a longer one
-                header, rows = read_games(file)
-                self.parts[range(*header["range"])] = {name: rows[name].to_numpy() for name in rows}
-                self._files.add(file)
-        self._merge()
+        words = re.sub(r"[^a-z0-9]+", "_", " ".join([contest.name, *names]).lower()).strip("_")
+        return folder / f"{words[:80]}-{digest[:16]}"
 
-    def _merge(self) -> None:
-        runs: list[tuple[range, list[Columns]]] = []
-        for games in sorted(self.parts, key=lambda games: games.start):
-            part = self.parts[games]
-            if not runs or games.start > (run := runs[-1][0]).stop:
-                runs.append((games, [part]))
-            elif games.stop > run.stop:
-                new = part if games.start == run.stop else _where(part, part["game"] >= run.stop)
-                runs[-1] = range(run.start, games.stop), [*runs[-1][1], new]
-        self.parts = {games: parts[0] if len(parts) == 1 else _joined(parts) for games, parts in runs}
+    def _sorted(self) -> Columns:
+        columns = _joined(self.parts)
+        order = np.argsort(columns.get("game", ()), kind="stable")
+        return {name: values[order] for name, values in columns.items()}
 
     def missing(self) -> list[range]:
-        edges = [0, *(min(edge, self.games) for games in self.parts for edge in (games.start, games.stop)), self.games]
+        runs = _runs(self._sorted()["game"]) if self.parts else []
+        edges = [0, *(min(edge, self.games) for games in runs for edge in (games.start, games.stop)), self.games]
         return [range(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop]
 
     def save(self) -> None:
         if self.folder:
-            self._merge()
-            files = {self.folder / f"{games.start}-{games.stop}{SUFFIX}": games for games in self.parts}
+            rows = pd.DataFrame(columns := self._sorted())
+            files = {self.folder / f"{games.start}-{games.stop}{SUFFIX}": games for games in _runs(columns["game"])}
             for file in files.keys() - self._files:
-                write_games(file, self._description, files[file], pd.DataFrame(self.parts[files[file]]))
+                write_games(file, self._description, files[file], rows[rows["game"].isin(files[file])])
             for file in self._files - files.keys():
                 file.unlink(missing_ok=True)
-            self._files = set(files)
+            self.parts, self._files = [columns], set(files)
 
     def columns(self) -> Columns:
-        self._merge()
-        columns = _joined(list(self.parts.values()))
-        return _where(columns, columns["game"] < self.games) if columns and self.folder else columns
+        kept = np.searchsorted((columns := self._sorted()).get("game", ()), self.games)
+        return {name: values[:kept] for name, values in columns.items()}
 
     def finished(self) -> Columns:
         return self.lineup.contest.finish(self.lineup.players, self.columns(), self.wanted, self.lineup.seed)
 
 
-def _where(columns: Columns, chosen: Any) -> Columns:
-    return {name: values[chosen] for name, values in columns.items()}
+def _runs(games: Any) -> list[range]:
+    return [range(run[0], run[-1] + 1) for run in np.split(games, np.flatnonzero(np.diff(games) > 1) + 1)]
 
 
-Task = tuple[int, range]  # a lineup's number, and games of it
+Start = Callable[[int, range], futures.Future[_Slice]]  # begins games of the lineup with that number
 
 
 def _play(tallies: Sequence[_Tally], workers: Workers) -> None:
     waiting = collections.deque((number, games) for number, tally in enumerate(tallies) for games in tally.missing())
-    total, busy, save_at = sum(len(games) for _, games in waiting), 0, time.monotonic() + _SAVING
+    total, save_at = sum(len(games) for _, games in waiting), time.monotonic() + _SAVING
+    running: dict[futures.Future[_Slice], tuple[int, range]] = {}
     unsaved: set[_Tally] = set()
 
     def save() -> None:
@@ -252,23 +243,24 @@ def _play(tallies: Sequence[_Tally], workers: Workers) -> None:
 
     with contextlib.ExitStack() as stack:
         stack.callback(save)
-        crew = _hire([tally.lineup for tally in tallies], workers, total, stack)
+        start, size = _hire([tally.lineup for tally in tallies], workers, total, stack)
         progress = stack.enter_context(progress_line("playing", total)) if total > 1 else None
-        while waiting or busy:
-            while waiting and busy < crew.size:
+        while waiting or running:
+            while waiting and len(running) < size:
                 number, games = waiting.popleft()
-                share = -(-len(games) // max(1, crew.size - busy - len(waiting)))  # leaves some for idle workers
+                share = -(-len(games) // max(1, size - len(running) - len(waiting)))  # leaves some for idle workers
                 waiting.extendleft([(number, games[share:])] if games[share:] else [])
-                crew.start((number, games[:share]))
-                busy += 1
+                running[start(number, games[:share])] = number, games[:share]
             errors = []
-            for (number, asked), (games, columns, error) in crew.collect():
-                busy -= 1
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                (number, asked), (games, columns, error) = running.pop(future), future.result()
+                if isinstance(error, Forfeit):  # its process is gone, so the game is scored here
+                    games, columns, error = tallies[number].lineup.play(games, error)
                 rest = range(games.stop, asked.stop), range(asked.start, games.start)
                 waiting.extendleft((number, each) for each in rest if each)
                 errors += [error] if error else []
                 if games:
-                    tallies[number].parts[games] = columns
+                    tallies[number].parts.append(columns)
                     unsaved.add(tallies[number])
                     if progress is not None:
                         progress.update(len(games))
@@ -279,108 +271,101 @@ def _play(tallies: Sequence[_Tally], workers: Workers) -> None:
                 save_at = time.monotonic() + max(_SAVING, 20 * (time.monotonic() - now))
 
 
-def _hire(lineups: Sequence[_Lineup], workers: Workers, games: int, stack: contextlib.ExitStack) -> Any:
+def _hire(lineups: Sequence[_Lineup], workers: Workers, games: int, stack: contextlib.ExitStack) -> tuple[Start, int]:
     """Threads for built-in players. A user's own stay in this process, where they may learn or log, unless asked."""
-    if isinstance(workers, str):
-        return _Pool(lineups, *stack.enter_context(connect(workers))) if games else _Pool(lineups)
-    size = min(count_workers(workers), games)
-    in_python = not all(lineup.contest.in_bulk(lineup.players) for lineup in lineups)
-    if any(min(lineup.limits) < math.inf for lineup in lineups):
-        return stack.enter_context(contextlib.closing(_Processes(lineups, size if workers else 1)))
-    if in_python and workers and size > 1:
-        return stack.enter_context(contextlib.closing(_Processes(lineups, size)))
-    own = any(lineup.contest.is_own(player) for lineup in lineups for player in lineup.players)
-    return _Pool(lineups) if own or size < 2 else _Pool(lineups, stack.enter_context(threads(size)), size)
+
+    def here(number: int, games: range) -> futures.Future[_Slice]:
+        (future := futures.Future[_Slice]()).set_result(lineups[number].play(games))
+        return future
+
+    if isinstance(workers, str) and games:
+        pool, size = stack.enter_context(connect(workers))
+    else:
+        size = 0 if isinstance(workers, str) else min(count_workers(workers), games)
+        timed = any(min(lineup.limits) < math.inf for lineup in lineups)
+        in_python = not all(lineup.contest.in_bulk(lineup.players) for lineup in lineups)
+        if size and (timed or (in_python and workers and size > 1)):
+            return stack.enter_context(_processes(lineups, size := size if workers else 1)), size
+        if size < 2 or any(lineup.contest.is_own(player) for lineup in lineups for player in lineup.players):
+            return here, 1
+        pool = stack.enter_context(threads(size))
+    return lambda number, games: pool.submit(_Lineup.play, lineups[number], games), size
 
 
-class _Pool:
-    """Threads, a cluster, or without an executor this thread alone."""
+@contextlib.contextmanager
+def _processes(lineups: Sequence[_Lineup], size: int) -> Iterator[Start]:
+    """A thread waits for each process. One that hangs or ends during a decision is that player's fault."""
+    crew, idle = set[Process](), list[Process]()
 
-    def __init__(self, lineups: Sequence[_Lineup], executor: futures.Executor | None = None, size: int = 1) -> None:
-        self.lineups, self.executor, self.size = lineups, executor, size
-        self._running: dict[Any, Task] = {}
+    def start(number: int, games: range) -> futures.Future[_Slice]:
+        crew.add(process := idle.pop() if idle else Process(lambda number, games: lineups[number].play(games)))
+        return pool.submit(attend, process, number, games)
 
-    def start(self, task: Task) -> None:
-        self._running[self.executor and self.executor.submit(_Lineup.play, self.lineups[task[0]], task[1])] = task
-
-    def collect(self) -> Iterator[tuple[Task, _Slice]]:
-        for future in futures.wait(self._running, return_when="FIRST_COMPLETED").done if self.executor else [None]:
-            number, games = task = self._running.pop(future)
-            yield task, future.result() if future else self.lineups[number].play(games)
-
-
-class _Processes:
-    """Processes that can be ended one by one, as a player that hangs must be, and whose death is a player's fault."""
-
-    def __init__(self, lineups: Sequence[_Lineup], size: int) -> None:
-        self.lineups, self.size, self._context = lineups, size, process_context()
-        self._cargo = lineups if self._context.get_start_method() == "fork" else _packed(lineups)
-        self._workers: dict[Any, tuple[Any, Watch]] = {}  # by their pipes
-        self._running: dict[Any, Task] = {}
-
-    def start(self, task: Task) -> None:
-        if (pipe := next(iter(self._workers.keys() - self._running.keys()), None)) is None:
-            (pipe, far_end), watch = self._context.Pipe(), self._context.RawValue(Watch)
-            process = self._context.Process(target=_serve, args=(far_end, watch, self._cargo))
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of a notebook's threads
-                process.start()
-            far_end.close()
-            self._workers[pipe] = process, watch
-        self._running[pipe] = task
-        pipe.send(task)
-
-    def collect(self) -> Iterator[tuple[Task, _Slice]]:
-        connection.wait(list(self._running), 0.05)
-        for pipe in list(self._running):
-            watch = self._workers[pipe][1]
-            if pipe.poll():
-                with contextlib.suppress(EOFError, OSError):
-                    played = pipe.recv()
-                    yield self._running.pop(pipe), played
-                    continue
-                yield self._lost(pipe, late=False)
-            elif not watch.compiling and 0 < watch.deadline < watch.now() - 0.05:
-                yield self._lost(pipe, late=True)
-
-    def _lost(self, pipe: Any, late: bool) -> tuple[Task, _Slice]:
-        (process, watch), task = self._workers.pop(pipe), self._running.pop(pipe)
-        process.join(0 if late else 1)
-        process.kill()
-        process.join()
-        pipe.close()
-        lineup = self.lineups[task[0]]
-        if watch.deadline:
-            referee, ending = lineup.referee(), f"ended its process, with the code {process.exitcode}"
+    def attend(process: Process, number: int, games: range) -> _Slice:
+        try:
+            played = process.call(number, games)
+        except (EOFError, OSError) as error:
+            late, watch, referee = isinstance(error, TimeoutError), process.watch, lineups[number].referee()
+            code = process.close(0 if late else 1)
+            crew.remove(process)
+            if not watch.deadline:  # a late player may have decided after all, and then the games are played again
+                lost = InputError(f"a worker ended with the code {code}: run again, or with workers=1")
+                return _Slice(games[:0], {}, None if late else lost)
+            ending = f"ended its process, with the code {code}"
             fault = referee.too_slow(watch.slot) if late else referee.blame(watch.slot, ending)
-            if isinstance(fault, Forfeit):
-                return task, lineup.play(range(watch.game, watch.game + 1), fault)
-        else:
-            fault = InputError(f"a worker ended with the code {process.exitcode}: run again, or with workers=1")
-        return task, _Slice(task[1][:0], {}, None if late and not watch.deadline else fault)
+            return _Slice(range(watch.game, watch.game + isinstance(fault, Forfeit)), {}, fault)
+        idle.append(process)
+        return played
 
-    def close(self) -> None:
-        for pipe, (process, _) in self._workers.items():
-            process.kill()
-            process.join()
-            pipe.close()
-
-
-def process_context() -> Any:
-    """A fork starts at once, with the players as they are and all that has been compiled, so it is used where safe."""
-    forks = sys.platform == "linux" and not _UNFORKABLE & sys.modules.keys()
-    return multiprocessing.get_context("fork" if forks else "spawn")
+    with threads(size) as pool:
+        try:
+            yield start
+        finally:
+            for process in list(crew):
+                process.close()
 
 
-def _packed(lineups: Sequence[_Lineup]) -> bytes:
+class Process:
+    """Does `work` in a process that can be ended, as a player that hangs must be.
+
+    A fork starts at once, with the players as they are and all that has been compiled, so it is used where safe.
+    """
+
+    def __init__(self, work: Callable[..., Any]) -> None:
+        forks = sys.platform == "linux" and not _UNFORKABLE & sys.modules.keys()
+        context: Any = multiprocessing.get_context("fork" if forks else "spawn")
+        (self._pipe, far_end), self.watch = context.Pipe(), context.RawValue(Watch)
+        self._process = context.Process(target=_serve, args=(far_end, self.watch, work if forks else _packed(work)))
+        with far_end, warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of other threads
+            self._process.start()
+
+    def call(self, *arguments: Any, patience: float = math.inf) -> Any:
+        """What `work` returns. It raises TimeoutError past `patience` or a player's limit, and EOFError if it dies."""
+        watch, until = self.watch, time.monotonic() + patience
+        self._pipe.send(arguments)
+        while not self._pipe.poll(0.05):
+            if time.monotonic() > until or (not watch.compiling and 0 < watch.deadline < watch.now() - 0.05):
+                raise TimeoutError
+        return self._pipe.recv()
+
+    def close(self, patience: float = 0) -> int:
+        """End it, unless it does so itself within so many seconds, and return its exit code."""
+        self._process.join(patience)
+        self._process.kill()
+        self._process.join()
+        return self._process.exitcode
+
+
+def _packed(work: Callable[..., Any]) -> bytes:
     import cloudpickle
 
     try:
-        return cloudpickle.dumps(lineups)
+        return cloudpickle.dumps(work)
     except Exception as error:
         raise InputError(f"a player cannot be sent to other processes ({error}): play with workers=1") from None
 
 
-def _serve(pipe: Any, watch: Watch, cargo: Any) -> None:
+def _serve(pipe: Any, watch: Watch, work: Any) -> None:
     """A worker's life."""
     from threadpoolctl import threadpool_limits
 
@@ -390,11 +375,10 @@ def _serve(pipe: Any, watch: Watch, cargo: Any) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
-    lineups, Compiles.watch = pickle.loads(cargo) if isinstance(cargo, bytes) else cargo, watch
+    work, Compiles.watch = pickle.loads(work) if isinstance(work, bytes) else work, watch
     np.random.seed()  # noqa: NPY002  # else every fork would draw the same numbers
     with threadpool_limits(1), contextlib.suppress(EOFError):
         while True:
-            number, games = pipe.recv()
-            played = lineups[number].play(games)
+            answer = work(*pipe.recv())
             sys.stdout.flush()
-            pipe.send(played)
+            pipe.send(answer)

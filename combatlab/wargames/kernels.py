@@ -11,25 +11,7 @@ from numpy.typing import NDArray
 
 from combatlab.lab.bits import count_bits, lowest_bit, nth_bit
 from combatlab.lab.jit import kernel
-from combatlab.lab.kernels import (
-    COUNT,
-    ENDING,
-    HEAD,
-    PLAYER,
-    Bytes,
-    Words,
-    as_record,
-    copy,
-    copy_into,
-    count_actions,
-    engine,
-    left,
-    legal_actions,
-    on_stack,
-    player,
-    random_below,
-    result,
-)
+from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words, as_record, engine, on_stack
 from combatlab.wargames.players.extra.search import value
 from combatlab.wargames.rules.definition import MAX_ARMY
 from combatlab.wargames.rules.engine import (
@@ -114,9 +96,8 @@ def _value(rule_bytes: Bytes, memory: Words, side: int) -> float:
 
 
 ENGINE = engine(RULES.itemsize, _play, _code_at, _value)
-step, playout, evaluate, action_code = ENGINE[:4]
-__all__ = ["action_code", "copy", "copy_into", "count_actions", "evaluate", "left", "legal_actions", "player"]
-__all__ += ["playout", "random_below", "result", "step"]
+globals().update(ENGINE.public)
+__all__ = list(ENGINE.public)
 
 
 @kernel

@@ -4,7 +4,7 @@ import collections
 import functools
 import warnings
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,17 +12,16 @@ import pandas as pd
 
 from combatlab.lab import match
 from combatlab.lab.contest import Columns, Duel, Played, Seat, turns
-from combatlab.lab.errors import InputError, check_choice
+from combatlab.lab.errors import InputError
 from combatlab.lab.kernels import UNLIMITED
 from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
-from combatlab.lab.ratings import Ratings
 from combatlab.lab.seeds import RandomState, game_seeds
 from combatlab.wargames import games as batches
-from combatlab.wargames.games import Own, Player, PlayerLike, Seeds, check_opening, decide, encode, load_player
-from combatlab.wargames.model import Position, new_games, opened, recruiter
+from combatlab.wargames.games import Own, Player, PlayerLike, Seeds, decide, encode, load_player
+from combatlab.wargames.model import Dealer, Position, opened
 from combatlab.wargames.players.extra.search import MAX_PLAYOUTS, Search
 from combatlab.wargames.players.war import METHOD
-from combatlab.wargames.rules.definition import Action, Game, GameLike, load_game
+from combatlab.wargames.rules.definition import Action, Game, GameLike
 from combatlab.wargames.rules.engine import ENDINGS, NOBODY, Integers, outcome, tabulate
 
 _ENDINGS = np.array(["forfeit", *ENDINGS[1:]], object)
@@ -49,37 +48,20 @@ def play_games(
     With `costs` (a dict or a PriceList) or a `budget`, each opening gets random armies, and a column such as
     `own_rider` or `enemy_rider` counts each type.
     """
-    return match.play_games(War(game, opening, costs, budget, steps), [player, opponent], games, seed, workers, out)
+    war = War(steps, game=game, opening=opening, costs=costs, budget=budget)
+    return match.play_games(war, [player, opponent], games, seed, workers, out)
 
 
-def round_robin(
-    players: Iterable[PlayerLike] | Mapping[str, PlayerLike],
-    games: int = 100,
-    *,
-    game: GameLike = "SIMPLE",
-    opening: int = 1,
-    seed: int = 0,
-    workers: match.Workers = None,
-    out: match.Out = None,
-    steps: int | None = None,
-    time_limit: float | None = None,
-    costs: Any = None,
-    budget: float | None = None,
-) -> Ratings:
-    """Let each player meet each other in `games` games, and rate them. The options are those of `play_games`."""
-    return match.round_robin(War(game, opening, costs, budget, steps), players, games, seed, workers, out, time_limit)
+class War(Dealer, Duel):
+    name, most_steps, example = "wargames", MAX_PLAYOUTS, ("AGENT1", "GUARD")
 
-
-class War(Duel):
-    """Even two equal players share the seats, since an opening favours one of them."""
-
-    name, most_steps = "wargames", MAX_PLAYOUTS
-
-    def __init__(self, game: GameLike, opening: int, costs: Any, budget: float | None, steps: int | None) -> None:
-        self.game = load_game(game)
-        self.opening, self.buyer = check_opening(self.game, opening), recruiter(self.game, costs, budget)
+    def __init__(self, /, steps: int | None = None, **options: Any) -> None:
+        Dealer.__init__(self, **options)
         prices = self.buyer and [self.buyer.budget, self.buyer.prices, self.game.factions, self.buyer.armoury.types]
-        super().__init__({"game": _text(self.game), "opening": self.opening, "prices": prices}, steps, shared=True)
+        Duel.__init__(self, {"game": _text(self.game), "opening": self.opening, "prices": prices}, steps, True)
+
+    def differ(self, one: Player, other: Player) -> bool:
+        return True  # even two equal players share the seats, since an opening favours one of them
 
     def player(self, given: PlayerLike) -> Player:
         return _loaded(given, bool(self.steps))
@@ -117,8 +99,7 @@ class War(Duel):
 
     def deal(self, players: Sequence[Player], game: int, seed: int) -> tuple[Position, int, Sequence[int]]:
         (rules,), (dice,) = self.starts(players, range(game, game + 1), seed)
-        start = opened(rules, self.opening, dice, self.buyer.armoury.largest if self.buyer else 0)
-        return start, game % 2, _luck(dice)[:: -1 if game % 2 else 1]
+        return opened(rules, self.opening, dice, self.largest_army), game % 2, _luck(dice)[:: -1 if game % 2 else 1]
 
     def describe(self, players: Sequence[Player], game: int, seed: int, played: Played) -> Columns:
         end, rules = played.end.state, played.end.game
@@ -159,6 +140,7 @@ class War(Duel):
         return {name: values[:kept] for name, values in columns.items()}
 
 
+round_robin = match.round_robin_of(War, 100)
 _text = functools.lru_cache(8)(Game.text)
 
 
@@ -189,10 +171,8 @@ def built_in(player: PlayerLike, seed: int | None = None, **options: Any) -> Bui
 
     It takes the rules from each position, so the `options` of `new_game` are only checked.
     """
-    for name in options:
-        check_choice("option", name, ("game", "opening", "costs", "budget"))
     if options:
-        new_games(**options)
+        Dealer(**options)
     if isinstance(loaded := load_player(player), Own):
         raise InputError(f"{loaded.name} is a function already: call it as it is")
     return BuiltIn(loaded.name, Position, functools.partial(_decide, *encode(loaded, _loaded(player, True))), seed)

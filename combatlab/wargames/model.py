@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.kernels import COUNT, DICE, HEAD, IllegalAction
 from combatlab.lab.model import GameState, Ledger, Mask, Observation, Vocabulary, check_index, check_side
 from combatlab.lab.seeds import MAX_SEED
@@ -199,32 +199,38 @@ class Position(GameState):
         return self.game.drawn(symbols)
 
 
-def new_game(
-    seed: int = 0, *, game: GameLike = "SIMPLE", opening: int = 1, costs: Any = None, budget: float | None = None
-) -> Position:
-    """Where the first player takes over in game 0 of `play_games` with these options. `opening=0` is the setup."""
-    return next(new_games(seed, game=game, opening=opening, costs=costs, budget=budget))
+class Dealer:
+    """The options that shape a game's start, checked."""
+
+    def __init__(
+        self, game: GameLike = "SIMPLE", opening: int = 1, costs: Any = None, budget: Any = None, **others: Any
+    ) -> None:
+        for name in others:
+            raise unknown("option", name, ("game", "opening", "costs", "budget"))
+        self.game = load_game(game)
+        self.opening = check_opening(self.game, opening)
+        self.buyer = None if costs is None and budget is None else Recruiter(self.game, costs, budget)
+        self.largest_army = self.buyer.armoury.largest if self.buyer else 0
+
+    def start(self, seed: int, number: int) -> Position:
+        (game,) = self.buyer.games(seed, range(number, number + 1)) if self.buyer else [self.game]
+        return opened(game, self.opening, game_seed(seed, number, "pairing 0"), self.largest_army)
 
 
-def new_games(
-    seed: int = 0, *, game: GameLike = "SIMPLE", opening: int = 1, costs: Any = None, budget: float | None = None
-) -> Iterator[Position]:
+def new_game(seed: int = 0, **options: Any) -> Position:
+    """Where the first player takes over in game 0 of `play_games` with this seed.
+
+    The options are its `game`, `costs`, `budget` and `opening`, of which 0 gives the setup.
+    """
+    return next(new_games(seed, **options))
+
+
+def new_games(seed: int = 0, **options: Any) -> Iterator[Position]:
     """Starts without end, each with its own opening, dice and armies."""
     if isinstance(seed, GameLike):
         raise InputError(f"the first argument is the seed: write new_game(game={seed!r:.40})")
-    rules, seed = load_game(game), check_integer("seed", seed, 0, MAX_SEED)
-    opening, buyer = check_opening(rules, opening), recruiter(rules, costs, budget)
-
-    def deal() -> Iterator[Position]:
-        for number in itertools.count():
-            (each,) = buyer.games(seed, range(number, number + 1)) if buyer else [rules]
-            yield opened(each, opening, game_seed(seed, number, "pairing 0"), buyer.armoury.largest if buyer else 0)
-
-    return deal()
-
-
-def recruiter(game: Game, costs: Any, budget: float | None) -> Recruiter | None:
-    return None if costs is None and budget is None else Recruiter(game, costs, budget)
+    seed, dealer = check_integer("seed", seed, 0, MAX_SEED), Dealer(**options)
+    return (dealer.start(seed, number) for number in itertools.count())
 
 
 def opened(game: Game, opening: int, seed: int | np.uint64, largest_army: int = 0) -> Position:

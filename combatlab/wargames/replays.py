@@ -149,25 +149,15 @@ def watch(players: Sequence[PlayerLike] | Replay, game: GameLike = "SIMPLE", **o
 
 
 def record(
-    players: Sequence[PlayerLike],
-    game: GameLike = "SIMPLE",
-    *,
-    index: int = 0,
-    opening: int = 1,
-    seed: int = 0,
-    steps: int | None = None,
-    costs: Any = None,
-    budget: float | None = None,
+    players: Sequence[PlayerLike], game: GameLike = "SIMPLE", *, index: int = 0, seed: int = 0, **options: Any
 ) -> Replay:
     """Game number `index` of `play_games` with the same arguments, to be stepped through."""
-    if not isinstance(players, list | tuple) or len(players) != 2:
-        raise InputError(f"give a list of two players, such as ['AGENT1', 'GUARD'], not {players!r:.40}")
-    war, seed = War(game, opening, costs, budget, steps), check_integer("seed", seed, 0, MAX_SEED)
-    pair, index = (war.player(players[0]), war.player(players[1])), check_integer("index", index, 0, MAX_GAMES - 1)
+    (war, pair), seed = War.between(players, game=game, **options), check_integer("seed", seed, 0, MAX_SEED)
+    index = check_integer("index", index, 0, MAX_GAMES - 1)
     check_integer("index", index, 0, war.most_games(pair, index + 1, seed) - 1)
     (rules,), (dice,) = war.starts(pair, range(index, index + 1), seed)
     seats = () if war.in_bulk(pair) else war.seated(pair, index, seed)[2]
-    return play_out(rules, (pair[1], pair[0]) if index % 2 else pair, war.opening, dice, seats)
+    return play_out(rules, (pair[index % 2], pair[1 - index % 2]), war.opening, dice, seats)
 
 
 def play_out(

@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from combatlab.wizard_wars import kernels
     from combatlab.wizard_wars.games import as_matches
     from combatlab.wizard_wars.market import Market
-    from combatlab.wizard_wars.match import built_in, evaluate, play_games, record, record_game, round_robin, watch
-    from combatlab.wizard_wars.model import new_game
+    from combatlab.wizard_wars.match import built_in, play_games, record, record_game, round_robin, watch
+    from combatlab.wizard_wars.model import evaluate, new_game
     from combatlab.wizard_wars.pictures import draw_board, show_game
     from combatlab.wizard_wars.players.table import PLAYERS
     from combatlab.wizard_wars.recordings import replay

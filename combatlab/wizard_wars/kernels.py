@@ -12,24 +12,7 @@ from numpy.typing import NDArray
 
 from combatlab.lab.bits import count_bits, lowest_bit
 from combatlab.lab.jit import kernel
-from combatlab.lab.kernels import (
-    COUNT,
-    ENDING,
-    HEAD,
-    PLAYER,
-    Bytes,
-    Words,
-    as_record,
-    copy,
-    copy_into,
-    count_actions,
-    engine,
-    left,
-    legal_actions,
-    player,
-    random_below,
-    result,
-)
+from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words, as_record, engine
 from combatlab.wizard_wars.players import seat
 from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
 from combatlab.wizard_wars.rules.state import (
@@ -111,9 +94,8 @@ def _value(rules: Bytes, memory: Words, side: int) -> float:
 
 
 ENGINE = engine(GAME.itemsize, _play, _code_at, _value)
-step, playout, evaluate, action_code = ENGINE[:4]
-__all__ = ["action_code", "copy", "copy_into", "count_actions", "evaluate", "left", "legal_actions", "player"]
-__all__ += ["playout", "random_below", "result", "step"]
+globals().update(ENGINE.public)
+__all__ = list(ENGINE.public)
 
 
 @kernel

@@ -11,11 +11,10 @@ from combatlab.lab import match
 from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.model import BuiltIn, Ledger, OwnPlayer, budget_for
-from combatlab.lab.ratings import Ratings
 from combatlab.lab.seeds import MAX_SEED, RandomState, next_bits
 from combatlab.lab.streams import game_seed
 from combatlab.lab.viewer import Viewer
-from combatlab.wizard_wars.games import Fixture, Series, checked_options, checked_pair
+from combatlab.wizard_wars.games import Fixture, Series, checked_options
 from combatlab.wizard_wars.model import Action, State, start_of
 from combatlab.wizard_wars.pictures import show_game
 from combatlab.wizard_wars.players.seat import HEURISTICS
@@ -26,6 +25,7 @@ from combatlab.wizard_wars.rules.state import END, MOVE
 from combatlab.wizard_wars.rules.units import get_rules, unit_names
 
 AnyPlayer = str | OwnPlayer
+_USUAL = ("balanced", "balanced")
 
 # The built-in players that each option of the players is for.
 _USERS = {"calls": {*HEURISTICS, "strong"}, "search": {*HEURISTICS}}
@@ -62,65 +62,37 @@ def play_games(
     - `units`: units to change, add or remove, such as `{"elf_ranged": {"damage": 1}, "elf_support": None}`.
       A unit of a new faction adds that faction.
     """
-    wars = Wars([first, second], **options)
-    return match.play_games(wars, wars.players, games, seed, workers, out)
-
-
-def round_robin(
-    players: Iterable[AnyPlayer] | Mapping[str, AnyPlayer],
-    games: int = 120,
-    *,
-    seed: int = 0,
-    workers: match.Workers = None,
-    out: match.Out = None,
-    time_limit: float | None = None,
-    **options: Any,
-) -> Ratings:
-    """Let each player meet each other in `games` games, and rate them. The options are those of `play_games`."""
-    players = match.listed(players)
-    return match.round_robin(Wars(players, True, **options), players, games, seed, workers, out, time_limit)
+    return match.play_games(Wars(**options), [first, second], games, seed, workers, out)
 
 
 class Wars(Duel):
     """A built-in player whose `calls` are 0 has been given none of its own."""
 
-    name, most_steps = "wizard_wars", MAX_CALLS
+    name, most_steps, example = "wizard_wars", MAX_CALLS, ("balanced", "script")
 
-    def __init__(
-        self,
-        players: Any,
-        league: bool = False,
-        /,
-        *,
-        steps: int | None = None,
-        share_seats: bool = True,
-        **options: Any,
-    ) -> None:
+    def __init__(self, /, steps: int | None = None, share_seats: bool = True, **options: Any) -> None:
         checked = checked_options("random", "random", options)
         self.series = series = Series("games", **checked)
-        self._calls = series.calls if "calls" in options else (0, 0)
-        self.rules = get_rules(series.rules, series.units)
-        self.players = [self.player(given, not league and n) for n, given in enumerate(match.each_of(players))]
-        names = {player.name for player in self.players if not callable(player)}
-        for option, users in _USERS.items():
-            if options.get(option) and not users & names:
-                raise refuse_idle(option, f"without one of the players {', '.join(sorted(users))}")
+        self.rules, self._given = get_rules(series.rules, series.units), [name for name in _USERS if options.get(name)]
         if steps and "calls" in options:
             raise refuse_idle("calls", "beside steps")
-        if league and len(set(self._calls)) > 1:
-            raise InputError("a round robin takes one number of calls: give a player its own with built_in")
         if "budget" in options and series.costs is None:
             raise refuse_idle("budget", "without costs")
         if series.costs is not None and None not in series.armies[0]:
             raise refuse_idle("costs", "when both armies are given")
-        super().__init__(
-            checked, steps, self.shares(share_seats, league, league or len({*map(_key, self.players)}) > 1)
-        )
+        super().__init__(checked, steps, share_seats)
 
-    def player(self, given: Any, slot: int = 0) -> Any:
-        if callable(given) or isinstance(given, Player):
-            return given
-        return self.series.players([check_choice("player", given, PLAYERS)] * 2)[0]._replace(calls=self._calls[slot])
+    def player(self, given: Any) -> Any:
+        return given if callable(given) else self.series.players([check_choice("player", given, PLAYERS)] * 2)[0]
+
+    def equip(self, players: list[Any], league: bool) -> list[Any]:
+        for option in self._given:
+            if not any(not callable(player) and player.name in _USERS[option] for player in players):
+                raise refuse_idle(option, f"without one of the players {', '.join(sorted(_USERS[option]))}")
+        calls = self.series.calls if "calls" in self._given else (0, 0)
+        if league and calls[0] != calls[1]:
+            raise InputError("a round robin takes one number of calls: give a player its own with built_in")
+        return [each if callable(each) else each._replace(calls=calls[n % 2]) for n, each in enumerate(players)]
 
     def function(self, player: Any) -> OwnPlayer:
         return player if callable(player) else BuiltIn(player.name, State, _Thinker([player] * 2), None)
@@ -141,10 +113,8 @@ class Wars(Duel):
     def _columns(self, players: Sequence[Any], fixtures: Sequence[Fixture], seats: Any, lengths: Any) -> Columns:
         """`lengths` has each game's rounds and actions, and the two players' calls."""
         rows, names = np.arange(len(seats)), [[self.name_of(player)] * len(seats) for player in players]
-        factions, counts = (
-            np.array([each.factions for each in fixtures], object),
-            np.array([each.counts for each in fixtures]),
-        )
+        factions = np.array([each.factions for each in fixtures], object)
+        counts = np.array([each.counts for each in fixtures])
         columns = {"faction_1": factions[rows, seats], "faction_2": factions[rows, 1 - seats]}
         columns |= {"player_1": names[0], "player_2": names[1], "rounds": lengths[:, 0], "actions": lengths[:, 1]}
         columns |= {"calls": lengths[:, 2] + lengths[:, 3], "first_calls": lengths[:, 2]}
@@ -165,31 +135,28 @@ class Wars(Duel):
         return shared | self._columns(players, fixtures, seats, numbers[:, 1:])
 
 
-def _key(player: Any) -> object:
-    return id(player) if callable(player) else player
+round_robin = match.round_robin_of(Wars, 120)
 
 
-def record_game(
-    first: AnyPlayer = "balanced", second: AnyPlayer = "balanced", *, game: int = 0, seed: int = 0, **options: Any
-) -> dict[str, Any]:
-    """The recording of game number `game` of `play_games` with the same players, seed and options."""
-    wars = Wars([first, second], **options)
+def record(players: Sequence[AnyPlayer] = _USUAL, *, game: int = 0, seed: int = 0, **options: Any) -> dict[str, Any]:
+    """The recording of game number `game` of `play_games` with the same two players, seed and options."""
+    wars, players = Wars.between(players, **options)
     game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
     fixture, seat = wars.fixture(game, seed)
     position = Position(fixture.rules, fixture.pieces, fixture.ids)
-    if wars.in_bulk(wars.players):
+    if wars.in_bulk(players):
         table = Table(logged_actions=2 * fixture.rules.last_round * LONGEST_TURN)
-        (count,) = wars.play_in_kernels(wars.players, range(game, game + 1), seed, table)["actions"]
+        (count,) = wars.play_in_kernels(players, range(game, game + 1), seed, table)["actions"]
         actions: Iterable[Any] = map(position.in_words, *table.log[:count, :3].T.tolist())
     else:
-        start, _, seats = wars.seated(wars.players, game, seed)
+        start, _, seats = wars.seated(players, game, seed)
         actions = (checked_action([*action]) for action, _ in turns(start, seats))
     record = {
         "format": FORMAT,
         "rules": fixture.rules.name,
         **({"unit_changes": wars.series.units} if wars.series.units else {}),
         "factions": list(fixture.factions),
-        "policy": " against ".join(map(wars.name_of, wars.players[:: 1 - 2 * seat])),
+        "policy": " against ".join(map(wars.name_of, players[:: 1 - 2 * seat])),
         "roster": sorted([number, *piece[:2]] for number, piece in zip(fixture.ids, fixture.pieces, strict=True)),
         "start": position.units(),
         "steps": [play_step(position, action) for action in actions],
@@ -197,13 +164,12 @@ def record_game(
     return record | {"winner": position.winner}
 
 
-def record(players: Sequence[AnyPlayer] = ("balanced", "balanced"), *, seed: int = 0, **options: Any) -> dict[str, Any]:
-    """`record_game` for a list of the two players."""
-    first, second = checked_pair("players", players)
-    return record_game(first, second, seed=seed, **options)
+def record_game(first: AnyPlayer = "balanced", second: AnyPlayer = "balanced", **options: Any) -> dict[str, Any]:
+    """The `record` of a game between these two."""
+    return record([first, second], **options)
 
 
-def watch(players: Sequence[AnyPlayer] | Record = ("balanced", "balanced"), *, seed: int = 0, **options: Any) -> Viewer:
+def watch(players: Sequence[AnyPlayer] | Record = _USUAL, *, seed: int = 0, **options: Any) -> Viewer:
     """A recording in the viewer, or else the game that `record` gives for these arguments."""
     if not isinstance(players, Mapping):
         return show_game(record(players, seed=seed, **options))
@@ -251,10 +217,3 @@ class _Thinker:
         if kind != END:
             _desk.left_for = self, first, state.handed(_desk.uncharged, 0).step(action).records()[1].tobytes()
         return action, calls
-
-
-def evaluate(state: State, player: int, heuristic: str = "balanced") -> float:
-    """What a position is worth to player 0 or 1 by a heuristic of Table II: 1000 if won, -1000 if lost or drawn."""
-    if not isinstance(state, State):
-        raise InputError(f"expected a state from wizard_wars.new_game, not {type(state).__name__}")
-    return state.heuristic(player, HEURISTICS[check_choice("heuristic", heuristic, HEURISTICS)])

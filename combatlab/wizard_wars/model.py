@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.kernels import COUNT, HEAD, Bytes, IllegalAction
 from combatlab.lab.model import GameState, Ledger, Mask, Observation, Vocabulary, check_index, check_side
 from combatlab.lab.seeds import MAX_SEED, game_seeds
@@ -17,6 +17,7 @@ from combatlab.wizard_wars import kernels
 from combatlab.wizard_wars.games import Fixture, Series
 from combatlab.wizard_wars.kernels import CHOICES, END_INDEX, FIRST_ATTACK, FIRST_SPELL
 from combatlab.wizard_wars.pictures import picture
+from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.recordings import Record, replayed_steps, starting_position
 from combatlab.wizard_wars.rules import state as layout
 from combatlab.wizard_wars.rules.position import Position, checked_action, in_words, set_up
@@ -164,9 +165,6 @@ class State(GameState):
                 units.append(new(UnitState, known + tuple(row)))
         return tuple(units if setting.vocabulary is _USUAL else sorted(units))
 
-    def heuristic(self, player: int, weights: Sequence[float]) -> float:
-        return kernels.heuristic(self._setting.rules, self._memory, check_side(player), np.array(weights, float))
-
     def _plain(self, action: Any) -> Any:
         try:
             return checked_action(action)
@@ -198,10 +196,8 @@ class State(GameState):
         try:
             unit = own[slot]
             if choice < FIRST_ATTACK:
-                (y, x), (across, along) = (
-                    divmod(self._memory.view(np.uint8).item(_SQUARES_AT + unit), WIDTH),
-                    kernels.STEPS[choice],
-                )
+                y, x = divmod(self._memory.view(np.uint8).item(_SQUARES_AT + unit), WIDTH)
+                across, along = kernels.STEPS[choice]
                 return Action(["move", position.ids[unit], x + across, y - along if player else y + along])
             if choice < FIRST_SPELL:
                 return Action(["attack", position.ids[unit], position.ids[enemies[choice - FIRST_ATTACK]]])
@@ -230,6 +226,14 @@ class State(GameState):
         return f"<Wizard Wars, round {self.round}: {armies} units, {now or f'won by player {int(not self.result)}'}>"
 
 
+def evaluate(state: State, player: int, heuristic: str = "balanced") -> float:
+    """What a position is worth to player 0 or 1 by a heuristic of Table II: 1000 if won, -1000 if lost or drawn."""
+    if not isinstance(state, State):
+        raise InputError(f"expected a state from wizard_wars.new_game, not {type(state).__name__}")
+    weights = np.array(HEURISTICS[check_choice("heuristic", heuristic, HEURISTICS)], float)
+    return kernels.heuristic(state._setting.rules, state._memory, check_side(player), weights)
+
+
 def new_game(seed: int = 0, *, record: Record | None = None, **options: Any) -> State:
     """The start of game 0 of `play_games` with this seed and these options, or the position after a recording's steps.
 
@@ -250,11 +254,8 @@ def new_game(seed: int = 0, *, record: Record | None = None, **options: Any) -> 
 
 def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
     """The start of each game of `play_games` in turn, without end."""
-    series, seed = (
-        Series.chosen("random", "random", options) if options else _PLAIN,
-        check_integer("seed", seed, 0, MAX_SEED),
-    )
-    return map(_start, series.fixtures(itertools.count(), seed))
+    series = Series.chosen("random", "random", options) if options else _PLAIN
+    return map(_start, series.fixtures(itertools.count(), check_integer("seed", seed, 0, MAX_SEED)))
 
 
 def _start(fixture: Fixture) -> State:

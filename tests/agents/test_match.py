@@ -153,6 +153,16 @@ def test_stored_games_are_extended_and_never_given_to_a_changed_player(tmp_path,
         assert count.games == [0, 1]
 
 
+def test_overlapping_files_of_two_runs_give_each_game_once(tmp_path):
+    play("RAND", "NOK", 3, out=tmp_path)
+    (short,) = tmp_path.rglob("*.gz")
+    content = short.read_bytes()
+    play("RAND", "NOK", 5, out=tmp_path)
+    short.write_bytes(content)
+    same(play("RAND", "NOK", 7, out=tmp_path), play("RAND", "NOK", 7))
+    assert [file.name for file in tmp_path.rglob("*.gz")] == ["0-7.csv.gz"]
+
+
 @each_game
 def test_built_in_players_games_are_extended_too(study, options, script, tmp_path):
     study.play_games(script, script, games=3, out=tmp_path, **options)
