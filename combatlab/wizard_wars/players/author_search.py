@@ -14,32 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.lab.bits import copy_record, count_bits, lowest_bit, natural, nth_bit
+from combatlab.lab.bits import copy_record, count_bits, natural, nth_bit
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.scripts import ABILITY_RANK, ATTACK_RANK, script_turn
-from combatlab.wizard_wars.players.seat import (
-    AUTHOR_SEARCH,
-    FIRST_CHILD,
-    ROLLOUT,
-    Log,
-    Records,
-    Seat,
-    commit,
-    draw,
-    evaluate,
-)
-from combatlab.wizard_wars.rules.engine import (
-    advance,
-    count_legal,
-    find_all_targets,
-    fits_a_word,
-    nth_action,
-    pass_turn,
-    play_deed,
-    play_nth,
-)
+from combatlab.wizard_wars.players.seat import FIRST_CHILD, ROLLOUT, Log, Seat, commit, draw, evaluate
+from combatlab.wizard_wars.rules import engine
 from combatlab.wizard_wars.rules.state import (
     ATTACK,
     END,
@@ -52,10 +33,12 @@ from combatlab.wizard_wars.rules.state import (
     SPELL,
     UNDECIDED,
     WIDTH,
+    Records,
     Setup,
     State,
     choose,
     inlined,
+    members,
     wide,
 )
 
@@ -96,9 +79,7 @@ def _spells(state: State, setup: Setup, unit: int, square: int, ready: int) -> i
 def _recount_spells(state: State, setup: Setup, units: int) -> int:
     """Count the spells of units that are ready, and return by how many they have grown."""
     more = 0
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    for unit in members(units):
         spells = _spells(state, setup, unit, natural(state.square[unit]), wide(-1))
         more += spells - state.n_spells[unit]
         state.n_spells[unit] = spells
@@ -110,11 +91,9 @@ def _open_turn(state: State, setup: Setup) -> None:
     """Count the attacks and spells of a player who has not yet acted in this round."""
     units, enemies = setup.army[state.player] & state.alive, state.occupied[state.player ^ 1, 0]
     state.ready = ready = units & setup.casters & ~state.timers[0, RESTING]
-    find_all_targets(state, setup)
+    engine.find_all_targets(state, setup)
     movers = deeds = 0
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    for unit in members(units):
         square, aim = natural(state.square[unit]), natural(max(state.range[unit], 0))
         attacks = count_bits(setup.word_reach[square, aim] & enemies)
         spells = _spells(state, setup, unit, square, ready)
@@ -176,19 +155,19 @@ def roll_out(state: State, setup: Setup, seat: Seat, memo: Any, depth: int, rng:
     """Play on until the search is `ROLLOUT` own actions deep; return the calls. `n_legal` is then stale."""
     calls, luck = -depth, draw(rng)
     while depth < ROLLOUT and state.outcome == UNDECIDED:
-        if fits_a_word(state, setup):
+        if engine.fits_a_word(state, setup):
             depth, luck, deed = _wander(state, setup, depth, luck, rng)
             if deed == _END:
-                pass_turn(state, setup)
+                engine.pass_turn(state, setup)
                 calls += reply(state, setup, seat, memo)
                 _open_turn(state, setup)
             elif deed >= 0:
-                play_deed(state, setup, deed)
+                engine.play_deed(state, setup, deed)
         else:
             action, luck, depth = (luck * state.n_legal) >> 32, draw(rng), depth + 1
-            if advance(state, setup, action):
+            if engine.advance(state, setup, action):
                 calls += reply(state, setup, seat, memo)
-                count_legal(state, setup)
+                engine.count_legal(state, setup)
     return calls + depth
 
 
@@ -236,7 +215,7 @@ def _most_visited(tree: Any, parent: Any, luck: int) -> int:
 @kernel
 def _engine_rank(state: State, setup: Setup, action: int) -> int:
     """Units by id, each with its moves, attacks and ability, and `end` last."""
-    kind, unit, square = nth_action(state, setup, action)
+    kind, unit, square = engine.nth_action(state, setup, action)
     origin = state.square[unit]
     if kind == END:
         return MAX_UNITS << 10
@@ -274,31 +253,22 @@ def _work_out(positions: Records, setup: Setup, seat: Seat, memo: Any, used: Any
     state: State = positions[len(positions) - 1]
     copy_record(state, positions[natural(parent.position)])
     calls = 0
-    if play_nth(state, setup, wide(node.action)):
+    if engine.play_nth(state, setup, wide(node.action)):
         calls = reply(state, setup, seat, memo)
-        count_legal(state, setup)
+        engine.count_legal(state, setup)
     copy_record(positions[natural(node.position)], state)
     node.width = state.n_legal * (state.outcome == UNDECIDED)
     return calls
 
 
 @kernel
-def _search(
-    positions: Records,
-    setup: Setup,
-    seat: Seat,
-    memo: Any,
-    tree: Any,
-    used: Any,
-    path: Any,
-    ordered: bool,
-    rng: RandomState,
-) -> int:
+def _search(memory: Any, setup: Setup, seat: Seat, ordered: bool, rng: RandomState) -> int:
     """Grow the tree under `path[0]`, and return the number of iterations.
 
     `used` counts the places for nodes, the nodes and the positions that are taken. The last position is scratch space.
     The root's children are added as they stand if `ordered`, and all others in a random order.
     """
+    positions, tree, memo, used, path = memory
     state: State = positions[len(positions) - 1]
     root = tree[path[0]]
     player = wide(positions[root.position]["player"])
@@ -358,46 +328,27 @@ def _search(
 
 
 @kernel
-def play(
-    states: Records,
-    setups: Records,
-    seats: Records,
-    positions: Records,
-    tree: Any,
-    memo: Any,
-    used: Any,
-    path: Any,
-    log: Log,
-    count: int,
-    most: int,
-    rng: RandomState,
-) -> int:
+def play(memory: Any, states: Records, setup: Setup, seat: Seat, log: Log, count: int, rng: RandomState) -> int:
     """See `seat`. `used[0]` is 0 at the start of a turn; otherwise the tree under `path[0]` is this position's."""
+    positions, tree, _, used, path = memory
     state: State = states[0]
-    setup: Setup = setups[0]
-    count_legal(state, setup)
-    while state.outcome == UNDECIDED and count < most:
-        seat: Seat = seats[state.player]
-        if seat.kind != AUTHOR_SEARCH:
-            break
-        action = iterations = child = 0
-        if state.n_legal > 1:
-            ordered = used[0] == 0
-            if not 0 < used[0] <= len(tree) // 2 or used[1] > len(positions) // 2:
-                _start(tree[0])
-                path[0], used[0], used[1], used[2] = 0, 1, 1, 1
-            root = tree[path[0]]
-            copy_record(positions[root.position], state)
-            root.width = state.n_legal
-            if ordered:
-                _list_in_engine_order(state, setup, tree[1:])
-                root.children, used[0] = 1, 1 + root.width
-            iterations = _search(positions, setup, seat, memo, tree, used, path, ordered, rng)
-            path[0] = _most_visited(tree, root, draw(rng))
-            action, child = tree[path[0]].action, path[0] - root.children
-        if count < len(log):
-            log[count, 3], log[count, 4], log[count, 5] = state.n_legal, iterations, child
-        if commit(state, setup, action, log, count):
-            used[0] = 0
-        count += 1
-    return count
+    action = iterations = child = 0
+    if state.n_legal > 1:
+        ordered = used[0] == 0
+        if not 0 < used[0] <= len(tree) // 2 or used[1] > len(positions) // 2:
+            _start(tree[0])
+            path[0], used[0], used[1], used[2] = 0, 1, 1, 1
+        root = tree[path[0]]
+        copy_record(positions[root.position], state)
+        root.width = state.n_legal
+        if ordered:
+            _list_in_engine_order(state, setup, tree[1:])
+            root.children, used[0] = 1, 1 + root.width
+        iterations = _search(memory, setup, seat, ordered, rng)
+        path[0] = _most_visited(tree, root, draw(rng))
+        action, child = tree[path[0]].action, path[0] - root.children
+    if count < len(log):
+        log[count, 3], log[count, 4], log[count, 5] = state.n_legal, iterations, child
+    if commit(state, setup, action, log, count):
+        used[0] = 0
+    return count + 1

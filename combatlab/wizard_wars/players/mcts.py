@@ -10,9 +10,9 @@ from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.scripts import script_turn
-from combatlab.wizard_wars.players.seat import MCTS, ROLLOUT, Log, Records, Seat, commit, draw, evaluate
+from combatlab.wizard_wars.players.seat import ROLLOUT, Log, Seat, commit, draw, evaluate
 from combatlab.wizard_wars.rules.engine import count_legal, play_nth
-from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, inlined, wide
+from combatlab.wizard_wars.rules.state import UNDECIDED, Records, Setup, State, inlined, wide
 
 EXPLORATION = math.sqrt(2)
 TREE_SIZE = 2**21  # memory is touched only as far as the tree grows
@@ -50,10 +50,10 @@ def _action_of(parent: Any, child: int, n_legal: int) -> int:
 
 
 @kernel
-def _grow_tree(
-    states: Records, setup: Setup, seat: Seat, tree: Any, root: int, size: int, path: Any, rng: RandomState
-) -> int:
-    """Search from `states[0]` until the budget is spent; return the new size of the tree."""
+def _grow_tree(memory: Any, states: Records, setup: Setup, seat: Seat, rng: RandomState) -> None:
+    """Search from `states[0]` until the budget is spent."""
+    tree, used, path = memory
+    size, root = used[0], used[1]
     position: State = states[0]
     state: State = states[1]
     calls = 0
@@ -102,7 +102,7 @@ def _grow_tree(
             node.mean += (value - node.mean) / node.visits
             node.doubt = 1 / math.sqrt(node.visits)
     seat.calls += calls
-    return size
+    used[0] = size
 
 
 @kernel
@@ -116,39 +116,20 @@ def _best_child(tree: Any, root: Any) -> int:
 
 
 @kernel
-def play(
-    states: Records,
-    setups: Records,
-    seats: Records,
-    tree: Any,
-    used: Any,
-    path: Any,
-    log: Log,
-    count: int,
-    most: int,
-    rng: RandomState,
-) -> int:
+def play(memory: Any, states: Records, setup: Setup, seat: Seat, log: Log, count: int, rng: RandomState) -> int:
     """See `seat`. `used` has the size and the root of this position's tree, or a size of 0 at the start of a turn."""
+    tree, used, _ = memory
     state: State = states[0]
-    setup: Setup = setups[0]
-    size, root = used[0], used[1]
-    count_legal(state, setup)
-    while state.outcome == UNDECIDED and count < most:
-        seat: Seat = seats[state.player]
-        if seat.kind != MCTS:
-            break
-        heed_interrupt()
-        action = 0
-        if state.n_legal > 1:
-            if not 0 < size <= len(tree) // 2:
-                root, size = 0, 1
-                _clear(tree[0])
-            size = _grow_tree(states, setup, seat, tree, root, size, path, rng)
-            child = _best_child(tree, tree[root])
-            action = _action_of(tree[root], child, state.n_legal)
-            root = tree[root].children + child
-        if commit(state, setup, action, log, count):
-            size = 0  # the tree is kept only within a turn
-        count += 1
-    used[0], used[1] = size, root
-    return count
+    heed_interrupt()
+    action = 0
+    if state.n_legal > 1:
+        if not 0 < used[0] <= len(tree) // 2:
+            used[0], used[1] = 1, 0
+            _clear(tree[0])
+        _grow_tree(memory, states, setup, seat, rng)
+        root = tree[used[1]]
+        child = _best_child(tree, root)
+        action, used[1] = _action_of(root, child, state.n_legal), root.children + child
+    if commit(state, setup, action, log, count):
+        used[0] = 0  # the tree is kept only within a turn
+    return count + 1

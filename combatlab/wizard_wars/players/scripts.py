@@ -23,6 +23,7 @@ from combatlab.wizard_wars.rules.engine import attack_range, fits_a_word, pass_t
 from combatlab.wizard_wars.rules.state import (
     ATTACK,
     END,
+    GRID,
     MAX_UNITS,
     MOVE,
     NOBODY,
@@ -36,6 +37,8 @@ from combatlab.wizard_wars.rules.state import (
     contains,
     highest_bit,
     inlined,
+    members,
+    pack,
     weakest,
     wide,
 )
@@ -63,16 +66,9 @@ def _ranks(kind: str) -> NDArray[np.uint8]:
     return ranks
 
 
-def _distance_bits() -> NDArray[np.int64]:
-    """[goal, k]: the squares, 64 aside, whose grid distance to the goal, less 1, has bit k set."""
-    y, x = np.divmod(np.arange(SQUARES), WIDTH)
-    distance = abs(x[:, None] - x[:64]) + abs(y[:, None] - y[:64]) - 1
-    flags = (distance[:, None] >> np.arange(4)[:, None] & 1).astype(bool)
-    return np.packbits(flags, axis=-1, bitorder="little").view("<i8")[..., 0]
-
-
 ATTACK_RANK, ABILITY_RANK = _ranks("attacks"), _ranks("abilities")
-_DISTANCE_BITS = _distance_bits()
+# [goal, k]: the squares, 64 aside, whose grid distance to the goal, less 1, has bit k set.
+_DISTANCE_BITS = pack((GRID[:, None] - 1) >> np.arange(4)[:, None] & 1 == 1)[..., 0].copy()
 
 
 @inlined
@@ -80,9 +76,7 @@ def _best_attack(state: State, setup: Setup, units: int) -> tuple[int, int, int]
     """Those of `units` that have a target, the one of them that attacks first, and the square that it attacks."""
     enemies = state.occupied[state.player ^ 1]
     best_key, able = _NONE, 0
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    for unit in members(units):
         origin = state.square[unit]
         reach = setup.attack_reach[natural(state.range[unit]), origin]
         low, high = reach[0] & enemies[0], reach[1] & enemies[1]
@@ -101,9 +95,7 @@ def _best_step(state: State, setup: Setup, units: int, goal: int, retreats: bool
     """The unit that steps next and where it goes, or `NOBODY`."""
     distance, best_key = setup.grid_distance[goal], _NONE
     best, best_square = NOBODY, 0
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    for unit in members(units):
         origin = state.square[unit]
         if state.action_points[unit] > 0 and state.movement[unit] > 0:
             for way in range(4):
@@ -123,10 +115,8 @@ def _lowest_id(state: State, squares: int) -> int:
     for square in (second, last):
         key = wide(state.occupant[square]) << 8 | square
         best_key = choose(key < best_key, key, best_key)
-    rest &= (rest - 1) & ~(1 << last)
-    while rest:
-        best_key = min(best_key, wide(state.occupant[lowest_bit(rest)]) << 8 | lowest_bit(rest))
-        rest &= rest - 1
+    for square in members(rest & (rest - 1) & ~(1 << last)):
+        best_key = min(best_key, wide(state.occupant[square]) << 8 | square)
     return best_key
 
 
@@ -140,10 +130,8 @@ def _march(state: State, setup: Setup, units: int, prey: int, armed: int, log: A
     across, along = setup.horizontal, setup.vertical
     movers, enemies = state.occupied[state.player, 0], state.occupied[state.player ^ 1, 0]
     empty, goal, threat, seen = ~(movers | enemies), wide(state.square[prey]), 0, 0
-    units &= ~(above(state.action_points, 0) & above(state.movement, 0))
-    while units:
-        movers ^= 1 << state.square[lowest_bit(units)]
-        units &= units - 1
+    for unit in members(units & ~(above(state.action_points, 0) & above(state.movement, 0))):
+        movers ^= 1 << state.square[unit]
     while True:
         ends = (movers & along) << WIDTH | (movers >> WIDTH) & along | (movers & across) << 1 | (movers >> 1) & across
         seen |= ends & enemies
@@ -181,10 +169,8 @@ def _recall_march(state: State, setup: Setup, units: int, prey: int, armed: int,
 
     A march is known by a 64-bit hash of the army and its goal, and by the enemies on the squares that it saw.
     """
-    key, rest = wide(state.square[prey]) * _FACTORS[MAX_UNITS], units
-    while rest:
-        unit = lowest_bit(rest)
-        rest &= rest - 1
+    key = wide(state.square[prey]) * _FACTORS[MAX_UNITS]
+    for unit in members(units):
         steps, aim = state.movement[unit] * (state.action_points[unit] > 0), state.range[unit] & -(armed >> unit & 1)
         key += (state.square[unit] + (steps << 6) + (aim << 11) + (1 << 15)) * _FACTORS[unit]
     known, found = memo[natural(key >> 64 - _MEMO_BITS & MEMO_SIZE - 1)], 0
@@ -193,13 +179,10 @@ def _recall_march(state: State, setup: Setup, units: int, prey: int, armed: int,
         found |= (enemies & known.seen[other] ^ key == known.check[other]) << other
     if found:
         way = lowest_bit(found)
-        state.occupied[state.player, 0], rest = known.occupied[way], units
-        while rest:
-            state.occupant[state.square[lowest_bit(rest)]] = NOBODY
-            rest &= rest - 1
-        while units:
-            unit = lowest_bit(units)
-            units &= units - 1
+        state.occupied[state.player, 0] = known.occupied[way]
+        for unit in members(units):
+            state.occupant[state.square[unit]] = NOBODY
+        for unit in members(units):
             state.square[unit], state.movement[unit] = known.units[unit, way, 0], known.units[unit, way, 1]
             state.occupant[known.units[unit, way, 0]] = unit
         return 1 << known.threat[way] >> 1, wide(known.steps[way])
@@ -207,9 +190,7 @@ def _recall_march(state: State, setup: Setup, units: int, prey: int, armed: int,
     threat, steps, seen = _march(state, setup, units, prey, armed, None, wide(0))
     known.seen[way], known.check[way], known.steps[way] = seen, enemies & seen ^ key, steps
     known.occupied[way], known.threat[way] = state.occupied[state.player, 0], highest_bit(threat << 1 | 1)
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    for unit in members(units):
         known.units[unit, way, 0], known.units[unit, way, 1] = state.square[unit], state.movement[unit]
     return threat, steps
 
@@ -258,12 +239,9 @@ def _play_author_script(state: State, setup: Setup, mended: int, log: Any, memo:
 @inlined
 def _weakest_in_reach(state: State, reach: NDArray[np.int64]) -> int:
     enemies = state.occupied[state.player ^ 1]
-    squares = reach[0] & enemies[0]
     key = state.health[state.occupant[64]] * 64 + state.occupant[64] if reach[1] & enemies[1] else 1 << 30
-    while squares:
-        unit = state.occupant[lowest_bit(squares)]
-        key = min(key, state.health[unit] * 64 + unit)
-        squares &= squares - 1
+    for square in members(reach[0] & enemies[0]):
+        key = min(key, state.health[state.occupant[square]] * 64 + state.occupant[square])
     return key & 63 if key < 1 << 30 else NOBODY
 
 
@@ -274,12 +252,8 @@ def _play_script(state: State, setup: Setup, opportunist: int, log: Any) -> int:
     An opportunist that cannot attacks the weakest enemy that it does have in range.
     """
     enemies = setup.army[state.player ^ 1]
-    units = setup.army[state.player] & state.alive
-    prey = weakest(state, enemies & state.alive)
-    calls = 0
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    prey, calls = weakest(state, enemies & state.alive), 0
+    for unit in members(setup.army[state.player] & state.alive):
         origin, goal, reach = state.square[unit], state.square[prey], attack_range(state, unit)
         arrived = setup.attack_reach[reach, goal]
         square, steps = origin, 0

@@ -1,20 +1,21 @@
 """What the players' kernels share: a seat's record, the heuristic of Table II, and the log of a game.
 
-Each kind of player has a kernel `play(states, setups, seats, ..., log, count, most, rng)`. It plays `states[0]`, with
-`states[1]` as scratch space, for as long as a seat of its kind is to move and fewer than `most` actions have been
-played. `count` is how many were played before, and it returns the new count.
+Each kind of player has a kernel `play(memory, states, setup, seat, log, count, rng)`. It makes one decision in
+`states[0]`, with `states[1]` as scratch space, and plays it: an action or a whole turn. `count` is how many actions
+were played before, and it returns the new count.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from combatlab.lab.bits import count_bits, lowest_bit
+from combatlab.lab.bits import count_bits
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, next_bits
-from combatlab.wizard_wars.rules.engine import advance, nth_action
-from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, inlined, wide
+from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
+from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, inlined, members, wide
 
 AUTHOR_SEARCH, MCTS, STRONG, GREEDY, SCRIPT, RANDOM = range(6)
 WEAKEST, OPPORTUNIST, AUTHOR_SCRIPT = range(3)
@@ -24,7 +25,6 @@ FIRST_CHILD, FEW_ATTACK, OWN_GOAL, RETREAT = 1, 2, 4, 8
 ROLLOUT = 20  # own actions, those in the tree included
 
 Seat = Any  # a record of SEAT
-Records = NDArray[np.void]
 Log = NDArray[np.int64]
 
 # A `strict` search throws away the iteration in which it passes its budget; another finishes that iteration.
@@ -33,6 +33,21 @@ SEAT = np.dtype(
 )
 # A row of the log. Only the author's search fills in the last three.
 LOGGED = ("kind", "unit", "square", "n_legal", "iterations", "child")
+
+
+@cache
+def seated(play: Any, *kinds: int) -> Any:
+    """A kernel that calls `play` while a seat of these kinds is to move, and fewer than `most` actions are played."""
+
+    @kernel
+    def go_on(memory: Any, states: Any, setups: Any, seats: Any, log: Log, count: int, most: int, rng: Any) -> int:
+        state: State = states[0]
+        count_legal(state, setups[0])
+        while state.outcome == UNDECIDED and count < most and seats[state.player].kind in kinds:
+            count = play(memory, states, setups[0], seats[state.player], log, count, rng)
+        return count
+
+    return go_on
 
 
 @inlined
@@ -85,24 +100,18 @@ def evaluate(state: State, setup: Setup, player: int, weights: NDArray[np.float6
     king, enemy_king = setup.king[player], setup.king[enemy]
 
     covered = last_covered = health = enemy_health = distance = 0
-    units = own & setup.supports
-    while units:
-        reach = setup.support_reach[state.square[lowest_bit(units)]]
+    for unit in members(own & setup.supports):
+        reach = setup.support_reach[state.square[unit]]
         covered, last_covered = covered | reach[0], last_covered | reach[1]
-        units &= units - 1
     supported = count_bits(covered & state.occupied[player, 0]) + (last_covered & state.occupied[player, 1])
     # As in the author's engine, the supports count among the supported, but not in the number that divides them.
 
-    units, to_enemy_king = own, setup.grid_distance[state.square[enemy_king]]
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    to_enemy_king = setup.grid_distance[state.square[enemy_king]]
+    for unit in members(own):
         health += state.health[unit]
         distance += to_enemy_king[state.square[unit]] - state.range[unit]
-    units = enemies
-    while units:
-        enemy_health += state.health[lowest_bit(units)]
-        units &= units - 1
+    for unit in members(enemies):
+        enemy_health += state.health[unit]
 
     total = weights[0] * (count_bits(own) / count_bits(setup.army[player]))
     total += weights[1] * ((health - state.health[king]) / setup.full_health[player])
@@ -113,9 +122,3 @@ def evaluate(state: State, setup: Setup, player: int, weights: NDArray[np.float6
     total += weights[6] * (supported / count_bits(setup.army[player] & ~setup.supports))
     total += weights[7] * (1 - distance / count_bits(own) / 16)
     return total / 8
-
-
-@kernel
-def value(states: NDArray[np.void], setups: NDArray[np.void], player: int, weights: NDArray[np.float64]) -> float:
-    """`evaluate`, for callers in Python."""
-    return evaluate(states[0], setups[0], player, weights)

@@ -4,18 +4,18 @@ Each kind of player has a kernel of its own, which is compiled when a game first
 """
 
 import mmap
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from combatlab.lab.interrupts import heed_interrupt
-from combatlab.lab.seeds import RandomState
-from combatlab.wizard_wars.players import author_search, mcts, scripts, seat
-from combatlab.wizard_wars.players.seat import HEURISTICS, Log, Records
+from combatlab.wizard_wars.players import author_search, mcts, seat
+from combatlab.wizard_wars.players.scripts import MARCHES, MEMO_SIZE
+from combatlab.wizard_wars.players.seat import HEURISTICS, Log, seated
 from combatlab.wizard_wars.rules.position import set_up
-from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, STATE, UNDECIDED
+from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, STATE, UNDECIDED, Records
 from combatlab.wizard_wars.rules.units import LIMITS, Piece, Placed, Rules
 
 PAPER_CALLS = 4000  # about what 300 ms bought in the paper's framework
@@ -73,6 +73,7 @@ class Table:
         self.calls = [0, 0]  # of each seat in the last game
         self._path = np.zeros(seat.ROLLOUT + 1, np.int64)
         self._used = np.zeros(3, np.int64)
+        self._seated: dict[int, Callable[..., int]] = {}
         self._planned: list[list[int]] = []  # what is left of the turn that `decide` last planned
 
     def play(self, rules: Rules, pieces: Sequence[Piece] | Placed, players: Sequence[Player], seed: int) -> Outcome:
@@ -99,45 +100,31 @@ class Table:
         if not (again and self._planned):
             log, rng = np.empty((LONGEST_TURN, len(seat.LOGGED)), np.int64), np.array([seed], np.uint64)
             self._used[0] *= again
-            count = self._act(seats["kind"][0], states[[0, 0]], setups, seats, log, 0, 1, rng)
+            count = self._act(seats["kind"].item(0), states[[0, 0]], setups, seats, log, 0, 1, rng)
             self._planned = log[:count, :3].tolist()
         kind, unit, square = self._planned.pop(0)
         return (kind, unit, square), int(seats["calls"].sum())
 
-    def _act(
-        self,
-        kind: int,
-        states: Records,
-        setups: Records,
-        seats: Records,
-        log: Log,
-        count: int,
-        most: int,
-        rng: RandomState,
-    ) -> int:
+    def _seat(self, kind: int) -> Callable[..., int]:
+        """The `seated` kernel for this kind of player, with the memory that it needs."""
         if kind == seat.AUTHOR_SEARCH:
-            memory = *self._author_memory, self._used, self._path
-            return author_search.play(states, setups, seats, *memory, log, count, most, rng)
+            tree, memo = _zeros(author_search.TREE_SIZE, author_search.NODE), _zeros(MEMO_SIZE, MARCHES)
+            memory = _zeros(author_search.POSITIONS, STATE), tree, memo, self._used, self._path
+            return partial(seated(author_search.play, kind), memory)
         if kind == seat.MCTS:
-            return mcts.play(states, setups, seats, self._tree, self._used, self._path, log, count, most, rng)
+            return partial(seated(mcts.play, kind), (np.empty(mcts.TREE_SIZE, mcts.NODE), self._used, self._path))
+        from combatlab.wizard_wars.players.extra import baselines, strong
+
         if kind == seat.STRONG:
-            from combatlab.wizard_wars.players.extra import strong
-
-            return strong.play(states, setups, seats, np.empty(strong.PLANS, np.int64), log, count, most, rng)
-        from combatlab.wizard_wars.players.extra import baselines
-
+            return partial(seated(strong.play, kind), np.empty(strong.PLANS, np.int64))
         if kind == seat.SCRIPT:
-            return baselines.play_script(states, setups, seats, log, count, most)
-        return baselines.play(states, setups, seats, log, count, most, rng)
+            return partial(seated(baselines.play_script, kind), None)
+        return partial(seated(baselines.play, seat.GREEDY, seat.RANDOM), None)
 
-    @cached_property
-    def _tree(self) -> Records:
-        return np.empty(mcts.TREE_SIZE, mcts.NODE)
-
-    @cached_property
-    def _author_memory(self) -> tuple[Records, Records, Records]:
-        tree = _zeros(author_search.TREE_SIZE, author_search.NODE)
-        return _zeros(author_search.POSITIONS, STATE), tree, _zeros(scripts.MEMO_SIZE, scripts.MARCHES)
+    def _act(self, kind: int, *game: Any) -> int:
+        if kind not in self._seated:
+            self._seated[kind] = self._seat(kind)
+        return self._seated[kind](*game)
 
 
 def _zeros(count: int, kind: np.dtype[np.void]) -> Records:

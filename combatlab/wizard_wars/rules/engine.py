@@ -7,7 +7,7 @@ unit's attacks and spells (by the target's square), then `end`.
 
 import numpy as np
 
-from combatlab.lab.bits import copy_row, count_bits, lowest_bit, natural, nth_bit
+from combatlab.lab.bits import copy_row, count_bits, natural, nth_bit
 from combatlab.lab.jit import kernel
 from combatlab.wizard_wars.rules.state import (
     ATTACK,
@@ -30,18 +30,41 @@ from combatlab.wizard_wars.rules.state import (
     WAR_CRY,
     WIDTH,
     Setup,
+    Squares,
     State,
     contains,
-    count_common,
-    flip,
-    from_second_square,
     inlined,
-    nth_common,
+    members,
 )
 
 # Where a step in each direction (+y, -y, +x, -x) starts and ends, counted from the lower of its two squares.
 _STEP_FROM = np.array([0, WIDTH, 0, 1], np.uint8)
 _STEP_TO = np.array([WIDTH, 0, 1, 0], np.uint8)
+
+
+@inlined
+def _flip(squares: Squares, square: int, condition: int) -> None:
+    """Add or remove a square if `condition` is 1; do nothing, without a branch, if it is 0."""
+    last = square >> 6
+    squares[0] ^= (condition & ~last) << (square & 63)
+    squares[1] ^= condition & last
+
+
+@inlined
+def _count_common(these: Squares, those: Squares) -> int:
+    return count_bits(these[0] & those[0]) + (these[1] & those[1])
+
+
+@inlined
+def _nth_common(these: Squares, those: Squares, n: int) -> int:
+    common = these[0] & those[0]
+    return nth_bit(common, n) if n < count_bits(common) else 64
+
+
+@inlined
+def _from_second_square(low: int, high: int) -> int:
+    """Squares 1 to 64 as one word."""
+    return ((low >> 1) & 0x7FFF_FFFF_FFFF_FFFF) | (high << 63)
 
 
 # What actions do. These trust their arguments, and leave the count of legal actions to their caller.
@@ -50,8 +73,8 @@ _STEP_TO = np.array([WIDTH, 0, 1, 0], np.uint8)
 @inlined
 def walk(state: State, unit: int, origin: int, square: int, steps: int) -> None:
     own = state.occupied[state.player]
-    flip(own, origin, 1)
-    flip(own, square, 1)
+    _flip(own, origin, 1)
+    _flip(own, square, 1)
     state.movement[unit] -= steps
     state.square[unit] = square
     state.occupant[origin] = NOBODY
@@ -62,9 +85,14 @@ def walk(state: State, unit: int, origin: int, square: int, steps: int) -> None:
 def _remove(state: State, setup: Setup, unit: int, player: int) -> None:
     state.alive &= ~(1 << unit)
     state.occupant[state.square[unit]] = NOBODY
-    flip(state.occupied[player], state.square[unit], 1)
+    _flip(state.occupied[player], state.square[unit], 1)
     if unit == setup.king[player]:
         state.outcome = 1 - player if state.outcome == UNDECIDED else DRAW  # curses can take both kings at once
+
+
+@inlined
+def harm(state: State, setup: Setup, unit: int, target: int) -> int:
+    return max(0, state.damage[unit] - state.armour[target] * (1 - setup.pierces[unit]))
 
 
 @inlined
@@ -72,8 +100,7 @@ def strike(state: State, setup: Setup, unit: int, target: int) -> bool:
     """Attack; true if the target dies."""
     state.action_points[unit] -= 1
     state.attacked |= 1 << unit
-    armour = state.armour[target] * (1 - setup.pierces[unit])
-    state.health[target] -= max(0, state.damage[unit] - armour)
+    state.health[target] -= harm(state, setup, unit, target)
     if state.health[target] > 0:
         return False
     _remove(state, setup, target, state.player ^ 1)
@@ -135,31 +162,23 @@ def _upkeep(state: State, setup: Setup) -> None:
         several |= expiring & ending
         expiring |= ending
     several &= -setup.effects_linger  # the order matters only if they linger
-    expiring &= ~several
-    while several:
-        _expire_oldest_first(state, setup, lowest_bit(several))
-        several &= several - 1
+    for unit in members(several):
+        _expire_oldest_first(state, setup, unit)
     for timer in range(EFFECTS + 1):
         for left in range(ROUNDS_OF_CURSE - 1):
             state.timers[left, timer] = state.timers[left + 1, timer]
         state.timers[ROUNDS_OF_CURSE - 1, timer] = 0
-    while expiring:
-        _apply_effects(state, setup, lowest_bit(expiring))
-        expiring &= expiring - 1
+    for unit in members(expiring & ~several):
+        _apply_effects(state, setup, unit)
 
     state.attacked = 0
     state.cried_first &= state.timers[0, WAR_CRY]
     copy_row(state.action_points, setup.action_points)
     copy_row(state.movement, setup.movement)
-    hastened = 0 if setup.effects_linger else state.timers[0, WAR_CRY]
-    while hastened:
-        state.movement[lowest_bit(hastened)] += 1
-        hastened &= hastened - 1
+    for unit in members(0 if setup.effects_linger else state.timers[0, WAR_CRY]):
+        state.movement[unit] += 1
 
-    cursed = state.timers[0, CURSE] & state.alive
-    while cursed:
-        unit = lowest_bit(cursed)
-        cursed &= cursed - 1
+    for unit in members(state.timers[0, CURSE] & state.alive):
         state.health[unit] -= 1
         if state.health[unit] <= 0:
             _remove(state, setup, unit, (setup.army[1] >> unit) & 1)
@@ -194,7 +213,7 @@ def attack_range(state: State, unit: int) -> int:
 @inlined
 def _count_attacks(state: State, setup: Setup, unit: int, square: int) -> None:
     state.aim[unit] = aim = attack_range(state, unit)
-    count = count_common(setup.attack_reach[aim, square], state.occupied[state.player ^ 1])
+    count = _count_common(setup.attack_reach[aim, square], state.occupied[state.player ^ 1])
     state.n_deeds += count - state.n_attacks[unit]
     state.n_attacks[unit] = count
 
@@ -202,16 +221,14 @@ def _count_attacks(state: State, setup: Setup, unit: int, square: int) -> None:
 @inlined
 def _count_spells(state: State, setup: Setup, unit: int, square: int) -> None:
     ability = setup.ability[unit]
-    count = count_common(setup.ability_reach[ability, square], state.targets[ability]) & -((state.ready >> unit) & 1)
+    count = _count_common(setup.ability_reach[ability, square], state.targets[ability]) & -((state.ready >> unit) & 1)
     state.n_deeds += count - state.n_spells[unit]
     state.n_spells[unit] = count
 
 
 @inlined
 def _count_spells_of(state: State, setup: Setup, units: int) -> None:
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    for unit in members(units):
         _count_spells(state, setup, unit, state.square[unit])
 
 
@@ -219,9 +236,9 @@ def _count_spells_of(state: State, setup: Setup, units: int) -> None:
 def _count_steps(state: State, setup: Setup) -> None:
     """Find all steps at once, by shifting the empty squares onto the units that can move. This completes `n_legal`."""
     empty = ~(state.occupied[0, 0] | state.occupied[1, 0])
-    empty_above = from_second_square(empty, ~(state.occupied[0, 1] | state.occupied[1, 1]))
+    empty_above = _from_second_square(empty, ~(state.occupied[0, 1] | state.occupied[1, 1]))
     movers = state.movers[0]
-    movers_above = from_second_square(movers, state.movers[1])
+    movers_above = _from_second_square(movers, state.movers[1])
     by_direction = (
         movers & (empty_above >> (WIDTH - 1)) & setup.vertical,
         (movers_above >> (WIDTH - 1)) & empty & setup.vertical,
@@ -241,7 +258,7 @@ def _count_steps(state: State, setup: Setup) -> None:
 def _count_unit(state: State, setup: Setup, unit: int) -> None:
     """Bring a unit's steps and attacks up to date, and whether it can cast."""
     square, active = state.square[unit], state.action_points[unit] > 0
-    flip(state.movers, square, contains(state.movers, square) ^ (active & (state.movement[unit] > 0)))
+    _flip(state.movers, square, contains(state.movers, square) ^ (active & (state.movement[unit] > 0)))
     state.ready &= ~((_has(state, unit, RESTING) | (not active)) << unit)
     _count_attacks(state, setup, unit, square)
 
@@ -253,13 +270,10 @@ def find_all_targets(state: State, setup: Setup) -> None:
         state.targets[REINFORCE, word] = state.targets[HEAL, word] = state.occupied[player, word]
         state.targets[DISARM, word] = state.targets[CURSE, word] = state.occupied[enemy, word]
     own, enemies = setup.army[player] & state.alive, setup.army[enemy] & state.alive
-    immune = own & affected[REINFORCE] | enemies & (affected[DISARM] | affected[CURSE])
-    while immune:
-        unit = lowest_bit(immune)
-        immune &= immune - 1
-        flip(state.targets[REINFORCE], state.square[unit], own >> unit & 1)
-        flip(state.targets[DISARM], state.square[unit], (enemies & affected[DISARM]) >> unit & 1)
-        flip(state.targets[CURSE], state.square[unit], (enemies & affected[CURSE]) >> unit & 1)
+    for unit in members(own & affected[REINFORCE] | enemies & (affected[DISARM] | affected[CURSE])):
+        _flip(state.targets[REINFORCE], state.square[unit], own >> unit & 1)
+        _flip(state.targets[DISARM], state.square[unit], (enemies & affected[DISARM]) >> unit & 1)
+        _flip(state.targets[CURSE], state.square[unit], (enemies & affected[CURSE]) >> unit & 1)
     # War Cry reaches only its caster, and wears off before it is ready again.
     state.targets[WAR_CRY, 0], state.targets[WAR_CRY, 1] = -1, 1
 
@@ -270,9 +284,7 @@ def count_legal(state: State, setup: Setup) -> None:
     own, enemy = setup.army[state.player] & state.alive, state.player ^ 1
     find_all_targets(state, setup)
     ready = movers = last_mover = deeds = 0
-    while own:
-        unit = lowest_bit(own)
-        own &= own - 1
+    for unit in members(own):
         square, ability, active = state.square[unit], setup.ability[unit], state.action_points[unit] > 0
         moves = active & (state.movement[unit] > 0)
         movers |= (moves & (square < 64)) << (square & 63)
@@ -280,8 +292,8 @@ def count_legal(state: State, setup: Setup) -> None:
         casts = active & (ability != NO_ABILITY) & ~_has(state, unit, RESTING)
         ready |= casts << unit
         state.aim[unit] = aim = attack_range(state, unit)
-        attacks = count_common(setup.attack_reach[aim, square], state.occupied[enemy])
-        spells = count_common(setup.ability_reach[ability, square], state.targets[ability]) & -casts
+        attacks = _count_common(setup.attack_reach[aim, square], state.occupied[enemy])
+        spells = _count_common(setup.ability_reach[ability, square], state.targets[ability]) & -casts
         state.n_attacks[unit], state.n_spells[unit] = attacks, spells
         deeds += attacks + spells
     state.ready, state.n_deeds = ready, deeds
@@ -298,11 +310,9 @@ def _nth_step(state: State, n: int) -> tuple[int, int]:
 
 @inlined
 def _nth_deed(state: State, setup: Setup, n: int) -> tuple[int, int, int]:
-    units = rest = setup.army[state.player] & state.alive
-    beyond, passed = -1 - n, 0
-    while rest:  # all of them, since the processor cannot guess where to stop
-        deeds = state.n_attacks[lowest_bit(rest)] + state.n_spells[lowest_bit(rest)]
-        rest &= rest - 1
+    units, beyond, passed = setup.army[state.player] & state.alive, -1 - n, 0
+    for unit in members(units):  # all of them, since the processor cannot guess where to stop
+        deeds = state.n_attacks[unit] + state.n_spells[unit]
         beyond += deeds
         passed -= beyond >> 63
         n -= deeds & beyond >> 63
@@ -310,9 +320,9 @@ def _nth_deed(state: State, setup: Setup, n: int) -> tuple[int, int, int]:
     square, ability = state.square[unit], setup.ability[unit]
     if n < state.n_attacks[unit]:
         reach = setup.attack_reach[natural(state.range[unit]), square]
-        return ATTACK, unit, nth_common(reach, state.occupied[state.player ^ 1], n)
+        return ATTACK, unit, _nth_common(reach, state.occupied[state.player ^ 1], n)
     reach = setup.ability_reach[ability, square]
-    return ability + 0, unit, nth_common(reach, state.targets[ability], n - state.n_attacks[unit])
+    return ability + 0, unit, _nth_common(reach, state.targets[ability], n - state.n_attacks[unit])
 
 
 @inlined
@@ -332,14 +342,14 @@ def _play_step(state: State, setup: Setup, n: int) -> None:
     unit = state.occupant[origin]
     moves_on = state.movement[unit] > 1
     _count_attacks(state, setup, unit, square)
-    flip(state.movers, origin, 1)
-    flip(state.movers, square, moves_on)
+    _flip(state.movers, origin, 1)
+    _flip(state.movers, square, moves_on)
     walk(state, unit, origin, square, 1)
     if state.ready:
         exposed = _has(state, unit, REINFORCE) ^ 1
         for changed in (origin, square):
-            flip(state.targets[HEAL], changed, 1)
-            flip(state.targets[REINFORCE], changed, exposed)
+            _flip(state.targets[HEAL], changed, 1)
+            _flip(state.targets[REINFORCE], changed, exposed)
         _count_spells(state, setup, unit, square)
         _count_spells_of(state, setup, state.ready & setup.helpers)
     _count_steps(state, setup)
@@ -359,7 +369,7 @@ def play_deed(state: State, setup: Setup, n: int) -> None:
     else:
         casters = state.ready
         cast(state, setup, unit, target)
-        flip(state.targets[natural(kind)], square, (kind != HEAL) & (kind != WAR_CRY))
+        _flip(state.targets[natural(kind)], square, (kind != HEAL) & (kind != WAR_CRY))
         _count_unit(state, setup, unit)
         if setup.effects_linger & (kind == REINFORCE):  # which can change its target's range and movement
             _count_unit(state, setup, target)

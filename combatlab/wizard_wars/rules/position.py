@@ -15,16 +15,12 @@ from combatlab.lab.jit import kernel
 from combatlab.lab.kernels import as_record
 from combatlab.wizard_wars.rules import state as layout
 from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
-from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, SETUP, SQUARES, STATE, WIDTH, Setup, State
+from combatlab.wizard_wars.rules.state import GRID, HEIGHT, SETUP, SQUARES, STATE, WIDTH, Records, X, Y, pack
 from combatlab.wizard_wars.rules.units import ABILITIES, ROWS, SPELLS, Piece, Placed, Rules, as_pieces
-
-Records = NDArray[np.void]
 
 STATISTICS = ("health", "action_points", "movement", "damage", "range", "armour")
 _PIERCING, _SUPPORT, _KING = ABILITIES.index("armour_piercing"), ROWS["support"], ROWS["king"]
-_Y, _X = np.divmod(np.arange(SQUARES), WIDTH)
-_GRID = abs(_X[:, None] - _X) + abs(_Y[:, None] - _Y)
-_SQUARED = (_X[:, None] - _X) ** 2 + (_Y[:, None] - _Y) ** 2
+_SQUARED = (X[:, None] - X) ** 2 + (Y[:, None] - Y) ** 2
 
 
 def set_up(rules: Rules, pieces: Sequence[Piece] | Placed) -> tuple[Records, Records]:
@@ -68,19 +64,12 @@ def _muster(memory: Any, tables: Any, kinds: Any, pieces: Placed) -> None:
         setup.full_health[player] = max(1.0, setup.full_health[player])
 
 
-def _pack(squares: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """Sets of squares, given as flags along the last axis, as pairs of words."""
-    flags = np.zeros((*squares.shape[:-1], 128), bool)
-    flags[..., : squares.shape[-1]] = squares
-    return np.packbits(flags, axis=-1, bitorder="little").view("<i8")
-
-
 @functools.lru_cache(maxsize=16)
 def _tables(rules: Rules) -> NDArray[np.uint8]:
     """A setup that lacks only the armies, as bytes, which are quicker to copy."""
-    neighbours = _GRID == 1
+    neighbours = GRID == 1
     if rules.edge_rule:
-        for edge in (_X == 0, _X == WIDTH - 1, _Y == 0, _Y == HEIGHT - 1):
+        for edge in (X == 0, X == WIDTH - 1, Y == 0, Y == HEIGHT - 1):
             neighbours &= ~(edge[:, None] & edge)
     steps = shortest_path(neighbours.astype(float), unweighted=True)
 
@@ -89,13 +78,13 @@ def _tables(rules: Rules) -> NDArray[np.uint8]:
     setup["last_round"], setup["reinforcement"] = rules.last_round, rules.reinforcement
     setup["effects_linger"], setup["edge_rule"] = rules.effects_linger, rules.edge_rule
     setup["limit_first"] = rules.limit_first
-    setup["vertical"], setup["horizontal"] = _pack(neighbours.diagonal(WIDTH))[0], _pack(neighbours.diagonal(1))[0]
-    setup["grid_distance"], setup["support_reach"] = _GRID, _pack(_GRID <= 3)
-    for reach in range(1, MAX_RANGE + 1):
-        setup["attack_reach"][reach] = _pack((reach**2 >= _SQUARED) & ((steps <= 3) | (not rules.edge_rule)))
+    setup["vertical"], setup["horizontal"] = pack(neighbours.diagonal(WIDTH))[0], pack(neighbours.diagonal(1))[0]
+    setup["grid_distance"], setup["support_reach"] = GRID, pack(GRID <= 3)
+    for reach in range(1, layout.MAX_RANGE + 1):
+        setup["attack_reach"][reach] = pack((reach**2 >= _SQUARED) & ((steps <= 3) | (not rules.edge_rule)))
     for ability, reach in ((layout.REINFORCE, 3), (layout.HEAL, 3), (layout.DISARM, 2), (layout.CURSE, 3)):
-        setup["ability_reach"][ability] = _pack(steps <= 2 if rules.edge_rule else reach**2 >= _SQUARED)
-    setup["ability_reach"][layout.WAR_CRY] = _pack(_GRID == 0)
+        setup["ability_reach"][ability] = pack(steps <= 2 if rules.edge_rule else reach**2 >= _SQUARED)
+    setup["ability_reach"][layout.WAR_CRY] = pack(GRID == 0)
     reaches = np.concatenate([setup["attack_reach"], setup["ability_reach"]])
     setup["word_reach"][:, : len(reaches)] = reaches[:, :64, 0].T
 
@@ -105,36 +94,28 @@ def _tables(rules: Rules) -> NDArray[np.uint8]:
         for goal in range(SQUARES):
             closer = [step for step in around if steps[goal, step] < steps[goal, square]]
             # The straighter step first, and of two as straight the one along the board.
-            closer.sort(key=lambda step: (_SQUARED[goal, step], _X[step] != _X[square]))
+            closer.sort(key=lambda step: (_SQUARED[goal, step], X[step] != X[square]))
             # With no way closer, the script finds its own square occupied, and stays.
             setup["towards"][goal, square] = [*closer, *closer, square, square][:2]
     return setups.view(np.uint8)
 
 
 @kernel
-def _list_actions(state: State, setup: Setup, actions: NDArray[np.int64]) -> int:
+def _play_and_list(states: Records, setups: Records, played: int, actions: NDArray[np.int64]) -> int:
+    """Play the legal action of that number, unless it is -1. List those that follow as (kind, unit, square)."""
+    state: layout.State = states[0]
+    if played < 0:
+        count_legal(state, setups[0])
+    else:
+        advance(state, setups[0], played)
     for n in range(state.n_legal):
-        actions[n, 0], actions[n, 1], actions[n, 2] = nth_action(state, setup, n)
+        actions[n, 0], actions[n, 1], actions[n, 2] = nth_action(state, setups[0], n)
     return state.n_legal
-
-
-@kernel
-def list_actions(states: Records, setups: Records, actions: NDArray[np.int64]) -> int:
-    """Count the legal actions from nothing, and write them to `actions` as rows of (kind, unit, square)."""
-    count_legal(states[0], setups[0])
-    return _list_actions(states[0], setups[0], actions)
-
-
-@kernel
-def play_action(states: Records, setups: Records, n: int, actions: NDArray[np.int64]) -> int:
-    """Play the n-th legal action, then list those that follow."""
-    advance(states[0], setups[0], n)
-    return _list_actions(states[0], setups[0], actions)
 
 
 Action = list[Any]
 
-_MOST_ACTIONS = MAX_ARMY * (4 + 2 * MAX_ARMY) + 1
+_MOST_ACTIONS = layout.MAX_ARMY * (4 + 2 * layout.MAX_ARMY) + 1
 _EFFECTS = SPELLS[: layout.EFFECTS]
 MAX_ID = 2**31
 # The numbers that follow each kind of action.
@@ -173,8 +154,11 @@ class Position:
         self.rules, self.pieces = rules, as_pieces(rules, pieces)
         self.ids = list(range(len(pieces)) if ids is None else ids)
         self.states, self.setups = set_up(rules, pieces)
+        self._update()
+
+    def _update(self, played: int = -1) -> None:
         self._actions = np.empty((_MOST_ACTIONS, 3), np.int64)
-        self.n_legal = list_actions(self.states, self.setups, self._actions)
+        self.n_legal = _play_and_list(self.states, self.setups, played, self._actions)
 
     @property
     def _state(self) -> layout.State:
@@ -184,8 +168,7 @@ class Position:
         """The same game in the position `states[0]`, which it copies."""
         other = copy.copy(self)
         other.states = np.repeat(states[:1], len(self.states))
-        other._actions = np.empty_like(self._actions)
-        other.n_legal = list_actions(other.states, other.setups, other._actions)
+        other._update()
         return other
 
     @property
@@ -222,7 +205,7 @@ class Position:
                 self._state["timers"][:left, effect] |= 1 << unit
                 if effect == layout.WAR_CRY and left:  # its caster is the unit itself, which must still be resting
                     self._state["timers"][: left + 1, layout.RESTING] |= 1 << unit
-        self.n_legal = list_actions(self.states, self.setups, self._actions)
+        self._update()
 
     def legal_actions(self) -> list[Action]:
         return [] if self.over else [self.in_words(*action) for action in self._actions[: self.n_legal].tolist()]
@@ -236,7 +219,7 @@ class Position:
         legal = self.legal_actions()
         if action not in legal:
             raise IllegalAction(self.objection(action))
-        self.n_legal = play_action(self.states, self.setups, legal.index(action), self._actions)
+        self._update(legal.index(action))
 
     def objection(self, action: Action) -> str:
         """Why a well-formed action is not among the legal ones."""
@@ -272,7 +255,7 @@ class Position:
         from_y, from_x = divmod(int(self._state["square"][unit]), WIDTH)
         if self._state["movement"][unit] < 1:
             return f"unit {self.ids[unit]} has no movement point left"
-        if not (0 <= x < WIDTH and 0 <= y < layout.HEIGHT):
+        if not (0 <= x < WIDTH and 0 <= y < HEIGHT):
             return f"({x}, {y}) is off the board"
         if abs(x - from_x) + abs(y - from_y) != 1:
             return f"({x}, {y}) is not one step from ({from_x}, {from_y})"

@@ -5,16 +5,16 @@ is the bits of one word. Squares are numbered 5 y + x. There are 65, one too man
 words: the second holds square 64.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, imputils
 from numpy.typing import NDArray
 
-from combatlab.lab.bits import count_bits, lowest_bit, nth_bit
+from combatlab.lab.bits import lowest_bit
 from combatlab.lab.jit import kernel
 
 WIDTH, HEIGHT = 5, 13
@@ -23,6 +23,8 @@ MAX_ARMY = 24  # king included
 MAX_UNITS = 2 * MAX_ARMY
 MAX_RANGE = 13  # covers the whole board
 SPELL = MAX_RANGE + 1
+Y, X = np.divmod(np.arange(SQUARES), WIDTH)
+GRID = abs(X[:, None] - X) + abs(Y[:, None] - Y)  # [square, square]: their distance on the grid
 
 # The first four leave an effect on their target, and their numbers also index `timers`.
 REINFORCE, WAR_CRY, DISARM, CURSE, HEAL, NO_ABILITY = range(6)
@@ -39,6 +41,7 @@ MOVE, ATTACK, END = range(6, 9)
 
 Setup = Any  # a record of SETUP
 State = Any  # a record of STATE
+Records = NDArray[np.void]
 
 SETUP = np.dtype(
     [
@@ -54,11 +57,7 @@ SETUP = np.dtype(
         ("effects_linger", "i8"),
         ("edge_rule", "i8"),
         ("limit_first", "i8"),
-        (
-            "neighbours",
-            "u1",
-            (SQUARES, 4),
-        ),  # at x - 1, y + 1, y - 1 and x + 1, or failing that the square itself
+        ("neighbours", "u1", (SQUARES, 4)),  # at x - 1, y + 1, y - 1 and x + 1, or else the square itself
         ("towards", "u1", (SQUARES, SQUARES, 2)),  # [goal, square]: two steps that lead closer, or the square itself
         ("grid_distance", "u1", (SQUARES, SQUARES)),
         # The two armies.
@@ -133,6 +132,35 @@ def inlined(function: Function) -> Function:
     return kernel(forceinline=True)(function)
 
 
+def pack(squares: NDArray[np.bool_]) -> Squares:
+    """Sets of squares, given as flags along the last axis, as pairs of words."""
+    flags = np.zeros((*squares.shape[:-1], 128), bool)
+    flags[..., : squares.shape[-1]] = squares
+    return np.packbits(flags, axis=-1, bitorder="little").view("<i8")
+
+
+class _Members(types.SimpleIteratorType):
+    """A loop over a word's bits. Its value points to those that are left, which the compiler keeps in a register."""
+
+
+def _members(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(cgutils.alloca_once_value(builder, args[0]), cgutils.voidptr_t)
+
+    return _Members("members", types.int64)(types.int64), generate
+
+
+def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    rest = builder.load(place := builder.bitcast(args[0], _WORD.as_pointer()))
+    result.set_valid(builder.icmp_unsigned("!=", rest, _WORD(0)))
+    result.yield_(builder.cttz(rest, cgutils.true_bit))
+    builder.store(builder.and_(rest, builder.sub(rest, _WORD(1))), place)
+
+
+extending.register_model(_Members)(extending.models.OpaqueModel)
+extending.lower_builtin("iternext", _Members)(imputils.iternext_impl(imputils.RefType.UNTRACKED)(_next_member))
+
+
 def _highest_bit(typing: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.xor(builder.ctlz(args[0], cgutils.true_bit), _WORD(63))
@@ -163,6 +191,7 @@ def _above(typing: Any, row: Any, value: Any) -> Any:
 
 
 wide = cast(Callable[[Any], int], np.int64)  # a callee is compiled again for each type of number that it is given
+members: Callable[[int], Iterable[int]] = _intrinsic(_members)  # of a set in one word, from the lowest up
 highest_bit: Callable[[int], int] = _intrinsic(_highest_bit)  # of a word that is not 0
 choose: Callable[[bool, int, int], int] = _intrinsic(_choose)  # `this if condition else that`, never as a branch
 above: Callable[[Any, int], int] = _intrinsic(_above)  # the set of a row's places that hold more than a value; mask it
@@ -178,30 +207,5 @@ def weakest(state: State, units: int) -> int:
 
 
 @inlined
-def flip(squares: Squares, square: int, condition: int) -> None:
-    """Add or remove a square if `condition` is 1; do nothing, without a branch, if it is 0."""
-    last = square >> 6
-    squares[0] ^= (condition & ~last) << (square & 63)
-    squares[1] ^= condition & last
-
-
-@inlined
 def contains(squares: Squares, square: int) -> int:
     return (squares[square >> 6] >> (square & 63)) & 1
-
-
-@inlined
-def count_common(these: Squares, those: Squares) -> int:
-    return count_bits(these[0] & those[0]) + (these[1] & those[1])
-
-
-@inlined
-def nth_common(these: Squares, those: Squares, n: int) -> int:
-    common = these[0] & those[0]
-    return nth_bit(common, n) if n < count_bits(common) else 64
-
-
-@inlined
-def from_second_square(low: int, high: int) -> int:
-    """Squares 1 to 64 as one word."""
-    return ((low >> 1) & 0x7FFF_FFFF_FFFF_FFFF) | (high << 63)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from combatlab.lab.checked import checked, one_of, whole
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.jit import kernel
-from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, WIDTH, wide
+from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, WIDTH
 
 FACTIONS = ("dwarf", "elf", "orc")
 ROLES = ("melee", "ranged", "support", "elite")
@@ -207,9 +207,8 @@ def unit_names(rules: Rules) -> list[str]:
 
 def unit_table(rules: str = "paper", units: UnitChanges | None = None) -> pd.DataFrame:
     """Table I: a row for each unit. `units` changes or adds some, as in `play_games`."""
-    return pd.DataFrame([{"unit": name, **asdict(unit)} for name, unit in get_rules(rules, units).types]).set_index(
-        "unit"
-    )
+    rows = [{"unit": name, **asdict(unit)} for name, unit in get_rules(rules, units).types]
+    return pd.DataFrame(rows).set_index("unit")
 
 
 Army = Mapping[str, int]  # how many of each unit, king aside
@@ -235,65 +234,36 @@ def deploy(rules: Rules, armies: Sequence[Army], rng: np.random.Generator, by_sq
 def place(rules: Rules, counts: NDArray[np.int64], shuffles: NDArray[np.int64], by_square: bool) -> Placed:
     """Each army in its rows; listed `by_square`, or from the front row back, which is the order the script uses.
 
-    Added units can overfill a row. Those left over take the nearest free squares. `shuffles` is used up.
+    Added units can overfill a row. Those left over take the nearest free squares.
     """
     if (size := max(map(sum, counts.tolist()))) >= MAX_ARMY:
         raise InputError(f"an army holds at most {MAX_ARMY - 1} units beside its king, not {size}")
     pieces = np.empty((2 * MAX_ARMY, 3), np.int64)
-    return pieces[: _place(rules.kinds, counts, shuffles, by_square, pieces)]
+    return pieces[: _place(rules.kinds, counts.copy(), shuffles, by_square, np.zeros(SHUFFLES, np.int64), pieces)]
 
 
 @kernel
-def _place(kinds: Any, counts: Any, shuffles: Any, by_square: bool, pieces: Placed) -> int:
+def _place(kinds: Any, left: Any, shuffles: Any, by_square: bool, boards: Any, pieces: Placed) -> int:
     size, depth = 0, SHUFFLES[0] // 2
     for player in range(2):
-        free, first = shuffles[depth * player : depth * player + depth], size
-        _take(free[0], wide(WIDTH // 2))
-        pieces[size, 1], pieces[size, 2], size = 0, WIDTH // 2, size + 1  # the king is the first type
-        for spread in range(2):
+        board, order = boards[depth * player :], shuffles[depth * player :]
+        board[0, WIDTH // 2] = 1  # a square holds its type's number plus 1, and the king is the first type
+        for rows_to_try in (1, 2 * depth):  # every type has its own row before any spills
             for kind in range(1, len(kinds)):
-                for _ in range(counts[player, kind] - _count(pieces[first:size], kind)):
-                    for step in range(2 * depth if spread else 1):
-                        row = kinds[kind, -1] + (step + 1) // 2 * (1 - 2 * (step & 1))
-                        x = _take(free[row], wide(WIDTH)) if 0 <= row < depth else -1
-                        if x >= 0:
-                            pieces[size, 1], pieces[size, 2], size = kind, row * WIDTH + x, size + 1
-                            break
-        # An insertion sort. Only the first player's front row has the higher squares.
-        forwards = 1 if by_square and player == 0 else -1
-        for piece in range(first, size):
-            kind, spot, at = pieces[piece, 1], pieces[piece, 2], piece
-            while at > first and _rank(pieces[at - 1, 2], forwards) > _rank(spot, forwards):
-                pieces[at, 1], pieces[at, 2], at = pieces[at - 1, 1], pieces[at - 1, 2], at - 1
-            pieces[at, 1], pieces[at, 2] = kind, spot
-        for piece in range(first, size):
-            pieces[piece, 0] = player
-            pieces[piece, 2] += player * (HEIGHT - 1 - 2 * (pieces[piece, 2] // WIDTH)) * WIDTH
+                for step in range(rows_to_try if left[player, kind] else 0):
+                    row = kinds[kind, -1] + (step + 1) // 2 * (1 - 2 * (step & 1))
+                    for at in range(WIDTH - 1, -1, -1):
+                        if left[player, kind] > 0 and 0 <= row < depth and not board[row, order[row, at]]:
+                            board[row, order[row, at]] = kind + 1
+                            left[player, kind] -= 1
+        for step in range(depth):
+            row = step if by_square and player == 0 else depth - 1 - step  # the second's front row is its lowest
+            for x in range(WIDTH):
+                if board[row, x]:
+                    square = (HEIGHT - 1 - row if player else row) * WIDTH + x
+                    pieces[size, 0], pieces[size, 1], pieces[size, 2] = player, board[row, x] - 1, square
+                    size += 1
     return size
-
-
-@kernel
-def _take(free: Any, wanted: int) -> int:
-    """Take that file from a row's free ones, or the last if `wanted` is WIDTH; -1 if there is none."""
-    for at in range(WIDTH - 1, -1, -1):
-        x = free[at]
-        if x >= 0 and wanted in (x, WIDTH):
-            free[at] = -1
-            return x
-    return -1
-
-
-@kernel
-def _count(pieces: Placed, kind: int) -> int:
-    count = 0
-    for piece in pieces:
-        count += piece[1] == kind
-    return count
-
-
-@kernel
-def _rank(spot: int, forwards: int) -> int:
-    return forwards * (spot // WIDTH) * WIDTH + spot % WIDTH
 
 
 def as_pieces(rules: Rules, pieces: Sequence[Piece] | Placed) -> Sequence[Piece]:

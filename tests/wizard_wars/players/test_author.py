@@ -35,13 +35,15 @@ def test_the_heuristics_the_order_of_actions_and_the_script_are_the_engines(reco
     memory = position.states, position.setups
     for player, values in enumerate(record["values"]):
         for name, weights in seat.HEURISTICS.items():
-            assert seat.value(*memory, player, np.array(weights, float)) == pytest.approx(values[name], abs=1e-9)
+            value = seat.evaluate(position.states[0], position.setups[0], player, np.array(weights, float))
+            assert value == pytest.approx(values[name], abs=1e-9)
 
     # After a single iteration the search has but one child, the first in the engine's order.
     first, _ = table.decide(*memory, Player("balanced", 1, "author", "author"), seed=0)
     assert position.in_words(*first) == record["legal"][0]
     if position.n_legal > 1:
-        order = table._author_memory[1]["action"][1 : 1 + position.n_legal]
+        _, tree, *_ = table._seated[seat.AUTHOR_SEARCH].args[0]
+        order = tree["action"][1 : 1 + position.n_legal]
         assert [position.legal_actions()[number] for number in order] == record["legal"]
 
     for expected in record["turn"]:

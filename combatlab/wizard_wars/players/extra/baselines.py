@@ -1,14 +1,16 @@
 """Three players to measure others by: greedy, the opponent model on its own, and random."""
 
+from typing import Any
+
 import numpy as np
 
 from combatlab.lab.bits import copy_record
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.scripts import script_turn
-from combatlab.wizard_wars.players.seat import GREEDY, RANDOM, SCRIPT, Log, Records, Seat, commit, evaluate
-from combatlab.wizard_wars.rules.engine import advance, count_legal
-from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State
+from combatlab.wizard_wars.players.seat import RANDOM, Log, Seat, commit, evaluate
+from combatlab.wizard_wars.rules.engine import advance
+from combatlab.wizard_wars.rules.state import Records, Setup, State
 
 
 @kernel
@@ -31,33 +33,16 @@ def _greedy_action(states: Records, setup: Setup, seat: Seat, rng: RandomState) 
 
 
 @kernel
-def play(states: Records, setups: Records, seats: Records, log: Log, count: int, most: int, rng: RandomState) -> int:
+def play(memory: Any, states: Records, setup: Setup, seat: Seat, log: Log, count: int, rng: RandomState) -> int:
     """Greedy and random. See `seat`."""
     state: State = states[0]
-    setup: Setup = setups[0]
-    count_legal(state, setup)
-    while state.outcome == UNDECIDED and count < most:
-        seat: Seat = seats[state.player]
-        if seat.kind != GREEDY and seat.kind != RANDOM:
-            break
-        if state.n_legal == 1:
-            action = 0
-        elif seat.kind == RANDOM:
-            action = below(rng, state.n_legal)
-        else:
-            action = _greedy_action(states, setup, seat, rng)
-        commit(state, setup, action, log, count)
-        count += 1
-    return count
+    action = 0
+    if state.n_legal > 1:
+        action = below(rng, state.n_legal) if seat.kind == RANDOM else _greedy_action(states, setup, seat, rng)
+    commit(state, setup, action, log, count)
+    return count + 1
 
 
 @kernel
-def play_script(states: Records, setups: Records, seats: Records, log: Log, count: int, most: int) -> int:
-    """The script, which plays whole turns and so can overshoot `most`."""
-    state: State = states[0]
-    while state.outcome == UNDECIDED and count < most:
-        seat: Seat = seats[state.player]
-        if seat.kind != SCRIPT:
-            break
-        count += script_turn(state, setups[0], seat, log[count:], None)
-    return count
+def play_script(memory: Any, states: Records, setup: Setup, seat: Seat, log: Log, count: int, rng: RandomState) -> int:
+    return count + script_turn(states[0], setup, seat, log[count:], None)

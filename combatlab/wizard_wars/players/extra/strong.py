@@ -18,8 +18,8 @@ from combatlab.lab.bits import copy_record, count_bits, lowest_bit, natural, nth
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
-from combatlab.wizard_wars.players.seat import STRONG, Log, Records, Seat, draw, note
-from combatlab.wizard_wars.rules.engine import attack_range, cast, pass_turn, strike, walk
+from combatlab.wizard_wars.players.seat import Log, Seat, draw, note
+from combatlab.wizard_wars.rules.engine import attack_range, cast, harm, pass_turn, strike, walk
 from combatlab.wizard_wars.rules.state import (
     ATTACK,
     CURSE,
@@ -34,9 +34,11 @@ from combatlab.wizard_wars.rules.state import (
     UNDECIDED,
     WAR_CRY,
     WIDTH,
+    Records,
     Setup,
     State,
     contains,
+    members,
     wide,
 )
 
@@ -60,11 +62,6 @@ def worth(state: State, setup: Setup, unit: int, health: int) -> float:
     armed = state.range[unit] > 0 and state.damage[unit] > 0
     force = state.damage[unit] * (0.75 + 0.25 * state.range[unit]) if armed else 0.5
     return force * math.sqrt(health * (1 + 0.3 * setup.armour[unit]))
-
-
-@kernel
-def _harm(state: State, setup: Setup, unit: int, target: int) -> int:
-    return max(0, state.damage[unit] - state.armour[target] * (1 - setup.pierces[unit]))
 
 
 @kernel
@@ -93,9 +90,7 @@ def _options(state: State, setup: Setup, unit: int) -> int:
 def _closest(setup: Setup, squares: int, goal: int, sign: int) -> int:
     """The one of these squares that is nearest to the goal, or with a `sign` of -1 the farthest."""
     best = 1 << 30
-    while squares:
-        square = lowest_bit(squares)
-        squares &= squares - 1
+    for square in members(squares):
         # Of squares as near, the middle files leave most ways open.
         best = min(best, (sign * wide(setup.grid_distance[goal, square]) * 4 + abs(square % WIDTH - 2)) * 64 + square)
     return best & 63
@@ -119,14 +114,10 @@ def _go(state: State, setup: Setup, unit: int, goal: int, log: Log, count: int) 
 @kernel
 def _nearest_foe(state: State, setup: Setup, unit: int) -> int:
     """The square of the nearest enemy, with those that the unit cannot hurt coming last."""
-    enemies, best = setup.army[state.player ^ 1] & state.alive, 1 << 30
-    while enemies:
-        enemy = lowest_bit(enemies)
-        enemies &= enemies - 1
-        distance = setup.grid_distance[state.square[unit], state.square[enemy]] + 32 * (
-            _harm(state, setup, unit, enemy) == 0
-        )
-        best = min(best, distance * 128 + state.square[enemy])
+    best, distance = 1 << 30, setup.grid_distance[state.square[unit]]
+    for enemy in members(setup.army[state.player ^ 1] & state.alive):
+        square, harmless = state.square[enemy], harm(state, setup, unit, enemy) == 0
+        best = min(best, (distance[square] + 32 * harmless) * 128 + square)
     return best & 127
 
 
@@ -134,12 +125,10 @@ def _nearest_foe(state: State, setup: Setup, unit: int) -> int:
 def _attack(state: State, setup: Setup, unit: int, luck: int, log: Log, count: int) -> int:
     aim, area = natural(attack_range(state, unit)), _options(state, setup, unit)
     enemies, best, most = setup.army[state.player ^ 1] & state.alive, NOBODY, 0.0
-    while enemies:
-        enemy = lowest_bit(enemies)
-        enemies &= enemies - 1
+    for enemy in members(enemies):
         if setup.attack_reach[aim, state.square[enemy], 0] & area:
             health = wide(state.health[enemy])
-            left = health - _harm(state, setup, unit, enemy)
+            left = health - harm(state, setup, unit, enemy)
             gain = worth(state, setup, enemy, health) - worth(state, setup, enemy, left)
             gain *= 1 + ((luck * (2 * enemy + 1)) >> 12 & 7) * (luck >> 1 & 1)
             gain += 1000 * (left <= 0 and enemy == setup.king[state.player ^ 1])
@@ -165,9 +154,7 @@ def _cast_best(state: State, setup: Setup, unit: int, log: Log, count: int) -> i
     targets = setup.army[state.player ^ (not friendly)] & state.alive
     targets &= ~state.timers[0, ability] if ability != HEAL else -1
     best, most = NOBODY, 0.0
-    while targets:
-        target = lowest_bit(targets)
-        targets &= targets - 1
+    for target in members(targets):
         if contains(setup.ability_reach[ability, state.square[unit]], wide(state.square[target])):
             gain = worth(state, setup, target, wide(state.health[target]))
             if ability == HEAL:
@@ -212,10 +199,8 @@ def obey(state: State, setup: Setup, unit: int, order: int, log: Log, count: int
 @kernel
 def _plain_plan(state: State, setup: Setup, plan: Any) -> int:
     """The units, nearest to the enemy's king first; returns their number."""
-    units, distance = (
-        setup.army[state.player] & state.alive,
-        setup.grid_distance[state.square[setup.king[state.player ^ 1]]],
-    )
+    units = setup.army[state.player] & state.alive
+    distance = setup.grid_distance[state.square[setup.king[state.player ^ 1]]]
     for index in range(count_bits(units)):
         unit, place = nth_bit(units, index), index
         while place and distance[state.square[plan[place - 1, 0]]] > distance[state.square[unit]]:
@@ -242,10 +227,8 @@ def _value(state: State, setup: Setup, player: int) -> float:
     if state.outcome != UNDECIDED:
         return 0.0 if state.outcome == DRAW else _WIN if state.outcome == player else -_WIN
     urge, goal = 1 + _IMPATIENCE * state.round, state.square[setup.king[player ^ 1]]
-    total, units = 0.0, state.alive
-    while units:
-        unit = lowest_bit(units)
-        units &= units - 1
+    total = 0.0
+    for unit in members(state.alive):
         doomed = (state.timers[1, CURSE] >> unit & 1) + (state.timers[2, CURSE] >> unit & 1)
         health = max(1, state.health[unit] - doomed)
         if setup.army[player] >> unit & 1:
@@ -278,8 +261,8 @@ def _copy_plan(target: Any, source: Any, size: int) -> None:
 
 
 @kernel
-def _improve(states: Records, setup: Setup, seat: Seat, plans: Any, silent: Log, rng: RandomState) -> int:
-    """Leave the best plan found in `plans[0]`, and return its size."""
+def play(plans: Any, states: Records, setup: Setup, seat: Seat, log: Log, count: int, rng: RandomState) -> int:
+    """See `seat`. It plays a whole turn: the best plan that it finds, which it keeps in `plans[0]`."""
     best, trial = plans[0], plans[1]
     size, best_value, limit, trials = _plain_plan(states[0], setup, best), -np.inf, seat.calls + seat.budget, 0
     while seat.calls < limit:
@@ -295,26 +278,11 @@ def _improve(states: Records, setup: Setup, seat: Seat, plans: Any, silent: Log,
                 if below(rng, 4) == 0:
                     for part in range(2):
                         trial[one, part], trial[other, part] = trial[other, part], trial[one, part]
-        value = _judge(states, setup, seat, plans, size, silent)
+        value = _judge(states, setup, seat, plans, size, log[:0])
         if seat.strict and seat.calls > limit:
             seat.calls = limit
         elif value >= best_value:
             best_value = value
             _copy_plan(best, trial, size)
         trials += 1
-    return size
-
-
-@kernel
-def play(
-    states: Records, setups: Records, seats: Records, plans: Any, log: Log, count: int, most: int, rng: RandomState
-) -> int:
-    """See `seat`. It plays whole turns, and so can overshoot `most`."""
-    state: State = states[0]
-    while state.outcome == UNDECIDED and count < most:
-        seat: Seat = seats[state.player]
-        if seat.kind != STRONG:
-            break
-        size = _improve(states, setups[0], seat, plans, log[:0], rng)
-        count = _play_plan(state, setups[0], plans[0], size, log, count)
-    return count
+    return _play_plan(states[0], setup, best, size, log, count)
