@@ -59,7 +59,7 @@ OUTCOMES: dict[str, Outcome] = {
 }
 
 
-def red_and_blue(red: tuple[float, ...] = RED, blue: tuple[float, ...] = BLUE) -> dict[str, dict[str, float]]:
+def red_and_blue(red: Sequence[float] = RED, blue: Sequence[float] = BLUE) -> dict[str, dict[str, float]]:
     """A rule set with units named Red 1, Red 2 and so on."""
     return {
         faction: {f"{faction} {number}": strength for number, strength in enumerate(strengths, 1)}
@@ -108,10 +108,8 @@ class BlackBox:
         if callable(outcome):  # a user's function may change its arguments, which are the record of the games
             first, second = first.copy(), second.copy()
         advice = "the outcome function must return one finite number for each game"
-        outcomes = as_floats(function(first, second, self.strengths.to_numpy(copy=True)), advice)
-        if outcomes.shape != (len(first),) or not np.isfinite(outcomes).all():
-            raise InputError(advice)
-        return outcomes
+        outcomes = function(first, second, self.strengths.to_numpy(copy=True))
+        return as_floats(outcomes, advice, lambda each: each.shape == (len(first),) and np.isfinite(each))
 
     def results(self, first: Floats, second: Floats, seeds: RandomState) -> Floats:
         """The first side's result in each game."""
@@ -124,9 +122,7 @@ class BlackBox:
     def counts(self, army: Mapping[str, float] | pd.Series) -> Floats:
         """A list of unit names and counts, as one row."""
         counts = per_unit(army, list(self.strengths.index), "count", 0.0)
-        if (counts < 0).any():
-            raise InputError("each count must be a number from 0 up")
-        return counts[None]
+        return as_floats([counts], "each count must be a number from 0 up", lambda each: each >= 0)
 
     def __call__(self, first: Mapping[str, float], second: Mapping[str, float], seed: int = 0) -> float:
         """The first list's result in one game. With `many`, this makes a black box a `play` for `balance`."""

@@ -11,11 +11,7 @@ from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs.black_box import BlackBox, faction_columns, play_games, red_and_blue
 from combatlab.point_costs.estimators.extra.selection import fit_model
-from combatlab.point_costs.estimators.methods import (
-    EQUILIBRATED_ESTIMATORS,
-    PAPER_ESTIMATORS,
-    estimate_costs,
-)
+from combatlab.point_costs.estimators.methods import EQUILIBRATED_ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
 from combatlab.point_costs.lists import Lists, budget_lists, can_field
 from combatlab.point_costs.matches import DRAW, Floats, Matches, balance_loss
 from combatlab.point_costs.pricing.list_search import best_list
@@ -39,7 +35,7 @@ def black_box(red: Sequence[float], blue: Sequence[float], **rules: Any) -> Blac
     for side, strengths in (("red", red), ("blue", blue)):
         if not 2 <= len(strengths) <= _MOST_UNITS or min(strengths) <= 0:
             raise InputError(f"{side} must hold 2 to {_MOST_UNITS} strengths above 0, such as 3,4,5,7")
-    return BlackBox(red_and_blue(tuple(red), tuple(blue)), **rules)
+    return BlackBox(red_and_blue(red, blue), **rules)
 
 
 def on_budget(costs: pd.Series) -> pd.Series:
@@ -190,22 +186,17 @@ def _scores(box: BlackBox, ours: Floats, theirs: Floats, seed: int, stream: str)
     return np.where(leading, results, 1 - results)
 
 
-def _in_all_columns(box: BlackBox, lists: Lists, columns: slice) -> Floats:
-    wide = np.zeros((len(lists), len(box.strengths)))
-    wide[:, columns] = lists
-    return wide
-
-
 def _best_against_random(box: BlackBox, costs: pd.Series, side: int, games: int, seed: int) -> tuple[Floats, float]:
     own, other = faction_columns(box)[side], faction_columns(box)[1 - side]
+    units = np.eye(len(costs))  # a faction's list times its rows of this has a column for every unit
 
     def play(lists: Lists, stage: int) -> Floats:
         seeds = game_seeds(seed, range(len(lists)), f"opponents {side} {stage}")
-        opponents = _in_all_columns(box, budget_lists(seeds, costs.iloc[other], BUDGET), other)
-        return _scores(box, _in_all_columns(box, lists, own), opponents, seed, f"search {side} {stage}")
+        opponents = budget_lists(seeds, costs.iloc[other], BUDGET) @ units[other]
+        return _scores(box, lists @ units[own], opponents, seed, f"search {side} {stage}")
 
     best = best_list(costs.iloc[own], BUDGET, play, _SEARCH_GAMES, max(2, games), seed=seed)
-    return _in_all_columns(box, np.array([best.counts]), own), best.win_rate
+    return np.array([best.counts]) @ units[own], best.win_rate
 
 
 @simulation("point_costs.best_list_runs", version=2)

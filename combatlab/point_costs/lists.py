@@ -3,6 +3,8 @@
 Each function takes a seed per list (`lab.seeds.game_seeds`), so a list is the same in any batch.
 """
 
+import contextlib
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -65,9 +67,7 @@ def checked_budget(budget: object) -> float:
 
 def checked_costs(costs: ArrayLike, budget: float) -> Floats:
     """One faction's costs as an array, if the budget buys a list at them."""
-    prices = as_floats(costs, _A_COST_EACH)
-    if prices.ndim != 1 or not np.isfinite(prices).all():
-        raise InputError(_A_COST_EACH)
+    prices = as_floats(costs, _A_COST_EACH, lambda each: each.ndim == 1 and np.isfinite(each))
     if not can_field(prices, checked_budget(budget)):
         raise InputError(f"a budget of {budget:g} buys nothing: no unit has a positive cost within it")
     return prices
@@ -75,20 +75,15 @@ def checked_costs(costs: ArrayLike, budget: float) -> Floats:
 
 def _checked_seeds(seeds: ArrayLike) -> RandomState:
     """A copy, since drawing changes it."""
-    try:
-        states = np.array(seeds, np.uint64)
-    except (TypeError, ValueError, OverflowError):
-        states = np.zeros((), np.uint64)
-    if states.ndim != 1:
-        raise InputError("seeds must be a whole number from 0 up for each list, such as range(100)")
-    return states
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if (states := np.array(seeds, np.uint64)).ndim == 1:
+            return states
+    raise InputError("seeds must be a whole number from 0 up for each list, such as range(100)")
 
 
 def _checked_bias(bias: ArrayLike, units: int) -> Floats:
     advice = f"bias must be a positive number for each of the {units} units"
-    weights = as_floats(bias, advice)
-    if weights.shape not in ((), (units,)) or not ((weights > 0) & np.isfinite(weights)).all():
-        raise InputError(advice)
+    weights = as_floats(bias, advice, lambda each: each.shape in ((), (units,)) and (each > 0) & np.isfinite(each))
     return np.full(units, weights)
 
 

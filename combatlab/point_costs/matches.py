@@ -1,6 +1,7 @@
 """Played matches, in the one form that every estimator takes, and the Balance Loss that they show."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, Self
 
@@ -76,10 +77,7 @@ class Matches:
     @classmethod
     def _results(cls, values: Any) -> Floats:
         advice = "each result must be 1, 0.5 or 0, for the first side"
-        results = np.atleast_1d(as_floats(values, advice))
-        if results.ndim != 1 or not np.isin(results, (LOSS, DRAW, WIN)).all():
-            raise InputError(advice)
-        return results
+        return np.atleast_1d(as_floats(values, advice, lambda each: each.ndim < 2 and np.isin(each, (LOSS, DRAW, WIN))))
 
     @field_validator("first_faction", "second_faction", mode="plain")
     @classmethod
@@ -93,10 +91,8 @@ class Matches:
     @classmethod
     def _conditions(cls, values: Any, known: ValidationInfo) -> Floats:
         advice, matches = "conditions need a row of numbers for each match", len(known.data.get("result", ()))
-        numbers = np.zeros((matches, 0)) if values is None else as_floats(values, advice)
-        if numbers.ndim != 2 or len(numbers) != matches or not np.isfinite(numbers).all():
-            raise InputError(advice)
-        return numbers
+        values = np.zeros((matches, 0)) if values is None else values
+        return as_floats(values, advice, lambda rows: rows.shape[:-1] == (matches,) and np.isfinite(rows))
 
     def __post_init__(self) -> None:
         shape = len(self.result), len(self.units)
@@ -152,12 +148,13 @@ def totals(places: Rows, values: ArrayLike, size: int = 0) -> Floats:
     return np.bincount(places, np.asarray(values), size).astype(np.float64, copy=False)
 
 
-def as_floats(values: object, advice: str) -> Floats:
-    """`values` as an array of numbers, or an error that gives `advice`."""
-    try:
-        return np.array(values, np.float64)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(advice) from None
+def as_floats(values: object, advice: str, valid: Callable[[Floats], ArrayLike] = lambda _: True) -> Floats:
+    """A copy of `values` as an array of numbers that are all `valid`, or an error that gives `advice`."""
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        numbers = np.array(values, np.float64)
+        if np.all(valid(numbers)):
+            return numbers
+    raise InputError(advice)
 
 
 def checked_matches(matches: object) -> Matches:
@@ -203,12 +200,9 @@ def balance_loss(win_rates: Iterable[float]) -> float:
     Give one rate for each pair of different factions. The paper's text leaves out the complements, but its tables
     need them, and without them 60, 60, 60 would score as perfect.
     """
-    try:
-        rates = np.array(list(win_rates), np.float64)
-    except (TypeError, ValueError):
-        rates = np.array([])
-    if rates.ndim != 1 or not len(rates) or not ((rates >= 0) & (rates <= 100)).all():
-        raise InputError("Balance Loss needs a list of win rates in per cent, each from 0 to 100, such as [53, 39, 59]")
+    advice = "Balance Loss needs a list of win rates in per cent, each from 0 to 100, such as [53, 39, 59]"
+    given = list(win_rates) if np.iterable(win_rates) else []
+    rates = as_floats(given, advice, lambda each: each.ndim == 1 and len(each) and (each >= 0) & (each <= 100))
     return float(np.std([*rates, *(100 - rates)], ddof=1))
 
 
@@ -237,11 +231,8 @@ def noise_floor(games: ArrayLike, draws: ArrayLike = 0.0) -> float:
     from scipy import special
 
     advice = "give the number of games of each matchup, such as [500, 500, 500], and a share of draws from 0 to 1"
-    counts, drawn = np.atleast_1d(as_floats(games, advice)), as_floats(draws, advice)
-    if counts.ndim != 1 or not len(counts) or drawn.shape not in ((), counts.shape):
-        raise InputError(advice)
-    if not ((counts >= 1) & (drawn >= 0) & (drawn <= 1)).all():
-        raise InputError(advice)
+    counts = np.atleast_1d(as_floats(games, advice, lambda each: each.ndim < 2 and each.size and each >= 1))
+    drawn = as_floats(draws, advice, lambda each: each.shape in ((), counts.shape) and (each >= 0) & (each <= 1))
     variances = 50**2 * (1 - drawn) / counts
     if not variances.any():
         return 0.0

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from combatlab.lab import InputError
 from combatlab.lab.seeds import game_seeds
-from combatlab.point_costs import BlackBox, budget_lists, paper, play_games, play_match, random_lists, win_rates
+from combatlab.point_costs import BlackBox, budget_lists, play_games, play_match, random_lists, win_rates
 from combatlab.point_costs.black_box import OUTCOMES
 from tests.point_costs import twin
 
@@ -15,7 +15,8 @@ TASTES = st.lists(st.floats(0.1, 10), min_size=4, max_size=4)
 
 
 def test_the_papers_worked_example():
-    result, outcome = play_match(BlackBox(paper.EXAMPLE_RULES), *paper.EXAMPLE_LISTS)
+    box = BlackBox({"Red": {"Red 1": 2, "Red 2": 3}, "Blue": {"Blue 1": 5}})
+    result, outcome = play_match(box, {"Red 1": 2, "Red 2": 1}, {"Blue 1": 3})
     assert (result, round(outcome, 2)) == (0, -0.36)
     assert outcome == pytest.approx(-8 / 22)
 

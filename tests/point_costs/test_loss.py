@@ -1,14 +1,19 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from combatlab.lab import InputError, stats
-from combatlab.point_costs import BlackBox, Matches, balance_loss, paper, play_games, tune_factions, win_rates
+from combatlab.point_costs import BlackBox, Matches, balance_loss, play_games, tune_factions, win_rates
 from combatlab.point_costs.matches import loss_interval, noise_floor
+from combatlab.wizard_wars import paper
+
+PRINTED = pd.concat({"IV": paper.TABLE_IV, "VII": paper.TABLE_VII, "IX": paper.TABLE_IX}, names=["table", None])
+PRINTED = PRINTED.pivot_table("value", ["table", "costs"], "measure")[["EvD", "EvO", "OvD", "BL"]]
 
 
-@pytest.mark.parametrize("row", paper.WIN_RATES.index, ids=" ".join)
+@pytest.mark.parametrize("row", PRINTED.index, ids=" ".join)
 def test_balance_loss_gives_each_printed_value_within_the_rounding_of_its_win_rates(row):
-    *rates, printed = paper.WIN_RATES.loc[row]
+    *rates, printed = PRINTED.loc[row]
     assert balance_loss(rates) == pytest.approx(printed, abs=0.011 if row[0] == "IX" else 0.4)
     assert np.std(rates, ddof=1) != pytest.approx(printed, abs=0.3)
 

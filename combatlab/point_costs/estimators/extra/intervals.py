@@ -151,17 +151,10 @@ def missed_pairs(model: Model) -> pd.DataFrame:
     bonus, error = -pulls @ beyond / curvature, np.sqrt(np.maximum(robust, curvature)) / curvature
 
     units, margin = np.array(matches.units, object), Z * error
-    table = pd.DataFrame(
-        {
-            "unit": units[one],
-            "partner": units[other],
-            "bonus": 100 * bonus,
-            "low": 100 * (bonus - margin),
-            "high": 100 * (bonus + margin),
-            "lists": np.asarray(together, np.int64)[one, other],
-            "p_value": np.minimum(1, 2 * pairs * ndtr(-np.abs(bonus / error))),
-        }
-    )
+    table = pd.DataFrame({"unit": units[one], "partner": units[other]})
+    table[["bonus", "low", "high"]] = 100 * np.column_stack([bonus, bonus - margin, bonus + margin])
+    table["lists"] = np.asarray(together, np.int64)[one, other]
+    table["p_value"] = np.minimum(1, 2 * pairs * ndtr(-np.abs(bonus / error)))
     return table.iloc[np.argsort(-np.abs(bonus / error), kind="stable")].reset_index(drop=True)
 
 
@@ -195,12 +188,13 @@ def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, C
     fielded, costs = objective.design.lists > 0, model.costs()
     # How the parameters move each fielded unit's cost, in proportion, while the average list's cost stays the same.
     spent = costs * objective.design.totals
-    moves = (np.eye(len(costs)) - spent / spent.sum())[fielded] * (
-        1 if model.form.positive else objective.scale / costs
-    )
-    doubtful = np.flatnonzero(fielded)[
-        np.argsort(-(moves @ covariance[: len(costs), : len(costs)] * moves).sum(axis=1))
-    ]
+    slopes = 1 if model.form.positive else objective.scale / costs
+    moves = (np.eye(len(costs)) - spent / spent.sum())[fielded] * slopes
+
+    def cost_variances() -> Floats:
+        return (moves @ covariance[: len(costs), : len(costs)] * moves).sum(axis=1)
+
+    doubtful = np.flatnonzero(fielded)[np.argsort(-cost_variances())]
 
     def lists(counts: Counts) -> Counts:
         chosen = np.random.default_rng(0).choice(len(counts), _LISTS_TO_PAIR).tolist()
@@ -225,7 +219,7 @@ def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, C
         shifts = jacobian @ covariance
         doubt = (shifts * jacobian).sum(axis=1) + noise
         gains = (shifts[:, : len(costs)] @ moves.T) ** 2 / doubt[:, None]
-        variances = (moves @ covariance[: len(costs), : len(costs)] * moves).sum(axis=1) + 1e-300
+        variances = cost_variances() + 1e-300
         best = (gains / np.sqrt(variances)).sum(axis=1).argmax()
         unit = (gains[best] / variances).argmax()
         narrowing = 1 - np.sqrt(1 - gains[best, unit] / variances[unit])

@@ -5,20 +5,13 @@ counts for less.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.estimators.extra.model import (
-    Design,
-    Forecasts,
-    Form,
-    Model,
-    Objective,
-    Prior,
-    equal_sizes,
-)
+from combatlab.point_costs.estimators.extra.model import Design, Forecasts, Form, Model, Objective, Prior, equal_sizes
 from combatlab.point_costs.matches import DRAW, Floats, Matches, Rows, checked_matches, totals
 
 _LADDERS = {
@@ -56,19 +49,15 @@ class _Search:
     """Coordinate descent over forms. Each fit starts from its neighbour's on the same fold."""
 
     def __init__(self, matches: Matches, prior: Prior | None, seats: bool, weights: Floats):
-        self.matches, self.prior, self.seats, self.weights = matches, prior, seats, weights
+        self.matches, self.prior, self.weights = matches, prior, weights
         fold = folds(matches, 50 if weights.min() == 1 else 5)
         self.splits = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in np.unique(fold)]
-        self.designs: dict[float, Design] = {}
+        self.design = cache(lambda power: Design(matches, power, prior, seats=seats, weights=weights))
         self.trials: dict[Form, _Trial] = {}
 
     def trial(self, form: Form, near: _Trial | None = None) -> _Trial:
         if form not in self.trials:
-            if form.power not in self.designs:
-                self.designs[form.power] = Design(
-                    self.matches, form.power, self.prior, seats=self.seats, weights=self.weights
-                )
-            objective = Objective(self.designs[form.power], form)
+            objective = Objective(self.design(form.power), form)
             fits: list[Floats] = []
             for fold, (training, _) in enumerate(self.splits):
                 start = near.fits[fold] if near else fits[0] if fits and objective.is_large else objective.start()
@@ -86,7 +75,7 @@ class _Search:
 
     def confidence(self, trial: _Trial) -> float:
         """A fit to few matches is too sure of itself; the held-out matches say by how much."""
-        objective = Objective(self.designs[trial.form.power], trial.form)
+        objective = Objective(self.design(trial.form.power), trial.form)
         cooler = {
             each: replace(trial, losses=self._held_out_losses(objective, trial.fits, each)) for each in _CONFIDENCES
         }
@@ -94,7 +83,7 @@ class _Search:
         return best if cooler[best].gain(trial) > _CLEAR_GAIN else 1.0
 
     def forecasts(self, trial: _Trial, confidence: float) -> Forecasts:
-        objective = Objective(self.designs[trial.form.power], trial.form)
+        objective = Objective(self.design(trial.form.power), trial.form)
         chances = np.empty((len(self.matches), 3))
         for fit, (_, rows) in zip(trial.fits, self.splits, strict=True):
             chances[rows] = objective.chances(objective.tempered(fit, confidence), rows)
@@ -167,12 +156,8 @@ def fit_model(
     if len(sample) < len(matches):
         start = objective.minimise(rows[:: len(matches) // len(sample)].copy(), start, _SEARCH_TOLERANCE)[0]
     # A large table has narrow intervals, and a gain of 0.001 is a twentieth of a standard error.
-    return Model(
-        objective,
-        *objective.minimise(rows, start, _FINAL_TOLERANCE if sample is matches else 1e-3),
-        confidence,
-        held_out,
-    )
+    parameters, hessian = objective.minimise(rows, start, _FINAL_TOLERANCE if sample is matches else 1e-3)
+    return Model(objective, parameters, hessian, confidence, held_out)
 
 
 def folds(matches: Matches, fewest_pairings: int = 50) -> Rows:
