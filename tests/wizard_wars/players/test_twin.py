@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from combatlab.wizard_wars.games import Series
-from combatlab.wizard_wars.players.seat import HEURISTICS
+from combatlab.wizard_wars.players.seat import AUTHOR_SEARCH, HEURISTICS
 from combatlab.wizard_wars.players.table import FAULTS, OPPONENT_MODELS, Player, Table
 from combatlab.wizard_wars.rules.position import Position
 from combatlab.wizard_wars.rules.units import Piece, get_rules, unit_names
@@ -165,4 +165,5 @@ def test_marches_recalled_from_other_games_change_no_game():
         army = [("king", 2), ("elf_melee", 16), ("elf_elite", 17), ("dwarf_ranged", 12)]
         pieces = [Piece(side, name, 64 - square if side else square) for side in (0, 1) for name, square in army]
         assert used.play(rules, pieces, players, seed) == Table().play(rules, pieces, players, seed)
-    assert used._author_memory[2]["steps"].any()
+    _, _, memo, *_ = used._seated[AUTHOR_SEARCH].args[0]
+    assert memo["steps"].any()
