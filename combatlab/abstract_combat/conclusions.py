@@ -128,11 +128,11 @@ def varying_rab_budget(games: pd.DataFrame, defence: str) -> Iterator[Claim]:
 
 
 def strict_constraints(games: pd.DataFrame, defence: str) -> Iterator[Claim]:
-    """Up to one round deep RAB is AB, so "very few nodes" are the fewest on which it mostly gets further."""
+    """Up to one round deep RAB is AB, so "very few nodes" are the fewest on which it mostly gets further, if any."""
     *smaller, most = sorted(games["budget"].unique())
     for (team, panel), level in itertools.product(zip(TEAMS, "CD", strict=True), ("none", defence)):
         rows, where, source = select(games, team=team, defence=level), f"{team}, {_words(level)}", f"Fig. 4{panel}"
-        least = next((n for n in smaller if (select(rows, budget=n)["first_depth"] > 1).mean() > 0.5), smaller[-1])
+        least = next((n for n in smaller if (select(rows, budget=n)["first_depth"] > 1).mean() > 0.5), smaller[0])
         claim, ours = f"RAB beats AB on equal budgets, {where} (win %)", percent(_by_start(rows))
         yield statement(claim, source, ours, above=50, note="mean of all")
         claim, ours = f"RAB beats AB on very few nodes, {where} (win %)", percent(_by_start(rows, budget=least))
