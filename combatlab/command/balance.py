@@ -6,8 +6,6 @@ import json
 import re
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,12 +14,11 @@ import yaml
 
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.files import prepare_output, read_text
-from combatlab.point_costs.pricing.balance_report import FILES
 from combatlab.point_costs.pricing.balancing import balance, price_formula
 from combatlab.point_costs.pricing.formula import read_targets
+from combatlab.point_costs.pricing.price_list import BALANCE_FILES
 from combatlab.point_costs.pricing.reading import fold, read_frame
-from combatlab.point_costs.pricing.referee import RAISED_IN_PLAY
-from combatlab.point_costs.pricing.roster import checked_factions
+from combatlab.point_costs.pricing.referee import RAISED_IN_PLAY, checked_factions
 
 _FUNCTION = re.compile(r"(?P<module>.+):(?P<name>[^\W\d]\w*)")
 
@@ -46,21 +43,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--room", type=int, metavar="N", help="the most units in a list")
 
     add = parser.add_argument_group("the question").add_argument
+    several: dict[str, Any] = {"action": "append", "default": []}
     add("--prices", type=Path, metavar="FILE", help="the old prices (default: the game's own costs)")
     add("--judge", action="store_true", help="test the old prices, and change none")
-    add("--new", action="append", default=[], metavar="UNIT", help="price only this unit, and keep the other prices")
+    add("--new", **several, metavar="UNIT", help="price only this unit, and keep the other prices")
     add("--against", default="random lists", metavar="AIM", help="'random lists' (the default), or equilibrium")
     add("--formula", action="store_true", help="also learn a formula from the statistics, in twice as many games")
-    add(
-        "--vary",
-        action="append",
-        default=[],
-        metavar="STAT=RANGE",
-        help="for it, as in health=1:12 or role=melee,elite",
-    )
-    add(
-        "--target", action="append", default=[], metavar="UNIT=POINTS", help="which statistics would give it that price"
-    )
+    add("--vary", **several, metavar="STAT=RANGE", help="for it, as in health=1:12 or role=melee,elite")
+    add("--target", **several, metavar="UNIT=POINTS", help="which statistics would give it that price")
 
     add = parser.add_argument_group("the run").add_argument
     add("--games", type=float, default=20_000, metavar="N", help="the most games for the prices (default: 20000)")
@@ -75,17 +65,23 @@ def run(arguments: argparse.Namespace) -> None:
     out, wants_formula = prepare_output(arguments.out), arguments.formula or ranges or arguments.target
     priced = out / f"{Path(arguments.game).stem}_priced.yaml"
     for given in filter(None, (arguments.prices, arguments.units)):
-        if given.expanduser().resolve() in [out / name for name in FILES[: 2 if arguments.judge else 3]]:
+        if given.expanduser().resolve() in [out / name for name in BALANCE_FILES[: 2 if arguments.judge else 3]]:
             raise InputError(f"the results would overwrite {given}: choose another folder with --out")
     read_targets(arguments.target, [str(unit) for own in checked_factions(game.factions).values() for unit in own])
     shared = {name: getattr(arguments, name) for name in ("budget", "cap", "room", "seed", "workers")}
     shared |= {"stats": game.stats, "out": out, "prices": arguments.prices or game.prices or None}
     asked = {name: getattr(arguments, name) for name in ("games", "against", "new", "judge")}
-    with _errors_of_play():
-        formula = (
-            price_formula(*game[:2], ranges=ranges, games=2 * arguments.games, **shared) if wants_formula else None
-        )
+    formula = None
+    try:
+        if wants_formula:
+            formula = price_formula(game.play, game.factions, ranges=ranges, games=2 * arguments.games, **shared)
         found = balance(game.play, game.factions, **shared, **asked)
+    except Exception as error:
+        places = [note for note in getattr(error, "__notes__", ()) if note.startswith(RAISED_IN_PLAY)]
+        if not places or isinstance(error, InputError):
+            raise
+        cure = "the games so far are stored, so mend it and give the same command"
+        raise InputError(f"{type(error).__name__}: {error} ({places[0]}): {cure}") from None
     written = found.save(out)
     if game.definition and not arguments.judge:
         game.definition.changed(costs={unit: max(1, round(cost)) for unit, cost in found.costs.items()}).save(priced)
@@ -101,18 +97,6 @@ def run(arguments: argparse.Namespace) -> None:
     # A console that cannot show a unit's name should still show its price.
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
-
-
-@contextmanager
-def _errors_of_play() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        places = [note for note in getattr(error, "__notes__", ()) if note.startswith(RAISED_IN_PLAY)]
-        if not places or isinstance(error, InputError):
-            raise
-        cure = "the games so far are stored, so mend it and give the same command"
-        raise InputError(f"{type(error).__name__}: {error} ({places[0]}): {cure}") from None
 
 
 def _load(arguments: argparse.Namespace) -> _Game:
@@ -148,9 +132,8 @@ def _own_game(module: str, name: str, units: dict[str, Any], prices: dict[str, f
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = "" if place.filename.startswith("<") else f", at {place.filename}, line {place.lineno}"
-        raise InputError(
-            f"cannot import {module} ({type(error).__name__}: {error}{where}): mend it or its name"
-        ) from None
+        cause = f"{type(error).__name__}: {error}{where}"
+        raise InputError(f"cannot import {module} ({cause}): mend it or its name") from None
     play = getattr(loaded, check_choice(f"name in {module}", name, [each for each in dir(loaded) if each[0] != "_"]))
 
     def offered(key: str) -> Any:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from combatlab.point_costs.pricing.balancing import balance, price_formula
     from combatlab.point_costs.pricing.formula import Formula
     from combatlab.point_costs.pricing.from_matches import EXAMPLE, price_units
-    from combatlab.point_costs.pricing.list_search import BestList, best_list
+    from combatlab.point_costs.pricing.metagame import BestList, best_list
     from combatlab.point_costs.pricing.price_list import PriceList
     from combatlab.point_costs.pricing.reading import Reading, read_matches
     from combatlab.point_costs.pricing.search import tune_factions, whole_prices

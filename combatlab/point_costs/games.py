@@ -14,7 +14,7 @@ from combatlab.point_costs.estimators.extra.selection import fit_model
 from combatlab.point_costs.estimators.methods import EQUILIBRATED_ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
 from combatlab.point_costs.lists import Lists, budget_lists, can_field
 from combatlab.point_costs.matches import DRAW, Floats, Matches, balance_loss
-from combatlab.point_costs.pricing.list_search import best_list
+from combatlab.point_costs.pricing.metagame import best_list
 from combatlab.point_costs.pricing.search import tune_factions
 
 BUDGET = 1.0  # the paper's 100 points, divided by 100 to suit the raw weights

@@ -16,18 +16,21 @@ from combatlab.lab.stats import Z, proportion, win_ratio
 from combatlab.point_costs.estimators.extra.model import Design, Form, Objective, Prior
 from combatlab.point_costs.estimators.methods import estimate_costs
 from combatlab.point_costs.matches import DRAW, Floats, per_unit
-from combatlab.point_costs.pricing.balance_report import Balance
-from combatlab.point_costs.pricing.forecast import Forecast
 from combatlab.point_costs.pricing.formula import Formula, read_statistics
 from combatlab.point_costs.pricing.from_matches import price_units, twins
-from combatlab.point_costs.pricing.metagame import Metagames, explore, faction_table, judge_equilibrium, measurements
+from combatlab.point_costs.pricing.metagame import (
+    explore,
+    faction_table,
+    for_best_lists,
+    judge_equilibrium,
+    measurements,
+    metagames,
+)
+from combatlab.point_costs.pricing.price_list import Balance
 from combatlab.point_costs.pricing.reading import fold, listing, read_prices
-from combatlab.point_costs.pricing.referee import Referee, parameters_of, seated
-from combatlab.point_costs.pricing.roster import Armies, Factions, Roster
-from combatlab.point_costs.pricing.search import TRIALS, Search, checked_prices, tune_on_random_lists
+from combatlab.point_costs.pricing.referee import Armies, Factions, Games, Referee, Roster, parameters_of, seated
+from combatlab.point_costs.pricing.search import TRIALS, Forecast, Search, checked_prices, tune_on_random_lists
 from combatlab.point_costs.pricing.terms import Mask, fit_terms, is_ability
-
-Games = tuple[Armies, Armies, Floats]
 
 RANDOM_LISTS, EQUILIBRIUM = "random lists", "equilibrium"
 MAX_GAMES = 2_000_000
@@ -118,7 +121,7 @@ def balance(
         equilibrium = None
         if checking:
             explore(search.forecast, referee, chosen, solving, (0.15, 0.08, 0.04, 0.02, 0.02))
-            equilibrium = judge_equilibrium(Metagames(search.forecast, referee.mirrors).at(chosen), referee, checking)
+            equilibrium = judge_equilibrium(metagames(search.forecast, referee.mirrors)(chosen), referee, checking)
         second = _under(players[1], referee, played, again, table["estimate"]) if again else None
     return Balance(
         prices=replace(fitted, table=fitted.table.assign(cost=pd.Series(chosen, roster.units))),
@@ -183,12 +186,10 @@ def price_formula(
 
     with Referee(play, roster, seed, games, workers, out, progress, stats=base) as referee:
         # Even games say most, so after the first rosters lists are bought at the formula so far.
-        for stage in np.split(np.arange(count), [count // 5]):
+        for stage, spread in zip(np.split(np.arange(count), [count // 5]), (0.4, 0.2), strict=True):
             guess = learnt(False).prices(units)["value"].to_numpy() if parts else np.ones(len(units))
             guess = guess.reshape(count, size)
-            lists = [
-                _lopsided(referee, each, guess[at] * usual / guess[at].mean(), 0.2 if parts else 0.4, 8) for at in stage
-            ]
+            lists = [_lopsided(referee, each, row * usual / row.mean(), spread, 8) for row in guess[stage]]
             first, second = (np.vstack(side) for side in zip(*lists, strict=True))
             parts.append((first, second, referee.results(first, second, [drawn[at] for at in stage])))
     known = np.where(np.isnan(old).all(), usual, old).tolist()
@@ -359,9 +360,8 @@ def _twin(referee: Referee, unit: int, table: pd.DataFrame, worth: Floats, free:
     for other in near if games >= 40 * len(near) else ():
         faction = next(at for at, own in enumerate(roster.columns) if unit in own and other in own)
         own, count = roster.columns[faction], games // (2 * len(near))
-        ours = roster.buy(
-            faction, prices * (np.arange(len(free)) != other), referee.seeds(count), 1 + 9 * (own == unit)
-        )
+        without_it = prices * (np.arange(len(free)) != other)
+        ours = roster.buy(faction, without_it, referee.seeds(count), 1 + 9 * (own == unit))
         theirs = roster.buy((faction + 1) % len(roster.factions), prices, referee.seeds(count))
         seeds = referee.seeds(count)
         swapped = ours.copy()
@@ -405,10 +405,10 @@ def _tune(search: Search, referee: Referee, games: int, against: str) -> Floats:
         return tune_on_random_lists(search, games_at, rounds)
     tried = [search.rounded(search.worth)]
     for round_ in range(rounds):
-        flaw = search.for_best_lists(referee.mirrors)
+        flaw = for_best_lists(search, referee.mirrors)
         if round_ >= rounds - _PLAYOFF:
             explore(search.forecast, referee, search.best_of(tried, flaw), games // rounds, (0.04, 0.02))
         else:
             tried += [search.improve(tried, flaw)] if round_ else []
             explore(search.forecast, referee, tried[-1], games // rounds, (0.1, 0.04))
-    return search.best_of(tried, search.for_best_lists(referee.mirrors))
+    return search.best_of(tried, for_best_lists(search, referee.mirrors))

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,6 @@ import pandas as pd
 from scipy.special import ndtr
 
 from combatlab.lab.errors import InputError, check_choice, check_number
-from combatlab.lab.files import as_path, prepare_output, write_atomically
 from combatlab.lab.stats import Estimate, Z
 from combatlab.point_costs.matches import Floats
 from combatlab.point_costs.pricing.options import positive
@@ -93,7 +91,7 @@ class Formula(Report):
     notes: tuple[str, ...] = ()
     targets: tuple[tuple[str, float], ...] = ()
 
-    title = "Price formula"
+    title, stem = "Price formula", "formula"
 
     @property
     def text(self) -> str:
@@ -118,7 +116,7 @@ class Formula(Report):
 
     def prices(self, units: pd.DataFrame) -> pd.DataFrame:
         """For each row of statistics: the price as `value`, its 95% interval, and what lies `outside` the seen."""
-        values, outside = values_of(list(self.fit.terms), units), self._outside(units)
+        values, outside = values_of(self.fit.terms, units), self._outside(units)
         price = self.base * np.exp(values[:, 1:] @ self.fit.coefficients[1:])
         # The error on units left out holds for those like them. A unit that is further out adds its own doubt.
         doubt = np.maximum(self._doubt(values) - self._doubt(self._seen_values).mean(), 0) + self.scale_error**2
@@ -163,7 +161,7 @@ class Formula(Report):
             else:
                 for level in sorted(set(values) - {usual[name]}):
                     changes[name if is_ability(values) and level else f"{name}: {level}"] = {name: level}
-        values = values_of(list(self.fit.terms), pd.DataFrame([usual | change for change in ({}, *changes.values())]))
+        values = values_of(self.fit.terms, pd.DataFrame([usual | change for change in ({}, *changes.values())]))
         price, steps = self.price(usual)["value"], values[1:] - values[0]
         value, centre = steps @ self.fit.coefficients, steps @ self.fit.all_coefficients
         reach = Z * np.sqrt((steps @ self.fit.covariance * steps).sum(axis=1))
@@ -205,7 +203,7 @@ class Formula(Report):
 
     @cached_property
     def _seen_values(self) -> Floats:
-        return values_of(list(self.fit.terms), self.seen)
+        return values_of(self.fit.terms, self.seen)
 
     def _doubt(self, values: Floats) -> Floats:
         gaps = values - self._seen_values.mean(axis=0)
@@ -298,10 +296,3 @@ class Formula(Report):
             "targets": records(self._answers()),
             "warnings": self.warnings,
         }
-
-    def save(self, folder: str | Path) -> list[Path]:
-        """Write formula.html to print, and formula.json."""
-        printed, data = paths = [prepare_output(as_path(folder)) / name for name in ("formula.html", "formula.json")]
-        write_atomically(printed, self.page())
-        write_atomically(data, self.to_json() + "\n")
-        return paths

@@ -1,7 +1,7 @@
-"""From a designer's matches to a price list."""
+"""From a designer's matches to a price list, with warnings of what they cannot tell."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 from threadpoolctl import threadpool_limits
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.stats import Z, mean, proportion
 from combatlab.point_costs.estimators.extra import intervals
-from combatlab.point_costs.estimators.extra.model import Forecasts, Form, Model, Objective, Prior
+from combatlab.point_costs.estimators.extra.model import Forecasts, Form, Model, Objective, Prior, equal_sizes, solve
 from combatlab.point_costs.estimators.extra.selection import fit_model
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Counts, Floats, Matches
-from combatlab.point_costs.pricing.cautions import cautions
 from combatlab.point_costs.pricing.formula import Formula, read_statistics
 from combatlab.point_costs.pricing.options import Options, PriceOptions, positive
 from combatlab.point_costs.pricing.price_list import PLAYTEST_GAMES, Check, Playtest, PriceList, in_words
@@ -32,6 +32,10 @@ DEFAULT_ANCHOR_COST = 10.0
 _NICE = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20])  # and then fives
 _PLAYTESTS = 5
 _SURELY = 4.0  # in log likelihood: luck makes held-out results so much likelier than a guess once in 55 times at most
+_FEW_LISTS = 10
+_SAMPLE_CELLS, _BLOCK = 500_000, 5000  # a large table is never copied whole
+_HARDLY_VARIED = 0.005  # the variance of a combination of counts, where each count's own is 1
+_TIED = 0.02
 
 
 def price_units(
@@ -76,9 +80,8 @@ def price_units(
     held_out = max(1, round(test_fraction * len(everything))) if test_fraction else 0
     matches = everything[: len(everything) - held_out]
     if len(matches) < 2:
-        raise InputError(
-            f"there {'is 1 match' if len(matches) else 'are no matches'} to learn from: costs need many more"
-        )
+        there = "is 1 match" if len(matches) else "are no matches"
+        raise InputError(f"there {there} to learn from: costs need many more")
     units, lists = matches.units, matches.lists_with()
     old = np.array([given.get(fold(unit), ("", np.nan))[1] for unit in units])
     warnings = _unmatched_prices(given, matches, old)
@@ -96,7 +99,7 @@ def price_units(
             formula = replace(formula, notes=tuple(notes)).aiming(options.target)
         pairs, playtests = intervals.missed_pairs(model), intervals.best_playtests(model, _PLAYTESTS, PLAYTEST_GAMES)
         points = intervals.condition_points(model, basket, total).T
-        warnings = [*reading.warnings, *cautions(model), *(formula.warnings if formula else ()), *warnings]
+        warnings = [*reading.warnings, *_cautions(model), *(formula.warnings if formula else ()), *warnings]
         check, doubts = _check(model, everything[len(matches) :] if held_out else None)
 
     table = pd.DataFrame(costs.T, pd.Index(units, name="unit"), ["estimate", "low", "high"])
@@ -200,9 +203,8 @@ def _given_prices(prices: Source | Mapping[str, float] | PriceList | None) -> di
 
 def _unmatched_prices(given: Mapping[str, tuple[str, float]], matches: Matches, old: Floats) -> list[str]:
     if given and not (old[matches.lists_with() > 0] > 0).any():
-        raise InputError(
-            f"no old price is for a unit of these matches, which field {listing(matches.units)}: check the names"
-        )
+        units = listing(matches.units)
+        raise InputError(f"no old price is for a unit of these matches, which field {units}: check the names")
     known = {fold(unit) for unit in matches.units}
     strangers = [name for key, (name, _) in given.items() if key not in known]
     return [f"In the old prices but never fielded, so not priced: {listing(strangers, 12)}."] if strangers else []
@@ -211,12 +213,8 @@ def _unmatched_prices(given: Mapping[str, tuple[str, float]], matches: Matches, 
 def _fielded_unit(name: str, matches: Matches, flag: str, described: bool = False) -> int:
     keys = [fold(unit) for unit in matches.units]
     if fold(name) not in keys:
-        nearest = difflib.get_close_matches(fold(name), keys, n=1)
-        cure = (
-            f"did you mean {matches.units[keys.index(nearest[0])]!r}?"
-            if nearest
-            else f"the units are {listing(matches.units)}"
-        )
+        near = [matches.units[keys.index(key)] for key in difflib.get_close_matches(fold(name), keys, n=1)]
+        cure = f"did you mean {near[0]!r}?" if near else f"the units are {listing(matches.units)}"
         raise InputError(f"{flag}: there is no unit {name!r}; {cure}")
     if not matches.lists_with()[unit := keys.index(fold(name))] and not described:
         raise InputError(f"{flag}: {name!r} was never fielded, so nothing is known of it")
@@ -277,9 +275,8 @@ def _check(model: Model, test: Matches | None) -> tuple[Check, list[str]]:
     seen, _, weights = model.cross_validated
     if seen.conditions.size:  # the lists must add to what the conditions explain
         blind = replace(seen, second=seen.first)
-        gains -= _scored(
-            Forecasts(seen, fit_model(blind, Form(), independent=True).chances(blind)), model.matches, False
-        )[1]
+        unaided = Forecasts(seen, fit_model(blind, Form(), independent=True).chances(blind))
+        gains -= _scored(unaided, model.matches, False)[1]
     useful = (weights * gains).sum() > _SURELY
     if test is not None:
         check, gains = _scored(Forecasts(test, model.chances(test)), model.matches, True)
@@ -304,3 +301,141 @@ def _scored(forecasts: Forecasts, training: Matches, is_test: bool) -> tuple[Che
         guessing_log_loss=float(-np.log(guesses[outcome]).mean()),
     )
     return check, -np.log(guesses[outcome]) - losses
+
+
+def _cautions(model: Model) -> list[str]:
+    """What the matches cannot tell, in words for their owner."""
+    matches = model.matches
+    sample = matches.sample(max(_BLOCK, _SAMPLE_CELLS // len(matches.units)))
+    bought = not equal_sizes(sample) and equal_point_prices(sample) is not None
+    about_the_lists = *_about_pairs(sample), *_about_groups(sample, bought), *_about_lists(sample, bought)
+    return [*_about_units(model), *about_the_lists, *_about_the_fit(model)]
+
+
+def _names(matches: Matches, chosen: Sequence[bool] | np.ndarray) -> str:
+    return listing([matches.units[unit] for unit in np.flatnonzero(chosen)], 12)
+
+
+def _about_units(model: Model) -> Iterator[str]:
+    matches, lists, prior = model.matches, model.objective.design.lists, model.objective.prior
+    alone = not (prior and prior.trends.size)  # no formula helps with a unit that played little
+    # A record counts the matches in which a side had more of the unit than its opponent.
+    wins, losses, differs = record = np.zeros((3, len(lists)))
+    for rows in (slice(start, start + _BLOCK) for start in range(0, len(matches), _BLOCK)):
+        ahead = np.sign(matches.first[rows] - matches.second[rows])
+        agreed = ahead * np.float32(2 * matches.result[rows, None] - 1)
+        record += [(agreed > 0).sum(axis=0), (agreed < 0).sum(axis=0), ahead.any(axis=0)]
+    decides = (wins >= 0.9 * np.count_nonzero(matches.result != DRAW)) & (losses <= 0.02 * wins) & (wins >= 30)
+    guess = "is largely a guess" if alone else "leans on the formula"
+    findings = {
+        "Never fielded, so not priced: {}.": (lists == 0) & alone,
+        "Always fielded in equal numbers by both sides, so the results say little of the cost: {}.": (lists > 0)
+        & (differs == 0),
+        "Never lost when its side had more of it, so the cost could be far higher: {}.": (wins > 0) & (losses == 0),
+        "Never won when its side had more of it, so the cost could be far lower: {}.": (losses > 0) & (wins == 0),
+        f"In fewer than {_FEW_LISTS} lists, so the cost {guess}: {{}}.": (lists > 0) & (lists < _FEW_LISTS),
+        "The side with more of this nearly always won; if it is a score and not a unit, give --ignore: {}.": decides,
+    }
+    yield from (text.format(_names(matches, units)) for text, units in findings.items() if units.any())
+    common = [unit for unit, count in zip(matches.units, lists, strict=True) if count >= _FEW_LISTS]
+    for rare in np.flatnonzero((lists > 0) & (lists < 3))[:20]:
+        name = matches.units[rare]
+        if not any(map(str.isdigit, name)) and (near := difflib.get_close_matches(name, common, 1, 0.8)):
+            yield f"{name} may be a misspelling of {near[0]}."
+
+
+def _about_pairs(matches: Matches) -> Iterator[str]:
+    counts = np.vstack([matches.first, matches.second], dtype=np.float64)
+    present = np.sign(counts)
+    both, products = present.T @ present, counts.T @ counts
+    lists, squares = np.diag(both), np.diag(products)
+    always = np.triu((both == lists) & (both == lists[:, None]) & (both >= 3), 1)
+    in_step = products**2 >= 0.9999 * np.outer(squares, squares)
+    for chosen, text in (
+        (always & in_step, "Always fielded together in the same proportion, so only their joint cost is known"),
+        (always & ~in_step & (both < 0.9 * len(counts)), "Always fielded together, so neither was seen on its own"),
+    ):
+        if pairs := [f"{matches.units[one]} and {matches.units[other]}" for one, other in np.argwhere(chosen)]:
+            yield f"{text}: {listing(pairs)}."
+
+
+def _about_groups(matches: Matches, bought: bool) -> Iterator[str]:
+    """Three or more units whose counts follow from each other, as when there are always as many A as B and C."""
+    first, second = matches.first.astype(np.float64), matches.second.astype(np.float64)
+    # Lists of equal size or cost tie all the units' differences together, which has its own warning.
+    counts = np.vstack([first, second]) if bought or equal_sizes(matches) else first - second
+    varied = np.flatnonzero((first != second).any(axis=0))
+    if len(varied) < 3 or len(matches) < 3 * len(varied):
+        return
+    counts = counts[:, varied] / np.linalg.norm(counts[:, varied], axis=0)
+    spreads, axes = np.linalg.eigh(counts.T @ counts)
+    unseen = axes[:, spreads < _HARDLY_VARIED]
+    _, group = connected_components(np.abs(unseen @ unseen.T) > _TIED, directed=False)
+    for each in np.flatnonzero(np.bincount(group) >= 3):
+        names = listing([matches.units[unit] for unit in varied[group == each]], 12)
+        yield (
+            f"Cannot be told apart, since the count of one follows from the others' in nearly every match: {names}. "
+            "Only combinations of their costs are known. Field them in other proportions."
+        )
+
+
+def _about_lists(matches: Matches, bought: bool) -> Iterator[str]:
+    if equal_sizes(matches):
+        yield (
+            "Both sides always fielded the same number of units, so the order of the costs and the gaps between them "
+            "are known better than their ratios. Matches between lists of different sizes would settle those."
+        )
+    elif bought:
+        yield (
+            "The lists seem to have been bought at equal points. Such matches show which units are bargains, but "
+            "hardly by how much, so costs and intervals lean on the model. Add matches at budgets 20% apart."
+        )
+    if empty := np.count_nonzero(~matches.first.any(axis=1) | ~matches.second.any(axis=1)):
+        yield f"A side fielded nothing in {empty:,} of {len(matches):,} matches checked; they are kept."
+
+
+def equal_point_prices(matches: Matches) -> Floats | None:
+    """Prices at which both lists cost about the same in every match, if there are any."""
+    varied = (matches.first != matches.second).any(axis=0)
+    if varied.sum() < 2 or len(matches) < 3 * varied.sum():
+        return None
+    scale = matches.average_list()[varied]
+    first, second = matches.first[:, varied] / scale, matches.second[:, varied] / scale
+    size = np.maximum((first + second).sum(axis=1, keepdims=True), 1e-12)
+    gaps, shares = (first - second) / size, ((first + second) / size).mean(axis=0)
+    moments = gaps.T @ gaps
+    prices = solve(moments + 1e-9 * np.trace(moments) * np.eye(len(shares)), shares)
+    # Had counts been chosen with no regard to price, each unit would add its own variance to the gap in points.
+    spread = np.sqrt(prices @ moments @ prices / (prices**2 @ np.diag(moments)))
+    if spread > 0.35 or np.mean(prices > 0.01 * np.mean(np.abs(prices))) < 0.8:
+        return None
+    found = np.full(len(varied), np.nan)
+    found[varied] = prices / scale
+    return found
+
+
+def _about_the_fit(model: Model) -> Iterator[str]:
+    matches, form = model.matches, model.form
+    fielded = model.objective.design.lists > 0
+    if len(matches) < 5 * fielded.sum() and not model.objective.prior:
+        yield f"{len(matches):,} matches are few for {fielded.sum():,} units, so costs are pulled towards each other."
+    if (worth := model.objective.design.weights.sum()) < len(matches):
+        yield (
+            f"Rematches of the same two lists share whatever the costs miss, so these {len(matches):,} matches "
+            f"say as much as about {worth:,.0f} would between new lists. The intervals allow for that."
+        )
+    if len(np.unique(matches.result[matches.result != DRAW])) == 1:
+        yield "The same side won every match. If the winner is always listed first, swap the sides in half of the rows."
+    if not form.positive and not equal_sizes(matches):
+        harmful = (model.objective.worth(model.parameters) <= 0) & fielded
+        if harmful.sum() > 0.75 * fielded.sum():
+            yield "Most units seem to harm their side. If the results are read the wrong way round, give --first-wins."
+        elif harmful.any():
+            yield f"No sign of helping their side, so priced near zero: {_names(matches, harmful)}."
+    elif not form.positive:
+        yield "The level of the costs is a convention: the weakest unit costs half as much as the strongest."
+    if form.power != 1:
+        yield (
+            f"Twice as many of a unit are worth {2**form.power:.1f} times as much, not twice, so a cost holds best at "
+            "the numbers in which the unit was fielded."
+        )

@@ -1,46 +1,146 @@
-"""The list-building game, in which both players choose a list at once and then the lists fight: solved, and tested."""
+"""The best lists, which test prices as random ones cannot: one faction's, and the equilibrium of all.
 
+That is of the list-building game, in which both players choose a list at once and then the lists fight.
+"""
+
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from combatlab.lab import stats
+from combatlab.lab.errors import InputError, check_integer
+from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.matrix_game import MatrixGame, solve_matrix_game
-from combatlab.point_costs.matches import Floats, Rows, totals
-from combatlab.point_costs.pricing.forecast import Forecast, Rated
-from combatlab.point_costs.pricing.list_search import full_lists
-from combatlab.point_costs.pricing.referee import Referee
-from combatlab.point_costs.pricing.roster import Roster
+from combatlab.lab.seeds import MAX_SEED, game_seeds
+from combatlab.point_costs.lists import MAX_COUNT, ROUNDING, Lists, budget_lists, checked_costs
+from combatlab.point_costs.matches import Floats, Rows, checked_results, totals
+from combatlab.point_costs.pricing.referee import Referee, Roster
+from combatlab.point_costs.pricing.search import Flaw, Forecast, Rated, Search
 
+_TASTES, _LISTS_PER_TASTE = 500, 4
 _SHORTLIST = 100  # lists of each faction, about
 _MOST_COUNTED = 5000
+_TINY = 1e-9
+_REPLIES = 4  # added at a time, which takes fewer rounds than one
+_MOST_COMPARED = 6
+_RATE = ["win_rate", "low", "high", "games"]
+_VIABLE = 48.0  # the aim for each unit's best list; it leaves room for the forecast's error
+_RANDOM_LISTS_TOO = 0.02  # beside the equilibrium, 7 points between random lists weigh as much as 1 between the best
 
 
-class Metagames:
+@dataclass(frozen=True)
+class BestList:
+    """The list that the search chose, and its score in per cent over games that the search never saw."""
+
+    counts: tuple[int, ...]
+    cost: float
+    win_rate: float
+    low: float  # a 95% interval
+    high: float
+    games: int
+    candidates: int
+
+
+def full_lists(
+    costs: ArrayLike, budget: float, cap: int = 5, seed: int = 0, room: int | None = None, most: int = 200_000
+) -> Lists:
+    """Every list within the budget and `room` to which nothing can be added, or a varied sample if over `most`."""
+    prices, cap = checked_costs(costs, budget), check_integer("cap", cap, 1, MAX_COUNT)
+    lists, left = np.zeros((1, 0), np.int64), np.array([budget * (1 + ROUNDING)])
+    room = room or cap * len(prices)
+    for price in prices:
+        affordable = np.minimum(left // price, cap).astype(np.int64) if price > 0 else 0
+        choices = np.minimum(affordable, room - lists.sum(axis=1)) + 1
+        if choices.sum() > most:
+            return _varied_lists(prices, budget, cap, room, seed)
+        parent = np.repeat(np.arange(len(lists)), choices)
+        count = np.arange(len(parent)) - (np.cumsum(choices) - choices)[parent]
+        lists, left = np.column_stack([lists[parent], count]), left[parent] - count * price
+    could_grow = ((lists < cap) & (prices > 0) & (prices <= left[:, None])).any(axis=1) & (lists.sum(axis=1) < room)
+    return lists[~could_grow]
+
+
+def _varied_lists(prices: Floats, budget: float, cap: int, room: int, seed: int) -> Lists:
+    """Lists bought by players with strong tastes, since a list that exploits a price is a lopsided one."""
+    seeds = game_seeds(seed, range(_TASTES * _LISTS_PER_TASTE), "varied lists").reshape(_TASTES, -1)
+    tastes = np.random.default_rng(seed).lognormal(0, 3, (_TASTES, len(prices)))
+    bought = [budget_lists(each, prices, budget, cap, taste, room) for each, taste in zip(seeds, tastes, strict=True)]
+    return np.unique(np.vstack(bought), axis=0)
+
+
+def best_list(
+    costs: ArrayLike,
+    budget: float,
+    play: Callable[[Lists, int], ArrayLike],
+    search_games: int = 2000,
+    test_games: int = 500,
+    cap: int = 5,
+    seed: int = 0,
+) -> BestList:
+    """The best of one faction's full lists, by successive halving (Karnin, Koren and Somekh, 2013).
+
+    `play(lists, stage)` plays one game for each row of `lists`, against any opponents, and returns that list's results
+    (1, 0.5 or 0). It must play fresh games for each `stage`, which counts from 0. A list's rows are consecutive and
+    even in number, so that even rows can take the first seat. The last stage is the test of the winner, whose score is
+    thus free of the luck that made it win. If `search_games` is too few to try every list, a random share is tried.
+    """
+    search_games = check_integer("search_games", search_games, 4, MAX_GAMES)
+    test_games = check_integer("test_games", test_games, 2, MAX_GAMES)
+    seed = check_integer("seed", seed, 0, 2 * MAX_SEED + 1)
+    if not callable(play):
+        raise InputError("play must be a function, as in play(lists, stage), that returns a result for each list")
+    lists = np.random.default_rng(seed).permutation(full_lists(costs, budget, cap, seed))
+    while 2 * len(lists) * _stages(len(lists)) > search_games:
+        lists = lists[:-1]
+    candidates, stages = len(lists), _stages(len(lists))
+
+    def results(lists: Lists, games_each: int, stage: int) -> Floats:
+        played = play(np.repeat(lists, games_each, axis=0), stage)
+        return checked_results(played, len(lists) * games_each, steps=False).reshape(len(lists), games_each)
+
+    points = np.zeros(candidates)
+    for stage in range(stages):
+        points += results(lists, search_games // (2 * stages * len(lists)) * 2, stage).sum(axis=1)
+        kept = np.argsort(-points, kind="stable")[: math.ceil(len(lists) / 2)]
+        lists, points = lists[kept], points[kept]
+    scores = results(lists, test_games + test_games % 2, stages)[0]
+    rate, low, high, _ = stats.win_ratio(scores).percent()
+    cost = float(lists[0] @ np.asarray(costs, np.float64))
+    return BestList(tuple(lists[0].tolist()), cost, rate, low, high, len(scores), candidates)
+
+
+def _stages(candidates: int) -> int:
+    return math.ceil(math.log2(candidates))
+
+
+def metagames(forecast: Forecast, mirrors: bool) -> Callable[[Floats], "Metagame"]:
     """The list-building game at any prices, as the forecast stands now."""
+    roster = forecast.roster
 
-    def __init__(self, forecast: Forecast, mirrors: bool) -> None:
-        self.forecast, self.mirrors = forecast, mirrors
-        self._lists = cache(self._shortlist)
-
-    def at(self, prices: Floats) -> "Metagame":
-        parts = [self._lists(faction, tuple(prices[own])) for faction, own in enumerate(self.forecast.roster.columns)]
-        return Metagame(self.forecast, Rated(*map(np.concatenate, zip(*parts, strict=True))), self.mirrors)
-
-    def _shortlist(self, faction: int, prices: tuple[float, ...]) -> Rated:
+    @cache
+    def shortlist(faction: int, prices: tuple[float, ...]) -> Rated:
         """Every list to which nothing can be added; of very many, the best with each number of each unit."""
-        roster = self.forecast.roster
         counts = full_lists(prices, roster.budget, roster.cap, room=roster.room[faction], most=_MOST_COUNTED)
-        lists = self.forecast.rate(roster.armies(faction, counts))
+        lists = forecast.rate(roster.armies(faction, counts))
         if len(counts) <= _SHORTLIST:
             return lists
         order = np.argsort(-lists.rating, kind="stable")
         kinds = [order[column == count] for column in counts[order].T for count in np.unique(column)]
         each = max(1, _SHORTLIST // len(kinds))
-        return lists.take(np.unique(np.concatenate([order[: _SHORTLIST // 4], *(kind[:each] for kind in kinds)])))
+        kept = np.unique(np.concatenate([order[: _SHORTLIST // 4], *(kind[:each] for kind in kinds)]))
+        return Rated(*(column[kept] for column in lists))
+
+    def at(prices: Floats) -> Metagame:
+        parts = [shortlist(faction, tuple(prices[own])) for faction, own in enumerate(roster.columns)]
+        return Metagame(forecast, Rated(*map(np.concatenate, zip(*parts, strict=True))), mirrors)
+
+    return at
 
 
 class Metagame:
@@ -71,10 +171,6 @@ class Metagame:
     def _duel(self, rows: Rows, columns: Rows) -> tuple[Floats, Floats]:
         ours, theirs = double_oracle(self.scores[np.ix_(rows, columns)])
         return totals(rows, ours, len(self.lists)), totals(columns, theirs, len(self.lists))
-
-    def duel_scores(self) -> Floats:
-        """For each pair of factions, the expected score of the first one's best mix."""
-        return np.array([ours @ self.scores @ theirs for ours, theirs in self.duels])
 
     def best_with_each_unit(self) -> Rows:
         """For each unit, the list with it that does best against the equilibrium, or -1 if none can be bought."""
@@ -112,19 +208,28 @@ class Metagame:
         return chances / chances.sum() if chances.any() else np.full(chances.shape, 1 / chances.size)
 
 
+def for_best_lists(search: Search, mirrors: bool) -> Flaw:
+    """How uneven the factions' best mixes would be, and how far each unit would be from a viable list."""
+    game_at, at_random = metagames(search.forecast, mirrors), search.for_random_lists()
+
+    def flaw(prices: Floats) -> float:
+        best = (game := game_at(prices)).best_with_each_unit()
+        shortfalls = np.maximum(_VIABLE - 100 * np.where(best >= 0, game.against_field[best], 0), 0)
+        uneven = 100 * np.array([ours @ game.scores @ theirs for ours, theirs in game.duels]) - 50
+        return float(shortfalls @ shortfalls + uneven @ uneven + _RANDOM_LISTS_TOO * at_random(prices))
+
+    return flaw
+
+
 def explore(forecast: Forecast, referee: Referee, prices: Floats, games: int, breadths: tuple[float, ...]) -> None:
     """For each breadth: solve the game on what is known, play the mixes against their likeliest replies, and learn."""
     for breadth in breadths:
-        game = Metagames(forecast, referee.mirrors).at(prices)
+        game = metagames(forecast, referee.mirrors)(prices)
         chances = game.contests(breadth)
         pairs = np.repeat(referee.generator.choice(chances.size, games // len(breadths) // 2, p=chances.ravel()), 2)
         if len(pairs):
             ours, theirs = (game.lists[rows] for rows in np.divmod(pairs, len(chances)))
             forecast.learn(ours, theirs, referee.scores(ours, theirs))
-
-
-_TINY = 1e-9
-_REPLIES = 4  # added at a time, which takes fewer rounds than one
 
 
 def double_oracle(scores: Floats) -> tuple[Floats, Floats]:
@@ -153,10 +258,6 @@ def _mixes(scores: Floats) -> tuple[Floats, Floats]:
     ours, theirs = game.row_strategy[:rows], game.column_strategy[:columns]
     ours, theirs = np.where(ours > _TINY, ours, 0), np.where(theirs > _TINY, theirs, 0)
     return ours / ours.sum(), theirs / theirs.sum()
-
-
-_MOST_COMPARED = 6
-_RATE = ["win_rate", "low", "high", "games"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +310,7 @@ def judge_equilibrium(game: Metagame, referee: Referee, games: int) -> Equilibri
         return ", ".join(f"{count}x {unit}" for unit, count in counts.items() if count)
 
     shown = _leading_lists(game)
-    letters = {row: _letters(place) for place, row in enumerate(shown)}
+    letters = {row: chr(ord("A") + place % 26) * (1 + place // 26) for place, row in enumerate(shown)}
     lists = pd.DataFrame(
         [(roster.factions[game.faction[row]], words(row), 100 * game.mix[row]) for row in shown],
         pd.Index(letters.values(), name="list"),
@@ -246,10 +347,4 @@ def _leading_lists(game: Metagame) -> list[int]:
     support = np.argsort(-game.mix.round(9), kind="stable")[: np.count_nonzero(game.mix)]
     ranked = np.argsort(-game.against_field, kind="stable")
     champions = ranked[np.sort(np.unique(game.faction[ranked], return_index=True)[1])]
-    return list(dict.fromkeys(np.concatenate([support, champions, ranked]).tolist()))[
-        : max(len(support), _MOST_COMPARED)
-    ]
-
-
-def _letters(place: int) -> str:
-    return chr(ord("A") + place % 26) * (1 + place // 26)
+    return pd.unique(np.concatenate([support, champions, ranked]))[: max(len(support), _MOST_COMPARED)].tolist()

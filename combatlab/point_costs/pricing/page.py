@@ -3,39 +3,21 @@
 The page holds no picture, so the browser draws every name.
 """
 
-import html
 import json
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from combatlab.lab.files import as_path, prepare_output, write_atomically
+
 FORMAT_VERSION = 1
 WARNINGS = "Warnings"
-
-_MOST_SHOWN = 10
-_STYLE = """
-body { font: 16px/1.4 system-ui, sans-serif; max-width: 46em; margin: 1em auto; padding: 0 12px; color: #111;
-  background: #fff; overflow-wrap: anywhere; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
-h1 { font-size: 1.5em; margin: 0.3em 0; } h3 { font-size: 1.05em; margin: 1.1em 0 0.3em; break-after: avoid; }
-p { margin: 0.4em 0; } code { display: block; background: #F3F3F3; padding: 0.5em; }
-.warnings { border-left: 4px solid #D55E00; background: #FDF1E8; margin: 1em 0; padding: 0.1em 0.7em 0.3em; }
-.warnings h3 { margin-top: 0.4em; }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; } tr { break-inside: avoid; }
-th, td { padding: 0.2em 0.4em; text-align: left; border-bottom: 1px solid #ccc; vertical-align: top; }
-th, .number { overflow-wrap: normal; } .number { text-align: right; } .price { font-weight: bold; }
-.chart td, .chart th { border: 0; } .chart td:first-child { width: 35%; text-align: right; }
-.track { position: relative; height: 1.3em; margin: 0 1.2em; } .track > * { position: absolute; top: 50%; }
-.track .span { height: 2px; margin-top: -1px; background: #0072B2; }
-.track .mark { transform: translate(-50%, -50%); font-weight: normal; white-space: nowrap; }
-.track .dot { width: 8px; height: 8px; border-radius: 50%; background: #0072B2; } .old { color: #D55E00; }
-.track .rule { top: -0.2em; bottom: -0.2em; border-left: 1px solid #ddd; }
-@media (max-width: 30em) { table { font-size: 13px; } th, td { padding: 0.2em; } }
-@media print { body { font-size: 11pt; } }
-"""
 
 
 class Section(NamedTuple):
@@ -51,7 +33,7 @@ class Section(NamedTuple):
 class Report:
     """Print it, show it in a notebook, or take its `page`."""
 
-    title = "Price list"
+    title, stem = "Price list", "costs"  # the page's heading, and its files' name
 
     def sections(self) -> list[Section]:
         raise NotImplementedError
@@ -72,23 +54,19 @@ class Report:
             blocks.append("\n".join([title, *(f"  {line}".rstrip() for line in (*[code] * bool(code), *lines, *rows))]))
         return "\n\n".join(blocks)
 
-    def _repr_html_(self, charts: bool = False) -> str:
-        parts = []
-        for title, lines, table, chart, code in self._shown():
-            part = _tagged("h3", [title]) + _tagged("code", [code] * bool(code)) + _tagged("p", lines)
-            part += "" if table is None else _html_table(table)
-            part += _chart(chart) if charts and chart is not None else ""
-            parts.append(f'<div class="warnings">{part}</div>' if title == WARNINGS else part)
-        # The classes keep Jupyter from reading dollar signs in names as mathematics.
-        return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
+    def _repr_html_(self) -> str:
+        return str(_markup().report(self._shown()))
 
     def page(self) -> str:
         """A page to print, as HTML."""
-        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-        return (
-            f'<!doctype html>\n<html lang="en"><head>{head}<title>{self.title}</title><style>{_STYLE}</style>'
-            f"</head><body><h1>{self.title}</h1>\n{self._repr_html_(charts=True)}\n</body></html>\n"
-        )
+        return str(_markup().page(self.title, self._shown()))
+
+    def save(self, folder: str | Path) -> list[Path]:
+        """Write the page to print, and the same as JSON."""
+        printed, data = (prepare_output(as_path(folder)) / f"{self.stem}.{kind}" for kind in ("html", "json"))
+        write_atomically(printed, self.page())
+        write_atomically(data, self.to_json() + "\n")
+        return [printed, data]
 
 
 def short(value: float) -> str:
@@ -105,11 +83,6 @@ def exact(value: float) -> str:
 def spans(table: pd.DataFrame) -> list[str]:
     """Each row's interval in words; none for a price that was given."""
     return [f"{short(low)} to {short(high)}" if high > low else "" for low, high in table[["low", "high"]].to_numpy()]
-
-
-def first_few(lines: list[str]) -> list[str]:
-    more = len(lines) - _MOST_SHOWN
-    return lines[:_MOST_SHOWN] + [f"And {more:,} more, which the JSON lists."] * (more > 0)
 
 
 def records(table: pd.DataFrame) -> Any:
@@ -134,55 +107,36 @@ def _aligned(table: pd.DataFrame) -> list[str]:
     return ["  ".join(row) for row in zip(*columns, strict=True)]
 
 
-def _tagged(tag: str, texts: Iterable[str], attributes: str = "") -> str:
-    return "".join(f"<{tag}{attributes}>{html.escape(text)}</{tag}>" for text in texts)
-
-
-def _html_table(table: pd.DataFrame) -> str:
-    looks = [
-        f' class="number{" price" * (heading in ("cost", "price"))}"' if _is_numeric(cells) else ""
-        for heading, cells in table.items()
-    ]
-    head, *body = (
-        "<tr>" + "".join(_tagged(tag, [cell], look) for cell, look in zip(row, looks, strict=True)) + "</tr>\n"
-        for tag, row in (("th", table.columns), *(("td", row) for row in table.to_numpy()))
-    )
-    return f'<div style="overflow-x: auto"><table><thead>{head}</thead><tbody>{"".join(body)}</tbody></table></div>'
-
-
 def needs_log_scale(table: pd.DataFrame) -> bool:
     """Whether the values, or the ends of their intervals, lie too far apart for an even scale."""
     return bool(table["low"].min() > 0 and table["high"].max() > 20 * table["value"].min())
 
 
-def _chart(table: pd.DataFrame) -> str:
-    """Each value with the whole of its interval, and its old price if there is one."""
-    olds = table.get("old", table["value"] * math.nan).where(lambda old: old > 0)
-    ends = pd.concat([table["low"], table["high"], olds])
+def _placed(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, float], bool]:
+    """A chart's rows and its ticks in per cent of an axis that holds them all, and whether that is logarithmic."""
+    rows = table[["value", "low", "high"]].assign(
+        old=table["old"].where(table["old"] > 0) if "old" in table else np.nan
+    )
+    bottom, top = rows.min().min(), max(1e-9, rows.max().max())
     if is_log := needs_log_scale(table):
-        bottom, top = ends.min(), ends.max()
-        ticks = [10.0**power for power in range(math.ceil(math.log10(bottom)), math.floor(math.log10(top)) + 1)]
+        ticks = 10.0 ** np.arange(np.ceil(np.log10(bottom)), np.floor(np.log10(top)) + 1)
         ticks = ticks[:: 1 + len(ticks) // 5]
     else:
-        bottom, top = min(0, ends.min()), max(1e-9, ends.max())
+        bottom = min(0, bottom)
         unit = 10.0 ** math.floor(math.log10((top - bottom) / 4))
         step = next(each * unit for each in (1, 2, 5, 10) if (top - bottom) / (each * unit) <= 4)
-        ticks = [step * at for at in range(int(bottom / step), int(top / step) + 1)]
+        ticks = step * np.arange(int(bottom / step), int(top / step) + 1)
 
-    def place(value: float) -> float:
-        return 100 * (math.log(value / bottom, top / bottom) if is_log else (value - bottom) / (top - bottom))
+    def place(values: Any) -> Any:
+        return 100 * (np.log(values / bottom) / np.log(top / bottom) if is_log else (values - bottom) / (top - bottom))
 
-    def at(kind: str, value: float, text: str = "") -> str:
-        return f'<span class="{kind}" style="left:{place(value):.1f}%">{text}</span>'
+    return place(rows), dict(zip(map(exact, ticks), place(ticks), strict=True)), is_log
 
-    rules, rows = "".join(at("rule", tick) for tick in ticks), []
-    for row, old in zip(table.itertuples(), olds, strict=True):
-        low, width = place(row.low), place(row.high) - place(row.low)
-        marks = f'<span class="span" style="left:{low:.1f}%;width:{width:.1f}%"></span>{at("mark dot", row.value)}'
-        marks += at("mark old", old, "&times;") if old > 0 else ""
-        rows.append(f'<tr><td>{html.escape(row.Index)}</td><td><div class="track">{rules}{marks}</div></td></tr>')
-    axis = "".join(at("mark", tick, exact(tick)) for tick in ticks)
-    key = "Each with its 95% interval" + ", on a logarithmic scale" * is_log
-    key += '; <span class="old">&times;</span> is the old price' * bool(olds.notna().any())
-    head = f'<thead><tr><th></th><th><div class="track">{axis}</div></th></tr></thead>'
-    return "\n".join([f'<p>{key}.</p><table class="chart">{head}', *rows, "</table>"])
+
+@cache
+def _markup() -> Any:
+    """The macros of page.html."""
+    import jinja2
+
+    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+    return pages.get_template("page.html", globals={"is_numeric": _is_numeric, "placed": _placed}).module

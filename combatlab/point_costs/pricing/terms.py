@@ -7,7 +7,7 @@ terms is weighed by its marginal likelihood, with no further fit. Matches may co
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -109,7 +109,7 @@ def possible_terms(units: pd.DataFrame) -> dict[Term, float]:
     return terms
 
 
-def values_of(terms: Sequence[Term], units: pd.DataFrame) -> Floats:
+def values_of(terms: Collection[Term], units: pd.DataFrame) -> Floats:
     """A row per unit: 1, and then each term."""
     factors = {factor: factor.of(units) for factor in {factor for term in terms for factor in term}}
     return np.column_stack([np.ones(len(units)), *(np.prod([factors[f] for f in term], axis=0) for term in terms)])
@@ -117,7 +117,7 @@ def values_of(terms: Sequence[Term], units: pd.DataFrame) -> Floats:
 
 def trends_of(terms: dict[Term, float], units: pd.DataFrame) -> Floats:
     """The terms as the trends of a `Prior`."""
-    return values_of(list(terms), units) * [_LEVEL_SD, *terms.values()]
+    return values_of(terms, units) * [_LEVEL_SD, *terms.values()]
 
 
 class Fit(NamedTuple):
@@ -168,7 +168,7 @@ class _Evidence:
     def __init__(self, objective: Objective, rosters: Sequence[Rows], units: pd.DataFrame, terms: dict[Term, float]):
         self.objective, self.rosters, self.own = objective, rosters, slice(objective.units)
         self.names, extras = list(units.index[self.own]), len(objective.free) - objective.units
-        own = np.hstack([values_of(list(terms), units), units.index.to_numpy()[:, None] == self.names])
+        own = np.hstack([values_of(terms, units), units.index.to_numpy()[:, None] == self.names])
         self.design = np.zeros((len(rosters), len(objective.free), own.shape[1] + extras))
         self.design[:, self.own, :-extras] = own.reshape(len(rosters), objective.units, -1)
         self.design[:, -extras:, -extras:] = np.eye(extras)

@@ -5,7 +5,7 @@ import pytest
 
 from combatlab.lab import InputError
 from combatlab.point_costs import best_list
-from combatlab.point_costs.pricing.list_search import full_lists
+from combatlab.point_costs.pricing.metagame import full_lists
 
 COSTS = np.array([7, 12, 0, 13, 5])
 

@@ -12,8 +12,7 @@ from combatlab.lab.files import NOTEBOOKS
 from combatlab.lab.parameters import declared_in
 from combatlab.point_costs import EXAMPLE, BlackBox, Matches, play_games, price_units
 from combatlab.point_costs.pricing import command
-from combatlab.point_costs.pricing.cautions import equal_point_prices
-from combatlab.point_costs.pricing.from_matches import rounded
+from combatlab.point_costs.pricing.from_matches import equal_point_prices, rounded
 from combatlab.point_costs.pricing.options import in_parameters
 from combatlab.point_costs.pricing.reading import read_prices
 from tests.point_costs import invented
