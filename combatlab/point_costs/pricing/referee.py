@@ -6,22 +6,16 @@ In this package an array of `Armies` has a row per list: a count of every unit, 
 import hashlib
 import inspect
 import json
-import multiprocessing
-import os
 import random
-import signal
-import threading
 import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from itertools import combinations
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -30,7 +24,7 @@ from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.files import as_path, prepare_output
 from combatlab.lab.fingerprint import fingerprint
 from combatlab.lab.progress import progress_line
-from combatlab.lab.runner import count_workers
+from combatlab.lab.runner import count_workers, threads
 from combatlab.lab.seeds import RandomState, game_seeds
 from combatlab.point_costs.lists import budget_lists, checked_budget
 from combatlab.point_costs.matches import Floats, Matches, Rows, checked_results
@@ -155,7 +149,7 @@ class Referee:
         self._play, self._workers = _Caller(play, options), count_workers(workers)
         self._batch = _BATCH if hasattr(play, "many") else _SMALL_BATCH
         self._store = None if out is None else _Store(prepare_output(as_path(out)) / "games", play, self._played)
-        self._pool: ProcessPoolExecutor | None = None
+        self._crew: list[Any] = []
         self._seconds, self._timed = 0.0, 0
         self._line = progress_line("balancing", games) if show else None
 
@@ -165,10 +159,8 @@ class Referee:
     def __exit__(self, error: object, *_: object) -> None:
         if self._line is not None:
             self._line.close()
-        if self._pool:
-            for process in self._pool._processes.values():  # a slow game must not hold up Ctrl-C
-                process.kill()
-            self._pool.shutdown(cancel_futures=True)
+        for process in self._crew:  # at once, since a slow game must not hold up Ctrl-C
+            process.close()
         if self._store and not error:
             self._store.finish()
 
@@ -220,17 +212,24 @@ class Referee:
             yield results
 
     def _shared(self, batches: list[Batch]) -> Iterator[list[float]]:
-        if self._pool is None:
-            from combatlab.lab.match import process_context
+        from combatlab.lab.match import Process
 
-            context = process_context()
-            play = self._play if context.get_start_method() == "fork" else cloudpickle.dumps(self._play)
-            self._pool = ProcessPoolExecutor(self._workers, context, _start_worker, (play,))
-        chunk = min(_CHUNK * self._timed / self._seconds, len(batches) / self._workers)
-        try:
-            yield from self._pool.map(_play_in_worker, batches, chunksize=max(1, int(chunk)))
-        except BrokenExecutor:
-            raise InputError("a worker's process ended in the middle of a game: try one worker, to see why") from None
+        def hand_out(chunk: list[Batch]) -> Any:
+            try:
+                played = (process := idle.pop()).call(chunk)
+            except (EOFError, OSError):
+                raise InputError("a worker ended in the middle of a game: try one worker, to see why") from None
+            idle.append(process)
+            return played
+
+        self._crew.extend(Process(self._play.attempt) for _ in range(self._workers - len(self._crew)))
+        size = max(1, int(min(_CHUNK * self._timed / self._seconds, len(batches) / self._workers)))
+        idle = self._crew.copy()
+        with threads(self._workers) as pool:
+            for played in pool.map(hand_out, (batches[at : at + size] for at in range(0, len(batches), size))):
+                if isinstance(played, Exception):
+                    raise played
+                yield from played
 
 
 def seated(ours: Armies, theirs: Armies) -> tuple[Armies, Armies]:
@@ -285,6 +284,13 @@ class _Caller:
             np.random.set_state(states[1])  # noqa: NPY002
         return checked_results(played, len(batch.first)).tolist()
 
+    def attempt(self, batches: list[Batch]) -> list[list[float]] | Exception:
+        """In a worker, which hands in an error as it does results."""
+        try:
+            return list(map(self, batches))
+        except Exception as error:
+            return error
+
     def _singly(self, batch: Batch) -> list[Any]:
         results, seeds = [], np.random.default_rng(batch.seed).integers(2**31, size=len(batch.first)).tolist()
         for one, other, seed in zip(batch.first, batch.second, seeds, strict=True):
@@ -292,23 +298,6 @@ class _Caller:
             keywords = dict.fromkeys(self.keywords, seed) | batch.options
             results.append(self.play(*lists, *[seed] * self.places, **keywords))
         return results
-
-
-_in_worker: list[_Caller] = []
-
-
-def _start_worker(play: _Caller | bytes) -> None:
-    def end_with_the_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_the_parent, daemon=True).start()
-    _in_worker.append(cloudpickle.loads(play) if isinstance(play, bytes) else play)
-
-
-def _play_in_worker(batch: Batch) -> list[float]:
-    return _in_worker[0](batch)
 
 
 def _digest(values: object) -> str:

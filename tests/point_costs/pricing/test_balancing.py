@@ -207,7 +207,6 @@ def test_a_game_with_luck_of_its_own_resumes_too(tmp_path):
     assert len({balance(play, FACTIONS, games=300, out=tmp_path).to_json() for _ in range(2)}) == 1
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_workers_share_the_games_and_change_nothing(tmp_path, monkeypatch):
     def play(first, second, seed):
         (tmp_path / str(os.getpid())).touch()
@@ -216,6 +215,20 @@ def test_workers_share_the_games_and_change_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(referee, "_ALONE", 0)
     assert len({balance(play, FACTIONS, games=300, workers=workers).to_json() for workers in (1, 2)}) == 1
     assert len(list(tmp_path.iterdir())) > 1
+
+
+@pytest.mark.parametrize(
+    ("mishap", "error", "words"),
+    [(lambda: 1 / 0, ZeroDivisionError, "raised in play"), (lambda: os._exit(3), InputError, "try one worker")],
+)
+def test_an_error_in_a_worker_or_its_end_is_reported(mishap, error, words, monkeypatch):
+    def play(first, second, seed):
+        return skirmish(first, second, seed) if os.getpid() == parent else mishap()
+
+    parent = os.getpid()
+    monkeypatch.setattr(referee, "_ALONE", 0)
+    with pytest.raises(error, match=words):
+        balance(play, FACTIONS, games=300, workers=2)
 
 
 def test_the_page_shows_which_prices_move_under_a_second_player():
