@@ -129,7 +129,29 @@ def measured(market: object, formula: point_costs.Formula, units: pd.DataFrame, 
     return point_costs.estimate_costs(point_costs.Matches(units.index, *counts, results))["ML"]
 
 
-def simulated(name: str, market: object, health: str, ranges: dict, rosters: int = 12) -> point_costs.Formula:
+def new_units(formula: point_costs.Formula, generator: np.random.Generator, size: int) -> pd.DataFrame:
+    """Each statistic is drawn on its own from those that the formula saw, so these units are new."""
+    return pd.DataFrame({key: generator.choice(seen, size) for key, seen in formula.seen.items()})
+
+
+def least_error(market: object, formula: point_costs.Formula, pool: int = 36, rosters: int = 18) -> None:
+    """What even a perfect formula would be off by: how far one unit's worth moves from roster to roster."""
+    generator, size, logs = np.random.default_rng(2), len(formula.units), []
+    units = new_units(formula, generator, pool)
+    drawn = np.concatenate([generator.permutation(pool) for _ in range(rosters * size // pool)]).reshape(rosters, size)
+    for roster, rows in enumerate(drawn):
+        logs += list(
+            np.log(measured(market, formula, units.iloc[rows].set_axis(formula.units.index), 5000, 200 + roster))
+        )
+    design = np.hstack([np.eye(pool)[drawn.ravel()], np.eye(rosters).repeat(size, axis=0)])
+    fitted, _, rank, _ = np.linalg.lstsq(design, logs)
+    # Fitting each unit's usual worth hides a part of the gaps, which the degrees of freedom restore.
+    gaps = (logs - design @ fitted) * np.sqrt((len(logs) - rosters) / (len(logs) - rank))
+    error = stats.mean(100 * np.abs(np.expm1(gaps)).reshape(rosters, size).mean(axis=1), (0, 100))
+    print(f"The same {pool} units in {rosters} rosters are off their own usual worth by {error:.1f}%", flush=True)
+
+
+def simulated(name: str, market: object, health: str, ranges: dict, rosters: int) -> point_costs.Formula:
     start = time.process_time()
     formula = point_costs.price_formula(market, market.factions, ranges=ranges, progress=False)
     print(
@@ -137,10 +159,7 @@ def simulated(name: str, market: object, health: str, ranges: dict, rosters: int
     )
     generator, rows = np.random.default_rng(1), []
     for roster in range(rosters):
-        size = len(formula.units)  # each statistic is drawn on its own, so these units are new
-        units = pd.DataFrame(
-            {key: generator.choice(seen, size) for key, seen in formula.seen.items()}, formula.units.index
-        )
+        units = new_units(formula, generator, len(formula.units)).set_axis(formula.units.index)
         rows.append(on_scale(formula, units, measured(market, formula, units, 5000, roster), roster))
     report(name, pd.concat(rows, ignore_index=True), health)
     return formula
@@ -149,13 +168,14 @@ def simulated(name: str, market: object, health: str, ranges: dict, rosters: int
 def wizards() -> None:
     """Wizard Wars under `greedy`; and STEP's twelve units, which are in none of the rosters, beside its experts."""
     market = wizard_wars.Market("greedy", workers=1)
-    formula = simulated("Wizard Wars", market, "health", {})
+    formula = simulated("Wizard Wars", market, "health", {}, 24)
     truth = measured(market, formula, formula.units, 10_000, 99)
     prices = TABLE_VIII.assign(formula=pd.Series(formula.costs))
     gaps = np.log(prices.div(truth, axis=0))
     print(prices.assign(measured=truth * 10 / truth.mean()).round(1).to_string())
     print("Off the measured worth, in per cent:", (100 * np.expm1(gaps - gaps.mean()).abs().mean()).round(1).to_dict())
     print("Rank correlation with the formula:", prices.corr("spearman")["formula"].round(2).to_dict())
+    least_error(market, formula)
 
 
 def war_game() -> None:

@@ -8,7 +8,7 @@ terms is weighed by its marginal likelihood, with no further fit. Matches may co
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ SPREADS = np.geomspace(0.01, 1.5, 241)  # that the allowances may have, as stand
 _TRIED = SPREADS[::20]  # the likelihood is smooth between these
 _USUAL_SPREAD = 0.25  # the mean of its exponential prior
 _MOST_PAIRED = 16  # statistics; their pairs grow as the square
+_UNITS_PER_PAIR = 20  # of a number with a kind
 # However many games vouch for a term, it must move the prices by this share, and by this share of the allowances.
 _NEGLIGIBLE, _SLIGHT = 0.012, 0.14
 _PENALTY, _PAIR_PENALTY, _NAME_PENALTY = 0.3, 1.5, 2.5  # in log likelihood: more where there are many to choose from
@@ -63,8 +64,9 @@ def written(term: Term, coefficient: float) -> str:
     """A term's factor of the price, as a spreadsheet takes it."""
     first, last = term[0], term[-1]
     if len(term) == 2:
-        logarithm = f"LN{last}" if str(last).startswith("(") else f"LN({last})"
-        return f"{first}^({coefficient:.3g}*{logarithm if last.shape == 'ratio' else last})"
+        enclosed = last if str(last).startswith("(") else f"({last})"
+        power = f"LN{enclosed}" if last.shape == "ratio" else enclosed if isinstance(last.usual, str) else last
+        return f"{first}^({coefficient:.3g}*{power})"
     if first.shape == "is":
         return f"IF({first},{np.exp(coefficient):.3g},1)"
     if first.shape == "ratio":
@@ -106,6 +108,10 @@ def possible_terms(units: pd.DataFrame) -> dict[Term, float]:
     if len(ratios + abilities) <= _MOST_PAIRED:
         pairs = combinations_with_replacement(ratios + abilities, 2)
         terms |= {pair: _PAIR_SD for pair in pairs if pair[0].shape == "ratio"}
+    # A kind of unit can make more or less of a number, as piercing armour does of damage. Only many units show that.
+    kinds = [term[0] for term in terms if isinstance(term[0].usual, str)]
+    if len(ratios) * len(kinds) <= min(_MOST_PAIRED**2 / 2, len(units) / _UNITS_PER_PAIR):
+        terms |= dict.fromkeys(product(ratios, kinds), _PAIR_SD)
     return terms
 
 

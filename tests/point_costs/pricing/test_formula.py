@@ -1,5 +1,6 @@
 import json
 import math
+import random
 
 import numpy as np
 import pandas as pd
@@ -138,6 +139,21 @@ def test_a_users_own_play_is_varied_within_the_ranges(tmp_path):
     assert (ratios / ratios.mean() - 1).abs().mean() < 0.08
     assert in_a_spreadsheet(formula.text, OWN.iloc[0]) == pytest.approx(formula.costs["unit0"], rel=0.005)
     assert json.loads(formula.save(tmp_path)[1].read_text())["text"] == formula.text
+
+
+def test_a_kind_of_unit_may_make_more_of_a_number():
+    def worth(health, kind):
+        return (health / 4) ** (1.0 if kind == "beast" else 0.4)
+
+    def play(first, second, seed, stats):
+        ours, theirs = (sum(worth(**stats[unit]) * n for unit, n in side.items()) for side in (first, second))
+        return random.Random(seed).random() < ours**6 / (ours**6 + theirs**6)
+
+    own = {f"unit{at}": {"health": 1 + 2 * at, "kind": ("beast", "spear")[at % 2]} for at in range(6)}
+    formula = price_formula(play, {"all": list(own)}, stats=own, games=3000)
+    ratios = [in_a_spreadsheet(formula.text, unit) / worth(**unit) for unit in own.values()]
+    assert ratios == pytest.approx([np.mean(ratios)] * 6, rel=0.1)
+    assert '*(kind="' in formula.text  # a spreadsheet multiplies before it compares
 
 
 @pytest.mark.parametrize(
