@@ -81,7 +81,7 @@ class Compiles(event.Listener):
         self.watch.compiling = max(0, self.watch.compiling - 1)
 
 
-event.register("numba:compiler_lock", Compiles())  # type: ignore[no-untyped-call]
+event.register("numba:compiler_lock", Compiles())
 
 
 class Referee:
@@ -151,7 +151,7 @@ class Contest(ABC):
         return callable(player)
 
     def name_of(self, player: Any) -> str:
-        return name_of(player) if callable(player) else player.name
+        return name_of(player)
 
     def identity(self, player: Any) -> object:
         """All that decides how it plays, for the fingerprint."""
@@ -206,7 +206,7 @@ class Seat:
         try:
             return self.referee.ask(self.slot, self.player, state.handed(ledger, self._dice))
         finally:
-            self._luck, self._generator = meter.item(LUCK), ledger.generator  # type: ignore[assignment]
+            self._luck, self._generator = meter.item(LUCK), ledger.generator
             self.steps += meter.item(SPENT)
             meter[:], ledger.generator = before, generator
 

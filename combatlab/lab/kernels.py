@@ -226,5 +226,5 @@ def engine(size: int, play: Any, code_at: Any, value: Any, own_playout: Any = No
         return code_at(position.rules, position.memory, checked(position, action))
 
     public = [step, playout, evaluate, action_code, copy, copy_into, count_actions, legal_actions, player, result]
-    by_name = {each.__name__: each for each in (*public, left, random_below)}  # type: ignore[attr-defined]
+    by_name = {each.__name__: each for each in (*public, left, random_below)}
     return Engine(by_name, list_codes, step_code, play_on, worth)

@@ -313,6 +313,8 @@ def check_index(index: Any, size: int) -> int:
     return index if type(index) is int and 0 <= index < size else check_integer("an action's index", index, 0, size - 1)
 
 
-def name_of(player: object) -> str:
-    """What tables and messages call a player that is written in Python."""
+def name_of(player: Any) -> str:
+    """What tables and messages call a player."""
+    if not callable(player):
+        return player.name
     return str(getattr(player, "__name__", None) or name_of(getattr(player, "func", type(player))))

@@ -9,7 +9,6 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -36,19 +35,8 @@ VERSION = 1  # of the rules and the players
 Seeds = NDArray[np.uint64]
 
 
-@dataclass(frozen=True)
-class Own:
-    """A user's function from a position to an action."""
-
-    function: OwnPlayer
-
-    @property
-    def name(self) -> str:
-        return name_of(self.function)
-
-
-Player = Agent | Random | Search | Own
-PlayerLike = Player | OwnPlayer | str | Path
+Player = Agent | Random | Search | OwnPlayer
+PlayerLike = Player | str | Path
 Pairing = tuple[PlayerLike, PlayerLike, Mapping[str, object]]  # two players, and labels for their games
 
 _BY_NAME: dict[str, type[Random] | type[Search]] = {"RANDOM": Random, "MCTS": Search}
@@ -56,12 +44,10 @@ _BY_NAME: dict[str, type[Random] | type[Search]] = {"RANDOM": Random, "MCTS": Se
 
 def load_player(player: PlayerLike) -> Player:
     """RANDOM, MCTS or a shipped agent by name, the agent in a weights file, or a function."""
-    if isinstance(player, Player):
-        return player
     if isinstance(player, type):
         raise InputError(f"{player.__name__} is a class: make a player of it, as in {player.__name__}()")
-    if callable(player):
-        return Own(player)
+    if callable(player) or isinstance(player, Agent | Random | Search):
+        return player
     if isinstance(player, str) and player.strip().upper() in _BY_NAME:
         return _BY_NAME[player.strip().upper()]()
     return load_agent(documents.locate("player", player, war.AGENTS, also=_BY_NAME))
@@ -237,8 +223,9 @@ def duel(
 ) -> Job:
     """`duels` for one pair, labelled with its players' names."""
     player, opponent = map(load_player, pair)
-    pairing = player, opponent, {"player": player.name, "opponent": opponent.name, **labels}
-    return duels(f"{name} {game.name} {player.name} {opponent.name}", game, [pairing], games, seed, opening)
+    names = {"player": name_of(player), "opponent": name_of(opponent)}
+    title = " ".join([name, game.name, *names.values()])
+    return duels(title, game, [(player, opponent, names | labels)], games, seed, opening)
 
 
 @simulation("wargames.matches", version=VERSION)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
+from combatlab.lab.model import name_of
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.wargames.games import Armoury, Army, PlayerLike, check_opening, load_player
 from combatlab.wargames.match import play_each
@@ -29,9 +30,9 @@ class Market:
     ) -> None:
         self.game, self.player = load_game(game), load_player(player)
         self.opening, self._armoury = check_opening(self.game, opening), Armoury(self.game)
-        second = second_player or ("CHAMP1" if self.player.name == "AGENT1" else "AGENT1")
+        second = second_player or ("CHAMP1" if name_of(self.player) == "AGENT1" else "AGENT1")
         both = [self.player] if second_player is None else [self.player, load_player(second)]
-        self._players = {each.name: each for each in both[::-1]}
+        self._players = {name_of(each): each for each in both[::-1]}
         self.players = tuple(self._players)[::-1]
         offers, rooms = [list(types) for types in self._armoury.types], list(map(len, self._armoury.cells))
         self.mirrors = offers[0] == offers[1]  # else a faction is a side of the board, and cannot meet itself
@@ -102,7 +103,7 @@ class Market:
         return own == SIDES[1] and not self.mirrors
 
     def __repr__(self) -> str:
-        return f"<Market of {self.game.name}, played by {self.player.name}: {self.factions}>"
+        return f"<Market of {self.game.name}, played by {name_of(self.player)}: {self.factions}>"
 
 
 def _turned(game: Game) -> Game:

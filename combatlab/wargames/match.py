@@ -14,10 +14,10 @@ from combatlab.lab import match
 from combatlab.lab.contest import Columns, Duel, Played, Seat, turns
 from combatlab.lab.errors import InputError
 from combatlab.lab.kernels import UNLIMITED
-from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
+from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for, name_of
 from combatlab.lab.seeds import RandomState, game_seeds
 from combatlab.wargames import games as batches
-from combatlab.wargames.games import Own, Player, PlayerLike, Seeds, decide, encode, load_player
+from combatlab.wargames.games import Player, PlayerLike, Seeds, decide, encode, load_player
 from combatlab.wargames.model import Dealer, Position, opened
 from combatlab.wargames.players.extra.search import MAX_PLAYOUTS, Search
 from combatlab.wargames.players.war import METHOD
@@ -67,13 +67,10 @@ class War(Dealer, Duel):
         return _loaded(given, bool(self.steps))
 
     def name_of(self, player: Player) -> str:
-        return "MCTS" if self.steps and player == _loaded("MCTS", True) else player.name
-
-    def is_own(self, player: Player) -> bool:
-        return isinstance(player, Own)
+        return "MCTS" if self.steps and player == _loaded("MCTS", True) else name_of(player)
 
     def function(self, player: Player) -> OwnPlayer:
-        return player.function if isinstance(player, Own) else built_in(player)
+        return player if callable(player) else built_in(player)
 
     def _different(self, players: Sequence[Player], games: int, seed: int) -> Seeds:
         """The seeds of the different starts of at least so many games. A round number of them is worth keeping."""
@@ -151,11 +148,11 @@ def _luck(dice: np.uint64) -> list[int]:
 
 def play_each(games: Sequence[Game], player: Player, opening: int, seeds: Seeds) -> Any:
     """The first side's result in each of some games that differ only in their armies, with one player on both sides."""
-    if games and not isinstance(player, Own):
+    if games and not callable(player):
         return batches.play_armies(games, encode(player, player), [0] * len(games), opening, seeds)[:, 0] / 2
     results = []
     for game, dice in zip(games, seeds, strict=True):
-        *_, (_, end) = turns(opened(game, opening, dice), [Seat(player.function, seed) for seed in _luck(dice)])  # type: ignore[union-attr]
+        *_, (_, end) = turns(opened(game, opening, dice), [Seat(player, seed) for seed in _luck(dice)])  # type: ignore[arg-type]
         results.append(end.result)
     return results
 
@@ -173,8 +170,8 @@ def built_in(player: PlayerLike, seed: int | None = None, **options: Any) -> Bui
     """
     if options:
         Dealer(**options)
-    if isinstance(loaded := load_player(player), Own):
-        raise InputError(f"{loaded.name} is a function already: call it as it is")
+    if callable(loaded := load_player(player)):
+        raise InputError(f"{name_of(loaded)} is a function already: call it as it is")
     return BuiltIn(loaded.name, Position, functools.partial(_decide, *encode(loaded, _loaded(player, True))), seed)
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from combatlab.lab.contest import Seat, turns
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
+from combatlab.lab.model import name_of
 from combatlab.lab.seeds import MAX_SEED
 from combatlab.lab.style import BLACK, legend_beside
 from combatlab.lab.viewer import Viewer
@@ -129,7 +130,7 @@ class Replay:
         return explain(self.position(step), agent)
 
     def __repr__(self) -> str:
-        end, (first, second) = self.states[-1], (player.name for player in self.players)
+        end, (first, second) = self.states[-1], map(name_of, self.players)
         return (
             f"{self.game.name}, {first} against {second}: {VERDICTS[self.result]} after {end['ply']} plies, "
             f"{end['score'][0]} to {end['score'][1]} ({engine.ENDINGS[end['ending']]})"
@@ -237,7 +238,7 @@ def _plies(played: Replay) -> int:
 
 
 def _mover(played: Replay, ply: int) -> str:
-    return "opening" if ply <= 2 * played.opening else played.players[(ply - 1) % 2].name
+    return "opening" if ply <= 2 * played.opening else name_of(played.players[(ply - 1) % 2])
 
 
 def draw_explanation(explanation: Explanation) -> Figure:
