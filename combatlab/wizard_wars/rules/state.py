@@ -139,7 +139,7 @@ def pack(squares: NDArray[np.bool_]) -> Squares:
     return np.packbits(flags, axis=-1, bitorder="little").view("<i8")
 
 
-class _Members(types.SimpleIteratorType):
+class _Members(types.SimpleIteratorType):  # type: ignore[misc, name-defined]
     """A loop over a word's bits. Its value points to those that are left, which the compiler keeps in a register."""
 
 
