@@ -83,7 +83,8 @@ def compare_tables(published: Path, recomputed: Path, notebook: Notebook) -> Ite
             yield f"{old / name} differs from the recomputed table"
     for name, key in ("claims", "claim"), ("conclusions", "conclusion"):
         if rows := [*getattr(before, name), *getattr(now, name)]:
-            tables = [pd.read_csv(file) for file in (old / f"{name}.csv", new / f"{name}.csv") if file.exists()]
+            files = [file for file in (old / f"{name}.csv", new / f"{name}.csv") if file.exists()]
+            tables = [pd.read_csv(file, dtype={"source": str, "paper": str}) for file in files]
             own = [table[table[key].isin({row[0] for row in rows})] for table in tables]
             if len(own) < 2 or not _same(*own):
                 yield f"{old / name}.csv differs from the recomputed {name} of {notebook.name}"
