@@ -125,7 +125,7 @@ def _placed(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, float], bool]:
         bottom = min(0, bottom)
         unit = 10.0 ** math.floor(math.log10((top - bottom) / 4))
         step = next(each * unit for each in (1, 2, 5, 10) if (top - bottom) / (each * unit) <= 4)
-        ticks = step * np.arange(int(bottom / step), int(top / step) + 1)
+        ticks = np.arange(int(bottom / step), int(top / step) + 1, dtype=np.float64) * float(step)
 
     def place(values: Any) -> Any:
         return 100 * (np.log(values / bottom) / np.log(top / bottom) if is_log else (values - bottom) / (top - bottom))
