@@ -84,7 +84,10 @@ def test_a_column_is_left_out_only_if_its_heading_and_its_cells_agree():
     frame = counts(0, DRAWS["one to five"], np.arange(1, 5))
     leak = {"a_{}": frame["won"] * 2, "b_{}": 2 - frame["won"] * 2}
     scored, flagged = (frame.assign(**{key.format(name): leak[key] for key in leak}) for name in ("score", "Flag"))
-    assert "seems to give the result away, or to do harm: 'a_score', 'b_score'" in price_units(scored).to_dict()["warnings"][0]
+    assert (
+        "seems to give the result away, or to do harm: 'a_score', 'b_score'"
+        in price_units(scored).to_dict()["warnings"][0]
+    )
     assert "score" in read_matches(scored, keep="score").matches.units
     with pytest.raises(InputError, match="'a_Flag', 'b_Flag' may count units, but each seems to give the result away"):
         read_matches(flagged)
@@ -332,3 +335,25 @@ def test_one_id_for_the_winner_and_one_for_the_loser_are_not_counts():
     pairs = np.random.default_rng(0).random((40, 8)).argsort()[:, :2] + 1
     reading = read_matches(pd.DataFrame(np.sort(pairs), columns=["winner_team", "loser_team"]))
     assert reading.matches.units == tuple("12345678")
+
+
+def test_won_is_a_question_if_custom_and_the_order_of_the_columns_name_different_sides():
+    rows, table = objects(NAMES.__getitem__)
+    frame = pd.DataFrame([(", ".join(a), ", ".join(b), won) for a, b, won in rows], columns=["away", "home", "won"])
+    assert [is_right(each, table) for each in answers(frame)] == [False, True]
+    assert is_right(read_matches(frame, first="away", second="home"), table)
+    assert is_right(read_matches(frame.set_axis(["own", "enemy", "won"], axis=1)[["enemy", "own", "won"]]), table)
+
+
+def test_a_pair_of_columns_outside_both_sides_blocks_is_a_question():
+    frame, grit = counts(0, DRAWS["tens"], np.ones(4)), np.random.default_rng(0).integers(0, 6, (2, 300))
+    assert [len(each.matches.units) for each in answers(frame.assign(a_grit=grit[0], b_grit=grit[1]))] == [5, 4, 4]
+    late = grit * (np.arange(300) > 200)  # a unit that was added to the game, and so to the end of the table
+    assert len(read_matches(frame.assign(a_dragon=late[0], b_dragon=late[1])).matches.units) == 5
+
+
+def test_wins_and_losses_that_hold_the_same_numbers_are_not_two_sides():
+    pairs = [(one, other) for one in NAMES[:6] for other in NAMES[:6] if one < other]
+    frame = pd.DataFrame(pairs, columns=["archetype", "versus"]).assign(Won=range(15), Lost=range(14, -1, -1))
+    matches = read_matches(frame).matches
+    assert (len(matches), matches.result.sum(), len(matches.units)) == (210, 105, 6)

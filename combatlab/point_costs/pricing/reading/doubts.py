@@ -4,17 +4,20 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.options import Options, UnclearError
-from combatlab.point_costs.pricing.reading.cells import (
+from combatlab.point_costs.pricing.options import Choice, Options, UnclearError
+from combatlab.point_costs.pricing.reading.layout import MAX_COUNT, MAX_UNITS, Layout, Played, items_of, lists_of
+from combatlab.point_costs.pricing.reading.proposer import as_choice, either_way, every_order
+from combatlab.point_costs.pricing.reading.table import (
     SIDES,
     WORDS,
+    Column,
     fold,
     is_bookkeeping,
     listing,
@@ -22,10 +25,6 @@ from combatlab.point_costs.pricing.reading.cells import (
     says,
     words,
 )
-from combatlab.point_costs.pricing.reading.layout import MAX_COUNT, MAX_UNITS, Layout, Played, items_of, lists_of
-from combatlab.point_costs.pricing.reading.results import either_way, every_order
-from combatlab.point_costs.pricing.reading.sides import as_choice
-from combatlab.point_costs.pricing.reading.table import Column
 
 FEWEST, CLEAR = 20, 1e-3  # the matches that can show anything, and the chance below which they do
 HEADING = "no unit is usually so headed"
@@ -93,12 +92,8 @@ def are_ids(family: Layout, sample: Sample) -> bool | None:
     counted = first - second if first.shape == second.shape else cells
     as_ids, as_counts = sample.gain(fielded, counted), sample.gain(counted, fielded)
     is_list = any(each.name != each.heading and ("" in each.texts or each.says("units")) for each in family.first)
-    if (
-        is_headed
-        or is_list
-        or (is_scattered and is_numbered)
-        or (as_ids.chance < CLEAR and as_ids.share > 3 * as_counts.share)
-    ):
+    do_tell = as_ids.chance < CLEAR and as_ids.share > 3 * as_counts.share
+    if is_headed or is_list or (is_scattered and is_numbered) or do_tell:
         return True if as_counts.chance > CLEAR or as_ids.share > as_counts.share else None
     are_unlike = np.ptp(cells.mean(axis=0)) > (0.5 + 5 / len(cells) ** 0.5) * cells.std()
     return False if not is_scattered and (as_counts.chance < 0.01 or are_unlike or are_round) else None
@@ -127,10 +122,8 @@ def odd_columns(layout: Layout, sample: Sample) -> dict[str, tuple[bool, str]]:
         "is always positive": lambda unit, its: not layout.second and np.mean(its > 0) > 0.9,
     }
     for why, shows in signs.items():  # each counts only where it sets a column apart
-        found = {unit for unit in names if shows(unit, cells[unit])}
-        odd |= {
-            unit: (unit in headed, f"{why}, unlike the others") for unit in found if 2 * len(found & plain) < len(plain)
-        }
+        if 2 * len((found := {unit for unit in names if shows(unit, cells[unit])}) & plain) < len(plain):
+            odd |= {unit: (unit in headed, f"{why}, unlike the others") for unit in found}
     # "Marine lost" beside "Marine": in any language, a word under which a unit never exceeds its own count.
     parts = {frozenset(words(unit)): unit for unit in names if cells[unit].any() and len(pairs[unit]) == 2}
     beyond = [(parts[own], parts[own - {word}], word) for own in parts for word in own if own - {word} in parts]
@@ -147,8 +140,17 @@ def odd_columns(layout: Layout, sample: Sample) -> dict[str, tuple[bool, str]]:
         odd[unit] = unit in headed, "seems to give the result away, or to do harm"
     if 2 * sum(names[unit][0].isupper() for unit in plain) > len(plain):  # as `morale` is among Marine and Tank
         headed |= {unit for unit, name in names.items() if name.islower()}
-    odd = dict.fromkeys(headed, (False, HEADING)) | odd
+    apart = {unit for unit in _apart(layout) if is_enough and np.mean(cells[unit] != 0) > 0.4}
+    odd = dict.fromkeys(apart, (False, "stands apart from both sides")) | dict.fromkeys(headed, (False, HEADING)) | odd
     return {unit: (is_sure and not says(unit, "conditions"), why) for unit, (is_sure, why) in odd.items()}
+
+
+def _apart(layout: Layout) -> set[str]:
+    """The supposed units, such as `Grit`, outside the blocks in `a_Orc ... a_Elf, b_Orc ... b_Elf, a_Grit, b_Grit`."""
+    in_order = sorted(layout.columns.items(), key=lambda each: each[0].position)
+    runs = [{fold(name) for _, name in run} for _, run in groupby(in_order, lambda each: each[0] in layout.first)]
+    *others, one, other = sorted([set(), *runs], key=len)
+    return set[str]().union(*others) - one if one == other and len(one) > max(2, len(others)) else set()
 
 
 def _leaks(gaps: dict[str, np.ndarray], headed: set[str], sample: Sample) -> Iterator[str]:
@@ -159,21 +161,15 @@ def _leaks(gaps: dict[str, np.ndarray], headed: set[str], sample: Sample) -> Ite
     for unit in sorted(gaps, key=lambda unit: (unit not in headed, -abs(ties[unit])))[: len(headed) + 4]:
         gap, signs = gaps[unit][:, None], (np.sign(gaps[unit]) * sample.wins)[(sample.wins != 0) & (gaps[unit] != 0)]
         lean = signs.mean() if 3 * len(signs) > len(gap) else 0
-        if (
-            not (is_leak := unit in headed and abs(lean) > 0.8)
-            and is_varied
-            and len(signs) >= FEWEST
-            and gaps.keys() - {unit}
-        ):
+        is_leak = unit in headed and abs(lean) > 0.8
+        if not is_leak and is_varied and len(signs) >= FEWEST and len(gaps) > 1:
             others = np.column_stack([each for other, each in gaps.items() if other != unit])
             alone, after, own = sample.gain(others), sample.gain(others, gap), sample.gain(gap, others)
             army = (others / (others.std(axis=0) + 1e-9)).sum(axis=1)
             is_free = abs(army @ gap[:, 0]) < 0.5 * np.linalg.norm(army) * np.linalg.norm(gap)
             # Knowing a unit makes the others tell more. Knowing what the result left makes them tell less, or harm.
             hides = is_free and lean > 0.4 and alone.chance < 3 * CLEAR and after.share < 0.75 * alone.share
-            harms = (
-                do_all_help and own.effect < 0 and (own.share > 0.15 or (is_free and lean < -0.15 and own.share > 0.03))
-            )
+            harms = do_all_help and own.effect < 0 and own.share > (0.03 if is_free and lean < -0.15 else 0.15)
             turns = own.share > 0.15 and after.chance < CLEAR and after.effect < 0
             is_leak = alone.effect > 0 and own.chance < CLEAR / 10 and (hides or harms or turns)
             is_leak |= abs(lean) == 1 and after.chance > CLEAR
@@ -189,9 +185,8 @@ def about_counts(layout: Layout, odd: dict[str, tuple[bool, str]], options: Opti
         found[odd[fold(layout.columns[column])]].append(column)
     for why, columns in ((why, columns) for (is_sure, why), columns in found.items() if not is_sure):
         names = [each.heading if layout.marks[0] or not layout.second else str(each.position) for each in columns]
-        cause = f"{listing(columns)} may count units, but {'each ' * (why != HEADING)}{why}"
-        choices = [options.more(flag, names) for flag in ("keep", "conditions", "ignore")]
-        raise UnclearError(f"{cause}: give each to --keep, --conditions or --ignore", choices)
+        doubt = f"{listing(columns)} may count units, but {'each ' * (why != HEADING)}{why}"
+        raise options.question(doubt, names, "keep", "conditions", "ignore")
     notes = [f"Left out, as each {why}: {listing(them, 20)}. --keep takes one." for (_, why), them in found.items()]
     rest = layout.only([column for column, name in layout.columns.items() if fold(name) not in odd])
     if not rest.first or (layout.second and not rest.second):
@@ -220,9 +215,8 @@ def separators(layout: Layout) -> list[str]:
     # A comma may be part of a name if what stands before it never comes without what follows.
     wholes = Counter(part.strip() for cell in cells for part in re.split("[;|]", cell))
     pieces = Counter(piece.strip() for whole in wholes for piece in whole.split(","))
-    if any(
-        max(pieces[each.strip()] for each in one.split(",")) == 1 for one in wholes if ", " in one and wholes[one] > 2
-    ):
+    common = [whole.split(",") for whole in wholes if ", " in whole and wholes[whole] > 2]
+    if any(all(pieces[piece.strip()] == 1 for piece in whole) for whole in common):
         return [next((mark for mark in ";|" if is_usual(re.escape(mark))), "none"), "usual"]
     return ["usual"]
 
@@ -241,8 +235,7 @@ def about_names(layout: Layout, options: Options) -> tuple[Layout, list[str]]:
     for row, at, item in ((one, *each) for one in lists for each in enumerate(one) if each[1] in blanks):
         # An empty place comes after the full ones, and of the words for it only a few can stand for an empty army.
         if not are_several or {*row[at:]} - blanks.keys() or (not at and item not in ("none", "empty")):
-            cause = f"{blanks[item]!r} may be a unit's name, or stand for no unit: give it to --keep or --ignore"
-            raise UnclearError(cause, [options.more(flag, [blanks[item]]) for flag in ("keep", "ignore")])
+            raise options.question(f"{blanks[item]!r} may be a unit, or stand for none", [item], "keep", "ignore")
     for item, (name, count, is_bare) in read.items():
         bare[fold(name)] += [item] * (is_bare and (count != 1 or bool(bare[fold(name)])))
     is_rare = 2 * sum(map(bool, bare.values())) < len(bare)
@@ -252,7 +245,7 @@ def about_names(layout: Layout, options: Options) -> tuple[Layout, list[str]]:
         is_large = is_rare and 1 < len(forms) < 4 and min(read[each][1] for each in forms) > 9
         if (is_fixed or is_large) and not (name.endswith("s") and name[:-1] in bare):
             cause = f"the number in {listing(map(repr, forms))} may be part of the name, or a count"
-            raise UnclearError(cause, [options.more("keep", forms), {"numbers": "counts"}])
+            raise UnclearError(cause, [*options.question(cause, forms, "keep").choices, {"numbers": "counts"}])
     zero = {"0"} - next(iter(layout.first)).stock if layout.holds == "ids" else {"0"}  # an id, if the first slot has it
     notes = [f"Read as no unit: {listing(map(repr, blanks.values()))}. --keep takes one."] * bool(blanks)
     notes += [f"Left out: {item}." for item in items if fold(item) in ignored]
@@ -278,9 +271,8 @@ def about_result(layout: Layout, found: Played, columns: list[Column], options: 
         is_confirmed = ends.chance < CLEAR and all(ends.share > 1.5 * each.share for each in others)
         is_common = np.sum(wins == 0) > min(np.sum(wins > 0), np.sum(wins < 0))
         if not is_confirmed and (is_common or any(each.chance < CLEAR and each.share > ends.share for each in others)):
-            raise UnclearError(
-                f"0 in {column} may be no draw: give --first-wins and --draw", every_order(["1", "-1", "0"])
-            )
+            orders = every_order(["1", "-1", "0"])
+            raise UnclearError(f"0 in {column} may be no draw: give --first-wins and --draw", orders)
     if layout.marks not in SIDES and layout.second and not options.first:
         idle, telling = sorted((sample.gain(first, second), sample.gain(second, first)), key=lambda each: each.share)
         if idle.chance > 0.01 and telling.chance < CLEAR**2 and 10 * idle.share < telling.share:
@@ -288,9 +280,8 @@ def about_result(layout: Layout, found: Played, columns: list[Column], options: 
             raise UnclearError(cause, [as_choice(layout, columns)])
     larger = sample.gain(most := gaps[:, [army.argmax()]], gaps - most * (army / army.max()))
     verdict = np.sign(larger.effect) * (larger.chance < CLEAR / 10)
-    if verdict < 0 or (outcome.is_assumed and (not verdict or (column.says("wins") and column.stock == {"0", "1"}))):
-        cause = "the larger army would mostly lose" if verdict < 0 else "its heading does not say"
-        always = [{"winner": each} for each in ("first", "second") if not column.says("wins", "results")]
-        raise UnclearError(
-            f"cannot tell whose result {column} is, as {cause}", [*either_way(outcome, columns), *always]
-        )
+    may_be_index = column.says("wins") and column.stock == {"0", "1"} and fold(column.name) not in WORDS["results"]
+    if verdict < 0 or (outcome.is_assumed and (not verdict or may_be_index)):
+        why = "the larger army would mostly lose" if verdict < 0 else "its heading does not say"
+        always: list[Choice] = [{"winner": each} for each in ("first", "second") if not column.says("wins", "results")]
+        raise UnclearError(f"cannot tell whose result {column} is, as {why}", either_way(outcome, columns) + always)

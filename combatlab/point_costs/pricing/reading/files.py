@@ -1,4 +1,4 @@
-"""CSV, TSV, xlsx and JSON, as people really save them, as tables. A file's kind is told by its content."""
+"""CSV, TSV, xlsx and JSON, as people really save them, as tables: of matches, old prices or statistics."""
 
 import ast
 import csv
@@ -20,8 +20,19 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.files import as_path, decode
-from combatlab.point_costs.pricing.reading.cells import GROUPED, clean, fold, listing, read_number, says
-from combatlab.point_costs.pricing.reading.table import Column, Table
+from combatlab.point_costs.pricing.reading.table import (
+    GROUPED,
+    NOTHING,
+    WORDS,
+    Column,
+    Table,
+    clean,
+    fold,
+    listing,
+    read_number,
+    says,
+    words,
+)
 
 Source: TypeAlias = str | Path | pd.DataFrame
 Raw: TypeAlias = tuple[str, str, np.ndarray, list[str | float]]  # as in a `Column`: name, heading, codes and cells
@@ -35,6 +46,8 @@ _SUMMARY = re.compile(r"#+ \D.*|(?:grand |sub)?(?:totals?|sum|average|mean):?", 
 _MARKED = re.compile(r"[+-]?\d+(?:[.,]\d+|(?:\.\d{3})+|(?:,\d{3})+)")
 _NUMBERS = re.compile(r"[\[({]? ?-?\d+(?:(?:[,;| ] ?-?\d+)*|(?:[-/+_]\d+){2,}|(?:\.\d{3})+)[,;| ]?[\])}]?")
 _SAVE_AS = "save it as CSV, TSV, xlsx or JSON lines"
+_MONEY = r"[$€£¥₹₽]|(?:US|CA|AU|R)\$|pts?\.?|points|gold|[gs]?p|g|eur|usd|gbp|chf|kr"
+_CURRENCY = re.compile(rf"(?<![^-(+])(?:{_MONEY}) ?(?=[\d.-])|(?<=\d) ?(?:{_MONEY})$", re.IGNORECASE)
 
 
 def read_tables(source: Source, sheet: str | None = None, encoding: str | None = None) -> dict[str, Table]:
@@ -50,13 +63,11 @@ def read_tables(source: Source, sheet: str | None = None, encoding: str | None =
         sheets = dict(_read_workbook(path, sheet))
         filled = [title for title, cells in sheets.items() if (cells.count(axis=1) > 1).sum() > 1] or [*sheets][:1]
         return {title: _under_header(path.name, sheets[title], []) for title in filled}
-    text, used = decode(path, encoding, f"give its --encoding, or {_SAVE_AS}")
-    if re.search(r"[\0-\x08]{2}", text[:4096].replace("\0" * 3, "")) or text[:4] == "PK\x03\x04":
-        raise InputError(f"{path.name} is not a table, or is damaged: {_SAVE_AS}")
+    text, used = decode(path, encoding, f"if it is not damaged, give its --encoding, or {_SAVE_AS}")
     if sheet is not None:
         raise InputError(f"{path.name} is not a workbook: leave out --sheet")
     note = f"The file is not UTF-8, and is read as {used}; if names look wrong, give --encoding."
-    notes = [] if encoding or used.startswith(("utf", "ascii")) else [note]
+    notes = [] if encoding or used.lower().startswith(("utf", "ascii")) else [note]
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
     if re.match(_JSON_VALUE.pattern + r'(?:\{\s*["}]|\[\s*[{\]])', text):
         return {"": _read_json(path.name, text, notes)}
@@ -228,11 +239,9 @@ def _under_header(source: str, cells: pd.DataFrame, notes: list[str]) -> Table:
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
     def kind(cell: str) -> int:
-        return (
-            2
-            if not np.isnan(read_number(cell))
-            else int(len(cell) == 1 or (cell.isalpha() and says(cell, "yes", "no", "draws")))
-        )
+        """A number is plainer data than a code, and a code than a word."""
+        is_code = len(cell) == 1 or (cell.isalpha() and says(cell, "yes", "no", "draws"))
+        return int(is_code) if np.isnan(read_number(cell)) else 2
 
     numbers = [read_number(cell) for cell in row if kind(cell) == 2]
     columns = [(cell, [other[at] for other in below if other[at]]) for at, cell in enumerate(row) if cell]
@@ -316,3 +325,43 @@ def unpacked(column: Column) -> list[Column]:
     _check_size(f"column {column}", len(column.rows), len(raw))
     parts = (each.take(column.codes, column.rows) for each in _columns(raw, column.rows, []))
     return [replace(each, position=column.position) for each in parts]
+
+
+def read_frame(source: Source) -> pd.DataFrame:
+    """A table by its rows' numbers. A column of numbers is of floats, with NaN for a blank; any other is of text."""
+    tables, cells = read_tables(source), {}
+    priced = [each for each in tables.values() if any(column.says("prices") for column in each.columns)]
+    table, *others = priced or tables.values()
+    if others:
+        raise InputError(f"{table.source} has several tables, {listing(map(repr, tables))}: save the right one alone")
+    for each in table.columns:
+        amounts = [read_number(_CURRENCY.sub("", text)) for text in each.texts]
+        each = replace(each, values=np.where(np.isnan(each.values), amounts, each.values))
+        wrong = ~np.isfinite(each.numbers) & each.where(text not in NOTHING for text in each.texts)
+        if (each.is_numeric or fold(each.name) in WORDS["prices"]) and wrong.any():
+            cell = f"row {each.rows[wrong][0]}, column {each}: {each.texts[each.codes[wrong][0]][:60]!r}"
+            raise InputError(f"{table.source}, {cell} is not a number: mend it, or leave it blank")
+        # An apostrophe is how a name such as =SUM(A1) was kept as text when a price list was saved.
+        texts = np.array([re.sub(r"^'(?=[=+\-@])", "", text) for text in each.texts], object)
+        name = f"{each.name} {each.position}" if each.name in cells else each.name
+        cells[name] = (each.values if each.is_numeric else texts)[each.codes]
+    return pd.DataFrame(cells, table.columns[0].rows)
+
+
+def read_prices(source: Source) -> dict[str, float]:
+    """Prices from a table with a column of names and a column of prices, or from one JSON object of them."""
+    numbers = (frame := read_frame(source)).select_dtypes("number")
+    if frame.shape == numbers.shape and len(frame) == 1:
+        return frame.iloc[0].dropna().to_dict()
+    names = min(frame, key=lambda name: (name in numbers, not {"unit", "name"} & {*words(name)}))
+    costs = [name for name in numbers if name != names]
+    costs = [name for name in costs if says(name, "prices")] or costs
+    if len(costs := [name for name in costs if fold(name) in WORDS["prices"]] or costs) != 1:
+        raise InputError("the old prices need a column of units and one of prices: head them 'unit' and 'cost'")
+    prices: dict[str, float] = {}
+    for row, unit, price in frame[[names, *costs]].dropna().itertuples():
+        if re.fullmatch(r"#N/A|#[A-Z/0]+[!?]|", name := unit if isinstance(unit, str) else f"{unit:.15g}"):
+            raise InputError(f"the old prices, row {row}: {name!r} is no unit's name: mend it")
+        if prices.setdefault(name, price) != price:
+            raise InputError(f"the old prices, row {row}: {name!r} has two different prices; keep one")
+    return prices

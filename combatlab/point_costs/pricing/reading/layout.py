@@ -13,8 +13,17 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, listing, read_item, says, split_list, words
-from combatlab.point_costs.pricing.reading.table import Column, Table
+from combatlab.point_costs.pricing.reading.table import (
+    NOTHING,
+    Column,
+    Table,
+    fold,
+    listing,
+    read_item,
+    says,
+    split_list,
+    words,
+)
 
 MAX_COUNT, MAX_UNITS, MAX_MATCHES_TIMES_UNITS = 1e9, 1_000, 200_000_000
 _NO_NAME = re.compile(r"[-\d.\s]*[x*]?|\?+|#.*[!?]|#n/a|.*\b\d+x .*|\{.*|\[[\d\"'{].*", re.IGNORECASE)
@@ -124,9 +133,8 @@ def played(layout: Layout) -> Played:
     if layout.outcome.kind == "tallies":
         return found._replace(tallies=layout.outcome.tallies())
     for column in layout.games:
-        found = found._replace(
-            tallies=(found.results[:, None] == [1, 0, 0.5]) * _count(column, found).round()[column.codes, None]
-        )
+        games = _count(column, found).round()[column.codes, None]
+        found = found._replace(tallies=games * (found.results[:, None] == [1, 0, 0.5]))
     return found
 
 
@@ -229,10 +237,9 @@ def _listed(layout: Layout) -> Played:
             is_nameless = column.where(not text for text in column.texts) & (amount.numbers > 0)
             found.faults.append((column, is_nameless, f"a unit, though {amount} counts some"))
         worth = csr_array((np.nan_to_num(counts), (range(len(items)), units)), (len(items), max(len(names), 1)))
+        side = found.counts[int(column in layout.second)]
         for rows in _blocks(found) if names else ():
-            found.counts[int(column in layout.second), rows] += (held[column.codes[rows]] @ worth).toarray() * times[
-                rows, None
-            ]
+            side[rows] += (held[column.codes[rows]] @ worth).toarray() * times[rows, None]
     return _with_plurals_joined(found, names, layout)
 
 
