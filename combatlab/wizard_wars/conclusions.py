@@ -158,8 +158,9 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
 
     often = max((found(each, "ELS", "halved") for each in refitted.values()), key=lambda rate: (rate.n, rate.value))
     luck = f"halves it in {often:.0f} per cent of the fits" if often.n else "gives no costs that can be played"
-    why = f"""The paper's printed costs leave {left.value:.0%} of the imbalance; fitted again, its method halves the
-        imbalance {often.value:.0f}% of the time at best."""
+    among = " in decided games" if _draws(printed, "ELS") else ""
+    why = f"""The paper's printed costs leave {left.value:.0%} of the imbalance{among}; fitted again, its method halves
+        the imbalance in {often.value:.0f}% of fits at best."""
     seats = ", ".join(f"{found(printed, UNCOSTED, name).value:.0f}%" for name in MIRROR_MATCHES)
     return [
         conclusion(
@@ -175,7 +176,8 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
             "The printed ELS costs halve the imbalance, and beat the experts",
             "Tables IV and IX",
             works,
-            f"{at_printed('ELS')} The best expert gets {loss_in_words(printed, expert)}.",
+            f"""{at_printed("ELS")} They leave {left:.2f} of the loss{among}, where the whole interval must be under
+            {_ALMOST_HALF}. The best expert gets {loss_in_words(printed, expert)}.""",
             rank=1,
         ),
         conclusion("ELS would find such costs again", "Tables III and IV", repeats, over_fits("ELS"), rank=1),
