@@ -178,15 +178,14 @@ def rab_is_best(tests: pd.DataFrame) -> Conclusion:
     claims = _under_kindest_schedule(scores, "reading", "team", "defensive", above=50)
     best = list(claims)[:2][-1]
     without, with_ = claims[best][:2]
-    every = {*itertools.chain(*claims.values())}  # readings can share a match
-    ahead, behind = sum(claim.low > 50 for claim in every), sum(claim.high < 50 for claim in every)
+    same_ab = _under_kindest_schedule(scores.query("schedule != 'move'"), "reading", "team", "defensive", above=50)
     reported = paper.TABLE_3["RAB", "AB"]
     evidence = f"""Under the rules that fit the paper best and the schedule that is kindest to it, randomised alpha-beta
         scores {_percent(without)} against plain alpha-beta in 3v3, and {_percent(with_)} with defence (paper:
-        {reported[0]} and {reported[1]}; {without.n:,} and {with_.n:,} games). In {len(every)} kinds of battle under
-        {len(claims)} readings of the rules it is clearly ahead in {ahead} and clearly behind in {behind}."""
-    why = f"""Where units can defend, it scores {with_.ours:.0f}% against plain alpha-beta under the rules that fit
-        best, and the paper reports {reported[1]}%."""
+        {reported[0]} and {reported[1]}; {without.n:,} and {with_.n:,} games). Under {len(claims)} readings of the
+        rules it is {_tally(claims)}; without the schedule that changes alpha-beta too, {_tally(same_ab)}."""
+    why = f"""In the paper's smaller battle, under the rules that fit best, it scores {with_.ours:.0f}% against plain
+        alpha-beta when units can defend, and {without.ours:.0f}% when they cannot."""
     verdict, text = across_readings(claims.values()), "Randomised alpha-beta (RAB) is the best player"
     return conclusion(text, "Tables 2 and 3", verdict, evidence, rank=0, why=why)
 
@@ -196,9 +195,11 @@ def score_rises(tests: pd.DataFrame) -> Conclusion:
     gains = [(*key, *_gain(rows, "defensive", False, True)) for key, rows in tests.groupby(by, sort=False)]
     claims = _under_kindest_schedule(pd.DataFrame(gains, columns=[*by, *Estimate._fields]), *by[:2], above=0)
     plain, fitted = next(iter(claims.values())), list(claims.values())[:2][-1]
+    usual = _gain(select(tests, reading=list(claims)[:2][-1], team="4v4", schedule="pass"), "defensive", False, True)
     evidence = f"""Under the schedule that is kindest to the statement, letting units defend changes RAB's score against
         alpha-beta by {_signed(fitted[0])} points in 3v3 and {_signed(fitted[1])} in 4v4 with the best-fitting rules,
-        and by {_signed(plain[0])} and {_signed(plain[1])} with the plain ones (at least {plain[1].n:,} starts each)."""
+        and by {_signed(plain[0])} and {_signed(plain[1])} with the plain ones (at least {plain[1].n:,} starts each).
+        Under the default schedule the best-fitting rules give {usual:+.1f} in 4v4."""
     verdict = across_readings(claims.values())
     return conclusion("RAB's score rises when units can defend", "Fig. 4E, F", verdict, evidence, rank=1)
 
@@ -251,6 +252,12 @@ def _under_kindest_schedule(summary: pd.DataFrame, *by: str, above: float) -> di
         str(name): [statement("", "", ours, above=above) for ours in stats.estimates(rows)]
         for name, rows in best.groupby("reading", sort=False)
     }
+
+
+def _tally(claims: dict[str, list[Claim]]) -> str:
+    every = {*itertools.chain(*claims.values())}  # readings can share a match
+    ahead, behind = sum(claim.low > 50 for claim in every), sum(claim.high < 50 for claim in every)
+    return f"clearly ahead in {ahead} and behind in {behind} of {len(every)} kinds of battle"
 
 
 def _is_stalemate(games: pd.DataFrame) -> pd.Series:
