@@ -139,7 +139,14 @@ def large(units: int = 100) -> None:
         path = Path(folder) / "matches"
         for matches, form in ((1_000_000, "counts"), *((250_000, form) for form in ("counts", "text", "JSON"))):
             _write_matches(path, matches, units, form)
-            command = [sys.executable, "-c", "from combatlab.command.cli import main; main()", "costs", str(path), "--json"]
+            command = [
+                sys.executable,
+                "-c",
+                "from combatlab.command.cli import main; main()",
+                "costs",
+                str(path),
+                "--json",
+            ]
             process = subprocess.Popen(command, stdout=subprocess.PIPE)
             costs = json.load(process.stdout)["costs"]
             usage = os.wait4(process.pid, 0)[2]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from combatlab.lab import InputError, Job, claims, simulation, stats
-from combatlab.lab.files import CHECKOUT, write_atomically, write_table
+from combatlab.lab.files import CHECKOUT, read_text, write_atomically, write_table
 from combatlab.lab.parameters import declared_in, resolve, settle
 from combatlab.lab.records import read_records
 from tests.toy import PARAMETERS, job, toy_study
@@ -126,3 +126,11 @@ def test_a_cached_kernel_follows_a_change_in_its_callee(tmp_path):
         command = [sys.executable, "-c", "from combatlab.lab.caller import outer; print(outer())"]
         environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         assert int(subprocess.check_output(command, cwd=tmp_path, env=environment)) == value
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Épéiste", "cp1252"), ("Niño", "cp1252"), ("Лучник", "cp1251")])
+def test_a_table_with_one_accented_name_is_read_as_it_was_saved(tmp_path, name, encoding):
+    text = f"a_{name},a_Knight,b_{name},b_Knight,winner\n" + "1,2,3,0,a\n" * 3
+    for saved_as in encoding, "utf-8", "utf-16":
+        (tmp_path / "t.csv").write_text(text, encoding=saved_as)
+        assert read_text(tmp_path / "t.csv") == text
