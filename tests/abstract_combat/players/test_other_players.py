@@ -4,6 +4,7 @@ import pytest
 from combatlab.abstract_combat import Player, Unit, play_games, round_robin, transcript
 from combatlab.lab import InputError
 from combatlab.lab.ratings import rate
+from tests.untimed import untimed
 
 
 @pytest.mark.parametrize(("script", "targets"), [("WEAKEST", [0, 0, 0]), ("VALUE", [1, 1, 1]), ("NOK", [1, 1, 0])])
@@ -29,7 +30,8 @@ def weakest(state):
 
 
 def test_a_python_player_plays_the_games_of_its_built_in_twin():
-    pd.testing.assert_frame_equal(play_games("RAND", weakest, games=25), play_games("RAND", "WEAKEST", games=25))
+    own, built_in = (untimed(play_games("RAND", player, games=25)) for player in (weakest, "WEAKEST"))
+    pd.testing.assert_frame_equal(own, built_in)
 
 
 def test_a_python_players_dice_follow_the_seed():
@@ -38,7 +40,9 @@ def test_a_python_players_dice_follow_the_seed():
             state.random.choice([index for index, enemy in enumerate(state.enemies) if enemy.hp]) for _ in state.own
         ]
 
-    first, again, other = (play_games(gambler, "LP", games=8, team=[Unit(40, 9)] * 3, seed=seed) for seed in (0, 0, 1))
+    first, again, other = (
+        untimed(play_games(gambler, "LP", games=8, team=[Unit(40, 9)] * 3, seed=seed)) for seed in (0, 0, 1)
+    )
     assert first.equals(again)
     assert not first.equals(other)
 
