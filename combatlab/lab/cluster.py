@@ -73,7 +73,7 @@ class _Watched(Executor):
         ours, theirs = Future[Any](), self._client.submit(function, *arguments, pure=False, **options)
         self._waiting[ours] = theirs
 
-        def pass_on(_: object) -> None:
+        def pass_on() -> None:
             with contextlib.suppress(InvalidStateError):  # it was cancelled, or has been failed
                 try:
                     ours.set_result(theirs.result())
@@ -81,7 +81,7 @@ class _Watched(Executor):
                     ours.set_exception(error if theirs.status == "error" else self.failure())
             del self._waiting[ours]
 
-        theirs.add_done_callback(pass_on)
+        threading.Thread(target=pass_on, daemon=True).start()  # a wait in Dask's own thread could outlast the program
         return ours
 
     def wait_for_workers(self, seconds: float) -> int:
