@@ -51,7 +51,7 @@ class Notebook:
     def limits(self) -> dict[str, Any]:
         """Those that the notebook gives its `Study`, if its imports alone can tell; else it checks them itself."""
         names: dict[str, Any] = {}
-        limits = {}
+        limits: dict[str, Any] = {}
         for cell in self.code:
             with contextlib.suppress(Exception):  # the notebook's own faults are reported when it runs
                 for node in ast.walk(ast.parse(cell)):

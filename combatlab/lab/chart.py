@@ -100,7 +100,8 @@ def _series(
     if kind == "bars":
         ax.bar(at, rows["value"], width, **errors, **look)
     else:
-        ax.errorbar(*pair(rows["value"]), marker=marker, linestyle="" if kind == "dots" else "-", **errors, **look)
+        x, y = pair(rows["value"])
+        ax.errorbar(x, y, marker=marker, linestyle="" if kind == "dots" else "-", **errors, **look)
     if paper and rows[paper].notna().any():
         own = {"color": look["color"]} if kind == "lines" else {}  # on a shared x, only colour tells whose it is
         ax.plot(*pair(rows[paper].astype(float)), **style.PAPER_MARK | own)

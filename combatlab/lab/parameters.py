@@ -71,7 +71,7 @@ def settle(variables: MutableMapping[str, Any], limits: Mapping[str, Any]) -> tu
     if cells:  # the first is the parameters cell, which a reader may have changed and run again since
         defaults = [cell for cell in cells if next(iter(cells[0])) in cell][-1]
     else:  # no history is kept, so nothing was injected either
-        plain = str | int | float | list | tuple | dict | None
+        plain = (str, int, float, list, tuple, dict, type(None))
         defaults = {k: v for k, v in variables.items() if k.islower() and k[0] != "_" and isinstance(v, plain)}
     # papermill only warns of a misspelt parameter, and would run with the default.
     injected = [name for cell in history if cell.startswith(_INJECTED) for name in declared_in(cell)]

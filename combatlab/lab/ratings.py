@@ -120,7 +120,7 @@ def _ratings(results: Numbers, pairs: NDArray[np.int64], players: int) -> tuple[
         won[:, *cells] = weights @ kinds + halves
         return _strengths(won, start)
 
-    best, fitted = fit(counts[None], 0.5, np.zeros((1, players))), []
+    best, fitted = fit(counts[None].astype(float), 0.5, np.zeros((1, players))), []
     shapes = np.concatenate([counts, np.full(kinds.shape[1], 0.5)])
     for _ in range(_RESAMPLES // _AT_ONCE):
         draws = generator.standard_gamma(shapes, (_AT_ONCE, len(shapes)))
