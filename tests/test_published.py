@@ -123,3 +123,9 @@ def test_a_notebook_of_each_study_plays_its_games_at_the_quick_scale(tmp_path):
     assert main(["run", "10", "21", "26", "33", "41", "--scale", "quick", "--out", str(tmp_path)]) == 0
     for paper in PAPERS:
         assert list((tmp_path / "figures" / paper).glob("data/*.csv.gz")), paper
+
+
+@each_notebook
+def test_a_notebooks_links_lead_somewhere(notebook):
+    targets = re.findall(r"\]\((\.\./[\w./-]+|\w+\.ipynb)", notebook.path.read_text())
+    assert [target for target in targets if not (notebook.path.parent / target).exists()] == []

@@ -1,8 +1,14 @@
 """The report and the viewer in a real browser, with no network. Skipped where there is none."""
 
+import json
 import shutil
+import subprocess
+import sys
+import time
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect, sync_playwright
 
 from combatlab.command.catalogue import all_notebooks
@@ -111,3 +117,43 @@ def test_the_viewer_plays_pauses_and_steps_and_shows_text_as_text(phone, tmp_pat
         seen.append(phone.text_content("svg"))
     assert seen == [f"{name}{number}" for number in (1, 3, 3, 2, 4, 0)]
     assert f"{name} won" in phone.inner_text("body")
+
+
+SLIDING = """import time, matplotlib.pyplot as plt
+from combatlab.lab.progress import progress_line
+from combatlab.lab.widgets import sliders
+with progress_line("waiting", 25) as progress:
+    for _ in range(25): time.sleep(0.1); progress.update(1)
+sliders(lambda k=3: plt.plot(range(k)), k=(2, 9, 1))"""
+
+
+def test_in_jupyterlab_progress_leaves_nothing_behind_and_sliders_outlast_a_reload(browser, tmp_path, monkeypatch):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(new_notebook(cells=[new_code_cell(SLIDING)], metadata={"kernelspec": kernel}), tmp_path / "n.ipynb")
+    monkeypatch.delenv("COMBATLAB_OUT")
+    for folder in "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTERLAB_WORKSPACES_DIR":
+        monkeypatch.setenv(folder, str(tmp_path / "state"))
+    options = "--allow-root --no-browser --ip 127.0.0.1 --port 0 --LabApp.news_url=None"
+    command = [sys.executable, "-m", "jupyterlab", *options.split()]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as server:
+        try:
+            while not (about := [text for f in tmp_path.glob("state/jpserver-*.json") if (text := f.read_text())]):
+                assert server.poll() is None
+                time.sleep(0.1)
+            page = browser.new_page()
+            page.on("dialog", lambda dialog: dialog.accept())
+            page.set_default_timeout(120_000)
+            page.goto("{url}lab/tree/n.ipynb?token={token}".format(**json.loads(about[0])))
+            page.get_by_text("| Idle").wait_for()
+            page.locator(".jp-CodeCell .cm-content").press("Control+Enter")
+            (picture := page.locator(".combatlab-sliders img")).wait_for()
+            assert page.locator('[data-mime-type$="stderr"]').count() == page.get_by_text("% of 25").count() == 0
+            with page.expect_response(lambda response: response.request.method == "PUT" and "n.ipynb" in response.url):
+                page.keyboard.press("Control+s")
+            page.reload()
+            before = picture.get_attribute("src")
+            page.locator(".noUi-handle").press("ArrowRight")
+            expect(picture).not_to_have_attribute("src", before, timeout=60_000)
+            page.close()
+        finally:
+            server.terminate()
