@@ -6,6 +6,7 @@ import json
 import re
 import sys
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from combatlab.point_costs.pricing.reading import fold, read_frame
 from combatlab.point_costs.pricing.referee import RAISED_IN_PLAY, checked_factions
 
 _FUNCTION = re.compile(r"(?P<module>.+):(?P<name>[^\W\d]\w*)")
+_COSTS = ("pts", "points", "price", "cost")  # of two such columns, the later counts
 
 
 class _Game(NamedTuple):
@@ -104,10 +106,13 @@ def _load(arguments: argparse.Namespace) -> _Game:
     players = {"second_player": None if second.lower() == "none" else second}
     players |= {"player": arguments.player} if arguments.player else {}
     units = _read_units(arguments.units) if arguments.units else {}
-    prices = {name: row.pop(key) for name, row in units.items() for key in ("cost", "price") if row and key in row}
+    prices = {name: row.pop(key) for name, row in units.items() for key in _COSTS if row and key in row}
     if re.fullmatch(r"wizard[-_ ]?wars", arguments.game, re.IGNORECASE):
         from combatlab import wizard_wars
 
+        units, prices = ({_key(name): value for name, value in each.items()} for each in (units, prices))
+        for row in filter(None, units.values()):
+            row |= {key: _key(value) for key, value in row.items() if isinstance(value, str)}
         market = wizard_wars.Market(**players, workers=1, units=units or None)  # type: ignore[arg-type]
         return _Game(market, market.factions, prices)
     if (named := _FUNCTION.fullmatch(arguments.game)) and not Path(arguments.game).exists():
@@ -129,7 +134,7 @@ def _own_game(module: str, name: str, units: dict[str, Any], prices: dict[str, f
     sys.path.insert(0, str((path.parent if path.suffix == ".py" else Path()).resolve()))
     try:
         loaded = importlib.import_module(path.stem if path.suffix == ".py" else module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = "" if place.filename.startswith("<") else f", at {place.filename}, line {place.lineno}"
         cause = f"{type(error).__name__}: {error}{where}"
@@ -140,16 +145,35 @@ def _own_game(module: str, name: str, units: dict[str, Any], prices: dict[str, f
         found = getattr(play, key, None), getattr(loaded, key.upper(), None), getattr(loaded, key, None)
         return next((each for each in found if isinstance(each, dict)), None)
 
+    # `play` knows units and statistics as its module spells them.
+    stats, declared = offered("stats") or {}, offered("factions")
+    names = [*stats, *(unit for own in checked_factions(declared).values() for unit in own)] if declared else [*stats]
+    headings = [key for row in stats.values() if isinstance(row, dict) for key in row]
+    units = {
+        _as_in(names, unit): {_as_in(["faction", *headings], key): value for key, value in (row or {}).items()}
+        for unit, row in units.items()
+    }
+    prices = {_as_in(names, unit): price for unit, price in prices.items()}
     factions: dict[str, list[str]] = {}
     for unit, row in units.items():
-        for faction in str(row.pop("faction")).split(";") if row and "faction" in row else ():
-            factions.setdefault(faction.strip(), []).append(unit)
+        for faction in str(row.pop("faction")).split(";") if "faction" in row else ():
+            factions.setdefault(_as_in(factions, faction.strip()), []).append(unit)
     if factions and (lost := [unit for unit in units if not any(unit in own for own in factions.values())]):
         raise InputError(f"{lost[0]} has no faction in the file of units: give each unit one")
-    if not (factions := factions or offered("factions") or ({"all": list(units)} if units else {})):
+    if not (factions := factions or declared or ({"all": list(units)} if units else {})):
         example = "FACTIONS = {'Elves': ['archer', 'rider'], 'Orcs': ['brute']}"
         raise InputError(f"{module} does not say who buys what: write {example} in it, or give --units")
-    return _Game(play, factions, prices, units if any(units.values()) else offered("stats"))
+    return _Game(play, factions, prices, units if any(units.values()) else stats or None)
+
+
+def _key(name: object) -> str:
+    return re.sub(r"[\s-]+", "_", fold(str(name)))
+
+
+def _as_in(known: Iterable[Any], name: str) -> str:
+    """`name` as one of the `known` spells it, or else as it stands."""
+    alike = [each for each in known if isinstance(each, str) and _key(each) == _key(name)]
+    return alike[0] if alike and name not in alike else name
 
 
 def _read_units(path: Path) -> dict[str, Any]:
@@ -163,10 +187,12 @@ def _read_units(path: Path) -> dict[str, Any]:
             return {str(name): row for name, row in units.items()}
         if path.suffix.lower() != ".json":
             raise InputError(f"{path} must give each unit's statistics by name, as in 'troll: {{health: 12}}'")
-    table = read_frame(path).rename(columns=lambda heading: re.sub(r"[\s-]+", "_", fold(heading)))
+    table = read_frame(path).rename(columns=_key)
     naming = next((column for column in ("unit", "name") if column in table), None)
-    if naming is None or not table[naming].is_unique:
+    if naming is None:
         raise InputError(f"{path} needs a column headed 'unit', and one row for each unit")
+    if (bad := (keys := table[naming].fillna("").map(_key)).duplicated() | (keys == "")).any():
+        raise InputError(f"{path}, row {bad.idxmax()}: each unit needs one row and a name")
     return {
         str(name): {key: value for key, value in row.items() if pd.notna(value) and value != ""}
         for name, row in table.set_index(naming).to_dict("index").items()

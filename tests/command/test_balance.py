@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import pytest
@@ -20,6 +21,10 @@ def play(first, second, seed, stats):
 
 def broken(first, second):
     return 1 / first["wolf"] > 0
+
+
+def leaves(first, second):
+    raise SystemExit(0)
 """
 
 
@@ -72,10 +77,47 @@ def test_a_function_gets_prices_and_a_formula(tmp_path, capsys):
     assert judged["costs"] == found["costs"]
 
 
+def test_a_file_of_units_may_spell_names_otherwise_than_the_game(tmp_path, capsys):
+    (tmp_path / "my_skirmish.py").write_text(GAME.replace("might", "Might"))
+    (tmp_path / "units.csv").write_text("Unit;Faction;Points;MIGHT\nPIKE;Men;4;2\nHorse;men;;6\nWolf;Beasts;6;3\n")
+    found = balanced(capsys, "my_skirmish:play", "--units", "units.csv", "--new", "HORSE", "--games", "200")
+    assert found["factions"] == {"Men": ["pike", "horse"], "Beasts": ["wolf"]}
+    assert (found["costs"]["pike"], found["costs"]["wolf"]) == (4, 6)
+
+
+def test_wizard_wars_takes_names_as_a_designer_writes_them(tmp_path, capsys):
+    heading = "Unit,Faction,Role,Health,Action points,Movement,Damage,Range,Armour,Ability"
+    (tmp_path / "units.csv").write_text(f"{heading}\nCave Troll,Orc,Elite,20,2,2,6,1,1,War Cry\nElf Ranged,,,3,,,,,,\n")
+    found = balanced(capsys, "wizard-wars", "--units", "units.csv", "--games", "200")
+    assert "cave_troll" in found["factions"]["orc"]
+    assert len(found["costs"]) == 13
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("wolf,#REF!,3", "'#REF!' is an error"), (",Men,3", "one row and a name"), ("PIKE,Men,3", "one row and a name")],
+)
+def test_a_bad_row_of_units_is_named(row, message, tmp_path, capsys):
+    (tmp_path / "units.csv").write_text(f"unit,faction,might\npike,Men,2\nhorse,Men,6\n{row}\n")
+    assert main(["balance", "my_skirmish:play", "--units", "units.csv"]) == 2
+    told = capsys.readouterr().err
+    assert "units.csv, row 4" in told
+    assert message in told
+
+
+def test_no_list_clearly_beats_another_in_under_ten_games(capsys):
+    assert main(["balance", "my_skirmish:play", "--games", "1400", "--workers", "1"]) == 0
+    told = capsys.readouterr().out
+    assert 4 < int(re.search(r"first six played (\d+) games", told)[1]) < 10
+    assert not re.search(r"[A-F] \(\d+%\)", told)
+    assert "No list is clearly dominant" in told
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ("my_skirmish:broken", "my_skirmish.py, line 14): the games so far are stored"),
+        ("my_skirmish:leaves", "play ended the program with exit(0)"),
         ("my_skirmish:plya", "did you mean 'play'"),
         ("no_such_module:play", "cannot import no_such_module"),
         ("missing.yaml", "missing.yaml"),

@@ -275,7 +275,8 @@ def _old_prices(roster: Roster, prices: Any, new: Iterable[str], judge: bool) ->
     """Each unit's old price or NaN, and whether its price may change."""
     if not isinstance(new, Iterable):
         raise InputError(f"new must name a unit, or be a list of names, not {new!r}")
-    new = list(new)
+    spelt = {fold(unit): unit for unit in roster.units}
+    new = [name if name in roster.units else spelt.get(fold(str(name)), name) for name in new]
     if strangers := [name for name in new if name not in roster.units]:
         raise unknown("unit", strangers[0], roster.units)
     if new and judge:

@@ -278,7 +278,7 @@ class Equilibrium:
     @property
     def dominant(self) -> str | None:
         """The letter of a list that clearly beat each of its rivals, if there is one."""
-        worst = self.counters.groupby("list")["low"].min()
+        worst = self.counters.query("games >= 10").groupby("list")["low"].min()
         return next(iter(worst.index[worst > 50]), None)
 
     @property

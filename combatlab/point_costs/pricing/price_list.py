@@ -416,7 +416,7 @@ def _equilibrium_sections(game: "Equilibrium") -> list[Section]:
         shares = [f"{share:.0f}%" if share >= 1 else "under 1%" if share else "none" for share in table["share"]]
         return table.reset_index().assign(share=shares)
 
-    wins, best = game.counters[game.counters["low"] > 50], game.dominant
+    wins, best = game.counters.query("low > 50 and games >= 10"), game.dominant
     verdict = f"List {best} is dominant: it beat each rival." if best else "No list is clearly dominant."
     beaten = pd.Series([f"{row.against} ({row.win_rate:.0f}%)" for row in wins.itertuples()], wins["list"], object)
     beats = beaten.groupby("list").agg(", ".join).reindex(game.lists.index, fill_value="")

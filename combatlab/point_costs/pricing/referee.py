@@ -275,6 +275,8 @@ class _Caller:
         np.random.seed(batch.seed)  # noqa: NPY002
         try:
             played = self.play.many(*batch[:4], **batch.options) if hasattr(self.play, "many") else self._singly(batch)
+        except SystemExit as error:  # or the run would end without a word, and perhaps as a success
+            raise InputError(f"play ended the program with exit({error.code!r}): let it return a result") from None
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             error.add_note(f"{RAISED_IN_PLAY}{place.filename}, line {place.lineno}")

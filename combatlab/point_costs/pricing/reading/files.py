@@ -340,9 +340,12 @@ def read_frame(source: Source) -> pd.DataFrame:
         amounts = [read_number(_CURRENCY.sub("", text)) for text in each.texts]
         each = replace(each, values=np.where(np.isnan(each.values), amounts, each.values))
         wrong = ~np.isfinite(each.numbers) & each.where(text not in NOTHING for text in each.texts)
-        if (each.is_numeric or fold(each.name) in WORDS["prices"]) and wrong.any():
+        numeric = each.is_numeric or fold(each.name) in WORDS["prices"]
+        if not numeric:  # a workbook's error must not pass for a name or a category
+            wrong = each.where(bool(re.fullmatch(r"#N/A|#[A-Z/0]+[!?]", text)) for text in each.texts)
+        if wrong.any():
             cell = f"row {each.rows[wrong][0]}, column {each}: {each.texts[each.codes[wrong][0]][:60]!r}"
-            raise InputError(f"{table.source}, {cell} is not a number: mend it, or leave it blank")
+            raise InputError(f"{table.source}, {cell} is {'not a number' if numeric else 'an error'}: mend it")
         # An apostrophe is how a name such as =SUM(A1) was kept as text when a price list was saved.
         texts = np.array([re.sub(r"^'(?=[=+\-@])", "", text) for text in each.texts], object)
         name = f"{each.name} {each.position}" if each.name in cells else each.name
@@ -362,7 +365,7 @@ def read_prices(source: Source) -> dict[str, float]:
         raise InputError("the old prices need a column of units and one of prices: head them 'unit' and 'cost'")
     prices: dict[str, float] = {}
     for row, unit, price in frame[[names, *costs]].dropna().itertuples():
-        if re.fullmatch(r"#N/A|#[A-Z/0]+[!?]|", name := unit if isinstance(unit, str) else f"{unit:.15g}"):
+        if not (name := unit if isinstance(unit, str) else f"{unit:.15g}"):
             raise InputError(f"the old prices, row {row}: {name!r} is no unit's name: mend it")
         if prices.setdefault(name, price) != price:
             raise InputError(f"the old prices, row {row}: {name!r} has two different prices; keep one")
