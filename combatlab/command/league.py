@@ -1,19 +1,21 @@
 """`combatlab league`: rate a folder of robots or players, and write a page with the table and games to watch."""
 
 import argparse
+import ast
 import contextlib
 import importlib
 import inspect
 import itertools
 import re
-import runpy
 import sys
 import traceback
+import types
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import jinja2
 
 from combatlab.lab.errors import InputError, check_choice
@@ -45,7 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not arguments.folder.is_dir():
         raise InputError(f"{arguments.folder} is not a folder: give one with a .py file for each player")
-    files = [file for file in sorted(arguments.folder.iterdir()) if file.is_file() and file.name[0] not in "._"]
+    folder = arguments.folder.resolve()
+    files = [file for file in sorted(folder.iterdir()) if file.is_file() and file.name[0] not in "._"]
     game = _game(arguments.game, files)
     room, out = importlib.import_module(f"combatlab.{game}"), prepare_output(arguments.out)
     options = {name: read_value(value) for name, value in arguments.options}
@@ -62,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"combatlab: {name} is left out: {why.splitlines()[-1]}", file=sys.stderr)
     entries: dict[str, Any] = {name: name for name in arguments.against}
     for file in (file for file in files if file.name not in left_out):
-        entries[file.name if file.stem in entries else file.stem] = file
+        entries[_text(file.name if _text(file.stem) in entries else file.stem)] = file
     if len(entries) < 2:
         raise InputError(f"a league needs two players or more: add files to {arguments.folder}, or give --against NAME")
     players = {name: _load(entry, game) for name, entry in entries.items()}
@@ -73,7 +76,12 @@ def run(arguments: argparse.Namespace) -> None:
         table = room.round_robin(players, arguments.games, workers=workers, out=out, time_limit=limit, **options)
 
     def record(pair: tuple[str, str], page: str) -> None:
-        room.watch([_load(entries[name], game) for name in pair], **options).save(out / page)
+        both = {name: _load(entries[name], game) for name in pair}
+        for name, player in both.items():  # the viewer is to show the table's names
+            if _is_code(entries[name]):
+                with contextlib.suppress(AttributeError, TypeError):
+                    (player if hasattr(player, "__name__") else type(player)).__name__ = name
+        room.watch([*both.values()], **options).save(out / page)
 
     options.pop("rounds", None)  # one round is watched
     pairs = list(itertools.pairwise(name for name in table.index if name not in table.faults))[:_WATCHED]
@@ -83,9 +91,9 @@ def run(arguments: argparse.Namespace) -> None:
             print(f"combatlab: no game of {' and '.join(pair)} is shown: {why.splitlines()[-1]}", file=sys.stderr)
             del pages[page]
     templates = jinja2.Environment(loader=jinja2.PackageLoader("combatlab.command"), autoescape=True)
-    title = f"The league of {arguments.folder.resolve().name}"
+    title = f"The league of {folder.name}"
     page = templates.get_template("league.html").render(title=title, table=table, pages=pages, left_out=left_out)
-    write_atomically(out / "league.html", page)
+    write_atomically(out / "league.html", _text(page))
     write_table(out / "league.csv", table, index=True)
     print(table.round({"win_ratio": 3, "rating": 0, "low": 0, "high": 0}).to_string())
     print(f"The league's page is {arguments.out / 'league.html'}")
@@ -101,6 +109,11 @@ def _game(given: str | None, files: list[Path]) -> str:
     return found[0]
 
 
+def _text(words: str) -> str:
+    """The bytes of a file's name that are not UTF-8, as from an old archive, are spelt out."""
+    return words.encode(errors="backslashreplace").decode()
+
+
 def _is_code(entry: Path | str) -> bool:
     return isinstance(entry, Path) and entry.suffix.lower() == ".py"
 
@@ -110,17 +123,24 @@ def _load(entry: Path | str, game: str) -> Any:
     if isinstance(entry, str) or not _is_code(entry):
         return entry if isinstance(entry, str) else importlib.import_module("combatlab.wargames").load_agent(entry)
     sys.path.append(str(entry.parent))  # for modules that the players share
-    names = runpy.run_path(str(entry), run_name="entrant")
+    # Pickle and numba's cache look a module up by its name. A fresh worker cannot, so it is sent the code.
+    module = types.ModuleType(f"entrant_{fingerprint(entry.name)}")
+    sys.modules[module.__name__], module.__file__, names = module, str(entry), vars(module)
+    cloudpickle.register_pickle_by_value(module)
+    tree = ast.parse(entry.read_bytes(), entry)
+    with contextlib.chdir("."):  # comes back, if the file goes elsewhere
+        exec(compile(tree, entry, "exec"), names)
     found = [
         names[name] for name in ("player", "robot") if callable(names.get(name)) or hasattr(names.get(name), "act")
     ]
     if not found:
-        own = {name: each for name, each in names.items() if getattr(each, "__module__", "") == "entrant"}
+        own = {name: each for name, each in names.items() if getattr(each, "__module__", "") == module.__name__}
         plays = [name for name, each in own.items() if name[0] != "_" and _takes_a_state(each)]
         plays = [name for name in plays if hasattr(own[name], "act")] or plays
-        text = re.sub(rb"(?ms)^if __name__.*", b"", entry.read_bytes())
-        unused = [name for name in plays if len(re.findall(rb"\b%b\b" % name.encode(), text)) == 1]
-        found = [own[name] for name in (plays if len(plays) == 1 else unused)]
+        parts = [part for part in tree.body if not ast.unparse(part).startswith("if __name__")]
+        reads = [(part, node) for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)]
+        used = {node.id for part, node in reads if type(node.ctx) is ast.Load and node.id != getattr(part, "name", "")}
+        found = [own[name] for name in plays if len(plays) == 1 or name not in used]
     if len(found) != 1:
         raise InputError("it is not clear which function or class plays: add a line such as player = my_function")
     if game == "robocode":

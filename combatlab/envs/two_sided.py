@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
 
 from combatlab.envs.base import NO_GAME, Base, ForSeveral
-from combatlab.lab.contest import Seat
+from combatlab.lab.contest import Seat, no_class
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.kernels import IllegalAction
 from combatlab.lab.model import GameState, Observation, check_index
@@ -160,7 +160,7 @@ class AgainstOpponent(_Table, gymnasium.Env[Observation, Any]):
     def __init__(self, name: str, opponent: Any, seat: int | None = None, **options: Any) -> None:
         super().__init__(name, **options)
         game = importlib.import_module(f"combatlab.{name}")
-        self._player = opponent if callable(opponent) else game.built_in(opponent, **self._options)
+        self._player = no_class(opponent) if callable(opponent) else game.built_in(opponent, **self._options)
         self.seat = 0 if seat is None else check_integer("seat", seat, 0, 1)
         self.observation_space, self.action_space = self._views[self.seat], self._actions[self.seat]
         # With armies of different sizes, the two seats may not fit the same spaces.

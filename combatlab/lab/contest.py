@@ -105,7 +105,9 @@ class Referee:
         watch.slot, watch.deadline = slot, began + limit
         try:
             action = player(state)
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             raise self.blame(slot, f"raised {error!r} in {state}", error) from error
         finally:
             watch.deadline, took = 0, time.perf_counter() - watch.compiled - began
@@ -275,7 +277,7 @@ class Duel(Contest):
     def enter(self, given: Sequence[Any], league: bool = False) -> list[Any]:
         if league and not self.shared:
             raise InputError("a round robin always shares the seats: leave out share_seats")
-        players = self.equip(super().enter(given), league)
+        players = self.equip(super().enter([*map(no_class, given)]), league)
         self.shared = self.shared and (league or self.differ(*players))
         self.paired = self.shared and self.seats_differ
         self.options = {**self.options, "steps": self.steps, "shared": self.shared}
@@ -349,6 +351,13 @@ class Duel(Contest):
             result = float(forfeit.slot)
         own = self.describe(players, game, seed, Played(state, side, actions, (seats[side], seats[1 - side])))
         return {"result": [result], "steps": [seats[side].steps], "opponent_steps": [seats[1 - side].steps], **own}
+
+
+def no_class(player: Any) -> Any:
+    """A class can be called too, but would answer with an object of its own, and not with an action."""
+    if isinstance(player, type):
+        raise InputError(f"{player.__name__} is a class: make a player of it, as in {player.__name__}()")
+    return player
 
 
 def refuse_idle(option: str, unless: str) -> InputError:

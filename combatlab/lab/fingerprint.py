@@ -6,6 +6,7 @@ import dis
 import functools
 import hashlib
 import importlib
+import random
 import site
 import sys
 import sysconfig
@@ -20,6 +21,8 @@ from combatlab.lab.errors import InputError
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, range)
+# Behind `from random import choice` and its like. Their state is another in each process, and no part of a player.
+_SHARED_LUCK = (random.choice.__self__, np.random.choice.__self__)  # type: ignore[attr-defined]
 # What Python notes in a class or a module for its own use.
 _NOTES = {"__dict__", "__weakref__", "__doc__", "__firstlineno__", "__slotnames__", "_abc_impl", "__annotations__"}
 _NOTES |= {"__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__", "__warningregistry__"}
@@ -56,6 +59,8 @@ def _parts(item: Any) -> list[Any]:
         return sorted(map(fingerprint, item))
     if type(item) is np.ndarray and not item.dtype.hasobject:
         return [str(item.dtype), item.shape, item.tobytes()]
+    if any(item is luck for luck in _SHARED_LUCK):
+        return []
     if isinstance(item, CodeType):
         counts = item.co_argcount, item.co_kwonlyargcount, item.co_flags
         return [item.co_code, item.co_consts, item.co_names, item.co_varnames, item.co_exceptiontable, counts]

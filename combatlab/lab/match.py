@@ -115,7 +115,9 @@ def _entrants(contest: Contest, players: Any) -> dict[str, Any]:
     if len(given) > MAX_PLAYERS:
         raise InputError(f"a round robin takes at most {MAX_PLAYERS} players, not {len(given)}")
     checked = contest.enter(given, league=True)
-    named = dict(zip(players if isinstance(players, Mapping) else map(contest.name_of, checked), checked, strict=True))
+    keys = players if isinstance(players, Mapping) else map(contest.name_of, checked)
+    names: list[Any] = [key if np.isscalar(key) else str(key) for key in keys]  # a table would take a tuple apart
+    named = dict(zip(names, checked, strict=True))
     if len(named) < max(2, len(given)):
         raise InputError("a round robin needs two or more players with different names: a dict can name them")
     return named

@@ -223,3 +223,14 @@ def test_in_a_league_every_fault_forfeits_only_that_game():
 def test_an_option_that_would_do_nothing_is_refused(call, words):
     with pytest.raises(InputError, match=words):
         call()
+
+
+@each_game
+def test_a_class_is_refused_as_a_player_before_it_forfeits_everything(study, options, script):
+    with pytest.raises(InputError, match=r"as in Counter\(\)"):
+        study.round_robin([Counter, script], games=2, **options)
+
+
+def test_any_key_of_a_dict_names_a_player():
+    table = wargames.round_robin({("depth", 1): at_random, ("depth", 2): "RANDOM", None: "GUARD"}, games=2)
+    assert set(table.index) == {"('depth', 1)", "('depth', 2)", "None"}

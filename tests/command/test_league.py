@@ -1,3 +1,8 @@
+import os
+import random
+import sys
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -56,3 +61,31 @@ def test_a_folder_is_rated_whatever_its_files_do(game, words, tmp_path):
 def test_a_league_that_cannot_be_played_is_refused(files, words, message, tmp_path, capsys):
     assert league(tmp_path, files, *words) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("game", ["wargames", "robocode"])  # the other viewers name only the sides
+def test_a_game_to_watch_has_the_names_of_the_files_as_text(game, tmp_path):
+    code = ROBOT if game == "robocode" else FIRST.format(game=game)
+    assert league(tmp_path, {"<img src=x>.py": code, "benedict.py": code}) == 0
+    page = (tmp_path / "out/league/game_1.html").read_text()
+    assert "benedict" in page and "img src=x" in page and "<img src=x>" not in page
+
+
+def test_ordinary_files_play_and_keep_their_games(tmp_path, monkeypatch):
+    first = "def player(state): return state.legal_actions()[0]\n"
+    files = {
+        "told.py": '"""mine plays."""\n' + FIRST.format(game="wargames"),
+        "pickles.py": "import pickle\nclass Node: pass\n" + first.replace("return", "pickle.dumps(Node()); return"),
+        "cached.py": "import numba\n@numba.njit(cache=True)\ndef _zero(): return 0\n_zero()\n" + first,
+        "moves.py": "import os\nos.chdir(os.path.dirname(__file__))\n" + first,
+        "dice.py": "from random import choice\ndef mine(state): return choice(state.legal_actions())",
+        os.fsdecode(b"caf\xe9.py") if sys.platform == "linux" else "cafe.py": first,
+        "stops.py": "class Stop(BaseException): pass\ndef player(state): raise Stop",
+    }
+    monkeypatch.chdir(tmp_path)
+    (folder := Path("class")).mkdir()
+    assert league(folder, files) == 0
+    table, stored = pd.read_csv(folder / "out/league.csv", index_col=0), set(folder.glob("out/games/*"))
+    assert len(table) == len(files) and table["forfeits"].sum() == table["forfeits"]["stops"] == 12
+    random.random()
+    assert league(folder, {}) == 0 and set(folder.glob("out/games/*")) == stored
