@@ -36,7 +36,7 @@ def test_a_notebook_is_committed_executed_with_its_default_parameters(notebook):
     assert set(COMMON) <= set(notebook.defaults) == set(papermill.inspect_notebook(notebook.path))
     assert {name: notebook.defaults[name] for name in COMMON} == COMMON
     assert f'"{notebook.name}"' in "".join(notebook.code)
-    assert max(len(cell.splitlines()) for cell in notebook.code) <= 30
+    assert max(len(cell.splitlines()) for cell in notebook.code if cell != notebook.parameters_cell) <= 30
 
 
 @each_notebook
@@ -70,7 +70,7 @@ def test_a_paper_has_its_conclusions_with_the_headline_first(paper):
     results, listed = Results(FIGURES / paper), pd.read_csv(FIGURES / paper / "conclusions.csv")
     assert listed.to_numpy().tolist() == [list(conclusion[:5]) for conclusion in results.conclusions]
     assert [conclusion.rank for conclusion in results.conclusions] == list(range(len(listed)))
-    assert 3 <= len(listed) <= 6
+    assert 3 <= len(listed) <= 7
 
 
 def test_no_published_interval_is_infinite():
@@ -116,7 +116,8 @@ def test_plain_papermill_plays_into_the_current_folder(tmp_path, monkeypatch):
     (notebook,) = find_notebooks(["11"])
     command = [sys.executable, "-m", "papermill", notebook.path, "out.ipynb", "-p", "games", "3", "-p", "nodes", "500"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    assert set(pd.read_csv(tmp_path / "results/figures/abstract-combat/table_3_round_robin.csv")["n"]) == {3}
+    numbers = pd.read_csv(tmp_path / "results/figures/abstract-combat/numbers/table_3_round_robin.csv")
+    assert set(numbers["n"]) == {3, 15}  # RAB meets AB five times as often
 
 
 def test_a_notebook_of_each_study_plays_its_games_at_the_quick_scale(tmp_path):

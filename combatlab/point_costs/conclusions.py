@@ -121,4 +121,4 @@ def recovery_conclusion(plateau: pd.DataFrame, others: pd.DataFrame) -> Conclusi
         give its own; on {mean_of(others, "LS").n} random ones that fit its description they are {drawn}."""
     verdict = across_readings(recovery_claims(each) for each in (plateau, others))
     text = "Regression recovers the black box's costs, and they balance it"
-    return conclusion(text, "Figure 2", verdict, evidence, rank=2)
+    return conclusion(text, "Figure 2", verdict, evidence, rank=4)

@@ -180,13 +180,13 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
             {_ALMOST_HALF}. The best expert gets {loss_in_words(printed, expert)}.""",
             rank=1,
         ),
-        conclusion("ELS would find such costs again", "Tables III and IV", repeats, over_fits("ELS"), rank=1),
+        conclusion("ELS would find such costs again", "Tables III and IV", repeats, over_fits("ELS"), rank=2),
         conclusion(
             "Plain regression does not beat the uncosted game",
             "Table IV",
             across_readings([_no_gain(summary, "LS", "")] for summary in [printed, *refitted.values()]),
             f"{at_printed('LS')} {over_fits('LS')}",
-            rank=1,
+            rank=3,
         ),
         conclusion(
             "The first player has an edge",
@@ -194,7 +194,7 @@ def conclusions(printed: pd.DataFrame, refitted: Mapping[str, pd.DataFrame]) -> 
             verdict_of(_first_player(printed)),
             f"""In {mirrors.n:,} games within a faction the first player scores {mirrors:.1f} per cent: {seats} among
             Dwarves, Elves and Orcs, where the paper has 61%, 56% and 55%.""",
-            rank=3,
+            rank=5,
         ),
     ]
 
@@ -214,7 +214,7 @@ def bias_found(fitted: pd.DataFrame, ordinary: pd.DataFrame) -> tuple[list[Claim
         {was_strong.value:.1f} to {strong:.1f}, and that of the underpowered one from {was_weak.value:.1f} to
         {weak:.1f}. The verdict is on these; ELS prices the two at {equilibrated[0]:.1f} and {equilibrated[1]:.1f}.
         The changed statistics are ours, as the paper prints none."""
-    return claims, conclusion("The costs find biased units", "Table VI", verdict_of(claims), evidence, rank=4)
+    return claims, conclusion("The costs find biased units", "Table VI", verdict_of(claims), evidence, rank=6)
 
 
 def loss_ratio(summary: pd.DataFrame, costs: str) -> Estimate:

@@ -134,7 +134,7 @@ class Mind:
 
 def in_each_game(function: Callable[[Battle, Position, Search, Any], None]) -> Callable[[Turn, Search, Any], None]:
     """Compile a function that gives the orders of `search.side` in one position into a kernel that takes a `Turn`."""
-    decide = kernel(forceinline=True)(function)
+    decide = kernel(function)  # not `forceinline`: all that it calls would inherit that, and take minutes to compile
 
     @kernel
     def take(turn: Turn, search: Search, memory: Any) -> None:
