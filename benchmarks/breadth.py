@@ -5,7 +5,6 @@ is named. A command's floor is `python -c "import numba, pandas"`. Times are the
 peak is of the memory that Python and numpy allocate. Run it from the checkout: python benchmarks/breadth.py [WORD ...]
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -89,8 +88,13 @@ def games() -> Iterator[Case]:
     yield Case("robocode.battle", (1, 300), lambda n: robocode.battle(["TestRobot", "Walls"], rounds=n, seed=5))
     yield Case("wargames.evolve", (1, 50), lambda n: wargames.evolve("SIMPLE", generations=n, seed=5))
     file = wargames.definition_path("BRIDGE")
-    text = Path(file).read_text()
-    yield Case("wargames.parse_game", ("BRIDGE",), lambda _: wargames.parse_game(text), lambda _: yaml.safe_load(text))
+    text = Path(file).read_text()  # a comment that differs defeats the cache of parsed games
+    yield Case(
+        "wargames.parse_game",
+        ("BRIDGE",),
+        lambda _: wargames.parse_game(f"{text}\n# {time.time_ns()}"),
+        lambda _: yaml.safe_load(text),
+    )
 
 
 def prices(folder: Path) -> Iterator[Case]:
@@ -132,11 +136,17 @@ def prices(folder: Path) -> Iterator[Case]:
     )
 
 
-def process(*words: str) -> tuple[float, float]:
+# A child's peak memory starts at its parent's, so a small process stands between.
+_MEASURE = """import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(status != 0)"""
+
+
+def process(*words: str) -> list[float]:
     """The seconds and the megabytes of a new Python process."""
-    runs = [os.wait4(subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL).pid, 0) for _ in range(3)]
-    assert not any(status for _, status, _ in runs), words
-    return min((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024) for *_, usage in runs)
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *words]
+    return min([float(word) for word in subprocess.check_output(command).split()] for _ in range(3))
 
 
 def commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
