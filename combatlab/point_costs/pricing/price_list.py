@@ -4,13 +4,14 @@ import io
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.files import write_atomically, write_table
-from combatlab.lab.stats import Estimate, estimates
+from combatlab.lab.stats import Estimate, Z, estimates
 from combatlab.lab.tables import cell
 from combatlab.point_costs.matches import loss_interval, noise_floor
 from combatlab.point_costs.pricing.formula import Formula
@@ -305,8 +306,10 @@ class Balance(Report):
         found += _circle(self.win_rates)
         if self.against is None:
             table = self.prices.table
-            cheap = table["cost"] < np.minimum(table["low"], table["estimate"] / _CLEAR_GAP)
-            dear = table["cost"] > np.maximum(table["high"], table["estimate"] * _CLEAR_GAP)
+            # Luck gets a chance with every unit, so the intervals are widened to hold for all at once (Bonferroni).
+            worth, wider = table["estimate"], NormalDist().inv_cdf(1 - 0.025 / len(table)) / Z
+            cheap = table["cost"] < np.minimum(worth * (table["low"] / worth) ** wider, worth / _CLEAR_GAP)
+            dear = table["cost"] > np.maximum(worth * (table["high"] / worth) ** wider, worth * _CLEAR_GAP)
             for word, units in (("cheap", table.index[cheap]), ("dear", table.index[dear])):
                 found += [f"Too {word} for its worth: {', '.join(units)}."] * bool(len(units))
         if self.draws.value > MANY_DRAWS:

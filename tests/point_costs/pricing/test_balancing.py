@@ -338,3 +338,13 @@ def test_a_price_list_serves_as_costs():
 def test_bad_input_is_refused_in_words(change, words):
     with pytest.raises(InputError, match=words):
         balance(**{"play": skirmish, "factions": FACTIONS, "games": 100, **change})
+
+
+def test_a_unit_just_outside_its_own_interval_is_not_blamed_when_there_are_many():
+    found = balance(
+        skirmish, FACTIONS, games=1000, prices={unit: 5 for units in FACTIONS.values() for unit in units}, judge=True
+    )
+    found.prices.table[["estimate", "low", "high"]] = 10.0, 7.0, 14.0
+    for cost, blamed in (6.8, False), (5.0, True):
+        found.prices.table["cost"] = cost
+        assert ("Too cheap" in str(found)) == blamed
