@@ -76,7 +76,7 @@ def _made_up(loss, error, runs=12):
 )
 def test_the_conclusion_on_made_up_runs(ours, others, verdict):
     found = conclusions.recovery_conclusion(_made_up(*ours), _made_up(*others))
-    assert (found.verdict, found.rank) == (verdict, 2)
+    assert (found.verdict, found.rank) == (verdict, 4)
     assert f"Balance Loss of {others[0]:.1f} (" in found.evidence
 
 
