@@ -158,10 +158,6 @@ class Study:
             self._record.save(self.folder)
         say(text)
 
-    def verdicts(self) -> pd.DataFrame:
-        """How many of this notebook's claims got each verdict."""
-        return claims_table(self._record.claims)["verdict"].value_counts().sort_index().to_frame("claims")
-
     def _note(self, files: Iterable[str]) -> None:
         self._record.files = sorted({*self._record.files, *files})
         self._record.save(self.folder)

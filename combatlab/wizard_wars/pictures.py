@@ -84,14 +84,7 @@ def draw_board(record: Record, step: int = 0, ax: "Axes | None" = None) -> "Axes
     return ax
 
 
-class GameView(Viewer):
-    @property
-    def html(self) -> str:
-        """A whole page that needs no other file."""
-        return self.page()
-
-
-def show_game(record: Record) -> GameView:
+def show_game(record: Record) -> Viewer:
     """The game in a viewer that plays, pauses and steps both ways. A line shows each action."""
     position = starting_position(record)
     names = {
@@ -109,7 +102,7 @@ def show_game(record: Record) -> GameView:
     ending = "a draw" if position.winner is None else f"{sides[position.winner]} wins"
     result = ending if position.over else "the recording ends before the game does"
     look: dict[str, Any] = {"size": SIZE, "background": background(), "seconds": 0.25}
-    return GameView(pictures, captions, result, "A game of Wizard Wars", **look)
+    return Viewer(pictures, captions, result, "A game of Wizard Wars", **look)
 
 
 def _trace(action: Sequence[Any], units: Sequence[Sequence[int]]) -> list[str]:
