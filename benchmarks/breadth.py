@@ -21,8 +21,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from combatlab import abstract_combat, point_costs, robocode, wargames, wizard_wars
 from combatlab.lab import read_games
-from combatlab.lab.compiler import Kernel
 from combatlab.lab.files import PUBLISHED
+from combatlab.lab.jit import Kernel
 
 
 class Case(NamedTuple):

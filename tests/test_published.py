@@ -21,7 +21,7 @@ from combatlab.lab.claims import VERDICTS, claims_table
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.jobs import Job
 from combatlab.lab.parameters import COMMON
-from combatlab.lab.records import read_records
+from combatlab.lab.study import read_records
 
 FIGURES = CHECKOUT / "figures"
 each_notebook = pytest.mark.parametrize("notebook", all_notebooks(), ids=lambda notebook: notebook.name)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from combatlab.lab.lazy import lazily
+from combatlab import lazily
 
 if TYPE_CHECKING:
     from combatlab.abstract_combat.batch import Batch
@@ -13,19 +13,4 @@ if TYPE_CHECKING:
     from combatlab.abstract_combat.solver import solve
     from combatlab.abstract_combat.solver.best_response import exploitability
 
-__all__ = [
-    "Batch",
-    "Player",
-    "State",
-    "Unit",
-    "built_in",
-    "exploitability",
-    "new_game",
-    "play_games",
-    "record",
-    "round_robin",
-    "solve",
-    "transcript",
-    "watch",
-]
-__getattr__, __dir__ = lazily(__name__, __file__)
+__getattr__, __dir__, __all__ = lazily(__name__, __file__)

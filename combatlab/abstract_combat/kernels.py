@@ -26,9 +26,9 @@ from combatlab.abstract_combat.rules.combat import (
     random_orders,
     uint64,
 )
-from combatlab.lab.bits import count_bits, natural, nth_bit
+from combatlab.lab.bits import as_record, count_bits, natural, nth_bit, on_stack
 from combatlab.lab.jit import kernel
-from combatlab.lab.kernels import COUNT, ENDING, HEAD, MANY, PLAYER, Bytes, Words, as_record, charge, engine, on_stack
+from combatlab.lab.kernels import COUNT, ENDING, HEAD, MANY, PLAYER, Bytes, Words, charge, engine
 
 # Side 0 of the head is the rules' side `own`. `quiet` counts the rounds in a row without damage.
 MEMORY = np.dtype([("head", "u8", HEAD), ("own", "i8"), ("quiet", "i8"), ("position", POSITION)], align=True)

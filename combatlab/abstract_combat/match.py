@@ -21,8 +21,7 @@ from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
 from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
-from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
-from combatlab.lab.streams import game_seed
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seed, game_seeds
 from combatlab.lab.viewer import Viewer
 
 NODES = 200_000  # the paper's largest budget

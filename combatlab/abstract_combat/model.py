@@ -27,8 +27,7 @@ from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.kernels import ENDING, Bytes, IllegalAction, Words
 from combatlab.lab.model import RESULTS, GameState, Ledger, Mask, Observation, check_side
-from combatlab.lab.seeds import MAX_SEED
-from combatlab.lab.streams import game_seed
+from combatlab.lab.seeds import MAX_SEED, game_seed
 
 Order = int | str | None  # an enemy's index, "defend", or None for a destroyed unit
 Move = tuple[Order, ...]

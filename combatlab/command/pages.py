@@ -16,7 +16,7 @@ from pygments.lexers.python import PythonLexer
 
 from combatlab.command.catalogue import all_notebooks
 from combatlab.lab.files import PACKAGE, write_atomically
-from combatlab.lab.records import read_records
+from combatlab.lab.study import read_records
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("combatlab.command"), autoescape=jinja2.select_autoescape(), trim_blocks=True

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from combatlab.lab.claims import Claim, Conclusion
-from combatlab.lab.records import read_records
+from combatlab.lab.study import read_records
 
 PAPERS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")

@@ -15,7 +15,7 @@ from combatlab.command.execute import run_notebooks
 from combatlab.command.report import published_pages
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import CHECKOUT, write_atomically
-from combatlab.lab.records import read_records
+from combatlab.lab.study import read_records
 
 
 def publish(names: Sequence[str]) -> int:

@@ -11,8 +11,8 @@ from combatlab.command.catalogue import Notebook, share_parameters
 from combatlab.command.execute import run_notebooks
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import write_table
-from combatlab.lab.records import read_records
 from combatlab.lab.stats import Estimate
+from combatlab.lab.study import read_records
 
 MAX_VALUES = 1000
 

@@ -16,8 +16,8 @@ from combatlab.command.report import note_replay, write_index
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import PUBLISHED
 from combatlab.lab.jobs import Job
-from combatlab.lab.records import Record, read_records
 from combatlab.lab.store import SUFFIX, plain, read_games
+from combatlab.lab.study import Record, read_records
 
 
 def run_published(

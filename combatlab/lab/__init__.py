@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from combatlab.lab.lazy import lazily
+from combatlab import lazily
 
 if TYPE_CHECKING:
     from combatlab.lab.contest import PlayerError
@@ -13,15 +13,4 @@ if TYPE_CHECKING:
     from combatlab.lab.store import read_games
     from combatlab.lab.study import Study
 
-__all__ = [
-    "IllegalAction",
-    "InputError",
-    "Job",
-    "OutOfSteps",
-    "PlayerError",
-    "Study",
-    "read_games",
-    "simulation",
-    "win_rate",
-]
-__getattr__, __dir__ = lazily(__name__, __file__)
+__getattr__, __dir__, __all__ = lazily(__name__, __file__)

@@ -5,13 +5,12 @@ other here, and the round is played when the second has chosen.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import extending
-from numba.core import cgutils
 from numpy.typing import NDArray
 
+from combatlab.lab.bits import int64, uint64
 from combatlab.lab.errors import InputError
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
@@ -27,8 +26,6 @@ LUCK, SPENT, LIMIT = range(3)
 UNLIMITED = 2**62
 MANY = 2**31  # the count of a position with this many actions or more, which are not numbered
 
-int64: Any = np.int64
-uint64: Any = np.uint64
 _inlined = kernel(forceinline=True)
 
 
@@ -50,27 +47,6 @@ class Position(NamedTuple):
     rules: Bytes
     memory: Words
     meter: Words
-
-
-def _as_record(typing: Any, array: Any, dtype: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(array)(context, builder, args[0]).data
-        return builder.bitcast(data, context.get_value_type(dtype.dtype))
-
-    return dtype.dtype(array, dtype), generate
-
-
-def _on_stack(typing: Any, dtype: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        room = cgutils.alloca_once(builder, cgutils.intp_t, size=-(-dtype.dtype.size // 8))
-        return builder.bitcast(room, context.get_value_type(dtype.dtype))
-
-    return dtype.dtype(dtype), generate
-
-
-# Python hands over plain arrays, which numba accepts several times as fast as records.
-as_record: Callable[[Any, Any], Any] = cast(Any, extending.intrinsic)(_as_record)
-on_stack: Callable[[Any], Any] = cast(Any, extending.intrinsic)(_on_stack)  # scratch of a dtype, not cleared
 
 
 @_inlined

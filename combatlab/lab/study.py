@@ -14,11 +14,13 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from filelock import FileLock
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 
@@ -28,17 +30,58 @@ from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.files import PUBLISHED, prepare_output, write_atomically, write_table
 from combatlab.lab.jobs import Job
 from combatlab.lab.parameters import SCALES, read_value, resolve, settle
-from combatlab.lab.records import Record, read_records
 from combatlab.lab.runner import count_workers, run_jobs
 from combatlab.lab.store import SUFFIX, Store, check_stored
 from combatlab.lab.style import GREY, use_style
 from combatlab.lab.tables import as_latex, numbers_behind
 from combatlab.lab.teaching import say
 
+FORMAT = 1  # of a record
 FORMATS = ("png", "pdf", "svg", "latex")
 _TOO_FEW = "The quick scale plays too few games for a verdict."
 # Without these a file would differ from one run to the next.
 _UNDATED: dict[str, dict[str, None]] = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+@dataclass
+class Record:
+    """What a notebook last wrote into a paper's folder, as kept in `runs/<notebook>.json`."""
+
+    notebook: str
+    settings: dict[str, Any]
+    files: list[str] = field(default_factory=list)  # relative to the paper's folder
+    claims: list[Claim] = field(default_factory=list)
+    conclusions: list[Conclusion] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)  # beyond the paper
+
+    def save(self, folder: Path) -> None:
+        """Write the record, and the paper's `claims.csv` and `conclusions.csv` from all its records."""
+        text = json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
+        write_atomically(folder / "runs" / f"{self.notebook}.json", text)
+        with FileLock(folder / ".claims.lock"):  # notebooks of one paper may run side by side
+            records = read_records(folder)
+            write_table(folder / "claims.csv", claims_table(claim for record in records for claim in record.claims))
+            if conclusions := [conclusion for record in records for conclusion in record.conclusions]:
+                write_table(folder / "conclusions.csv", conclusions_table(conclusions))
+            else:
+                (folder / "conclusions.csv").unlink(missing_ok=True)
+
+
+def read_records(folder: Path) -> list[Record]:
+    return [_read(file) for file in sorted(folder.glob("runs/*.json"))]
+
+
+def _read(file: Path) -> Record:
+    try:
+        content = json.loads(file.read_bytes())
+        if content["format"] <= FORMAT:
+            claims = [Claim(*claim) for claim in content["claims"]]
+            conclusions = [Conclusion(*row) for row in content.get("conclusions", [])]
+            findings = content.get("findings", [])
+            return Record(content["notebook"], content["settings"], content["files"], claims, conclusions, findings)
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{file} is truncated or damaged: delete it, and run its notebook again") from None
+    raise InputError(f"{file} has format {content['format']}, and this version reads {FORMAT}: upgrade combatlab")
 
 
 class Study:

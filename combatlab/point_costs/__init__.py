@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from combatlab.lab.lazy import lazily
+from combatlab import lazily
 
 if TYPE_CHECKING:
     from combatlab.point_costs.black_box import BlackBox, play_games, play_match
@@ -27,37 +27,4 @@ if TYPE_CHECKING:
     from combatlab.point_costs.pricing.reading import Reading, read_matches
     from combatlab.point_costs.pricing.search import tune_factions, whole_prices
 
-__all__ = [
-    "EQUILIBRATED_ESTIMATORS",
-    "ESTIMATORS",
-    "ESTIMATOR_LOOKS",
-    "EXAMPLE",
-    "PAPER_ESTIMATORS",
-    "PLAIN_ESTIMATORS",
-    "BestList",
-    "BlackBox",
-    "Formula",
-    "Matches",
-    "PriceList",
-    "Reading",
-    "balance",
-    "balance_loss",
-    "best_list",
-    "budget_lists",
-    "can_field",
-    "cost_intervals",
-    "equilibrate",
-    "estimate_costs",
-    "noise_floor",
-    "play_games",
-    "play_match",
-    "price_formula",
-    "price_units",
-    "random_lists",
-    "read_matches",
-    "synergies",
-    "tune_factions",
-    "whole_prices",
-    "win_rates",
-]
-__getattr__, __dir__ = lazily(__name__, __file__)
+__getattr__, __dir__, __all__ = lazily(__name__, __file__)

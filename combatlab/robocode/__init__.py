@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from combatlab.lab.lazy import lazily
+from combatlab import lazily
 
 if TYPE_CHECKING:
     from combatlab.robocode.arena import ROBOTS
@@ -11,6 +11,4 @@ if TYPE_CHECKING:
     from combatlab.robocode.players.paper_robot import TestRobot
     from combatlab.robocode.watching import Animation, Recording, record, trace, watch
 
-__all__ = ["ROBOTS", "Event", "Orders", "RobotError", "TestRobot", "View", "battle", "play_battles", "round_robin"]
-__all__ += ["Animation", "Recording", "play_games", "record", "trace", "watch"]
-__getattr__, __dir__ = lazily(__name__, __file__)
+__getattr__, __dir__, __all__ = lazily(__name__, __file__)

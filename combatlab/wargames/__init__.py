@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from combatlab.lab.lazy import lazily
+from combatlab import lazily
 
 if TYPE_CHECKING:
     from combatlab.lab.stats import win_rate
@@ -26,34 +26,4 @@ if TYPE_CHECKING:
     )
     from combatlab.wargames.rules.definition import GAMES, Game, definition_path, load_game, parse_game
 
-__all__ = [
-    "ADVISORS",
-    "GAMES",
-    "Agent",
-    "Game",
-    "Market",
-    "Position",
-    "Replay",
-    "Search",
-    "built_in",
-    "definition_path",
-    "draw_board",
-    "draw_explanation",
-    "draw_moves",
-    "draw_ply",
-    "evolve",
-    "explain",
-    "kernels",
-    "load_agent",
-    "load_game",
-    "new_game",
-    "parse_game",
-    "play_games",
-    "record",
-    "replay",
-    "round_robin",
-    "step_through",
-    "watch",
-    "win_rate",
-]
-__getattr__, __dir__ = lazily(__name__, __file__)
+__getattr__, __dir__, __all__ = lazily(__name__, __file__)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from combatlab.lab.bits import count_bits, lowest_bit, nth_bit
+from combatlab.lab.bits import as_record, count_bits, lowest_bit, nth_bit, on_stack
 from combatlab.lab.jit import kernel
-from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words, as_record, engine, on_stack
+from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words, engine
 from combatlab.wargames.players.extra.search import value
 from combatlab.wargames.rules.definition import MAX_ARMY
 from combatlab.wargames.rules.engine import (

@@ -11,8 +11,7 @@ import numpy as np
 from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.kernels import COUNT, DICE, HEAD, IllegalAction
 from combatlab.lab.model import GameState, Ledger, Mask, Observation, Vocabulary, check_index, check_side
-from combatlab.lab.seeds import MAX_SEED
-from combatlab.lab.streams import game_seed
+from combatlab.lab.seeds import MAX_SEED, game_seed
 from combatlab.wargames import kernels
 from combatlab.wargames.games import Recruiter, check_opening
 from combatlab.wargames.kernels import EXTRAS, ILLEGAL, PLANES, REACH, TARGETS

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from combatlab.lab.lazy import lazily
+from combatlab import lazily
 
 if TYPE_CHECKING:
     from combatlab.wizard_wars import kernels
@@ -15,22 +15,4 @@ if TYPE_CHECKING:
     from combatlab.wizard_wars.recordings import replay
     from combatlab.wizard_wars.rules.units import unit_table
 
-__all__ = [
-    "PLAYERS",
-    "Market",
-    "as_matches",
-    "built_in",
-    "draw_board",
-    "evaluate",
-    "kernels",
-    "new_game",
-    "play_games",
-    "record",
-    "record_game",
-    "replay",
-    "round_robin",
-    "show_game",
-    "unit_table",
-    "watch",
-]
-__getattr__, __dir__ = lazily(__name__, __file__)
+__getattr__, __dir__, __all__ = lazily(__name__, __file__)

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.jobs import Job, simulation
-from combatlab.lab.seeds import RandomState
+from combatlab.lab.seeds import RandomState, game_seed, permute_rows
 from combatlab.lab.stats import summarise, win_ratio
-from combatlab.lab.streams import game_seed, permute_rows
 from combatlab.point_costs import Matches, budget_lists, can_field, random_lists
 from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.players.table import (

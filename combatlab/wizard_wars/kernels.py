@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from combatlab.lab.bits import count_bits, lowest_bit
+from combatlab.lab.bits import as_record, count_bits, lowest_bit
 from combatlab.lab.jit import kernel
-from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words, as_record, engine
+from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words, engine
 from combatlab.wizard_wars.players import seat
 from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
 from combatlab.wizard_wars.rules.state import (

@@ -11,8 +11,7 @@ from combatlab.lab import match
 from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.model import BuiltIn, Ledger, OwnPlayer, budget_for
-from combatlab.lab.seeds import MAX_SEED, RandomState, next_bits
-from combatlab.lab.streams import game_seed
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seed, next_bits
 from combatlab.lab.viewer import Viewer
 from combatlab.wizard_wars.games import Fixture, Series, checked_options
 from combatlab.wizard_wars.model import Action, State, start_of

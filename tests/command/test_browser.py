@@ -121,7 +121,7 @@ def test_the_viewer_plays_pauses_and_steps_and_shows_text_as_text(phone, tmp_pat
 
 SLIDING = """import time, matplotlib.pyplot as plt
 from combatlab.lab.progress import progress_line
-from combatlab.lab.widgets import sliders
+from combatlab.lab.teaching import sliders
 with progress_line("waiting", 25) as progress:
     for _ in range(25): time.sleep(0.1); progress.update(1)
 sliders(lambda k=3: plt.plot(range(k)), k=(2, 9, 1))"""

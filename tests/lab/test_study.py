@@ -10,7 +10,7 @@ import pytest
 from combatlab.lab import InputError, Job, claims, simulation, stats
 from combatlab.lab.files import CHECKOUT, read_text, write_atomically, write_table
 from combatlab.lab.parameters import declared_in, resolve, settle
-from combatlab.lab.records import read_records
+from combatlab.lab.study import read_records
 from tests.toy import PARAMETERS, job, toy_study
 
 

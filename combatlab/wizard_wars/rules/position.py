@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import shortest_path
 
+from combatlab.lab.bits import as_record
 from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.jit import kernel
-from combatlab.lab.kernels import as_record
 from combatlab.wizard_wars.rules import state as layout
 from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
 from combatlab.wizard_wars.rules.state import GRID, HEIGHT, SETUP, SQUARES, STATE, WIDTH, Records, X, Y, pack

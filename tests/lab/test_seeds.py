@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from combatlab.lab.seeds import MAX_SEED, game_seeds
-from combatlab.lab.streams import game_seed, permute_rows
+from combatlab.lab.seeds import MAX_SEED, game_seed, game_seeds, permute_rows
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2**32 - 1, 2**32, MAX_SEED])
