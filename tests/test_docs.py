@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from combatlab.command.cli import main
-from combatlab.command.papers import PAPERS
-from combatlab.command.report import published_pages
+from combatlab.command.report import PAPERS, published_pages
 from combatlab.lab.files import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]

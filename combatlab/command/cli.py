@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import functools
 import importlib
 import os
 import sys
@@ -58,9 +59,9 @@ def _explained(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         place = error.filename or f"to the output, or to the temporary folder {tempfile.gettempdir()}"
         return f"cannot write {place} ({error.strerror}): free some space or raise the limit, and run again"
-    return (
-        f"cannot use {error.filename} ({error.strerror}): check its name and rights" if error.filename else str(error)
-    )
+    if error.filename:
+        return f"cannot use {error.filename} ({error.strerror}): check its name and rights"
+    return str(error)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -77,40 +78,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
     run = commands.add_parser("run", help="run notebooks, and write a report")
     run.set_defaults(action=_run)
-    run.add_argument(
-        "names", nargs="*", metavar="NAME", help="a notebook's file, name or number, or a paper (default: all)"
-    )
-    run.add_argument("--published", action="store_true", help="read the published games, and play only a sample again")
-    run.add_argument("--scale", metavar="|".join(SCALES), help="how many games (default: quick)")
-    run.add_argument("--out", default="results", metavar="DIR", help="where to write (default: results)")
-    run.add_argument("--seed", metavar="N", help="decides every game (default: 0)")
-    run.add_argument("--workers", metavar="N", help="cores to use (default: all)")
-    run.add_argument("--scheduler", metavar="ADDRESS", help="play on this Dask cluster, such as tcp://host:8786")
-    run.add_argument(
-        "--format",
-        dest="formats",
-        action="append",
-        default=[],
-        metavar="pdf|svg|latex",
-        help="also write each figure as pdf or svg, or each table as latex; may be repeated",
-    )
-    run.add_argument(
-        "--sweep",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUES"),
-        help="run once for each of a parameter's values, written as a,b,c, and gather the numbers in one table",
-    )
-    run.add_argument(
-        "-p",
-        dest="parameters",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="set a parameter in each chosen notebook that has it; write a list as a,b,c",
-    )
+    _add_run_arguments(run)
 
     init = commands.add_parser("init", help="copy the notebooks into a folder, to edit them")
     init.set_defaults(action=_init)
@@ -131,6 +99,21 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     return parser
 
 
+def _add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    repeated = functools.partial(add, action="append", default=[])
+    add("names", nargs="*", metavar="NAME", help="a notebook's file, name or number, or a paper (default: all)")
+    add("--published", action="store_true", help="read the published games, and play only a sample again")
+    add("--scale", metavar="|".join(SCALES), help="how many games (default: quick)")
+    add("--out", default="results", metavar="DIR", help="where to write (default: results)")
+    add("--seed", metavar="N", help="decides every game (default: 0)")
+    add("--workers", metavar="N", help="cores to use (default: all)")
+    add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster, such as tcp://host:8786")
+    repeated("--format", metavar="pdf|svg|latex", help="also write the figures or the tables so; may be repeated")
+    repeated("--sweep", nargs=2, metavar=("NAME", "VALUES"), help="run for each of a,b,c, and gather the numbers")
+    repeated("-p", nargs=2, metavar=("NAME", "VALUE"), help="set a parameter in each notebook with it; a list is a,b,c")
+
+
 def _list(_: argparse.Namespace) -> None:
     paper = None
     for notebook in all_notebooks():
@@ -144,9 +127,9 @@ def _list(_: argparse.Namespace) -> None:
 def _run(options: argparse.Namespace) -> int:
     from combatlab.lab.study import check_formats
 
-    notebooks, formats = find_notebooks(options.names), check_formats(",".join(options.formats))
+    notebooks, formats = find_notebooks(options.names), check_formats(",".join(options.format))
     given = {name: getattr(options, name) for name in COMMON if getattr(options, name) is not None}
-    parameters = {"scale": "standard" if options.published else "quick"} | given | dict(options.parameters)
+    parameters = {"scale": "standard" if options.published else "quick"} | given | dict(options.p)
     out, workers = Path(parameters.pop("out")), read_value(parameters.pop("workers", "None"))
     parameters["scale"] = check_choice("scale", parameters["scale"], SCALES)
     how: dict[str, Any] = {"workers": workers, "scheduler": options.scheduler, "formats": formats}
@@ -156,9 +139,7 @@ def _run(options: argparse.Namespace) -> int:
         raise InputError("--sweep varies one parameter: give it once, and fix the others with -p")
     if options.published:
         if options.sweep or any(changes.values()):
-            raise InputError(
-                "the published games are those of the published parameters: leave out --published to change one"
-            )
+            raise InputError("the published games have the published parameters: leave out --published to change one")
         from combatlab.command.verify import run_published
 
         failed, problems = run_published(notebooks, out, REPLAYS, **how)

@@ -16,7 +16,7 @@ from pygments.lexers.python import PythonLexer
 
 from combatlab.command.catalogue import all_notebooks
 from combatlab.lab.files import PACKAGE, write_atomically
-from combatlab.lab.study import read_records
+from combatlab.lab.study import record_of
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("combatlab.command"), autoescape=jinja2.select_autoescape(), trim_blocks=True
@@ -78,8 +78,8 @@ def write_missing_pages(folder: Path) -> None:
 
 def _add_anchors(body: Tag, notebook: Path) -> None:
     """Let a link land on the first game to watch, on a figure, or on the cell that names a table."""
-    records = (record for folder in notebook.parents[1].glob("figures/*/") for record in read_records(folder))
-    files = {file for record in records if record.notebook == notebook.stem for file in record.files}
+    folders = notebook.parents[1].glob("figures/*/")
+    files = {file for folder in folders for file in record_of(folder, notebook.stem).files}
     places = {"watch": body.select_one(".combatlab-viewer")}
     cells = {cell.get_text(): cell for cell in body.select(".code_cell")}
     for stem in sorted({Path(file).stem for file in files if "/" not in file}):

@@ -1,6 +1,6 @@
 """`combatlab run --sweep`: a run for each value of one parameter, and one tidy table of them all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,8 +11,8 @@ from combatlab.command.catalogue import Notebook, share_parameters
 from combatlab.command.execute import run_notebooks
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import write_table
-from combatlab.lab.stats import Estimate
-from combatlab.lab.study import read_records
+from combatlab.lab.study import record_of
+from combatlab.lab.tables import estimates_last
 
 MAX_VALUES = 1000
 
@@ -41,29 +41,21 @@ def sweep(
         done = [notebook for notebook in notebooks if notebook not in lost]
         parts += [_tagged(table, name, run[name]) for notebook in done for table in _numbers(folder, notebook)]
     if parts:
-        table = pd.concat(parts)
-        write_table(
-            file := out / f"sweep_{name}.csv", table[[*table.columns.drop(list(Estimate._fields)), *Estimate._fields]]
-        )
+        file = out / f"sweep_{name}.csv"
+        write_table(file, estimates_last(pd.concat(parts)))
         return list(failed), f"The combined table is {file}, and each value's report is in its folder"
     if not failed:
         raise InputError(f"these notebooks save no table of estimates to gather: see each value's report in {out}")
     return list(failed), ""
 
 
-def _numbers(out: Path, notebook: Notebook) -> list[pd.DataFrame]:
+def _numbers(out: Path, notebook: Notebook) -> Iterator[pd.DataFrame]:
     """The tidy twins of a notebook's tables. Labels are read as text, so that they are written as they were."""
     folder = out / "figures" / notebook.paper
-    files = [file for record in read_records(folder) if record.notebook == notebook.name for file in record.files]
-    return [
-        _tagged(
-            _tagged(pd.read_csv(folder / file, dtype=str, keep_default_na=False), "table", Path(file).stem),
-            "notebook",
-            notebook.name,
-        )
-        for file in files
-        if file.startswith("numbers/")
-    ]
+    for file in record_of(folder, notebook.name).files:
+        if file.startswith("numbers/"):
+            table = pd.read_csv(folder / file, dtype=str, keep_default_na=False)
+            yield _tagged(_tagged(table, "table", Path(file).stem), "notebook", notebook.name)
 
 
 def _tagged(table: pd.DataFrame, name: str, value: object) -> pd.DataFrame:

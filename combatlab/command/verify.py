@@ -17,7 +17,7 @@ from combatlab.lab.errors import InputError
 from combatlab.lab.files import PUBLISHED
 from combatlab.lab.jobs import Job
 from combatlab.lab.store import SUFFIX, plain, read_games
-from combatlab.lab.study import Record, read_records
+from combatlab.lab.study import record_of
 
 
 def run_published(
@@ -60,7 +60,7 @@ def verify(notebooks: Sequence[Notebook], sample: int, seed: int | None) -> list
 def replay_sample(figures: Path, notebook: Notebook, sample: int, seed: int) -> Iterator[str]:
     """Play one game each of a few of the notebook's files again. Gives what is wrong with each; nothing, if nothing."""
     folder, chance = figures / notebook.paper, random.Random(f"{seed} {notebook.name}")
-    files = [folder / name for name in _record(folder, notebook).files if name.endswith(SUFFIX)]
+    files = [folder / name for name in record_of(folder, notebook.name).files if name.endswith(SUFFIX)]
     for file in chance.sample(files, min(sample, len(files))):
         try:
             header, rows = read_games(file)
@@ -75,7 +75,7 @@ def replay_sample(figures: Path, notebook: Notebook, sample: int, seed: int) -> 
 
 def compare_tables(published: Path, recomputed: Path, notebook: Notebook) -> Iterator[str]:
     old, new = published / notebook.paper, recomputed / notebook.paper
-    before, now = _record(old, notebook), _record(new, notebook)
+    before, now = record_of(old, notebook.name), record_of(new, notebook.name)
     for name in sorted(set(before.files) ^ set(now.files)):
         yield f"{old / name} is {'no longer made' if name in before.files else 'not published'}"
     for name in before.files:
@@ -88,11 +88,6 @@ def compare_tables(published: Path, recomputed: Path, notebook: Notebook) -> Ite
             own = [table[table[key].isin({row[0] for row in rows})] for table in tables]
             if len(own) < 2 or not _same(*own):
                 yield f"{old / name}.csv differs from the recomputed {name} of {notebook.name}"
-
-
-def _record(folder: Path, notebook: Notebook) -> Record:
-    records = (record for record in read_records(folder) if record.notebook == notebook.name)
-    return next(records, Record(notebook.name, {}))
 
 
 def _same_table(old: Path, new: Path) -> bool:

@@ -71,6 +71,12 @@ def read_records(folder: Path) -> list[Record]:
     return [_read(file) for file in sorted(folder.glob("runs/*.json"))]
 
 
+def record_of(folder: Path, notebook: str) -> Record:
+    """An empty one, if the notebook has written nothing there."""
+    file = folder / "runs" / f"{notebook}.json"
+    return _read(file) if file.exists() else Record(notebook, {})
+
+
 def _read(file: Path) -> Record:
     try:
         content = json.loads(file.read_bytes())
@@ -92,11 +98,8 @@ class Study:
 
     def __init__(self, paper: str, notebook: str, variables: dict[str, Any], /, **limits: Any) -> None:
         self._defaults, values = settle(variables, limits)
-        self.notebook, self.scale, self._limits = (
-            os.environ.get("COMBATLAB_NOTEBOOK", notebook),
-            values["scale"],
-            limits,
-        )
+        self.notebook = os.environ.get("COMBATLAB_NOTEBOOK", notebook)
+        self.scale, self._limits = values["scale"], limits
         self.workers = count_workers(values.pop("workers") or read_value(os.environ.get("COMBATLAB_WORKERS", "None")))
         out = prepare_output(Path(values.pop("out") or os.environ.get("COMBATLAB_OUT") or "results"))
         if not re.fullmatch(r"\w[\w .-]*", paper) or paper == "index":
@@ -109,8 +112,8 @@ class Study:
         self._store = Store(self.folder / "data", None if self._published == "ignore" else PUBLISHED / paper / "data")
         self._record = Record(self.notebook, json.loads(json.dumps(values, default=repr)))
         self._record.save(self.folder)
-        published = [record.settings for record in read_records(PUBLISHED / paper) if record.notebook == notebook]
-        self.as_published = self._published == "renew" or self._record.settings in published
+        published = record_of(PUBLISHED / paper, notebook).settings
+        self.as_published = self._published == "renew" or self._record.settings == published
 
         use_style()
         # nbval cannot check what pandas hides behind "...".

@@ -58,8 +58,11 @@ def numbers_behind(table: pd.DataFrame, summary: pd.DataFrame | None = None) -> 
     """A table's tidy twin, with labels and then value, low, high and n: from `summary`, or as `grid` remembered it."""
     if summary is None:
         return pd.DataFrame(table.attrs["numbers"]) if "numbers" in table.attrs else None
-    tidy = summary.reset_index(drop=not any(summary.index.names))
-    return tidy[[*tidy.columns.drop(list(Estimate._fields)), *Estimate._fields]]
+    return estimates_last(summary.reset_index(drop=not any(summary.index.names)))
+
+
+def estimates_last(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary[[*summary.columns.drop(list(Estimate._fields)), *Estimate._fields]]
 
 
 def as_latex(table: pd.DataFrame, note: str) -> str:

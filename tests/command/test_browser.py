@@ -13,8 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from combatlab.command.catalogue import all_notebooks
 from combatlab.command.pages import write_page
-from combatlab.command.papers import PAPERS
-from combatlab.command.report import note_run, write_index
+from combatlab.command.report import PAPERS, note_run, write_index
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.viewer import Viewer, element
 
@@ -46,7 +45,7 @@ def report(tmp_path_factory):
     (out / "notebooks").mkdir()
     for notebook in all_notebooks():
         write_page(out / "notebooks" / shutil.copy(notebook.path, out / "notebooks"))
-        note_run(out, notebook, scale="standard", seed=0, seconds=1, problem=None)
+        note_run(out, notebook, {"scale": "standard", "seed": 0}, seconds=1, problem=None)
     write_index(out)
     return out
 

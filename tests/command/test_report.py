@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from combatlab.command import papers, report
+from combatlab.command import report
 from combatlab.command.catalogue import Notebook
 from combatlab.command.pages import write_page
 from combatlab.command.report import note_run, write_index
@@ -32,7 +32,7 @@ def test_the_index_keeps_earlier_runs_and_shows_text_as_text(tmp_path):
     study.claims([claims.statement("<b>wins</b>", "toy", stats.mean([3]), above=0)])
     for name, problem in (("01_dice", None), ("02_more", "it <broke>")):
         notebook = Notebook(tmp_path / f"{name}.ipynb", name, "toy", "")
-        note_run(tmp_path, notebook, scale="quick", seed=41, seconds=30, problem=problem)
+        note_run(tmp_path, notebook, {"scale": "quick", "seed": 41}, seconds=30, problem=problem)
     write_index(tmp_path)
     page = (tmp_path / "index.html").read_text() + (tmp_path / "toy.html").read_text()
     parts = (
@@ -72,8 +72,7 @@ def test_a_quick_run_has_no_verdict_and_its_estimates_stand_beside_the_published
     note_run(
         tmp_path / "quick",
         Notebook(tmp_path / "01_dice.ipynb", "Dice", "toy"),
-        scale="quick",
-        seed=0,
+        {"scale": "quick", "seed": 0},
         seconds=1,
         problem=None,
     )
@@ -89,4 +88,4 @@ def test_a_quick_run_has_no_verdict_and_its_estimates_stand_beside_the_published
     [("abstract-combat", "Figure 4 A"), ("step", "Table VIII"), ("simple-war-games", "Figure 3.5")],
 )
 def test_a_figure_is_found_by_the_papers_number(paper, number):
-    assert number in {exhibit.number for exhibit in papers.Results(CHECKOUT / "figures" / paper).exhibits()}
+    assert number in {exhibit.number for exhibit in report.Results(CHECKOUT / "figures" / paper).exhibits()}

@@ -117,8 +117,7 @@ def test_a_cached_kernel_follows_a_change_in_its_callee(tmp_path):
     lab = tmp_path / "combatlab" / "lab"
     lab.mkdir(parents=True)
     (lab.parent / "__init__.py").touch()
-    for name in "jit.py", "compiler.py":
-        (lab / name).write_bytes((CHECKOUT / "combatlab/lab" / name).read_bytes())
+    (lab / "jit.py").write_bytes((CHECKOUT / "combatlab/lab/jit.py").read_bytes())
     head = "from combatlab.lab.jit import kernel\n"
     (lab / "caller.py").write_text(f"{head}from .callee import inner\n@kernel\ndef outer(): return inner()")
     for value in (1, 22):
