@@ -24,7 +24,7 @@ from sklearn.metrics import log_loss
 from combatlab import point_costs, wizard_wars
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs import EXAMPLE, BlackBox, cost_intervals, play_games, read_matches
-from combatlab.point_costs.estimators.extra.selection import fit_model
+from combatlab.point_costs.model import fit_model
 from tests.point_costs import invented, twin
 
 BLOCK = 50_000

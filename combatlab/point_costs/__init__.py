@@ -7,8 +7,7 @@ from combatlab import lazily
 if TYPE_CHECKING:
     from combatlab.point_costs.black_box import BlackBox, play_games, play_match
     from combatlab.point_costs.conclusions import ESTIMATOR_LOOKS
-    from combatlab.point_costs.estimators.extra.intervals import synergies
-    from combatlab.point_costs.estimators.methods import (
+    from combatlab.point_costs.estimators import (
         EQUILIBRATED_ESTIMATORS,
         ESTIMATORS,
         PAPER_ESTIMATORS,
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
         equilibrate,
         estimate_costs,
     )
+    from combatlab.point_costs.intervals import synergies
     from combatlab.point_costs.lists import budget_lists, can_field, random_lists
     from combatlab.point_costs.matches import Matches, balance_loss, noise_floor, win_rates
     from combatlab.point_costs.pricing.balancing import balance, price_formula

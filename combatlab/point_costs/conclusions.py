@@ -11,7 +11,7 @@ import pandas as pd
 
 from combatlab.lab import stats, style, tables
 from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, statement
-from combatlab.point_costs.estimators.methods import EQUILIBRATED_ESTIMATORS, PLAIN_ESTIMATORS
+from combatlab.point_costs.estimators import EQUILIBRATED_ESTIMATORS, PLAIN_ESTIMATORS
 from combatlab.point_costs.games import AS_LOSSES, NEARLY_TRUE, TRUE, TUNED, UNCOSTED
 from combatlab.point_costs.matches import balance_loss
 

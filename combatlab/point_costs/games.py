@@ -10,10 +10,10 @@ from combatlab.lab.errors import InputError
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
 from combatlab.point_costs.black_box import BlackBox, faction_columns, play_games, red_and_blue
-from combatlab.point_costs.estimators.extra.selection import fit_model
-from combatlab.point_costs.estimators.methods import EQUILIBRATED_ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
+from combatlab.point_costs.estimators import EQUILIBRATED_ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
 from combatlab.point_costs.lists import Lists, budget_lists, can_field
 from combatlab.point_costs.matches import DRAW, Floats, Matches, balance_loss
+from combatlab.point_costs.model import fit_model
 from combatlab.point_costs.pricing.metagame import best_list
 from combatlab.point_costs.pricing.search import tune_factions
 

@@ -3,15 +3,13 @@
 import contextlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, ValidationInfo, field_validator
 
 from combatlab.lab import stats
-from combatlab.lab.checked import checked
 from combatlab.lab.errors import InputError, check_number, unknown
 
 Floats = NDArray[np.float64]
@@ -19,9 +17,9 @@ Counts = NDArray[np.float32]  # exact to 16 million, and half the memory of a mi
 Rows = NDArray[np.int64]
 
 LOSS, DRAW, WIN = 0.0, 0.5, 1.0
+_COLUMNS = "first", "second", "result", "first_faction", "second_faction", "conditions"
 
 
-@checked
 class Matches:
     """A row per match: how many of each unit the two sides fielded, and the first side's result (1, 0.5 or 0).
 
@@ -30,75 +28,44 @@ class Matches:
     that is no unit but may favour the first side, such as its lead in morale; only our model reads it.
     """
 
-    units: tuple[str, ...]
-    first: Counts
-    second: Counts
-    result: Floats
-    first_faction: NDArray[np.str_] = Field("", validate_default=True)
-    second_faction: NDArray[np.str_] = Field("", validate_default=True)
-    conditions: Floats = Field(None, validate_default=True)
-
-    __eq__, __hash__ = object.__eq__, object.__hash__  # arrays have no single truth value
-
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            units: Sequence[str],
-            first: ArrayLike,
-            second: ArrayLike,
-            result: ArrayLike,
-            first_faction: ArrayLike = "",
-            second_faction: ArrayLike = "",
-            conditions: ArrayLike | None = None,
-        ) -> None: ...
-
-    @field_validator("units", mode="plain")
-    @classmethod
-    def _units(cls, units: Any) -> tuple[Any, ...]:
-        names = tuple(units) if isinstance(units, Iterable) else None
-        if names is None or len(set(map(str, names))) != len(names):
+    def __init__(
+        self,
+        units: Iterable[str],
+        first: ArrayLike,
+        second: ArrayLike,
+        result: ArrayLike,
+        first_faction: ArrayLike = "",
+        second_faction: ArrayLike = "",
+        conditions: ArrayLike | None = None,
+    ) -> None:
+        self.units = tuple(units) if isinstance(units, Iterable) else ()
+        if not self.units or len(set(map(str, self.units))) != len(self.units):
             raise InputError("each unit needs a name of its own; put the faction in the name if two share one")
-        return names
+        advice = "each result must be 1, 0.5 or 0, for the first side"
+        self.result = as_floats(result, advice, lambda each: each.ndim < 2 and np.isin(each, (LOSS, DRAW, WIN))).ravel()
+        self.first, self.second = self._counts(first), self._counts(second)
+        self.first_faction, self.second_faction = self._factions(first_faction), self._factions(second_faction)
+        advice = "conditions need a row of numbers for each match"
+        rows = np.zeros((len(self), 0)) if conditions is None else conditions
+        self.conditions = as_floats(rows, advice, lambda each: each.shape[:-1] == (len(self),) and np.isfinite(each))
 
-    @field_validator("first", "second", mode="plain")
-    @classmethod
-    def _counts(cls, values: Any) -> Counts:
-        advice = "each count must be a number from 0 up"
+    def _counts(self, values: ArrayLike) -> Counts:
+        advice, shape = "each count must be a number from 0 up", (len(self), len(self.units))
         try:
             counts = np.ascontiguousarray(values, np.float32)
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"{advice}, in rows of equal length") from None
+        if counts.shape != shape:
+            raise InputError(f"counts need a row per result and a column per unit, {shape}, not {counts.shape}")
         if counts.size and not 0 <= counts.min() <= counts.max() < np.inf:
             raise InputError(advice)
         return counts
 
-    @field_validator("result", mode="plain")
-    @classmethod
-    def _results(cls, values: Any) -> Floats:
-        advice = "each result must be 1, 0.5 or 0, for the first side"
-        return np.atleast_1d(as_floats(values, advice, lambda each: each.ndim < 2 and np.isin(each, (LOSS, DRAW, WIN))))
-
-    @field_validator("first_faction", "second_faction", mode="plain")
-    @classmethod
-    def _factions(cls, names: Any, known: ValidationInfo) -> NDArray[np.str_]:
-        factions, matches = np.asarray(names, np.str_), len(known.data.get("result", ()))
-        if factions.shape not in ((), (matches,)):
-            raise InputError(f"give one faction for all {matches:,} matches or one for each, not {factions.size:,}")
-        return np.broadcast_to(factions, matches)
-
-    @field_validator("conditions", mode="plain")
-    @classmethod
-    def _conditions(cls, values: Any, known: ValidationInfo) -> Floats:
-        advice, matches = "conditions need a row of numbers for each match", len(known.data.get("result", ()))
-        values = np.zeros((matches, 0)) if values is None else values
-        return as_floats(values, advice, lambda rows: rows.shape[:-1] == (matches,) and np.isfinite(rows))
-
-    def __post_init__(self) -> None:
-        shape = len(self.result), len(self.units)
-        for counts in (self.first, self.second):
-            if counts.shape != shape:
-                raise InputError(f"counts need a row per result and a column per unit, {shape}, not {counts.shape}")
+    def _factions(self, names: ArrayLike) -> NDArray[np.str_]:
+        factions = np.asarray(names, np.str_)
+        if factions.shape not in ((), (len(self),)):
+            raise InputError(f"give one faction for all {len(self):,} matches or one for each, not {factions.size:,}")
+        return np.broadcast_to(factions, len(self))
 
     def __len__(self) -> int:
         return len(self.result)
@@ -106,19 +73,21 @@ class Matches:
     def __repr__(self) -> str:
         return f"<{len(self):,} matches of {len(self.units):,} units>"
 
-    def __getitem__(self, rows: slice | Rows | NDArray[np.bool_]) -> Self:
-        columns = self.first, self.second, self.result, self.first_faction, self.second_faction, self.conditions
-        return type(self)(self.units, *(column[rows] for column in columns))
+    def __getitem__(self, rows: slice | Rows | NDArray[np.bool_]) -> "Matches":
+        return Matches(self.units, *(getattr(self, column)[rows] for column in _COLUMNS))
 
-    @classmethod
-    def join(cls, parts: Sequence["Matches"]) -> Self:
+    def replace(self, **changes: Any) -> "Matches":
+        return Matches(**vars(self) | changes)
+
+    @staticmethod
+    def join(parts: Sequence["Matches"]) -> "Matches":
         """All the matches of `parts`, which must list the same units."""
         if not isinstance(parts, Collection) or len({checked_matches(part).units for part in parts}) != 1:
             raise InputError("matches can be joined only if they list the same units in the same order")
-        fields = "first", "second", "result", "first_faction", "second_faction", "conditions"
-        return cls(parts[0].units, *(np.concatenate([getattr(part, field) for part in parts]) for field in fields))
+        columns = (np.concatenate([getattr(part, column) for part in parts]) for column in _COLUMNS)
+        return Matches(parts[0].units, *columns)
 
-    def matchups(self) -> Iterator[Self]:
+    def matchups(self) -> Iterator["Matches"]:
         """The matches of each ordered pair of factions."""
         for first in np.unique(self.first_faction):
             leading = self.first_faction == first
@@ -127,16 +96,13 @@ class Matches:
 
     def lists_with(self) -> Rows:
         """How many lists fielded each unit."""
-        blocks = (
-            side[start : start + 5000] for side in (self.first, self.second) for start in range(0, len(self), 5000)
-        )
-        return sum((np.count_nonzero(block, axis=0) for block in blocks), np.zeros(len(self.units), np.int64))
+        return np.count_nonzero(self.first, axis=0) + np.count_nonzero(self.second, axis=0)
 
     def average_list(self) -> Floats:
         """The mean count of each unit in a list."""
         return (self.first.sum(axis=0, dtype=np.float64) + self.second.sum(axis=0, dtype=np.float64)) / (2 * len(self))
 
-    def sample(self, most: int) -> Self:
+    def sample(self, most: int) -> "Matches":
         """A fixed random choice of at most `most` matches, in their own order."""
         if len(self) <= most:
             return self

@@ -15,7 +15,7 @@ from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.seeds import game_seeds
 from combatlab.lab.stats import Estimate, Z
 from combatlab.point_costs import EQUILIBRATED_ESTIMATORS, Matches, can_field, estimate_costs, noise_floor
-from combatlab.point_costs.estimators.methods import average_weights, least_squares, solve_zero_sum
+from combatlab.point_costs.estimators import average_weights, least_squares, solve_zero_sum
 from combatlab.point_costs.matches import loss_interval
 from combatlab.wizard_wars.games import Series, as_matches, play_lap
 from combatlab.wizard_wars.paper import PAIRS_OF_LISTS, UNCOSTED, UNITS

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number, unknown
 from combatlab.lab.seeds import MAX_SEED
 from combatlab.lab.stats import Z, proportion, win_ratio
-from combatlab.point_costs.estimators.extra.model import Design, Form, Objective, Prior
-from combatlab.point_costs.estimators.methods import estimate_costs
+from combatlab.point_costs.estimators import estimate_costs
+from combatlab.point_costs.likelihood import Design, Form, Objective, Prior
 from combatlab.point_costs.matches import DRAW, Floats, per_unit
 from combatlab.point_costs.pricing.formula import Formula, read_statistics
 from combatlab.point_costs.pricing.from_matches import price_units, twins

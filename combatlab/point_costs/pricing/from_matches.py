@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.stats import Z, mean, proportion
-from combatlab.point_costs.estimators.extra import intervals
-from combatlab.point_costs.estimators.extra.model import Forecasts, Form, Model, Objective, Prior, equal_sizes, solve
-from combatlab.point_costs.estimators.extra.selection import fit_model
+from combatlab.point_costs import intervals
+from combatlab.point_costs.likelihood import Form, Objective, Prior, solve
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Counts, Floats, Matches
+from combatlab.point_costs.model import Forecasts, Model, equal_sizes, fit_model
 from combatlab.point_costs.pricing.formula import Formula, read_statistics
 from combatlab.point_costs.pricing.options import Options, PriceOptions, positive
 from combatlab.point_costs.pricing.price_list import PLAYTEST_GAMES, Check, Playtest, PriceList, in_words
@@ -71,10 +71,10 @@ def price_units(
     elif layout:
         raise InputError(f"{listing(list(layout))} can be given only with a file or a DataFrame")
     reading = Reading(source) if isinstance(source, Matches) else source
-    everything = replace(reading.matches, units=tuple(map(str, reading.matches.units)))
+    everything = reading.matches.replace(units=tuple(map(str, reading.matches.units)))
     names = [f"condition {at + 1}" for at in range(everything.conditions.shape[1])]
     if reading.conditions is not None:
-        everything, names = replace(everything, conditions=reading.conditions.to_numpy()), list(reading.conditions)
+        everything, names = everything.replace(conditions=reading.conditions.to_numpy()), list(reading.conditions)
     if statistics is not None:
         everything, statistics = _with_all_units(everything, statistics)
     held_out = max(1, round(test_fraction * len(everything))) if test_fraction else 0
@@ -155,7 +155,7 @@ def _with_all_units(matches: Matches, statistics: pd.DataFrame) -> tuple[Matches
         np.pad(side[:, fielded], ((0, 0), (0, len(names) - len(played)))) for side in (matches.first, matches.second)
     )
     statistics = statistics.loc[[described[key] for key in names]].set_axis(pd.Index(names.values(), name="unit"))
-    return replace(matches, units=tuple(names.values()), first=first, second=second), statistics
+    return matches.replace(units=tuple(names.values()), first=first, second=second), statistics
 
 
 def _by_formula(
@@ -274,7 +274,7 @@ def _check(model: Model, test: Matches | None) -> tuple[Check, list[str]]:
     check, gains = _scored(model.cross_validated, model.matches, False)
     seen, _, weights = model.cross_validated
     if seen.conditions.size:  # the lists must add to what the conditions explain
-        blind = replace(seen, second=seen.first)
+        blind = seen.replace(second=seen.first)
         unaided = Forecasts(seen, fit_model(blind, Form(), independent=True).chances(blind))
         gains -= _scored(unaided, model.matches, False)[1]
     useful = (weights * gains).sum() > _SURELY
@@ -419,7 +419,7 @@ def _about_the_fit(model: Model) -> Iterator[str]:
     fielded = model.objective.design.lists > 0
     if len(matches) < 5 * fielded.sum() and not model.objective.prior:
         yield f"{len(matches):,} matches are few for {fielded.sum():,} units, so costs are pulled towards each other."
-    if (worth := model.objective.design.weights.sum()) < len(matches):
+    if (worth := model.objective.design.table.weights.sum()) < len(matches):
         yield (
             f"Rematches of the same two lists share whatever the costs miss, so these {len(matches):,} matches "
             f"say as much as about {worth:,.0f} would between new lists. The intervals allow for that."

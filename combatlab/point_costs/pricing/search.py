@@ -23,8 +23,8 @@ from threadpoolctl import threadpool_limits
 
 from combatlab.lab.errors import InputError, check_integer, check_number, unknown
 from combatlab.lab.seeds import MAX_SEED, game_seeds
-from combatlab.point_costs.estimators.extra.model import solve
-from combatlab.point_costs.estimators.methods import estimate_costs
+from combatlab.point_costs.estimators import estimate_costs
+from combatlab.point_costs.likelihood import solve
 from combatlab.point_costs.matches import Floats, Matches, Rows, checked_matches, per_unit, totals, win_rates
 from combatlab.point_costs.pricing.referee import Armies, Factions, Games, Roster, checked_factions
 

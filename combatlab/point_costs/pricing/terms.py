@@ -15,8 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from combatlab.point_costs.estimators.extra.likelihood import DRAW_WIDTH, LOG_SHARPNESS
-from combatlab.point_costs.estimators.extra.model import Objective
+from combatlab.point_costs.likelihood import DRAW_WIDTH, LOG_SHARPNESS, Objective
 from combatlab.point_costs.matches import Floats, Rows
 
 Mask = NDArray[np.bool_]
@@ -199,7 +198,7 @@ class _Evidence:
         A roster's few games leave far more luck than allowance, so a small error in the one would hide the other.
         """
         design, worth = self.objective.design, self.objective.worth(parameters)[:, None]
-        spent = np.array([side[np.array(self.rosters)] * worth for side in (design.first, design.second)])
+        spent = np.array([side[np.array(self.rosters)] * worth for side in (design.table.first, design.table.second)])
         ours, theirs = spent / np.maximum(spent.sum(axis=-1, keepdims=True), 1e-300)
         telling = np.square(ours - theirs).sum(axis=-1)
         return float((1 + (telling * per_row[..., 1] ** 2).sum()) / (1 + (telling * per_row[..., 2]).sum()))

@@ -18,7 +18,7 @@ from combatlab.point_costs import (
     whole_prices,
     win_rates,
 )
-from combatlab.point_costs.estimators.methods import solve_zero_sum
+from combatlab.point_costs.estimators import solve_zero_sum
 from combatlab.point_costs.pricing import referee, search
 from combatlab.point_costs.pricing.metagame import double_oracle
 

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +9,8 @@ from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 from scipy.special import expit
 
-from combatlab.point_costs import Matches, balance, price_formula, price_units
-from combatlab.point_costs.estimators.extra import model
-from combatlab.point_costs.estimators.extra.selection import fit_model
+from combatlab.point_costs import Matches, balance, likelihood, price_formula, price_units
+from combatlab.point_costs.model import fit_model
 from tests.point_costs import invented
 
 MATCHES, VALUES = invented.ratio(2000, seed=0)
@@ -27,9 +25,9 @@ def test_a_condition_is_worth_the_points_that_would_do_as_much():
     generator = np.random.default_rng(0)
     conditions = np.column_stack([generator.integers(-30, 31, 2000), generator.random(2000) < 0.3])
     lead = (MATCHES.first - MATCHES.second) @ VALUES + conditions @ [0.2, 0]
-    matches = replace(MATCHES, result=generator.random(2000) < expit(lead / 3), conditions=conditions)
+    matches = MATCHES.replace(result=generator.random(2000) < expit(lead / 3), conditions=conditions)
     budget = VALUES @ MATCHES.average_list()
-    found, without = (price_units(each, budget=budget) for each in (matches, replace(matches, conditions=None)))
+    found, without = (price_units(each, budget=budget) for each in (matches, matches.replace(conditions=None)))
     morale, weather = found.to_dict()["conditions"].values()
     assert 0.15 < morale["low"] < 0.2 < morale["high"] < 0.25
     assert weather["low"] < 0 < weather["high"]
@@ -39,11 +37,11 @@ def test_a_condition_is_worth_the_points_that_would_do_as_much():
 def test_results_that_the_lists_do_not_explain_always_say_so():
     generator = np.random.default_rng(0)
     for size in (30, 100, 400) * 5:
-        assert doubted(replace(MATCHES[:size], result=generator.random(size) < 0.6))
+        assert doubted(MATCHES[:size].replace(result=generator.random(size) < 0.6))
     morale = generator.normal(0, 2, (2000, 1))
-    assert doubted(replace(MATCHES, result=generator.random(2000) < expit(morale[:, 0]), conditions=morale))
+    assert doubted(MATCHES.replace(result=generator.random(2000) < expit(morale[:, 0]), conditions=morale))
     tallies = MATCHES[np.arange(2000) % 20]
-    assert doubted(replace(tallies, result=generator.random(2000) < generator.random(20)[np.arange(2000) % 20]))
+    assert doubted(tallies.replace(result=generator.random(2000) < generator.random(20)[np.arange(2000) % 20]))
     assert not doubted(MATCHES[:100])
 
 
@@ -87,6 +85,6 @@ def test_each_page_fits_a_phone_with_no_table_to_scroll():
 
 def test_a_large_table_reuses_its_hessian_and_gets_the_same_costs(monkeypatch):
     plain = fit_model(MATCHES).costs()
-    monkeypatch.setattr(model, "_LARGE", 0)
+    monkeypatch.setattr(likelihood, "_LARGE", 0)
     quick = fit_model(MATCHES).costs()
     assert quick / quick.sum() == pytest.approx(plain / plain.sum(), rel=1e-3)

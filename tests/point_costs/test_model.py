@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -7,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from combatlab.point_costs import BlackBox, Matches, play_games, synergies
-from combatlab.point_costs.estimators.extra.model import Design, Form, Objective
-from combatlab.point_costs.estimators.extra.selection import fit_model, folds
+from combatlab.point_costs.likelihood import Design, Form, Objective
+from combatlab.point_costs.model import fit_model, folds
 from tests.point_costs import invented, twin
 
 FORMS = [
@@ -30,7 +28,8 @@ def test_chances_match_the_twin(form):
     expected = [
         twin.chances(*pair, np.exp(0.4), 0.2, 0.5, form.curve, form.dice) for pair in zip(*strengths, strict=True)
     ]
-    assert objective.chances(PARAMETERS, ROWS) == pytest.approx(np.array(expected), abs=1e-6)
+    chances = objective.chances(PARAMETERS, ROWS, objective.design.table)
+    assert chances == pytest.approx(np.array(expected), abs=1e-6)
 
 
 @pytest.mark.parametrize("form", FORMS, ids=str)
@@ -98,7 +97,7 @@ def test_a_planted_synergy_is_found_and_none_is_invented():
 def test_a_lone_draw_does_not_stall_the_fold_that_holds_it_out():
     games = play_games(BlackBox(noise=0.3), 1200)
     decided = games[games.result != 0.5]
-    with_draw = replace(decided, result=np.append(0.5, decided.result[1:]))
+    with_draw = decided.replace(result=np.append(0.5, decided.result[1:]))
     plain, drawn = (fit_model(each).cross_validated.chances for each in (decided, with_draw))
     assert np.abs(drawn - plain).mean() < 0.01
     assert drawn[0, 1] > 1e-6

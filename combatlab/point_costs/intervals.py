@@ -5,6 +5,7 @@ intervals come from a second fit with a wide prior, and from a normal approximat
 set by simulation; `benchmarks/point_costs.py coverage` tests them on other tables.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +13,9 @@ import pandas as pd
 from scipy.special import expit, ndtr
 
 from combatlab.lab.stats import Z
-from combatlab.point_costs.estimators.extra.likelihood import EXTRAS, LEAD, LOG_SHARPNESS
-from combatlab.point_costs.estimators.extra.model import Model, Objective, equal_sizes, solve
-from combatlab.point_costs.estimators.extra.selection import fit_model
+from combatlab.point_costs.likelihood import EXTRAS, LOG_SHARPNESS, Objective, one_thread, solve
 from combatlab.point_costs.matches import Counts, Floats, Matches
+from combatlab.point_costs.model import Model, equal_sizes, fit_model
 
 _DRAWS = 4000
 _SPREAD_OF_SIX = 3.0  # of log costs, among six units; more units say more of their own spread
@@ -115,18 +115,21 @@ def synergies(matches: Matches) -> pd.DataFrame:
     multiplied by the number of pairs (Bonferroni), and `lists` counts the lists with both. Of many pairs, the 200 most
     promising are listed.
     """
-    return missed_pairs(fit_model(matches))
+    with one_thread():
+        return missed_pairs(fit_model(matches))
 
 
 def missed_pairs(model: Model) -> pd.DataFrame:
     """`synergies`, for a model that is already fitted."""
     matches = model.matches.sample(_MAX_CELLS // max(len(model.matches.units), 50))
     parts = [matches[start : start + _PART] for start in range(0, len(matches), _PART)]  # to keep the memory small
+    costs = model.costs()
 
     # Screen all pairs with a few matrix products, before the exact test of the best.
     score, variance, together = np.zeros((3, len(matches.units), len(matches.units)))
-    for slope, _, sides, _ in (_linearised(model, part) for part in parts):
-        for share, leverage in sides:
+    for part in parts:
+        slope = _linearised(model, part)[0]
+        for share, leverage in _sides(model, costs, part):
             pull, present = share.T * (slope * leverage), np.sign(share)
             score += pull @ share
             variance += pull**2 @ share**2
@@ -139,8 +142,9 @@ def missed_pairs(model: Model) -> pd.DataFrame:
     # What a bonus would do to each margin, less the part that a change of the costs could do as well.
     own = len(model.parameters) - 1
     pulls, (information, scatter) = np.zeros(own + len(one)), np.zeros((2, own + len(one), own + len(one)))
-    for slope, bend, sides, jacobian in (_linearised(model, part) for part in parts):
-        effect = sum(4 * leverage * share.T[one] * share.T[other] for share, leverage in sides)
+    for part in parts:
+        slope, bend, _, jacobian = _linearised(model, part)
+        effect = sum(4 * leverage * share.T[one] * share.T[other] for share, leverage in _sides(model, costs, part))
         both = np.vstack([jacobian.T, effect])
         pulls += both @ slope
         for total, scaled in ((information, both * np.sqrt(bend)), (scatter, both * slope)):
@@ -158,22 +162,22 @@ def missed_pairs(model: Model) -> pd.DataFrame:
     return table.iloc[np.argsort(-np.abs(bonus / error), kind="stable")].reset_index(drop=True)
 
 
-def _linearised(model: Model, matches: Matches) -> tuple[Floats, Floats, list[tuple[Floats, Floats]], Floats]:
-    """For each match: two derivatives of the loss by the margin; for each side, the units' shares of its cost and the
-    margin's derivative by its log strength; and the margin's derivatives by all the parameters but the draw width."""
-    objective = model.on(matches)
-    _, slope, bend = objective.per_row(model.parameters, np.arange(len(matches))).T
-    (ours, our_leverage, our_own), (theirs, their_leverage, their_own) = map(
-        model.slopes, (matches.first, matches.second)
-    )
-    sides = [(_shares(model, matches.first), our_leverage), (_shares(model, matches.second), -their_leverage)]
-    jacobian = np.column_stack([our_own - their_own, objective.design.conditions, ours - theirs, np.ones(len(matches))])
-    return slope, bend, sides, jacobian
+def _linearised(model: Model, matches: Matches) -> tuple[Floats, ...]:
+    """For each match: two derivatives of the loss by the margin, the margin, and its derivatives by the parameters."""
+    table, jacobian = model.objective.design.read(matches), np.empty((len(matches), len(model.parameters) - 1))
+    per_row = model.objective.likelihood(model.parameters, np.arange(len(matches)), 1, table, jacobian)[1]
+    return *per_row.T[1:], jacobian
 
 
-def _shares(model: Model, counts: Counts) -> Floats:
-    spent = counts * model.costs()
-    return spent / np.maximum(spent.sum(axis=1, keepdims=True), 1e-300)
+def _sides(model: Model, costs: Floats, matches: Matches) -> Iterator[tuple[Floats, Floats]]:
+    """For each side: the units' shares of its cost, and the margin's derivative by its log strength."""
+    for sign, counts in ((1, matches.first), (-1, matches.second)):
+        spent = counts * costs
+        leverage = cost = spent.sum(axis=1)
+        if model.form.positive:
+            strength = model.objective.design.raised(counts) @ model.objective.worth(model.parameters)
+            leverage = np.exp(model.parameters[LOG_SHARPNESS]) * strength**model.form.curve
+        yield spent / np.maximum(cost[:, None], 1e-300), sign * leverage
 
 
 def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, Counts, int, float]]:
@@ -203,17 +207,14 @@ def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, C
         return counts[np.unique(chosen)]
 
     first, second = lists(model.matches.first), lists(model.matches.second)
-    ours, theirs = np.indices((len(first), len(second))).reshape(2, -1)
-    edges = model.slopes(first)[0][ours] - model.slopes(second)[0][theirs] + model.parameters[LEAD]
-    even = np.argsort(np.abs(edges), kind="stable")[:_EVEN_PAIRS]
-    even = even[first[ours[even]].any(axis=1) & second[theirs[even]].any(axis=1)]
-    conditions = np.zeros((len(even), objective.design.conditions.shape[1]))
-    tests = Matches(
-        model.matches.units, first[ours[even]], second[theirs[even]], np.ones(len(even)), "", "", conditions
-    )
-    jacobian, covariance = _linearised(model, tests)[3], covariance[:-1, :-1]
+    ours, theirs = np.nonzero(np.outer(first.any(axis=1), second.any(axis=1)))
+    conditions = np.zeros((len(ours), model.matches.conditions.shape[1]))
+    tests = Matches(model.matches.units, first[ours], second[theirs], np.ones(len(ours)), conditions=conditions)
+    *_, margin, jacobian = _linearised(model, tests)
+    even = np.argsort(np.abs(margin), kind="stable")[:_EVEN_PAIRS]
+    tests, margin, jacobian, covariance = tests[even], margin[even], jacobian[even], covariance[:-1, :-1]
     # The margin is itself in doubt, and rematches share what the costs miss: both limit what the games can tell.
-    chance = expit(edges[even] / np.sqrt(1 + np.pi / 8 * (jacobian @ covariance * jacobian).sum(axis=1)))
+    chance = expit(margin / np.sqrt(1 + np.pi / 8 * (jacobian @ covariance * jacobian).sum(axis=1)))
     noise, found = 1 / (games * chance * (1 - chance) + 1e-12) + _PAIRING_SD**2, []
     for _ in range(min(count, len(even))):
         shifts = jacobian @ covariance

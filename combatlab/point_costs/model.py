@@ -1,4 +1,4 @@
-"""Choose the model's form by cross-validation, then fit it.
+"""Our model, fitted in the form that cross-validation chooses. `likelihood` has the equations.
 
 Rematches, between the same two lists, share whatever the costs miss about that pairing. So they share a fold, and each
 counts for less.
@@ -6,13 +6,13 @@ counts for less.
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.estimators.extra.model import Design, Forecasts, Form, Model, Objective, Prior, equal_sizes
-from combatlab.point_costs.matches import DRAW, Floats, Matches, Rows, checked_matches, totals
+from combatlab.point_costs.likelihood import Design, Form, Objective, Prior
+from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches, Rows, checked_matches, totals
 
 _LADDERS = {
     "spread": tuple(2.0**step for step in range(-7, 6)),
@@ -28,10 +28,78 @@ _CLEAR_GAIN = 3.0  # in log likelihood: held-out results 20 times as likely
 # The form is chosen on a sample of about this many counts, so that only the last fit grows with the table.
 _SEARCH_CELLS = 2_000_000
 _SEARCH_TOLERANCE, _FINAL_TOLERANCE = 0.02, 1e-6
+_FREE_FORM = Form(spread=2.0)
+_PRESUMED, _PRESUMPTION = 0.5, 4  # few pairings cannot show their correlation: add this one, with this many pairings
+_WORTH_HEEDING = 1.25  # rematches that would widen a variance by less than this factor count as independent
 
 
-@dataclass(frozen=True)
-class _Trial:
+class Forecasts(NamedTuple):
+    """Held-out matches, and the chances that were given to a loss, a draw and a win in each."""
+
+    matches: Matches
+    chances: Floats
+    weights: Floats | float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted model."""
+
+    objective: Objective
+    parameters: Floats
+    hessian: Floats
+    confidence: float  # margins are multiplied by this to predict
+    cross_validated: Forecasts | None  # if cross-validation chose the form
+
+    @property
+    def form(self) -> Form:
+        return self.objective.form
+
+    @property
+    def matches(self) -> Matches:
+        """The matches that it was fitted to."""
+        return self.objective.design.matches
+
+    def chances(self, matches: Matches) -> Floats:
+        """A row per match: the first side's chance of a loss, a draw and a win."""
+        tempered = self.objective.tempered(self.parameters, self.confidence)
+        return self.objective.chances(tempered, np.arange(len(matches)), self.objective.design.read(matches))
+
+    def first_side_score(self) -> float:
+        """The first side's expected result between lists of equal strength, in average conditions."""
+        nothing, usual = np.zeros((1, len(self.matches.units))), self.matches.conditions.mean(axis=0, keepdims=True)
+        even = Matches(self.matches.units, nothing, nothing, [WIN], conditions=usual)
+        return float(self.chances(even)[0] @ [LOSS, DRAW, WIN])
+
+    def costs(self, parameters: Floats | None = None) -> Floats:
+        """Positive costs, on no particular scale: the fitted ones, or those of each row of `parameters`."""
+        worth = self.objective.worth(self.parameters if parameters is None else parameters)
+        if not self.form.positive:
+            worth = self._made_positive(worth)
+        if self.form.power == 1:
+            return worth
+        # When copies do not simply add up, a copy is priced at its average worth in the stacks that were fielded.
+        copies = 2 * len(self.matches) * self.matches.average_list()
+        return worth * np.divide(self.objective.design.totals, copies, out=np.ones(len(copies)), where=copies > 0)
+
+    def _made_positive(self, worth: Floats) -> Floats:
+        best, stack = self.objective.worth(self.parameters), self.objective.design.stack
+        if equal_sizes(self.matches):
+            # Only differences show, so the level is a convention: the weakest unit costs half of the strongest.
+            fielded = best[self.objective.design.lists > 0]
+            shift = max(np.ptp(fielded), 1e-6) - fielded.min()
+            best, worth = best + shift, worth + shift
+        # A smooth floor keeps the order of units that seem worthless or worse.
+        floor = max(0.02 * np.sqrt(np.mean((best * stack) ** 2)), 1e-9) / stack
+        return (worth + np.hypot(worth, 2 * floor)) / 2
+
+
+def equal_sizes(matches: Matches) -> bool:
+    """Whether the two sides nearly always fielded the same number of units, as in a draft."""
+    return bool(np.mean(matches.first.sum(axis=1) == matches.second.sum(axis=1)) > 0.99)
+
+
+class _Trial(NamedTuple):
     form: Form
     losses: Floats  # of each match, when it was held out
     fits: list[Floats]  # the parameters for each fold
@@ -52,7 +120,7 @@ class _Search:
         self.matches, self.prior, self.weights = matches, prior, weights
         fold = folds(matches, 50 if weights.min() == 1 else 5)
         self.splits = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in np.unique(fold)]
-        self.design = cache(lambda power: Design(matches, power, prior, seats=seats, weights=weights))
+        self.design = cache(lambda power: Design(matches, power, prior, seats, weights))
         self.trials: dict[Form, _Trial] = {}
 
     def trial(self, form: Form, near: _Trial | None = None) -> _Trial:
@@ -66,28 +134,23 @@ class _Search:
         return self.trials[form]
 
     def _held_out_losses(self, objective: Objective, fits: list[Floats], confidence: float) -> Floats:
-        pairs = zip(fits, self.splits, strict=True)
-        losses = [
-            self.weights[rows] * objective.per_row(objective.tempered(fit, confidence), rows)[:, 0]
-            for fit, (_, rows) in pairs
-        ]
-        return np.concatenate(losses)
+        losses = np.empty(len(self.matches))
+        for fit, (_, rows) in zip(fits, self.splits, strict=True):
+            losses[rows] = objective.likelihood(objective.tempered(fit, confidence), rows, 0)[1][:, 0]
+        return self.weights * losses
 
-    def confidence(self, trial: _Trial) -> float:
-        """A fit to few matches is too sure of itself; the held-out matches say by how much."""
+    def calibrate(self, trial: _Trial, all_matches: int) -> tuple[float, Forecasts]:
+        """The confidence, and the forecasts at it. A fit to few matches is too sure; held-out ones say by how much."""
         objective = Objective(self.design(trial.form.power), trial.form)
-        cooler = {
-            each: replace(trial, losses=self._held_out_losses(objective, trial.fits, each)) for each in _CONFIDENCES
-        }
-        best = max(cooler, key=lambda each: cooler[each].gain(trial))
-        return best if cooler[best].gain(trial) > _CLEAR_GAIN else 1.0
-
-    def forecasts(self, trial: _Trial, confidence: float) -> Forecasts:
-        objective = Objective(self.design(trial.form.power), trial.form)
+        losses = {each: self._held_out_losses(objective, trial.fits, each).sum() for each in _CONFIDENCES}
+        best = min(losses, key=losses.__getitem__)
+        excess = 1 - best if trial.losses.sum() - losses[best] > _CLEAR_GAIN else 0
+        # Overconfidence falls with the number of matches, and the last fit sees more than any fold's did.
+        confidence = 1 - excess * len(self.splits[0][0]) / all_matches
         chances = np.empty((len(self.matches), 3))
         for fit, (_, rows) in zip(trial.fits, self.splits, strict=True):
-            chances[rows] = objective.chances(objective.tempered(fit, confidence), rows)
-        return Forecasts(self.matches, chances, self.weights)
+            chances[rows] = objective.chances(objective.tempered(fit, confidence), rows, objective.design.table)
+        return confidence, Forecasts(self.matches, chances, self.weights)
 
     def walk(self, start: _Trial, choice: str) -> _Trial:
         """Move along one choice's ladder while the held-out loss falls."""
@@ -147,11 +210,9 @@ def fit_model(
     if form is None:
         search = _Search(sample, prior, seats, weights if sample is matches else weigh(sample))
         best = search.best()
-        # Overconfidence falls with the number of matches, and the last fit sees more than any fold's did.
-        seen = len(search.splits[0][0]) / len(matches)
-        form, confidence = best.form, 1 - (1 - search.confidence(best)) * seen
-        held_out = search.forecasts(best, confidence)
-    objective = Objective(Design(matches, form.power, prior, seats=seats, weights=weights), form)
+        form = best.form
+        confidence, held_out = search.calibrate(best, len(matches))
+    objective = Objective(Design(matches, form.power, prior, seats, weights), form)
     rows, start = np.arange(len(matches)), objective.start()
     if len(sample) < len(matches):
         start = objective.minimise(rows[:: len(matches) // len(sample)].copy(), start, _SEARCH_TOLERANCE)[0]
@@ -166,11 +227,6 @@ def folds(matches: Matches, fewest_pairings: int = 50) -> Rows:
     pairing, _ = pairings(matches, generator)
     group = pairing if pairing.max() + 1 >= fewest_pairings else np.arange(len(matches))
     return generator.permutation(group.max() + 1)[group] % (10 if len(matches) < 1000 else 5)
-
-
-_FREE_FORM = Form(spread=2.0)
-_PRESUMED, _PRESUMPTION = 0.5, 4  # few pairings cannot show their correlation: add this one, with this many pairings
-_WORTH_HEEDING = 1.25  # rematches that would widen a variance by less than this factor count as independent
 
 
 def pairings(matches: Matches, generator: np.random.Generator) -> tuple[Rows, Floats]:
@@ -192,7 +248,8 @@ def rematch_weights(matches: Matches) -> Floats:
     if sizes[pairing].mean() < _WORTH_HEEDING:
         return whole
     objective, rows = Objective(Design(matches, 1.0), _FREE_FORM), np.arange(len(matches))
-    surprise = seat * objective.per_row(objective.minimise(rows, objective.start(), 0.02)[0], rows)[:, 1]
+    parameters, _ = objective.minimise(rows, objective.start(), _SEARCH_TOLERANCE)
+    surprise = seat * objective.likelihood(parameters, rows, 0)[1][:, 1]
     squares = totals(pairing, surprise**2)
     # The fit takes up this share of each pairing's surprise.
     fitted = min(0.9, (np.count_nonzero(matches.lists_with()) + 1) / len(sizes))

@@ -14,10 +14,11 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice, check_number
-from combatlab.point_costs.estimators.extra.intervals import scaled_costs
-from combatlab.point_costs.estimators.extra.selection import fit_model
+from combatlab.point_costs.intervals import scaled_costs
+from combatlab.point_costs.likelihood import one_thread
 from combatlab.point_costs.lists import checked_budget
 from combatlab.point_costs.matches import Floats, Matches, checked_matches
+from combatlab.point_costs.model import fit_model
 
 Solver = Callable[[Floats, Floats], Floats]
 
@@ -179,11 +180,12 @@ def estimate_costs(matches: Matches, methods: str | Iterable[str] = "ML", unplay
         equilibrated, solver, clip_first = _RECIPES[name]
         return average_weights(weights(equilibrated, solver), clip_first)
 
-    return pd.DataFrame({name: costs(name) for name in names}, index=pd.Index(matches.units, name="unit"))
+    with one_thread():
+        return pd.DataFrame({name: costs(name) for name in names}, index=pd.Index(matches.units, name="unit"))
 
 
 def cost_intervals(matches: Matches, budget: float = 1.0) -> pd.DataFrame:
     """A row per unit: ML's cost as `value`, and its 95% interval `low` to `high`. The average list costs `budget`."""
-    budget = checked_budget(budget)
-    value, low, high = scaled_costs(fit_model(matches), matches.average_list(), budget)
+    with one_thread():
+        value, low, high = scaled_costs(fit_model(matches), matches.average_list(), checked_budget(budget))
     return pd.DataFrame({"value": value, "low": low, "high": high}, pd.Index(matches.units, name="unit"))

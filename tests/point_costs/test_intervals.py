@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 from combatlab.point_costs import Matches, cost_intervals, price_units
-from combatlab.point_costs.estimators.extra.selection import fit_model, rematch_weights
+from combatlab.point_costs.model import fit_model, rematch_weights
 from tests.point_costs import invented
 
 USUAL = np.array([5, 8, 12, 18, 25, 35])

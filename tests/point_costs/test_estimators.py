@@ -4,7 +4,7 @@ from scipy.optimize import lsq_linear
 
 from combatlab.lab import InputError
 from combatlab.point_costs import ESTIMATORS, BlackBox, Matches, cost_intervals, estimate_costs, play_games
-from combatlab.point_costs.estimators.methods import (
+from combatlab.point_costs.estimators import (
     average_weights,
     elastic_net,
     equilibrate,
