@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import accumulate, pairwise, permutations
 from typing import Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
-from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import MAX_GAMES
-from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds, uniform
-from combatlab.point_costs.lists import budget_lists, checked_budget, random_lists
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
+from combatlab.point_costs.lists import budget_lists, checked_budget, random_lists, uniforms
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Floats, Matches, as_floats, per_unit
 
 # (first's counts, second's counts, strengths) -> how far the first side is ahead. Counts have a row per game.
 Outcome = Callable[[Floats, Floats, Floats], Floats]
+PerUnit: TypeAlias = Mapping[str, float] | pd.Series
 
 # The paper does not print its rule set. This one has what it describes: four units a side, blue well ahead.
 RED, BLUE = (3.0, 4.0, 5.0, 7.0), (3.0, 5.0, 7.0, 8.0)
@@ -53,10 +53,7 @@ def synergy(first: Floats, second: Floats, strengths: Floats) -> Floats:
     return _lead(ours, theirs)
 
 
-OUTCOMES: dict[str, Outcome] = {
-    function.__name__.replace("_", " "): function
-    for function in (linear, first_player, head_count, diminishing, synergy)
-}
+OUTCOMES = {each.__name__.replace("_", " "): each for each in (linear, first_player, head_count, diminishing, synergy)}
 
 
 def red_and_blue(red: Sequence[float] = RED, blue: Sequence[float] = BLUE) -> dict[str, dict[str, float]]:
@@ -101,30 +98,32 @@ class BlackBox:
         names = pd.Index([name for name, _ in units], name="unit")
         return pd.Series([strength for _, strength in units], names, dtype=float, name="strength")
 
+    @property
+    def columns(self) -> list[slice]:
+        """Where each faction's units stand among all units."""
+        return [slice(*ends) for ends in pairwise(accumulate(map(len, self.factions.values()), initial=0))]
+
     def outcomes(self, first: Floats, second: Floats) -> Floats:
         """The outcome of each game before luck."""
-        outcome = self.outcome
-        function = outcome if callable(outcome) else OUTCOMES[check_choice("outcome function", outcome, OUTCOMES)]
-        if callable(outcome):  # a user's function may change its arguments, which are the record of the games
-            first, second = first.copy(), second.copy()
+        strengths = self.strengths.to_numpy(copy=True)
+        if not callable(self.outcome):
+            outcomes = OUTCOMES[check_choice("outcome function", self.outcome, OUTCOMES)](first, second, strengths)
+        else:  # a user's function may change its arguments, which are the record of the games
+            outcomes = self.outcome(first.copy(), second.copy(), strengths)
         advice = "the outcome function must return one finite number for each game"
-        outcomes = function(first, second, self.strengths.to_numpy(copy=True))
         return as_floats(outcomes, advice, lambda each: each.shape == (len(first),) and np.isfinite(each))
 
     def results(self, first: Floats, second: Floats, seeds: RandomState) -> Floats:
         """The first side's result in each game."""
-        results = self.outcomes(first, second)
-        if results.shape != seeds.shape:
-            raise InputError("give one seed for each game")
-        _decide(results, seeds.copy(), float(self.draw_range), float(self.noise))
-        return results
+        lead = self.outcomes(first, second) + self.noise * (2 * uniforms(seeds, 1)[:, 0] - 1)
+        return np.select([lead > self.draw_range, lead < -self.draw_range], [WIN, LOSS], DRAW)
 
-    def counts(self, army: Mapping[str, float] | pd.Series) -> Floats:
+    def counts(self, army: PerUnit) -> Floats:
         """A list of unit names and counts, as one row."""
         counts = per_unit(army, list(self.strengths.index), "count", 0.0)
         return as_floats([counts], "each count must be a number from 0 up", lambda each: each >= 0)
 
-    def __call__(self, first: Mapping[str, float], second: Mapping[str, float], seed: int = 0) -> float:
+    def __call__(self, first: PerUnit, second: PerUnit, seed: int = 0) -> float:
         """The first list's result in one game. With `many`, this makes a black box a `play` for `balance`."""
         seeds = game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(1))
         return float(self.results(self.counts(first), self.counts(second), seeds)[0])
@@ -137,17 +136,6 @@ class BlackBox:
         self.counts(dict.fromkeys(set().union(*first, *second), 0))  # refuses a unit that the box does not have
         sides = [np.array([[army.get(unit, 0) for unit in units] for army in side], float) for side in (first, second)]
         return self.results(sides[0], sides[1], game_seeds(seed, range(len(first))))
-
-
-@kernel
-def _decide(outcomes: Floats, states: RandomState, draw_range: float, noise: float) -> None:
-    """Turn outcomes into results, in place."""
-    for game in range(len(outcomes)):
-        outcome = outcomes[game] + noise * (2 * uniform(states[game : game + 1]) - 1)
-        outcomes[game] = WIN if outcome > draw_range else LOSS if outcome < -draw_range else DRAW
-
-
-PerUnit: TypeAlias = Mapping[str, float] | pd.Series
 
 
 class Priced(Protocol):
@@ -168,7 +156,6 @@ def play_games(
     costs: PerUnit | Priced | None = None,
     *,
     budget: float = 1.0,
-    cap: int = 5,
     low: int = 1,
     high: int = 3,
     bias: PerUnit | None = None,
@@ -178,7 +165,7 @@ def play_games(
     """Games between different factions, taking each ordered pair of them in turn.
 
     Without `costs` a list has `low` to `high` of each type, as in the paper's training games. With them, by name or
-    as a price list, it is bought from `budget`, with at most `cap` of a type. `bias` favours some units; see
+    as a price list, it is bought from `budget`, with at most five of a type. `bias` favours some units; see
     `random_lists` and `budget_lists`. Each `stream` name gives other games from the same seed.
     """
     played = range(check_integer("games", games, 1, MAX_GAMES))
@@ -191,20 +178,14 @@ def play_games(
     lists = np.zeros((2, len(played), len(tastes)))
     for seat in (0, 1):
         seeds = game_seeds(seed, played, f"{stream} seat {seat}")
-        for faction, columns in enumerate(faction_columns(box)):
+        for faction, columns in enumerate(box.columns):
             rows = seated[seat] == faction
             if prices is None:
                 lists[seat, rows, columns] = random_lists(seeds[rows], len(tastes[columns]), low, high, tastes[columns])
             else:
-                lists[seat, rows, columns] = budget_lists(seeds[rows], prices[columns], budget, cap, tastes[columns])
+                lists[seat, rows, columns] = budget_lists(seeds[rows], prices[columns], budget, bias=tastes[columns])
     results = box.results(lists[0], lists[1], game_seeds(seed, played, f"{stream} luck"))
     return Matches(units, lists[0], lists[1], results, *np.array(list(box.factions))[seated])
-
-
-def faction_columns(box: BlackBox) -> list[slice]:
-    """Where each faction's units stand among all units."""
-    ends = np.cumsum([len(units) for units in box.factions.values()]).tolist()
-    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 
 
 def _checked_box(box: object) -> BlackBox:

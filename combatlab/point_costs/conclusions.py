@@ -12,18 +12,14 @@ import pandas as pd
 from combatlab.lab import stats, style, tables
 from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, statement
 from combatlab.point_costs.estimators import EQUILIBRATED_ESTIMATORS, PLAIN_ESTIMATORS
-from combatlab.point_costs.games import AS_LOSSES, NEARLY_TRUE, TRUE, TUNED, UNCOSTED
+from combatlab.point_costs.games import AS_LOSSES
 from combatlab.point_costs.matches import balance_loss
 
 CLOSE = 0.1  # of the dearest unit's strength: the most that costs "close to the true strengths" may be off
 WORST_LOSS = balance_loss([100])
-READINGS = {
-    **dict.fromkeys(EQUILIBRATED_ESTIMATORS, "a pair of lists that never met counts as a draw"),
-    **dict.fromkeys(
-        AS_LOSSES,
-        "a pair that never met counts as a first-seat loss: unsound, and chosen because it gives the paper's story",
-    ),
-}
+_SOUND = "a pair of lists that never met counts as a draw"
+_UNSOUND = "a pair that never met counts as a first-seat loss: unsound, and chosen because it gives the paper's story"
+READINGS = dict.fromkeys(EQUILIBRATED_ESTIMATORS, _SOUND) | dict.fromkeys(AS_LOSSES, _UNSOUND)
 ESTIMATOR_LOOKS: dict[str, dict[str, Any]] = {
     "LS": {"color": style.BLUE, "marker": "o"},
     "E": {"color": style.SKY, "marker": "s"},
@@ -32,12 +28,8 @@ ESTIMATOR_LOOKS: dict[str, dict[str, Any]] = {
     "EE": {"color": style.ORANGE, "marker": "v"},
     "EBE": {"color": style.PURPLE, "marker": "P", "linestyle": ":"},
     "ML": {"color": style.BLACK, "marker": "o", "linewidth": 2.2},
-    TUNED: {"color": style.BLACK, "marker": "o", "markerfacecolor": "white", "linestyle": "--"},
-    UNCOSTED: {"color": style.GREY, "linestyle": "--"},
-    TRUE: {"color": style.GREY, "linestyle": "--"},
-    NEARLY_TRUE: {"color": style.GREY, "linestyle": ":"},
 }
-COLOURS = {method: look["color"] for method, look in ESTIMATOR_LOOKS.items()}
+COLOURS = {name: look["color"] for name, look in ESTIMATOR_LOOKS.items()} | {"uncosted": style.GREY, "true": style.GREY}
 _CEILINGS = {"balance_loss": WORST_LOSS, "best_against_best": WORST_LOSS, "red_score": 100, "best_list": 100}
 
 
@@ -54,13 +46,11 @@ def means(runs: pd.DataFrame, by: Sequence[str], column: str = "balance_loss") -
 
 def by_reading(summary: pd.DataFrame) -> pd.DataFrame:
     """The usable means twice, to be drawn side by side: once for each `reading` of equilibration."""
-    usable, parts = summary[summary["n"] > 0], []
-    for meaning, others in (("a first-seat loss", EQUILIBRATED_ESTIMATORS), ("a draw", AS_LOSSES)):
-        part = usable[~usable["method"].isin(others)].replace(
-            dict(zip(AS_LOSSES, EQUILIBRATED_ESTIMATORS, strict=True))
-        )
-        parts.append(part.assign(reading=f"Lists that never met: {meaning}"))
-    return pd.concat(parts)
+    usable = summary[summary["n"] > 0]
+    as_losses = usable[~usable["method"].isin(EQUILIBRATED_ESTIMATORS)].replace(AS_LOSSES, EQUILIBRATED_ESTIMATORS)
+    as_draws = usable[~usable["method"].isin(AS_LOSSES)]
+    parts = {"a first-seat loss": as_losses, "a draw": as_draws}
+    return pd.concat(part.assign(reading=f"Lists that never met: {meaning}") for meaning, part in parts.items())
 
 
 def table_of(summary: pd.DataFrame, rows: str | Sequence[str], columns: str, spec: str = ".1f") -> pd.DataFrame:
@@ -74,8 +64,8 @@ def comparison(runs: pd.DataFrame, specs: Mapping[str, str], by: Sequence[str] =
     """A row per method, with the mean of each column of `specs` in its format."""
     parts = {column: means(runs, by, column).assign(measure=column) for column in specs}
     texts = [text for column, part in parts.items() for text in tables.cells(part, specs[column])]
-    table, counts = tables.grid(pd.concat(parts.values()), [*by, "method"], "measure", texts=texts), means(runs, by)
-    counts = counts.set_index([*by, "method"])
+    table = tables.grid(pd.concat(parts.values()), [*by, "method"], "measure", texts=texts)
+    counts = means(runs, by).set_index([*by, "method"])
     table.insert(0, "runs", counts["n"] + counts["failed"])
     table.insert(1, "failed", counts["failed"])
     return table
@@ -117,7 +107,7 @@ def recovery_conclusion(plateau: pd.DataFrame, others: pd.DataFrame) -> Conclusi
         for each in (plateau, others)
     )
     evidence = f"""On our rule set, least-squares costs from {plateau["games"].iloc[0]:,} games are {ours}, against
-        {mean_of(plateau, UNCOSTED).value:.0f} without costs (n={mean_of(plateau, "LS").n} runs). The paper does not
+        {mean_of(plateau, "uncosted").value:.0f} without costs (n={mean_of(plateau, "LS").n} runs). The paper does not
         give its own; on {mean_of(others, "LS").n} random ones that fit its description they are {drawn}."""
     verdict = across_readings(recovery_claims(each) for each in (plateau, others))
     text = "Regression recovers the black box's costs, and they balance it"

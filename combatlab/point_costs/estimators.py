@@ -26,6 +26,8 @@ _FOLDS = 5
 _L1_RATIOS = (0.1, 0.5, 0.9, 1.0)
 _ALPHAS = 30
 _RIDGE = 1e-4
+_MAX_PAIRS_OF_LISTS = 1_000_000
+_IN_THE_MIX = 1e-9
 _DIGITS = 12  # beyond these lie rounding errors, and a cost of 1e-17 would buy other lists than a cost of 0
 _warning_filters = threading.Lock()  # they belong to the whole process, and fits run in threads
 
@@ -89,10 +91,6 @@ def average_weights(weights: Floats, clip_first: bool) -> Floats:
     return np.maximum(total / np.maximum(known, 1), 0)
 
 
-MAX_PAIRS_OF_LISTS = 1_000_000
-_IN_THE_MIX = 1e-9
-
-
 def equilibrate(matchup: Matches, unplayed: float = 0.5) -> Matches:
     """The matches of one matchup in which either side's list is part of its optimal mixed strategy.
 
@@ -105,9 +103,9 @@ def equilibrate(matchup: Matches, unplayed: float = 0.5) -> Matches:
     row = np.unique(matchup.first, axis=0, return_inverse=True)[1].ravel()
     column = np.unique(matchup.second, axis=0, return_inverse=True)[1].ravel()
     shape = int(row.max()) + 1, int(column.max()) + 1
-    if shape[0] * shape[1] > MAX_PAIRS_OF_LISTS:
+    if shape[0] * shape[1] > _MAX_PAIRS_OF_LISTS:
         raise InputError(
-            f"equilibration takes at most {MAX_PAIRS_OF_LISTS:,} pairs of lists, and these matches have "
+            f"equilibration takes at most {_MAX_PAIRS_OF_LISTS:,} pairs of lists, and these matches have "
             f"{shape[0]:,} by {shape[1]:,}: use LS, E, BE or ML"
         )
     games, points = np.zeros(shape), np.zeros(shape)
@@ -135,17 +133,11 @@ def solve_zero_sum(payoff: Floats) -> tuple[Floats, Floats]:
     return solution.x[:rows], -solution.ineqlin.marginals
 
 
-# Whether matches are equilibrated, the regression, and whether weights are raised to 0 before they are averaged.
-_RECIPES: dict[str, tuple[bool, Solver, bool]] = {
-    "LS": (False, least_squares, False),
-    "E": (False, elastic_net, False),
-    "BE": (False, elastic_net, True),
-    "ELS": (True, least_squares, False),
-    "EE": (True, elastic_net, False),
-    "EBE": (True, elastic_net, True),
-}
-PAPER_ESTIMATORS = tuple(_RECIPES)
-PLAIN_ESTIMATORS, EQUILIBRATED_ESTIMATORS = PAPER_ESTIMATORS[:3], PAPER_ESTIMATORS[3:]
+# The regression, and whether weights are raised to 0 before they are averaged.
+_RECIPES = {"LS": (least_squares, False), "E": (elastic_net, False), "BE": (elastic_net, True)}
+PLAIN_ESTIMATORS = tuple(_RECIPES)
+EQUILIBRATED_ESTIMATORS = ("ELS", "EE", "EBE")
+PAPER_ESTIMATORS = PLAIN_ESTIMATORS + EQUILIBRATED_ESTIMATORS
 ESTIMATORS = (*PAPER_ESTIMATORS, "ML")
 
 
@@ -177,7 +169,8 @@ def estimate_costs(matches: Matches, methods: str | Iterable[str] = "ML", unplay
         if name == "ML":
             fitted = fit_model(matches).costs()
             return fitted / (fitted @ matches.average_list())
-        equilibrated, solver, clip_first = _RECIPES[name]
+        equilibrated = name in EQUILIBRATED_ESTIMATORS
+        solver, clip_first = _RECIPES[name[1:] if equilibrated else name]
         return average_weights(weights(equilibrated, solver), clip_first)
 
     with one_thread():

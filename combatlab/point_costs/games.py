@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.lab.jobs import Job, simulation
+from combatlab.lab.jobs import simulation
 from combatlab.lab.seeds import game_seeds
-from combatlab.point_costs.black_box import BlackBox, faction_columns, play_games, red_and_blue
+from combatlab.point_costs.black_box import BlackBox, play_games, red_and_blue
 from combatlab.point_costs.estimators import EQUILIBRATED_ESTIMATORS, PAPER_ESTIMATORS, estimate_costs
 from combatlab.point_costs.lists import Lists, budget_lists, can_field
 from combatlab.point_costs.matches import DRAW, Floats, Matches, balance_loss
@@ -20,8 +20,6 @@ from combatlab.point_costs.pricing.search import tune_factions
 BUDGET = 1.0  # the paper's 100 points, divided by 100 to suit the raw weights
 # The equilibrated estimators when a pair of lists that never met counts as a loss for the first side, not as a draw.
 AS_LOSSES = tuple(f"{name}0" for name in EQUILIBRATED_ESTIMATORS)
-UNCOSTED, TRUE, NEARLY_TRUE, TUNED = "uncosted", "true", "true ±0.5%", "ML tuned"
-WRONG, WRONG_TUNED = "wrong", "wrong, tuned"
 TRAININGS = ("random lists", "biased lists", "equal points", "uneven points")
 
 _WRONG_BY = 0.25  # the standard deviation of the log of a wrong price
@@ -60,21 +58,19 @@ def _training_games(box: BlackBox, games: int, training: str, seed: int) -> Matc
     prices = off_by(box, _WRONG_BY, seed)
     if training == "equal points":
         return play_games(box, games, prices, seed=seed, stream="training")
+    parts, sizes = [], [len(units) for units in box.factions.values()]
     budgets = np.random.default_rng(seed).uniform(0.8, 1.2, (10, len(box.factions)))
-    sizes = [len(units) for units in box.factions.values()]
-    parts = [
-        play_games(box, len(rows), prices / np.repeat(budget, sizes), seed=seed, stream=f"training {part}")
-        for part, (rows, budget) in enumerate(zip(np.array_split(np.arange(games), 10), budgets, strict=True))
-        if len(rows)
-    ]
+    for part, budget in enumerate(budgets[:games]):
+        share = len(range(part, games, len(budgets)))
+        parts.append(play_games(box, share, prices / np.repeat(budget, sizes), seed=seed, stream=f"training {part}"))
     return Matches.join(parts)
 
 
 def _ours(box: BlackBox, matches: Matches) -> pd.Series:
     if len(matches) < 2 or (matches.result == DRAW).all():
         return 0 * box.strengths
-    costs = fit_model(matches, independent=True).costs()  # each game of the black box has luck of its own
-    return on_budget(pd.Series(costs / (costs @ matches.average_list()), box.strengths.index))
+    model = fit_model(matches, independent=True)  # each game of the black box has luck of its own
+    return on_budget(pd.Series(model.costs(), box.strengths.index))
 
 
 def _tuned(box: BlackBox, costs: pd.Series, games: int, seed: int) -> pd.Series:
@@ -86,25 +82,25 @@ def _tuned(box: BlackBox, costs: pd.Series, games: int, seed: int) -> pd.Series:
 
 
 def fit_costs(box: BlackBox, matches: Matches, methods: Sequence[str], seed: int) -> pd.DataFrame:
-    """A column of costs for each of `methods`: estimators, and the yardsticks named at the top of this module."""
+    """A column of costs for each of `methods`: estimators, and yardsticks such as the true strengths."""
     costs = estimate_costs(matches, [name for name in methods if name in PAPER_ESTIMATORS])
     costs = costs.join(estimate_costs(matches, [name[:-1] for name in methods if name in AS_LOSSES], 0).add_suffix("0"))
     half = len(matches) // 2
     others = {
         "ML": lambda: _ours(box, matches),
-        TUNED: lambda: _tuned(box, _ours(box, matches[: len(matches) - half]), half, seed),
-        TRUE: lambda: on_budget(box.strengths),
-        NEARLY_TRUE: lambda: off_by(box, 0.005, seed),
-        WRONG: lambda: off_by(box, _WRONG_BY, seed),
-        WRONG_TUNED: lambda: _tuned(box, off_by(box, _WRONG_BY, seed), len(matches), seed),
+        "ML tuned": lambda: _tuned(box, _ours(box, matches[: len(matches) - half]), half, seed),
+        "true": lambda: on_budget(box.strengths),
+        "true ±0.5%": lambda: off_by(box, 0.005, seed),
+        "wrong": lambda: off_by(box, _WRONG_BY, seed),
+        "wrong, tuned": lambda: _tuned(box, off_by(box, _WRONG_BY, seed), len(matches), seed),
     }
     costs = costs.assign(**{name: fit() for name, fit in others.items() if name in methods})
-    return costs[[name for name in methods if name != UNCOSTED]]
+    return costs[[name for name in methods if name != "uncosted"]]
 
 
 def usable(box: BlackBox, costs: pd.Series) -> bool:
     """Whether every faction can buy a list."""
-    return all(can_field(costs.iloc[columns], BUDGET) for columns in faction_columns(box))
+    return all(can_field(costs.iloc[columns], BUDGET) for columns in box.columns)
 
 
 def judge_costs(box: BlackBox, costs: pd.Series | None, games: int, seed: int) -> dict[str, float]:
@@ -147,6 +143,7 @@ def estimator_runs(
     random_rules: bool = False,
     rescale: bool = False,
     uncosted_loss: float | None = None,
+    judge: Callable[..., dict[str, float]] = judge_costs,
 ) -> pd.DataFrame:
     """A row per run and method. Within a run, all methods share their training games and their test seeds.
 
@@ -159,23 +156,9 @@ def estimator_runs(
         box = _drawn_box(rules, generator, uncosted_loss, run_seed) if random_rules else black_box(**rules)
         costs = fit_costs(box, _training_games(box, training_games, training, run_seed), methods, run_seed)
         costs = costs.apply(on_budget) if rescale else costs
-        rows += [
-            {"game": run, "method": name, **judge_costs(box, costs.get(name), test_games, run_seed)} for name in methods
-        ]
+        for name in methods:
+            rows.append({"game": run, "method": name, **judge(box, costs.get(name), test_games, run_seed)})
     return pd.DataFrame(rows)
-
-
-def runs_job(
-    name: str,
-    runs: int,
-    seed: int,
-    labels: Mapping[str, Any],
-    function: Callable[..., Any] = estimator_runs,
-    **options: Any,
-) -> Job:
-    """Runs as a job; `options` are those of `function`."""
-    black_box(**options["rules"])  # refuses bad rules before any run starts
-    return Job(f"black box {name}", function, options, runs, seed, batch=1, labels=labels)
 
 
 def _scores(box: BlackBox, ours: Floats, theirs: Floats, seed: int, stream: str) -> Floats:
@@ -187,7 +170,8 @@ def _scores(box: BlackBox, ours: Floats, theirs: Floats, seed: int, stream: str)
 
 
 def _best_against_random(box: BlackBox, costs: pd.Series, side: int, games: int, seed: int) -> tuple[Floats, float]:
-    own, other = faction_columns(box)[side], faction_columns(box)[1 - side]
+    """A faction's best list, once for each of the games, and its score in per cent."""
+    own, other = box.columns[side], box.columns[1 - side]
     units = np.eye(len(costs))  # a faction's list times its rows of this has a column for every unit
 
     def play(lists: Lists, stage: int) -> Floats:
@@ -196,25 +180,20 @@ def _best_against_random(box: BlackBox, costs: pd.Series, side: int, games: int,
         return _scores(box, lists @ units[own], opponents, seed, f"search {side} {stage}")
 
     best = best_list(costs.iloc[own], BUDGET, play, _SEARCH_GAMES, max(2, games), seed=seed)
-    return np.array([best.counts]) @ units[own], best.win_rate
+    return np.tile(best.counts, (games, 1)) @ units[own], best.win_rate
+
+
+def _judge_best_lists(box: BlackBox, costs: pd.Series, games: int, seed: int) -> dict[str, float]:
+    columns, found = ("best_red", "best_blue", "best_list", "best_against_best"), [np.nan] * 4
+    if usable(box, costs):
+        red, red_score = _best_against_random(box, costs, 0, games, seed)
+        blue, blue_score = _best_against_random(box, costs, 1, games, seed)
+        duel = balance_loss([100 * _scores(box, red, blue, seed, "duel").mean()])
+        found = [red_score, blue_score, max(red_score, blue_score), duel]
+    return judge_costs(box, costs, games, seed) | dict(zip(columns, np.round(found, 4), strict=True))
 
 
 @simulation("point_costs.best_list_runs", version=2)
-def best_list_runs(
-    runs: range, seed: int, rules: Mapping[str, Any], training_games: int, test_games: int, methods: Sequence[str]
-) -> pd.DataFrame:
-    """A row per run and method: how each faction's best list scores against random lists, and against the other's."""
-    rows, box = [], black_box(**rules)
-    for run, run_seed in numbered_runs(runs, seed):
-        matches = _training_games(box, training_games, TRAININGS[0], run_seed)
-        for name, costs in fit_costs(box, matches, methods, run_seed).apply(on_budget).items():
-            row = dict.fromkeys(("best_red", "best_blue", "best_list", "best_against_best"), np.nan)
-            if usable(box, costs):
-                lists, rates = zip(
-                    *(_best_against_random(box, costs, side, test_games, run_seed) for side in (0, 1)), strict=True
-                )
-                red, blue = (np.repeat(each, test_games, axis=0) for each in lists)
-                duel = balance_loss([100 * _scores(box, red, blue, run_seed, "duel").mean()])
-                row = dict(zip(row, np.round([*rates, max(rates), duel], 4), strict=True))
-            rows.append({"game": run, "method": name, **judge_costs(box, costs, test_games, run_seed), **row})
-    return pd.DataFrame(rows)
+def best_list_runs(runs: range, seed: int, **options: Any) -> pd.DataFrame:
+    """`estimator_runs`, with how each faction's best list scores against random lists, and against the other's."""
+    return estimator_runs(runs, seed, **options, rescale=True, judge=_judge_best_lists)

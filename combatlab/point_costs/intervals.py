@@ -22,6 +22,13 @@ _SPREAD_OF_SIX = 3.0  # of log costs, among six units; more units say more of th
 _FEW_MATCHES = 2.5  # the variance grows by this times units over matches, and by a quarter at most
 _NUDGE = 1e-4
 _NEXT_TO_NOTHING = 0.01  # of a cost: the least that its interval reaches
+_MIN_LISTS = 20  # fewer lists with both units of a pair cannot support a normal approximation
+_MAX_CELLS = 5_000_000  # counts, in the sample in which pairs are sought
+_MAX_PAIRS = 200
+_PART = 1000
+_LISTS_TO_PAIR = 60  # of each side, at random; and for each of as many units, the list that spends most on it
+_EVEN_PAIRS = 2500  # of those lists, among which playtests are chosen
+_PAIRING_SD = 0.3  # of the margin
 
 
 def scaled_costs(model: Model, basket: Floats, total: float, wide: Objective | None = None) -> Floats:
@@ -98,15 +105,6 @@ def _skewed(errors: Floats, objective: Objective) -> Floats:
     return np.log(np.maximum(1 + power * errors, np.exp(-3 * spread * power))) / power
 
 
-MIN_LISTS = 20  # fewer lists with both units cannot support a normal approximation
-_MAX_CELLS = 5_000_000
-_MAX_PAIRS = 200
-_PART = 1000
-_EVEN_PAIRS = 2500  # of lists, among which playtests are chosen
-_PAIRING_SD = 0.3  # of the margin
-_LISTS_TO_PAIR = 60  # of each side, at random; and for each of as many units, the list that spends most on it
-
-
 def synergies(matches: Matches) -> pd.DataFrame:
     """A row per pair of units that were fielded together, the most certain synergy or clash first.
 
@@ -134,7 +132,7 @@ def missed_pairs(model: Model) -> pd.DataFrame:
             score += pull @ share
             variance += pull**2 @ share**2
             together += present.T @ present
-    one, other = np.nonzero(np.triu(together, 1) >= MIN_LISTS)
+    one, other = np.nonzero(np.triu(together, 1) >= _MIN_LISTS)
     pairs = len(one)
     promising = np.argsort(-np.divide(score**2, variance + 1e-300)[one, other], kind="stable")[:_MAX_PAIRS]
     one, other = one[promising], other[promising]

@@ -33,7 +33,7 @@ _LARGE = 50_000_000  # rows times parameters squared: from here on the Hessian i
 _MAX_STEPS = 100
 _MAX_STRIDE = 2.0  # in a logarithm; the quadratic approximation means nothing further out
 
-# On matrices of a fit's size, the threads of numpy's and scipy's libraries only spin, and take ten times as long.
+# On matrices of a fit's size, more BLAS threads only spin, and can take ten times the processor's time.
 one_thread = partial(ThreadpoolController().limit, limits=1)
 
 

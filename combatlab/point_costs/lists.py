@@ -31,10 +31,17 @@ def random_lists(seeds: RandomState, units: int, low: int = 0, high: int = 3, bi
     """
     low = check_integer("low", low, 0, MAX_COUNT)
     high = check_integer("high", high, low, MAX_COUNT)
+    units = check_integer("units", units, 1, MAX_COUNT)
+    quantiles = uniforms(seeds, units) ** (1 / _checked_bias(bias, units))
+    return np.minimum(high, low + (quantiles * (high - low + 1)).astype(np.int64))
+
+
+def uniforms(seeds: RandomState, count: int) -> Floats:
+    """A row per seed, of `count` random numbers from 0 up to 1."""
     states = _checked_seeds(seeds)
-    lists = np.empty((len(states), check_integer("units", units, 1, MAX_COUNT)), np.int64)
-    _draw_counts(states, low, high, _checked_bias(bias, lists.shape[1]), lists)
-    return lists
+    numbers = np.empty((len(states), count))
+    _draw(states, numbers)
+    return numbers
 
 
 def budget_lists(
@@ -88,23 +95,17 @@ def _checked_bias(bias: ArrayLike, units: int) -> Floats:
 
 
 @kernel
-def _draw_counts(states: RandomState, low: int, high: int, bias: Floats, lists: Lists) -> None:
-    for row in range(len(lists)):
-        if row % _HEED_EVERY == 0:
-            heed_interrupt()
-        for unit in range(len(bias)):
-            quantile = uniform(states[row : row + 1]) ** (1 / bias[unit])
-            lists[row, unit] = min(high, low + int(quantile * (high - low + 1)))
+def _draw(states: RandomState, numbers: Floats) -> None:
+    for row, column in np.ndindex(numbers.shape):
+        numbers[row, column] = uniform(states[row : row + 1])
 
 
 @kernel
 def _buy(states: RandomState, costs: Floats, budget: float, cap: int, room: int, bias: Floats, lists: Lists) -> None:
-    draws = 0
     for row in range(len(lists)):
         left = budget
-        for _ in range(room):
-            draws += 1
-            if draws % _HEED_EVERY == 0:
+        for bought in range(room):
+            if (row + bought) % _HEED_EVERY == 0:
                 heed_interrupt()
             total = 0.0
             for unit in range(len(costs)):

@@ -152,8 +152,8 @@ def per_unit(
             f"give each {kind} by its unit's name, as in {{{units[0]!r}: 2}}, not as a {type(values).__name__}"
         )
     given, names = {str(unit): value for unit, value in values.items()}, list(map(str, units))
-    if others is not None and (strangers := [name for name in given if name not in {*names, *map(str, others)}]):
-        raise unknown("unit", strangers[0], names)
+    if others is not None and (strangers := given.keys() - names - set(map(str, others))):
+        raise unknown("unit", min(strangers), names)
     if default is None and (missing := [name for name in names if name not in given]):
         raise InputError(f"{missing[0]!r} has no {kind}: give one for every unit")
     numbers = {name: check_number(f"the {kind} of {name!r}", given[name]) for name in names if name in given}

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import lsq_linear
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from combatlab.lab import InputError
 from combatlab.point_costs import ESTIMATORS, BlackBox, Matches, cost_intervals, estimate_costs, play_games
@@ -101,3 +102,16 @@ def test_cost_intervals_are_mls_costs_on_the_budget_and_narrow_with_more_matches
     assert many["value"].to_numpy() == pytest.approx(60 * estimate_costs(matches)["ML"])
     assert ((many["low"] < many["value"]) & (many["value"] < many["high"])).all()
     assert (many["high"] - many["low"] < (few["high"] - few["low"]) / 2).all()
+
+
+def test_a_fit_keeps_to_one_thread_since_others_would_only_spin(monkeypatch):
+    threads, lstsq = [], np.linalg.lstsq
+
+    def counted(*arguments, **options):
+        threads.extend(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        return lstsq(*arguments, **options)
+
+    monkeypatch.setattr(np.linalg, "lstsq", counted)
+    with threadpool_limits(2):
+        estimate_costs(play_games(BOX, 50), "LS")
+    assert set(threads) == {1}

@@ -2,19 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from combatlab.lab import InputError, stats, tables
+from combatlab.lab import InputError, Job, stats, tables
 from combatlab.lab.files import PUBLISHED
 from combatlab.lab.runner import run_jobs
 from combatlab.point_costs import ESTIMATORS, BlackBox, conclusions
 from combatlab.point_costs.black_box import BLUE, OUTCOMES, RED
-from combatlab.point_costs.games import AS_LOSSES, TRAININGS, best_list_runs, judge_costs, runs_job
+from combatlab.point_costs.games import AS_LOSSES, TRAININGS, best_list_runs, estimator_runs, judge_costs
 
 RULES = {"red": RED, "blue": BLUE}
 
 
-def job(runs, games, test_games, methods, rules=RULES, **more):
+def job(runs, games, test_games, methods, rules=RULES, function=estimator_runs, **more):
     options = {"rules": rules, "training_games": games, "test_games": test_games, "methods": methods}
-    return runs_job("test", runs, 0, {"games": games}, **options, **more)
+    return Job("test", function, options | more, runs, 0, batch=1, labels={"games": games})
 
 
 def test_the_published_runs_are_at_least_the_papers():
@@ -31,7 +31,7 @@ def test_the_published_runs_are_at_least_the_papers():
 @pytest.mark.parametrize("red", [[3], [1] * 7, [3, 0]])
 def test_strengths_that_cannot_be_run_are_refused(red):
     with pytest.raises(InputError, match="red must hold 2 to 6 strengths above 0"):
-        job(1, 10, 10, ["LS"], RULES | {"red": red})
+        run_jobs([job(1, 10, 10, ["LS"], RULES | {"red": red})])
 
 
 def test_costs_that_buy_nothing_are_a_failed_fit_and_not_perfect_balance():
