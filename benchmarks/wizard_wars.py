@@ -14,7 +14,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from combatlab.wizard_wars import play_games
 from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.players.seat import HEURISTICS
-from combatlab.wizard_wars.rules.units import get_rules
 from tests.wizard_wars import twin
 
 GAMES = 108  # every matchup with every pairing of heuristics
@@ -40,9 +39,9 @@ def twin_speed(rules: str, player: str) -> float:
     """Calls a second over the first decisions of the same games; a whole one would take minutes."""
     calls, started = 0, time.process_time()
     for game in range(TWIN_GAMES):
-        fixture = series(rules, player).draw_up(get_rules(rules), game, seed=0)
-        players = [(HEURISTICS[seat.name], *seat) for seat in fixture.players]
-        calls += twin.play_game(twin.Game(get_rules(rules), fixture.pieces), players, fixture.seed, TWIN_ACTIONS)[1]
+        fixture = series(rules, player).draw_up(game, seed=0)
+        players = [(HEURISTICS[seat.name], *seat) for seat in series(rules, player).players(fixture.pairing)]
+        calls += twin.play_game(twin.Game(fixture.rules, fixture.pieces), players, fixture.seed, TWIN_ACTIONS)[1]
     return calls / (time.process_time() - started)
 
 

@@ -17,13 +17,10 @@ from combatlab.lab.stats import Estimate, Z
 from combatlab.point_costs import EQUILIBRATED_ESTIMATORS, Matches, can_field, estimate_costs, noise_floor
 from combatlab.point_costs.estimators import average_weights, least_squares, solve_zero_sum
 from combatlab.point_costs.matches import loss_interval
-from combatlab.wizard_wars.games import Series, as_matches, play_lap
-from combatlab.wizard_wars.paper import PAIRS_OF_LISTS, UNCOSTED, UNITS
-from combatlab.wizard_wars.rules.units import BUDGET, FACTIONS, RIVALS, get_rules, plain_changes, unit_names
+from combatlab.wizard_wars.games import BUDGET, RIVALS, Series, as_matches, checked_options, play_lap
+from combatlab.wizard_wars.paper import MIRROR_MATCHES, PAIRS_OF_LISTS, RIVALRIES, UNCOSTED, UNITS
+from combatlab.wizard_wars.rules.units import FACTIONS
 
-# The paper's names for its matchups. The score is the first-named faction's, or in a mirror the first player's.
-RIVALRIES = {"EvD": ("elf", "dwarf"), "EvO": ("elf", "orc"), "OvD": ("orc", "dwarf")}
-MIRROR_MATCHES = {"DvD": ("dwarf", "dwarf"), "EvE": ("elf", "elf"), "OvO": ("orc", "orc")}
 BALANCE = (*RIVALRIES, "BL", "floor", "draws", "BL, no draws")
 UNKNOWN = Estimate(math.nan, math.nan, math.nan, 0)
 
@@ -33,7 +30,6 @@ KEPT = ("either list in the mix", "both in the mix", "generated from the mix", "
 
 _POINTS = 100  # the paper's tables give its regressions' weights times this
 _IN_THE_MIX = 1e-9
-_MORE_DRAWS = 10  # points above the uncosted game's share, from which a low loss may be the draws' doing
 
 
 def design(rules: str, search: str, opponent_model: str, units: Any, calls: int) -> Series:
@@ -44,12 +40,13 @@ def design(rules: str, search: str, opponent_model: str, units: Any, calls: int)
         units = yaml.safe_load(units) if isinstance(units, str) else units
     except yaml.YAMLError:
         raise InputError(f"give units as in {{elf_ranged: {{damage: 1}}}}, not {units!r}") from None
-    game = get_rules(rules, units)
-    if game.factions != FACTIONS or not all(name in game.roster(name.partition("_")[0]) for name in UNITS):
+    options = {"rules": rules, "search": search, "opponent_model": opponent_model, "units": units, "calls": calls}
+    checked = checked_options(options)
+    series = Series("training", pairs_of_lists=PAIRS_OF_LISTS, **{name: checked[name] for name in options})
+    rosters = series.rule_set.rosters
+    if tuple(rosters) != FACTIONS or not all(name in rosters[name.partition("_")[0]] for name in UNITS):
         raise InputError("the notebooks need the paper's factions and units: to add or remove one, call play_games")
-    player = Series.chosen("balanced", "balanced", {"search": search, "opponent_model": opponent_model, "calls": calls})
-    chosen = {name: getattr(player, name) for name in ("search", "opponent_model", "calls")}
-    return Series("training", game.name, plain_changes(units) or None, pairs_of_lists=PAIRS_OF_LISTS, **chosen)
+    return series
 
 
 def uncosted(series: Series, games: int, seed: int) -> list[Job]:
@@ -64,9 +61,8 @@ def uncosted(series: Series, games: int, seed: int) -> list[Job]:
 
 def at_prices(series: Series, costs: pd.Series) -> Series | None:
     """The series between rival factions that buy their lists; None if one can field nothing, which is a failed fit."""
-    rules = get_rules(series.rules, series.units)
-    costs = costs.reindex(unit_names(rules), fill_value=0)  # the paper did not price a user's own units
-    if not all(can_field(costs[rules.roster(faction)], BUDGET) for faction in FACTIONS):
+    costs = costs.reindex(series.rule_set.names, fill_value=0)  # the paper did not price a user's own units
+    if not all(can_field(costs[roster], BUDGET) for roster in series.rule_set.rosters.values()):
         return None
     return replace(series, stream="test", matchups=RIVALS, costs=costs.astype(float).to_dict(), pairs_of_lists=None)
 
@@ -176,13 +172,14 @@ def price_list(costs: pd.DataFrame, by: str | list[str] = "costs") -> pd.DataFra
     return costs.pivot_table("value", "unit", by, sort=False).round().astype(int)
 
 
-def _scored(games: pd.DataFrame) -> pd.DataFrame:
+def scored(games: pd.DataFrame) -> pd.DataFrame:
     """The games with the paper's name for their `matchup`, and its `score`."""
     matchup, score = np.full(len(games), "", object), games["result"].to_numpy(float, copy=True)
     first, second = ({name: (games[f"faction_{seat}"] == name).to_numpy() for name in FACTIONS} for seat in (1, 2))
     for name, (one, other) in (RIVALRIES | MIRROR_MATCHES).items():
         swapped = first[other] & second[one] & (one != other)
-        matchup[swapped | first[one] & second[other]], score[swapped] = name, 1 - score[swapped]
+        matchup[swapped | first[one] & second[other]] = name
+        score[swapped] = 1 - score[swapped]
     return games.filter(["game", "pairs", "costs", "sample"]).assign(matchup=matchup, score=score)
 
 
@@ -213,7 +210,7 @@ def score_summary(games: pd.DataFrame) -> pd.DataFrame:
         return loss_interval(list(rates.values())) if all(rate.n for rate in rates.values()) else UNKNOWN
 
     rows = []
-    for costs, group in _scored(games).eval("drawn = score == 0.5").groupby("costs", sort=False):
+    for costs, group in scored(games).eval("drawn = score == 0.5").groupby("costs", sort=False):
         rivals, mirrors = (group[group["matchup"].isin(names)] for names in (RIVALRIES, MIRROR_MATCHES))
         scores = rates(rivals)
         like_so_many_games = [max(1, (100 * Z / (rate.high - rate.low)) ** 2) for rate in scores.values()]
@@ -223,55 +220,6 @@ def score_summary(games: pd.DataFrame) -> pd.DataFrame:
         scores |= rates(mirrors, MIRROR_MATCHES) | {"mirrors": _rate(mirrors)}
         rows += [(costs, measure, *estimate, rivals["drawn"].mean()) for measure, estimate in scores.items()]
     return pd.DataFrame(rows, columns=["costs", "measure", *Estimate._fields, "stalemates"])
-
-
-def refit_summary(games: pd.DataFrame, resamples: int, baseline: pd.DataFrame) -> pd.DataFrame:
-    """As `score_summary`, for each method over the price lists of its resamples (`sample`); `n` counts lists.
-
-    A loss is the mean over the lists that could be played. `halved` is the share of all fits that leave half of the
-    `baseline`'s uncosted loss at most.
-    """
-    rows = []
-    for method, group in _scored(games).groupby("costs", sort=False):
-        drawn = group["score"] == 0.5
-        lists = {"BL": _rates_of_lists(group), "BL, no draws": _rates_of_lists(group[~drawn])}
-        scores = {measure: _mean_loss(rates) for measure, rates in lists.items() if len(rates) > 2}
-        scores["draws"] = stats.mean(drawn.groupby(group["sample"]).mean(), bounds=(0, 1)).percent()
-        if (measure := fair_measure(baseline, scores["draws"].value)) in scores:
-            halved = (_true_losses(lists[measure]) <= found(baseline, UNCOSTED, measure).value / 2).sum()
-            scores["halved"] = stats.proportion(np.arange(resamples) < halved).percent()
-        rows += [(method, measure, *estimate, drawn.mean()) for measure, estimate in scores.items()]
-    return pd.DataFrame(rows, columns=["costs", "measure", *Estimate._fields, "stalemates"])
-
-
-def _rates_of_lists(games: pd.DataFrame) -> np.ndarray:
-    """For each price list, the win rate in per cent of each rivalry, and below it its standard error."""
-    scores = games.groupby(["sample", "matchup"])["score"]
-    both = pd.concat([each.unstack().reindex(columns=[*RIVALRIES]) for each in (scores.mean(), scores.sem())], axis=1)
-    return 100 * both.dropna().to_numpy().reshape(-1, 2, len(RIVALRIES))
-
-
-def _mean_loss(lists: np.ndarray) -> Estimate:
-    """The mean of the `_true_losses`, with the jackknife's interval."""
-    without = np.array([_true_losses(np.delete(lists, one, axis=0)).mean() for one in range(len(lists))])
-    return stats.mean(_true_losses(lists).mean() + (len(lists) - 1) * (without.mean() - without), (0, math.inf))
-
-
-def _true_losses(lists: np.ndarray) -> np.ndarray:
-    """Losses that are spread as the lists' true ones are. Luck in a list's few games would raise and scatter them.
-
-    So the win rates are drawn towards their mean until the variance that luck explains is gone.
-    """
-    rates, errors = lists[:, 0], lists[:, 1]
-    seen, luck = rates.var(axis=0, ddof=1).mean(), np.square(errors).mean()
-    centre = rates.mean(axis=0)
-    true = centre + (math.sqrt(1 - luck / seen) if seen > luck else 0) * (rates - centre)
-    return np.hstack([true, 100 - true]).std(axis=1, ddof=1)
-
-
-def fair_measure(summary: pd.DataFrame, draws: float) -> str:
-    """Draws look balanced at any prices. So where costs bring many more of them, only the decided games are judged."""
-    return "BL, no draws" if draws > found(summary, UNCOSTED, "draws").value + _MORE_DRAWS else "BL"
 
 
 def found(summary: pd.DataFrame, costs: str, measure: str = "BL") -> Estimate:

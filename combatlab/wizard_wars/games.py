@@ -1,52 +1,38 @@
-"""Seeded games in bulk: who meets whom with which lists, and a row for each result."""
+"""Seeded games of the built-in players in bulk: who meets whom with which lists, and a row for each result."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number
 from combatlab.lab.jobs import Job, simulation
-from combatlab.lab.seeds import RandomState, game_seed, permute_rows
+from combatlab.lab.runner import count_workers, threads
+from combatlab.lab.seeds import MAX_SEED, below, game_seed, game_seeds, permute_rows
 from combatlab.lab.stats import summarise, win_ratio
-from combatlab.point_costs import Matches, budget_lists, can_field, random_lists
+from combatlab.point_costs import Matches, budget_lists, can_field
+from combatlab.wizard_wars.players import table
 from combatlab.wizard_wars.players.seat import HEURISTICS
-from combatlab.wizard_wars.players.table import (
-    FAULTS,
-    MAX_CALLS,
-    OPPONENT_MODELS,
-    PAPER_CALLS,
-    PLAYERS,
-    SEARCHES,
-    Outcome,
-    Player,
-    Table,
-)
+from combatlab.wizard_wars.players.table import FAULTS, PAPER_CALLS, PLAYERS, Player, Table
 from combatlab.wizard_wars.rules.state import MAX_ARMY
-from combatlab.wizard_wars.rules.units import (
-    ALL_MATCHUPS,
-    BUDGET,
-    MAX_TYPES,
-    MOST_AT_RANDOM,
-    MOST_BOUGHT,
-    SHUFFLES,
-    Army,
-    Piece,
-    Placed,
-    Rules,
-    UnitChanges,
-    all_matchups,
-    as_pieces,
-    get_rules,
-    place,
-    plain_changes,
-    unit_names,
-)
+from combatlab.wizard_wars.rules.units import SHUFFLES, Army, Placed, Rules, UnitChanges, deploy, get_rules
 
+BUDGET = 60
+MOST_AT_RANDOM, MOST_BOUGHT = 3, 5  # of one type
+ROOM = MAX_ARMY - 1  # the most units in a list
+
+
+def _all_matchups(factions: Collection[str]) -> list[Sequence[str]]:
+    """Both seatings of each two factions, and then, as in the paper, each mirror match twice."""
+    return [*itertools.permutations(factions, 2), *2 * [(faction, faction) for faction in factions]]
+
+
+ALL_MATCHUPS = tuple(_all_matchups(get_rules().rosters))
+RIVALS, MIRRORS = ALL_MATCHUPS[:6], ALL_MATCHUPS[6:9]
 ALL_PAIRINGS = tuple(itertools.product(HEURISTICS, repeat=2))
 
 _OPTIONS = {
@@ -55,7 +41,7 @@ _OPTIONS = {
     "factions": None,
     "costs": None,
     "budget": BUDGET,
-    "armies": (None, None),
+    "armies": None,
     "rules": "paper",
     "units": None,
     "search": "paper",
@@ -63,6 +49,7 @@ _OPTIONS = {
 }
 _SIDES = ("first", "second")
 _CALLS_IN_A_BATCH = 100_000  # of a decision's budget, summed over games: about half a second
+_BLOCK = 50  # games of a market that share a generator for their deployments
 
 
 @dataclass(frozen=True)
@@ -89,10 +76,18 @@ class Series:
     search: str = "paper"
     mended: Sequence[str] = ()
 
-    @classmethod
-    def chosen(cls, first: str, second: str, options: Mapping[str, Any]) -> "Series":
-        """The series that a user asks `play_games` for."""
-        return cls("games", **checked_options(first, second, options))
+    @cached_property
+    def rule_set(self) -> Rules:
+        return get_rules(self.rules, self.units)
+
+    @property
+    def by_square(self) -> bool:
+        """Whether the pieces are in the order of the author's ids, by which his players break ties."""
+        return "author" in (self.search, self.opponent_model)
+
+    def players(self, pairing: Sequence[str]) -> list[Player]:
+        options = self.opponent_model, self.search, tuple(self.mended)
+        return [Player(name, calls, *options) for name, calls in zip(pairing, self.calls, strict=True)]
 
     def job(self, games: int, seed: int, **labels: Any) -> Job:
         batch = min(200, max(1, 2 * _CALLS_IN_A_BATCH // sum(self.calls)))
@@ -108,91 +103,60 @@ class Series:
             if count
         ]
 
-    def draw_up(self, rules: Rules, game: int, seed: int) -> "Fixture":
+    def draw_up(self, game: int, seed: int) -> "Fixture":
         lap, pair = divmod(game, self.pairs_of_lists * len(self.matchups)) if self.pairs_of_lists else (0, game)
         factions = self.matchups[game % len(self.matchups)]
         pairing = self.pairings[(pair // len(self.matchups) + lap) % len(self.pairings)]
-        counts, shuffles = np.zeros((2, len(rules.types)), np.int64), np.empty(SHUFFLES, np.int64)
-        seeds = np.array([game_seed(seed, pair, f"{self.stream}: {side} list") for side in _SIDES], np.uint64)
-        for side, army in enumerate(self._drawn(rules, factions, self.armies[game % len(self.armies)], seeds)):
-            for name, count in army.items():
-                counts[side, rules.numbers[name]] = count
-        permute_rows(np.array([game_seed(seed, game, f"{self.stream}: deployment")], np.uint64), shuffles)
-        placed, play = place(rules, counts, shuffles, self.by_square), game_seed(seed, game, f"{self.stream}: play")
-        return Fixture(game, rules, factions, counts, placed, self.players(pairing), play)
-
-    def fixtures(self, games: Iterable[int], seed: int) -> Iterator["Fixture"]:
-        rules = get_rules(self.rules, self.units)
-        return (self.draw_up(rules, game, seed) for game in games)
-
-    @property
-    def by_square(self) -> bool:
-        """Whether the pieces are in the order of the author's ids, by which his players break ties."""
-        return "author" in (self.search, self.opponent_model)
-
-    def players(self, pairing: Sequence[str]) -> list[Player]:
-        return [
-            Player(name, calls, self.opponent_model, self.search, tuple(self.mended))
-            for name, calls in zip(pairing, self.calls, strict=True)
+        armies = [
+            self._list(faction, game_seed(seed, pair, f"{self.stream}: {side} list")) if army is None else army
+            for side, faction, army in zip(_SIDES, factions, self.armies[game % len(self.armies)], strict=True)
         ]
+        shuffles = np.empty(SHUFFLES, np.int64)
+        permute_rows(np.array([game_seed(seed, game, f"{self.stream}: deployment")], np.uint64), shuffles)
+        pieces = deploy(self.rule_set, armies, shuffles, self.by_square)
+        return Fixture(self.rule_set, factions, armies, pieces, pairing, game_seed(seed, game, f"{self.stream}: play"))
 
-    def _drawn(
-        self, rules: Rules, factions: Sequence[str], given: Sequence[Army | None], seeds: RandomState
-    ) -> Iterator[Army]:
-        at_random = random_lists(seeds, MAX_TYPES, 0, MOST_AT_RANDOM).tolist()  # a shorter roster takes the first
-        for side, army in enumerate(given):
-            if army is None:
-                roster = rules.rosters[factions[side]]
-                counts = at_random[side][: len(roster)]
-                if self.costs is not None:
-                    costs = [self.costs[name] for name in roster]
-                    (counts,) = budget_lists(seeds[side : side + 1], costs, self.budget, MOST_BOUGHT).tolist()
-                if sum(counts) >= MAX_ARMY:  # only added types of unit can make a list too long for the board
-                    counts = np.random.default_rng(seeds.item(side)).multivariate_hypergeometric(counts, MAX_ARMY - 1)
-                army = dict(zip(roster, counts, strict=True))
-            yield army
+    def _list(self, faction: str, seed: int) -> Army:
+        roster, luck = self.rule_set.rosters[faction], np.array([seed], np.uint64)
+        if self.costs is None:
+            counts = [below(luck, MOST_AT_RANDOM + 1) for _ in roster]
+        else:
+            (counts,) = budget_lists(luck, [self.costs[name] for name in roster], self.budget, MOST_BOUGHT).tolist()
+        if sum(counts) > ROOM:  # only added types of unit can make a list too long for the board
+            counts = np.random.default_rng(seed).multivariate_hypergeometric(counts, ROOM).tolist()
+        return dict(zip(roster, counts, strict=True))
+
+    def columns(self, *measures: str) -> list[str]:
+        """The headings of a `Fixture.row` with these measures."""
+        lists = [f"{side}_{name}" for side in _SIDES for name in self.rule_set.names]
+        return ["faction_1", "faction_2", "player_1", "player_2", *measures, *lists]
 
 
 class Fixture(NamedTuple):
-    """One game, ready to be played."""
+    """One game, ready to be played. Its pairs are in the order of the seats."""
 
-    game: int
     rules: Rules
     factions: Sequence[str]
-    counts: NDArray[np.int64]  # for each side and type of unit
-    placed: Placed
-    players: Sequence[Player]
+    armies: Sequence[Army]
+    pieces: Placed
+    pairing: Sequence[str]
     seed: int
 
-    @property
-    def armies(self) -> list[Army]:
-        return [
-            {name: own[number] for name, number in self.rules.numbers.items() if own[number]}
-            for own in self.counts.tolist()
-        ]
-
-    @property
-    def pieces(self) -> Sequence[Piece]:
-        return as_pieces(self.rules, self.placed)
-
-    @property
-    def ids(self) -> Sequence[int]:
-        """Of the pieces; the author's run over the board row by row."""
-        by_square = self.rules.name == "author"
-        return self.placed[:, 2].argsort().argsort().tolist() if by_square else range(len(self.placed))
+    def row(self, side: int, players: Sequence[str], *measures: float) -> list[Any]:
+        """The game as the first of `players` sees it, who had this `side`."""
+        lists = [self.armies[seat].get(name, 0) for seat in (side, 1 - side) for name in self.rules.names]
+        return [self.factions[side], self.factions[1 - side], *players, *measures, *lists]
 
 
 @simulation("wizard_wars.series", version=2)
 def play_series(games: range, seed: int, **parameters: Any) -> pd.DataFrame:
     """A row for each of these games of `Series(**parameters)`."""
-    series, table, rows = Series(**parameters), Table(), []
-    units = unit_names(get_rules(series.rules, series.units))
-    for each in series.fixtures(games, seed):
-        outcome = table.play(each.rules, each.placed, each.players, each.seed)
-        counts = [army.get(name, 0) for army in each.armies for name in units]
-        rows.append([each.game, *each.factions, *(player.name for player in each.players), *outcome, *counts])
-    columns = ["game", "faction_1", "faction_2", "player_1", "player_2", *Outcome._fields]
-    return pd.DataFrame(rows, columns=columns + [f"{side}_{name}" for side in _SIDES for name in units])
+    series, board, rows = Series(**parameters), Table(), []
+    for game in games:
+        fixture = series.draw_up(game, seed)
+        outcome = board.play(fixture.rules, fixture.pieces, series.players(fixture.pairing), fixture.seed)
+        rows.append([game, *fixture.row(0, fixture.pairing, *outcome)])
+    return pd.DataFrame(rows, columns=["game", *series.columns(*table.Outcome._fields)])
 
 
 @simulation("wizard_wars.lap", version=1)
@@ -224,27 +188,87 @@ def duel_summary(games: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return summary.assign(stalemates=drawn.to_numpy())
 
 
-def checked_options(first: str, second: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of a `Series`."""
+class Market:
+    """Plays lists against each other, with `player` on both sides: `point_costs.balance(market, market.factions)`.
+
+    `options` are those of `play_games` that concern the rules and the player. A list maps units to counts.
+    `balance` shows which prices move under the second of `players`, and `price_formula` varies `stats`.
+    """
+
+    room = ROOM
+
+    def __init__(
+        self, player: str = "greedy", *, second_player: str | None = "", workers: int | None = None, **options: Any
+    ) -> None:
+        for name in options:
+            check_choice("option", name, ("calls", "search", "opponent_model", "mended", "rules", "units"))
+        self._series, self._workers = Series("market", **checked_options(options)), count_workers(workers)
+        player = check_choice("player", player, PLAYERS)
+        second = second_player or ("script" if player == "greedy" else "greedy")
+        self.players = (player,) if second_player is None else (player, check_choice("player", second, PLAYERS))
+        rules = self._series.rule_set
+        self.factions = {faction: list(roster) for faction, roster in rules.rosters.items()}
+        self.stats = {name: asdict(rules.units[name]) for name in rules.names}
+        for statistics in self.stats.values():
+            del statistics["faction"]
+
+    def __call__(self, first: Army, second: Army, seed: int = 0) -> float:
+        """One game: 1, 0.5 or 0 for the first list, which moves first."""
+        return float(self.many([first], [second], seed=seed)[0])
+
+    def many(
+        self,
+        first: Sequence[Army],
+        second: Sequence[Army],
+        factions: object = None,
+        seed: int = 0,
+        stats: Mapping[str, Mapping[str, Any]] | None = None,
+        player: str | None = None,
+    ) -> np.ndarray:
+        """The first list's result in a game of each pair. Lists name their own units, so `factions` is not read.
+
+        `stats` and `player` replace the market's own for these games.
+        """
+        if len(first) != len(second):
+            raise InputError(f"give as many second lists as first ones, not {len(second)} and {len(first)}")
+        series, units = self._series, dict(self._series.units or {})
+        units |= {name: {**(units.get(name) or {}), **changes} for name, changes in (stats or {}).items()}
+        rules, players = get_rules(series.rules, units), series.players([player or self.players[0]] * 2)
+        seeds = game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(len(first)), "market").tolist()
+        different = {repr(army): army for army in (*first, *second)}  # most lists come many times
+        known = {text: _checked_army(army, rules) for text, army in different.items()}
+        in_order = np.indices(SHUFFLES)[1]
+
+        def play_block(start: int) -> list[float]:
+            board, rng, results = Table(), np.random.default_rng(seeds[start]), []
+            for game in range(start, min(start + _BLOCK, len(seeds))):
+                armies = known[repr(first[game])], known[repr(second[game])]
+                pieces = deploy(rules, armies, rng.permuted(in_order, axis=1), series.by_square)
+                results.append(board.play(rules, pieces, players, seeds[game]).result)
+            return results
+
+        with threads(self._workers) as pool:
+            return np.array([*itertools.chain(*pool.map(play_block, range(0, len(seeds), _BLOCK)))])
+
+
+def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of `play_games` as the fields of a `Series`."""
     chosen: dict[str, Any] = _OPTIONS | {check_choice("option", name, _OPTIONS): options[name] for name in options}
     rules = get_rules(chosen["rules"], chosen["units"])
     calls = chosen["calls"] if isinstance(chosen["calls"], list | tuple) else [chosen["calls"]] * 2
-    armies = [
-        None if army is None else checked_army(army, rules)
-        for army in checked_pair("armies", (None, None) if chosen["armies"] is None else chosen["armies"])
-    ]
+    given = (None, None) if chosen["armies"] is None else _checked_pair("armies", chosen["armies"])
+    armies = [None if army is None else _checked_army(army, rules) for army in given]
     matchups = _matchups(chosen["factions"], armies, rules)
     buyers = {faction for pair in matchups for faction, army in zip(pair, armies, strict=True) if army is None}
     if (budget := check_number("budget", chosen["budget"])) <= 0:
         raise InputError(f"budget must be a number above 0, not {chosen['budget']!r}")
-    search = check_choice("search", chosen["search"], SEARCHES)
-    model = check_choice("opponent model", chosen["opponent_model"], OPPONENT_MODELS)
+    search = check_choice("search", chosen["search"], table.SEARCHES)
+    model = check_choice("opponent model", chosen["opponent_model"], table.OPPONENT_MODELS)
     return {
         "rules": rules.name,
-        "units": plain_changes(chosen["units"]),
+        "units": rules.changes,
         "matchups": matchups,
-        "pairings": [[check_choice("player", name, PLAYERS) for name in (first, second)]],
-        "calls": [check_integer("calls", each, 1, MAX_CALLS) for each in checked_pair("calls", calls)],
+        "calls": [check_integer("calls", each, 1, table.MAX_CALLS) for each in _checked_pair("calls", calls)],
         "opponent_model": model,
         "search": search,
         "mended": _checked_faults(chosen["mended"], search, model),
@@ -254,7 +278,7 @@ def checked_options(first: str, second: str, options: Mapping[str, Any]) -> dict
     }
 
 
-def checked_pair(name: str, value: Any) -> Sequence[Any]:
+def _checked_pair(name: str, value: Any) -> Sequence[Any]:
     if not isinstance(value, list | tuple) or len(value) != 2:
         raise InputError(f"{name} must be a pair, one for each player, not {value!r}")
     return value
@@ -275,38 +299,37 @@ def _checked_faults(faults: Any, search: str, model: str) -> list[str]:
 def _by_unit(name: str, values: Any, rules: Rules) -> dict[str, Any]:
     if not isinstance(values, Mapping | pd.Series):
         raise InputError(f"{name} must map units to numbers, as in {{'elf_elite': 2}}, not {type(values).__name__}")
-    return {check_choice("unit", unit, unit_names(rules)): value for unit, value in values.items()}
+    return {check_choice("unit", unit, rules.names): value for unit, value in values.items()}
 
 
-def checked_army(army: Any, rules: Rules) -> Army:
-    counts = {unit: check_integer(unit, n, 0, MAX_ARMY - 1) for unit, n in _by_unit("an army", army, rules).items()}
+def _checked_army(army: Any, rules: Rules) -> Army:
+    counts = {unit: check_integer(unit, n, 0, ROOM) for unit, n in _by_unit("an army", army, rules).items()}
     counts = {unit: count for unit, count in counts.items() if count}
     if len({rules.units[unit].faction for unit in counts}) > 1:
         raise InputError(f"an army's units must all be of one faction, and these are not: {', '.join(counts)}")
+    if sum(counts.values()) > ROOM:
+        raise InputError(f"an army holds at most {ROOM} units beside its king, not {sum(counts.values())}")
     return counts
 
 
 def _matchups(factions: Any, armies: Sequence[Army | None], rules: Rules) -> list[Sequence[str]]:
     """The matchups asked for that the fixed armies allow."""
-    asked: Sequence[Sequence[str]] = all_matchups(rules.factions)
+    matchups = _all_matchups(rules.rosters)
     if factions is not None:
-        asked = [[check_choice("faction", name, rules.factions) for name in checked_pair("factions", factions)]]
-    fitting = [
-        pair
-        for pair in asked
-        if all(set(army or ()) <= set(rules.roster(faction)) for faction, army in zip(pair, armies, strict=True))
-    ]
-    if not fitting:
+        matchups = [[check_choice("faction", name, rules.rosters) for name in _checked_pair("factions", factions)]]
+    for side, army in enumerate(armies):
+        matchups = [pair for pair in matchups if set(army or ()) <= set(rules.rosters[pair[side]])]
+    if not matchups:
         raise InputError("an army's units must all be of one faction, and of the one that factions names for its side")
-    return fitting
+    return matchups
 
 
 def _checked_costs(costs: Any, budget: float, factions: Sequence[str], rules: Rules) -> dict[str, float]:
     costs = costs if isinstance(costs, pd.Series) else getattr(costs, "costs", costs)  # a price list holds them
     prices = {unit: check_number(f"the cost of {unit}", cost) for unit, cost in _by_unit("costs", costs, rules).items()}
     for faction in factions:
-        if missing := [unit for unit in rules.roster(faction) if unit not in prices]:
+        if missing := [unit for unit in rules.rosters[faction] if unit not in prices]:
             raise InputError(f"costs lacks {', '.join(missing)}: give a cost, or 0 to leave a unit out")
-        if not can_field([prices[unit] for unit in rules.roster(faction)], budget):
+        if not can_field([prices[unit] for unit in rules.rosters[faction]], budget):
             raise InputError(f"a budget of {budget:g} buys no {faction} unit: raise it, or lower the costs")
     return prices

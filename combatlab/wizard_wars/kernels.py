@@ -14,36 +14,18 @@ from combatlab.lab.bits import as_record, count_bits, lowest_bit
 from combatlab.lab.jit import kernel
 from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words, engine
 from combatlab.wizard_wars.players import seat
+from combatlab.wizard_wars.rules import state as layout
 from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
-from combatlab.wizard_wars.rules.state import (
-    ATTACK,
-    DRAW,
-    END,
-    HEAL,
-    HEIGHT,
-    MAX_ARMY,
-    MAX_UNITS,
-    MOVE,
-    RESTING,
-    ROUNDS_OF_CURSE,
-    SETUP,
-    SQUARES,
-    STATE,
-    UNDECIDED,
-    WIDTH,
-    Setup,
-    State,
-)
+from combatlab.wizard_wars.rules.state import END, HEIGHT, MAX_ARMY, MAX_UNITS, MOVE, RESTING, SQUARES, WIDTH, State
 
-GAME = np.dtype([("setup", SETUP), ("rank", "i8", (MAX_UNITS,))], align=True)
-MEMORY = np.dtype([("head", "u8", HEAD), ("state", STATE)], align=True)
+GAME = np.dtype([("setup", layout.SETUP), ("rank", "i8", (MAX_UNITS,))], align=True)
+MEMORY = np.dtype([("head", "u8", HEAD), ("state", layout.STATE)], align=True)
 
 # An action's number is its place in an array of this shape: by kind, by rank, and by a move's square or the target.
 NUMBERS = END + 1, MAX_UNITS, SQUARES
 
 # A learner sees each army as MAX_ARMY slots, its own first, and the board from its own edge.
-STEPS = ((0, 1), (0, -1), (1, 0), (-1, 0))  # forwards, backwards and to either side, as (x, y)
-FIRST_ATTACK = len(STEPS)
+FIRST_ATTACK = 4  # after the steps: forwards, backwards and to either side
 FIRST_SPELL = FIRST_ATTACK + MAX_ARMY
 CHOICES = FIRST_SPELL + MAX_ARMY  # of one slot: its steps, then an attack and a spell on each slot
 END_INDEX = MAX_ARMY * CHOICES
@@ -56,8 +38,9 @@ _BALANCED = np.array(seat.HEURISTICS["balanced"], float)
 def _sum_up(memory: Words) -> None:
     state = as_record(memory, MEMORY).state
     memory[PLAYER], memory[COUNT] = state.player, state.n_legal
-    if state.outcome != UNDECIDED:
-        memory[COUNT], memory[ENDING] = 0, 2 if state.outcome == DRAW else 3 - 2 * np.int64(state.outcome)
+    if state.outcome != layout.UNDECIDED:
+        memory[COUNT] = 0
+        memory[ENDING] = 2 if state.outcome == layout.DRAW else 3 - 2 * np.int64(state.outcome)
 
 
 @kernel
@@ -73,14 +56,20 @@ def _play(rules: Bytes, memory: Words, place: int) -> None:
     _sum_up(memory)
 
 
-@kernel
-def _code_at(rules: Bytes, memory: Words, place: int) -> int:
+@kernel(forceinline=True)
+def code_of(rules: Bytes, memory: Words, kind: int, unit: int, square: int) -> int:
+    """The number of an action that is given as the engine does."""
     state, game = as_record(memory, MEMORY).state, as_record(rules, GAME)
-    kind, unit, square = nth_action(state, game.setup, place)
     if kind == END:
         return END * MAX_UNITS * SQUARES
     goal = square if kind == MOVE else game.rank[state.occupant[square]]
     return (kind * MAX_UNITS + game.rank[unit]) * SQUARES + goal
+
+
+@kernel
+def _code_at(rules: Bytes, memory: Words, place: int) -> int:
+    kind, unit, square = nth_action(as_record(memory, MEMORY).state, as_record(rules, GAME).setup, place)
+    return code_of(rules, memory, kind, unit, square)
 
 
 @kernel
@@ -116,25 +105,41 @@ def list_units(rules: Bytes, memory: Words, rows: NDArray[np.int64]) -> None:
 @kernel
 def _rounds_left(state: State, unit: int, timer: int) -> int:
     rounds = 0
-    for more_than in range(ROUNDS_OF_CURSE):
+    for more_than in range(layout.ROUNDS_OF_CURSE):
         rounds += state.timers[more_than, timer] >> unit & 1
     return rounds
 
 
 @kernel
-def fill_mask(rules: Bytes, memory: Words, mask: NDArray[np.int8]) -> None:
+def _index_at(rules: Bytes, memory: Words, place: int) -> int:
+    """Where the legal action at this place stands in a learner's mask."""
     state, game = as_record(memory, MEMORY).state, as_record(rules, GAME)
+    kind, unit, square = nth_action(state, game.setup, place)
+    if kind == END:
+        return END_INDEX
     second = lowest_bit(game.setup.army[1])  # the first rank of the second army
-    for n in range(state.n_legal - 1):
-        kind, unit, square = nth_action(state, game.setup, n)
-        if kind == MOVE:
-            stride = square - np.int64(state.square[unit])
-            choice = 2 + (stride < 0) if abs(stride) == 1 else (stride < 0) ^ (unit >= second)
-        else:
-            goal = game.rank[state.occupant[square]]
-            choice = (FIRST_ATTACK if kind == ATTACK else FIRST_SPELL) + goal - second * (goal >= second)
-        mask[(game.rank[unit] - second * (unit >= second)) * CHOICES + choice] = 1
-    mask[END_INDEX] = 1
+    if kind == MOVE:
+        stride = square - np.int64(state.square[unit])
+        choice = 2 + (stride < 0) if abs(stride) == 1 else (stride < 0) ^ (unit >= second)
+    else:
+        goal = game.rank[state.occupant[square]]
+        choice = (FIRST_ATTACK if kind == layout.ATTACK else FIRST_SPELL) + goal - second * (goal >= second)
+    return (game.rank[unit] - second * (unit >= second)) * CHOICES + choice
+
+
+@kernel
+def fill_mask(rules: Bytes, memory: Words, mask: NDArray[np.int8]) -> None:
+    for place in range(np.int64(memory[COUNT])):
+        mask[_index_at(rules, memory, place)] = 1
+
+
+@kernel
+def code_of_index(rules: Bytes, memory: Words, index: int) -> int:
+    """The number of the legal action at this index of the mask, or -1."""
+    for place in range(np.int64(memory[COUNT])):
+        if _index_at(rules, memory, place) == index:
+            return _code_at(rules, memory, place)
+    return -1
 
 
 @kernel
@@ -147,7 +152,7 @@ def _squashed(value: int) -> float:
 def fill_observation(rules: Bytes, memory: Words, viewer: int, seen: Any) -> None:
     """Fill an array of zeros. An empty slot and a dead unit stay zeros."""
     state, game = as_record(memory, MEMORY).state, as_record(rules, GAME)
-    setup: Setup = game.setup
+    setup = game.setup
     for side in range(2):
         first = lowest_bit(setup.army[viewer ^ side])
         for unit in range(first, first + count_bits(setup.army[viewer ^ side])):
@@ -167,10 +172,10 @@ def fill_observation(rules: Bytes, memory: Words, viewer: int, seen: Any) -> Non
             seen[at + 9] = unit == setup.king[viewer ^ side]
             seen[at + 10] = state.attacked >> unit & 1
             seen[at + 11] = setup.pierces[unit]
-            if setup.ability[unit] <= HEAL:
+            if setup.ability[unit] <= layout.HEAL:
                 seen[at + 12 + setup.ability[unit]] = 1
             for timer in range(RESTING + 1):
-                seen[at + 17 + timer] = _rounds_left(state, unit, timer) / ROUNDS_OF_CURSE
+                seen[at + 17 + timer] = _rounds_left(state, unit, timer) / layout.ROUNDS_OF_CURSE
             seen[at + 22] = state.cried_first >> unit & 1
     seen[FEATURES - 3] = state.round / setup.last_round
     seen[FEATURES - 2] = state.player == viewer

@@ -1,10 +1,11 @@
-"""Games between any players, a user's own among them, their recordings, and the built-in players as functions."""
+"""Games between any players, a user's own among them: played, recorded and watched."""
 
+import itertools
+import math
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from combatlab.lab import match
@@ -13,19 +14,18 @@ from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.lab.model import BuiltIn, Ledger, OwnPlayer, budget_for
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seed, next_bits
 from combatlab.lab.viewer import Viewer
-from combatlab.wizard_wars.games import Fixture, Series, checked_options
-from combatlab.wizard_wars.model import Action, State, start_of
-from combatlab.wizard_wars.pictures import show_game
+from combatlab.wizard_wars import pictures
+from combatlab.wizard_wars.games import Series, checked_options
+from combatlab.wizard_wars.model import FORMAT, Action, Record, State, replayed, start_of, unit_rows
 from combatlab.wizard_wars.players.seat import HEURISTICS
 from combatlab.wizard_wars.players.table import LONGEST_TURN, MAX_CALLS, PAPER_CALLS, PLAYERS, Player, Table
-from combatlab.wizard_wars.recordings import FORMAT, Record, play_step
-from combatlab.wizard_wars.rules.position import Position, checked_action, in_words
-from combatlab.wizard_wars.rules.state import END, MOVE
-from combatlab.wizard_wars.rules.units import get_rules, unit_names
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 AnyPlayer = str | OwnPlayer
 _USUAL = ("balanced", "balanced")
-
+_MEASURES = ("rounds", "actions", "calls", "first_calls")
 # The built-in players that each option of the players is for.
 _USERS = {"calls": {*HEURISTICS, "strong"}, "search": {*HEURISTICS}}
 _USERS |= {option: {*HEURISTICS, "script"} for option in ("opponent_model", "mended")}
@@ -70,9 +70,9 @@ class Wars(Duel):
     name, most_steps, example = "wizard_wars", MAX_CALLS, ("balanced", "script")
 
     def __init__(self, /, steps: int | None = None, share_seats: bool = True, **options: Any) -> None:
-        checked = checked_options("random", "random", options)
+        checked = checked_options(options)
         self.series = series = Series("games", **checked)
-        self.rules, self._given = get_rules(series.rules, series.units), [name for name in _USERS if options.get(name)]
+        self._given = [name for name in _USERS if options.get(name)]
         if steps and "calls" in options:
             raise refuse_idle("calls", "beside steps")
         if "budget" in options and series.costs is None:
@@ -96,42 +96,31 @@ class Wars(Duel):
     def function(self, player: Any) -> OwnPlayer:
         return player if callable(player) else BuiltIn(player.name, State, _Thinker([player] * 2), None)
 
-    def fixture(self, game: int, seed: int) -> tuple[Fixture, int]:
-        """A game's start, and the first player's seat."""
-        start, seat = self.seating(game)
-        return self.series.draw_up(self.rules, start, seed), seat
-
     def deal(self, players: Sequence[Any], game: int, seed: int) -> tuple[State, int, Sequence[int]]:
-        fixture, seat = self.fixture(game, seed)
-        return start_of(fixture), seat, [game_seed(fixture.seed & MAX_SEED, n, "players") for n in (seat, 1 - seat)]
+        start, side = self.seating(game)
+        fixture = self.series.draw_up(start, seed)
+        return start_of(fixture), side, [game_seed(fixture.seed & MAX_SEED, n, "players") for n in (side, 1 - side)]
 
     def describe(self, players: Sequence[Any], game: int, seed: int, played: Played) -> Columns:
-        lengths = [[played.end.round, len(played.actions), *(seat.steps for seat in played.seats)]]
-        return self._columns(players, [self.fixture(game, seed)[0]], np.array([played.side]), np.array(lengths))
-
-    def _columns(self, players: Sequence[Any], fixtures: Sequence[Fixture], seats: Any, lengths: Any) -> Columns:
-        """`lengths` has each game's rounds and actions, and the two players' calls."""
-        rows, names = np.arange(len(seats)), [[self.name_of(player)] * len(seats) for player in players]
-        factions = np.array([each.factions for each in fixtures], object)
-        counts = np.array([each.counts for each in fixtures])
-        columns = {"faction_1": factions[rows, seats], "faction_2": factions[rows, 1 - seats]}
-        columns |= {"player_1": names[0], "player_2": names[1], "rounds": lengths[:, 0], "actions": lengths[:, 1]}
-        columns |= {"calls": lengths[:, 2] + lengths[:, 3], "first_calls": lengths[:, 2]}
-        for whose, army in (("first", counts[rows, seats]), ("second", counts[rows, 1 - seats])):
-            columns |= {f"{whose}_{unit}": army[:, self.rules.numbers[unit]] for unit in unit_names(self.rules)}
-        return columns
+        fixture, names = self.series.draw_up(self.seating(game)[0], seed), list(map(self.name_of, players))
+        own, other = (seat.steps for seat in played.seats)
+        row = fixture.row(played.side, names, played.end.round, len(played.actions), own + other, own)
+        return {name: [value] for name, value in zip(self.series.columns(*_MEASURES), row, strict=True)}
 
     def play_in_kernels(self, players: Sequence[Any], games: range, seed: int, table: Table | None = None) -> Columns:
-        table, _desk.left_for = table or _desk.table, ()
+        table, rows, names = table or _desk.table, [], [player.name for player in players]
+        _desk.left_for = ()
         pair = [player._replace(calls=player.calls or PAPER_CALLS) for player in players]
-        (starts, seats), fixtures, rows = self.seating(np.arange(games.start, games.stop)), [], []  # type: ignore[var-annotated]
-        for start, seat in zip(starts.tolist(), seats.tolist(), strict=True):
-            fixtures.append(each := fixtures[-1] if seat and fixtures else self.series.draw_up(self.rules, start, seed))
-            result, rounds, actions, _ = table.play(each.rules, each.placed, pair[:: 1 - 2 * seat], each.seed)
-            rows.append((int(2 * abs(seat - result)), rounds, actions, table.calls[seat], table.calls[1 - seat]))
-        numbers = np.array(rows)
-        shared = {"result": numbers[:, 0] / 2, "steps": numbers[:, 3], "opponent_steps": numbers[:, 4]}
-        return shared | self._columns(players, fixtures, seats, numbers[:, 1:])
+        for game in games:
+            start, side = self.seating(game)
+            if side == 0 or not rows:  # else it is the last start again, from the other seat
+                fixture = self.series.draw_up(start, seed)
+            outcome = table.play(fixture.rules, fixture.pieces, pair[::-1] if side else pair, fixture.seed)
+            own, other = table.calls[side], table.calls[1 - side]
+            row = fixture.row(side, names, outcome.rounds, outcome.actions, outcome.calls, own)
+            rows.append([abs(side - outcome.result), own, other, *row])
+        columns = ["result", "steps", "opponent_steps", *self.series.columns(*_MEASURES)]
+        return dict(zip(columns, zip(*rows, strict=True), strict=True))
 
 
 round_robin = match.round_robin_of(Wars, 120)
@@ -141,26 +130,36 @@ def record(players: Sequence[AnyPlayer] = _USUAL, *, game: int = 0, seed: int = 
     """The recording of game number `game` of `play_games` with the same two players, seed and options."""
     wars, players = Wars.between(players, **options)
     game, seed = check_integer("game", game, 0, 2**40), check_integer("seed", seed, 0, MAX_SEED)
-    fixture, seat = wars.fixture(game, seed)
-    position = Position(fixture.rules, fixture.pieces, fixture.ids)
+    state, side, seats = wars.seated(players, game, seed)
     if wars.in_bulk(players):
-        table = Table(logged_actions=2 * fixture.rules.last_round * LONGEST_TURN)
+        table = Table(logged_actions=2 * state.rules.last_round * LONGEST_TURN)
         (count,) = wars.play_in_kernels(players, range(game, game + 1), seed, table)["actions"]
-        actions: Iterable[Any] = map(position.in_words, *table.log[:count, :3].T.tolist())
+        moves = _logged_turns(state, table.log[:count, :3].tolist())
     else:
-        start, _, seats = wars.seated(players, game, seed)
-        actions = (checked_action([*action]) for action, _ in turns(start, seats))
-    record = {
+        moves = turns(state, seats)
+    recording = {
         "format": FORMAT,
-        "rules": fixture.rules.name,
-        **({"unit_changes": wars.series.units} if wars.series.units else {}),
-        "factions": list(fixture.factions),
-        "policy": " against ".join(map(wars.name_of, players[:: 1 - 2 * seat])),
-        "roster": sorted([number, *piece[:2]] for number, piece in zip(fixture.ids, fixture.pieces, strict=True)),
-        "start": position.units(),
-        "steps": [play_step(position, action) for action in actions],
+        "rules": state.rules.name,
+        **({"unit_changes": state.rules.changes} if state.rules.changes else {}),
+        "factions": list(state.factions),
+        "policy": " against ".join(wars.name_of(players[n]) for n in (side, 1 - side)),
+        "roster": [[unit.id, unit.player, unit.type] for unit in state.units],
+        "start": unit_rows(state),
     }
-    return record | {"winner": position.winner}
+    steps = []
+    for action, after in moves:
+        step = {"round": state.round, "player": state.player, "n_legal": len(state.legal_actions())}
+        steps.append(step | {"action": list(state.checked(action)), "units": unit_rows(after)})
+        state = after
+    return recording | {"steps": steps, "winner": {1: 0, 0: 1}.get(state.result)}
+
+
+def _logged_turns(state: State, log: Sequence[Sequence[int]]) -> Iterator[tuple[Action, State]]:
+    """As `turns`, from the log of a game that a kernel has played."""
+    for chosen in log:
+        action = state.in_words(*chosen)
+        state = state.step(action)
+        yield action, state
 
 
 def record_game(first: AnyPlayer = "balanced", second: AnyPlayer = "balanced", **options: Any) -> dict[str, Any]:
@@ -170,11 +169,44 @@ def record_game(first: AnyPlayer = "balanced", second: AnyPlayer = "balanced", *
 
 def watch(players: Sequence[AnyPlayer] | Record = _USUAL, *, seed: int = 0, **options: Any) -> Viewer:
     """A recording in the viewer, or else the game that `record` gives for these arguments."""
-    if not isinstance(players, Mapping):
-        return show_game(record(players, seed=seed, **options))
-    if options:
-        raise InputError(f"a recording brings its own rules and armies: leave out {', '.join(options)}")
-    return show_game(players)
+    if isinstance(players, Mapping):
+        return _viewer(*replayed(players, **options))
+    return show_game(record(players, seed=seed, **options))
+
+
+def show_game(record: Record) -> Viewer:
+    """The game in a viewer that plays, pauses and steps both ways. A line shows each action."""
+    return _viewer(*replayed(record))
+
+
+def _viewer(states: Sequence[State], actions: Sequence[Action]) -> Viewer:
+    rules, living = states[0].rules, [state.units for state in states]
+    names = {unit.id: f"{unit.type.replace('_', ' ')} {unit.id}" for unit in living[0]}
+    blue, red = sides = f"{states[0].factions[0]} (blue)", f"{states[0].factions[1]} (red)"
+    frames, captions = [pictures.shapes(rules, living[0])], ["Deployment."]
+    for state, action, (before, after) in zip(states, actions, itertools.pairwise(living), strict=False):
+        dead = sorted({unit.id for unit in before} - {unit.id for unit in after})
+        deaths = "".join(f"; {names[number]} dies" for number in dead)
+        frames.append(pictures.trace(action, before) + pictures.shapes(rules, after))
+        captions.append(f"Round {state.round}, {sides[state.player]}: {_told(action, names)}{deaths}.")
+    endings = {1: f"{blue} wins", 0.5: "a draw", 0: f"{red} wins", None: "the recording ends before the game does"}
+    return pictures.viewer(frames, captions, endings[states[-1].result])
+
+
+def _told(action: Action, names: Mapping[int, str]) -> str:
+    if action[0] == "end":
+        return "end of turn"
+    target = f" to {tuple(action[2:])}" if action[0] == "move" else "".join(f" on {names[n]}" for n in action[2:])
+    return f"{names[action[1]]}, {action[0].replace('_', ' ')}{target}"
+
+
+def draw_board(record: Record, step: int = 0, ax: "Axes | None" = None) -> "Axes":
+    """The position after `step` actions, with the first player on the left. Under each unit: health and effects."""
+    states, actions = replayed(record)
+    step = check_integer("step", step, 0, len(actions))
+    state, when = states[step], f"round {states[step - 1].round}, after {step} actions" if step else "deployment"
+    title = f"{state.factions[0]} (blue) against {state.factions[1]} (red): {when}"
+    return pictures.figure(state.rules, state.units, title, ax)
 
 
 def built_in(name: str, seed: int | None = None, **options: Any) -> BuiltIn:
@@ -183,9 +215,10 @@ def built_in(name: str, seed: int | None = None, **options: Any) -> BuiltIn:
     `options` are those of `play_games`. Without `calls` a search spends what the state has left, or else 4,000.
     Its luck comes from the state's seed, unless it has its own.
     """
-    series = Series.chosen(name, name, options)
-    seats = [seat._replace(calls=seat.calls * ("calls" in options)) for seat in series.players(series.pairings[0])]
-    return BuiltIn(seats[0].name, State, _Thinker(seats), seed)
+    name = check_choice("player", name, PLAYERS)
+    seats = Series("games", **checked_options(options)).players([name, name])
+    seats = [seat if "calls" in options else seat._replace(calls=0) for seat in seats]
+    return BuiltIn(name, State, _Thinker(seats), seed)
 
 
 class _Desk(threading.local):
@@ -206,13 +239,14 @@ class _Thinker:
         self.by_seat = by_seat
 
     def __call__(self, state: State, luck: RandomState) -> tuple[Action, int]:
-        (first, states), player = state.records(), self.by_seat[state.player]
-        player = player._replace(calls=budget_for(state, player.calls, PAPER_CALLS), strict=state.left < float("inf"))
+        setting, states = state.records()
+        player = self.by_seat[state.player]
+        player = player._replace(calls=budget_for(state, player.calls, PAPER_CALLS), strict=state.left < math.inf)
         # Under an equal budget, the player that plans whole turns gets its steps for each action too, and plans anew.
-        again = _desk.left_for == (self, first, states.tobytes()) and not (player.strict and player.name == "strong")
+        again = _desk.left_for == (self, setting, states.tobytes()) and not (player.strict and player.name == "strong")
         _desk.left_for = ()  # an interrupted search leaves nothing to go on with
-        (kind, unit, square), calls = _desk.table.decide(states, first.setups, player, int(next_bits(luck)), again)
-        action = Action(in_words(first.ids, kind, unit, square if kind == MOVE else states["occupant"].item(0, square)))
-        if kind != END:
-            _desk.left_for = self, first, state.handed(_desk.uncharged, 0).step(action).records()[1].tobytes()
+        chosen, calls = _desk.table.decide(states, setting.setups, player, int(next_bits(luck)), again)
+        action = state.in_words(*chosen)
+        if action != ["end"]:
+            _desk.left_for = self, setting, state.handed(_desk.uncharged, 0).step(action).records()[1].tobytes()
         return action, calls

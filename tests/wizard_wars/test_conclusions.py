@@ -6,14 +6,15 @@ import pytest
 
 from combatlab.lab.claims import DEPENDS, FAILS, HOLDS, HOLDS_IN_PART, NOT_REPLICATED, REPLICATED, UNDECIDED
 from combatlab.wizard_wars import conclusions, paper
-from combatlab.wizard_wars.costing import RIVALRIES, score_summary
+from combatlab.wizard_wars.costing import score_summary
+from tests.robocode.notebooks import defined_in
 
 UNEVEN, EVEN = (53, 39, 59), (48, 48, 45)
 
 
 def scores(costs, rates, draws=0.0, first_player=57, games=4000):
     """`rates` are those of the games that are not drawn."""
-    matchups = [*zip(RIVALRIES.values(), rates, strict=True)]
+    matchups = [*zip(paper.RIVALRIES.values(), rates, strict=True)]
     matchups += [((faction, faction), first_player) for faction in ("dwarf", "elf", "orc")]
     parts, drawn = [], round(draws * games)
     for (one, other), rate in matchups:
@@ -88,7 +89,7 @@ def fit(costs):
     ],
 )
 def test_costs_are_judged_by_pattern_and_by_level(costs, pattern, level):
-    assert [claim.verdict for claim in conclusions.cost_numbers(fit(costs))] == [pattern, level]
+    assert [claim.verdict for claim in defined_in(27).pattern_and_level(fit(costs), "LS")] == [pattern, level]
 
 
 def test_a_bias_is_found_only_if_the_costs_move_its_way():

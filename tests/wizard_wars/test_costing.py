@@ -15,7 +15,9 @@ from combatlab.point_costs.matches import loss_interval
 from combatlab.wizard_wars import as_matches, costing, paper
 from combatlab.wizard_wars.costing import found
 from combatlab.wizard_wars.games import Series, duel_summary
+from tests.robocode.notebooks import defined_in
 
+NOTEBOOK = defined_in(27)
 SCRIPTED = Series("test", pairings=[("script", "script")])
 AUTHORS = costing.design("author", "author", "author", None, 5)
 PLAIN = {"seats": "both", "a draw is": "half a win", "unplayed": 0.5, "games": costing.KEPT[0]}
@@ -49,7 +51,7 @@ def test_the_interval_of_balance_loss_covers_the_truth_and_is_narrow(rates):
 
 def made_up(rates, games, rng):
     """For each row of `rates`, a price list's games at those three win rates."""
-    first, second = np.tile(np.array(list(costing.RIVALRIES.values())).T, len(rates)).repeat(games, axis=1)
+    first, second = np.tile(np.array(list(paper.RIVALRIES.values())).T, len(rates)).repeat(games, axis=1)
     won = rng.random(len(first)) < np.repeat(rates, games) / 100
     samples = np.arange(len(rates)).repeat(3 * games)
     return pd.DataFrame(
@@ -64,7 +66,7 @@ def test_luck_in_few_games_a_list_neither_raises_the_mean_loss_nor_changes_how_o
     uncosted = pd.DataFrame(
         [("BL", 10, 9, 11, 999), ("draws", 0, 0, 1, 999)], columns=["measure", "value", "low", "high", "n"]
     )
-    summary = costing.refit_summary(made_up(rates, 72, rng), 1200, uncosted.assign(costs=paper.UNCOSTED))
+    summary = NOTEBOOK.refit_summary(made_up(rates, 72, rng), 1200, uncosted.assign(costs=paper.UNCOSTED))
     truth = np.array([balance_loss(each) for each in rates])
     assert found(summary, "ELS").value == pytest.approx(truth.mean(), abs=0.75)  # four standard errors
     assert found(summary, "ELS", "halved").value == pytest.approx(100 * (truth <= 5).sum() / 1200, abs=5)
@@ -75,7 +77,7 @@ def test_the_interval_of_a_mean_loss_covers_the_truth(centre, spread):
     rng = np.random.default_rng(0)
     truth = np.mean([balance_loss(each) for each in centre + spread * rng.normal(size=(3000, 3))])
     shares = rng.binomial(72, (centre + spread * rng.normal(size=(200, 30, 3))) / 100) / 72
-    estimates = map(costing._mean_loss, 100 * np.stack([shares, np.sqrt(shares * (1 - shares) / 71)], axis=2))
+    estimates = map(NOTEBOOK.mean_loss, 100 * np.stack([shares, np.sqrt(shares * (1 - shares) / 71)], axis=2))
     assert 0.9 < np.mean([each.low <= truth <= each.high for each in estimates]) < 0.995
 
 
@@ -117,8 +119,7 @@ def test_equal_prices_share_their_games_and_a_failed_fit_gets_none():
 
 def test_another_player_gets_the_same_training_lists():
     strong = replace(AUTHORS, pairings=[("strong", "strong")], pairs_of_lists=None)
-    one, other = (series.fixtures(range(4), 0) for series in (AUTHORS, strong))
-    assert [fixture.armies for fixture in one] == [fixture.armies for fixture in other]
+    assert all(AUTHORS.draw_up(game, 0).armies == strong.draw_up(game, 0).armies for game in range(4))
 
 
 def test_a_duel_gives_the_budget_and_the_score_to_the_right_seat():
@@ -158,10 +159,12 @@ def test_a_pair_of_lists_that_is_played_again_is_one_sample():
 
 
 def test_the_papers_whole_design_gives_each_pair_of_lists_all_nine_pairings():
-    fixtures = list(AUTHORS.fixtures(range(14_399, 129_600, 14_400), 0))
+    fixtures = [AUTHORS.draw_up(game, 0) for game in range(14_399, 129_600, 14_400)]
     assert all(fixture.armies == fixtures[0].armies for fixture in fixtures)
-    assert len({tuple(fixture.players) for fixture in fixtures}) == len(fixtures) == 9
-    assert {(player.search, player.opponent_model) for player in fixtures[0].players} == {("author", "author")}
+    assert len({fixture.pairing for fixture in fixtures}) == len(fixtures) == 9
+    assert {(player.search, player.opponent_model) for player in AUTHORS.players(fixtures[0].pairing)} == {
+        ("author", "author")
+    }
 
 
 def test_more_pairings_keep_the_games_before():

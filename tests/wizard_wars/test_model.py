@@ -99,7 +99,7 @@ def test_an_illegal_action_gets_its_reason():
 
 def test_a_recording_takes_no_other_rules():
     record = record_game("script", "script") | {"steps": []}
-    assert new_game(record=record, rules="paper", calls=10) == new_game()
+    assert new_game(record=record) == new_game()
     for options in ({"rules": "author"}, {"factions": ("elf", "orc")}):
         with pytest.raises(InputError, match="brings its own"):
             new_game(record=record, **options)

@@ -15,10 +15,10 @@ from combatlab.lab.interrupts import Brake, Stopped
 from combatlab.wizard_wars import paper
 from combatlab.wizard_wars.games import Series
 from combatlab.wizard_wars.players.table import Player, Table
-from combatlab.wizard_wars.rules.position import set_up
 from combatlab.wizard_wars.rules.state import ATTACK
-from combatlab.wizard_wars.rules.units import Piece, as_pieces, deploy, get_rules
+from combatlab.wizard_wars.rules.units import SHUFFLES, deploy, get_rules
 from tests.untimed import untimed
+from tests.wizard_wars.positions import decision, placed, state_of
 
 TROLL = {"faction": "orc", "role": "elite", "health": 30, "action_points": 2, "movement": 2}
 TROLL |= {"damage": 9, "range": 1, "armour": 3}
@@ -75,19 +75,19 @@ def test_bought_lists_spend_what_they_can_of_60_points_on_at_most_5_of_a_type():
 
 
 def test_each_pair_of_lists_meets_every_pairing_of_heuristics():
-    series, rules = Series("test", pairs_of_lists=2), get_rules()
-    fixtures = [series.draw_up(rules, 13 + 24 * lap, seed=0) for lap in range(9)]
+    fixtures = [Series("test", pairs_of_lists=2).draw_up(13 + 24 * lap, seed=0) for lap in range(9)]
     assert all(fixture.armies == fixtures[0].armies for fixture in fixtures)
-    assert len({tuple(fixture.players) for fixture in fixtures}) == 9
+    assert len({fixture.pairing for fixture in fixtures}) == 9
 
 
 def test_deployment_is_by_rows_and_mirrored():
     army = {"elf_melee": 5, "elf_ranged": 2, "elf_support": 1, "elf_elite": 3}
-    pieces = as_pieces(get_rules(), deploy(get_rules(), [army, army], np.random.default_rng(0)))
+    deployed = deploy(get_rules(), [army, army], np.indices(SHUFFLES)[1], by_square=False)
+    pieces = [(player, get_rules().types[kind][0], square) for player, kind, square in deployed]
     rows = {"king": 0, "elf_support": 1, "elf_ranged": 2, "elf_elite": 3, "elf_melee": 4}
     assert all(square // 5 == (12 - rows[name] if player else rows[name]) for player, name, square in pieces)
     assert [square for _, name, square in pieces if name == "king"] == [2, 62]
-    assert len({piece.square for piece in pieces}) == 24
+    assert len(set(deployed[:, 2])) == 24
 
 
 def test_an_added_unit_overflows_into_other_rows_and_fights():
@@ -145,7 +145,7 @@ def test_a_long_search_can_be_stopped(player):
     def search_with_the_brake_on():
         (brake := Brake()).fit()
         brake.pull()
-        Table().decide(*set_up(get_rules(), [Piece(0, "king", 2), Piece(1, "king", 62)]), player, seed=0)
+        decision(Table(), state_of(get_rules(), placed(get_rules(), [(0, "king", 2), (1, "king", 62)])), player)
 
     with ThreadPoolExecutor(1) as pool, pytest.raises(Stopped):
         pool.submit(search_with_the_brake_on).result()
@@ -172,7 +172,7 @@ def test_a_changed_statistic_changes_the_game():
 @pytest.mark.parametrize("player", ["defensive", "balanced", "aggressive", "greedy"])
 def test_players_take_a_win_in_one(player):
     rules, table = get_rules(units={"king": {"health": 4}}), Table(logged_actions=1)
-    pieces = [Piece(0, "orc_melee", 57), Piece(0, "king", 2), Piece(1, "elf_elite", 7), Piece(1, "king", 62)]
+    pieces = placed(rules, [(0, "orc_melee", 57), (0, "king", 2), (1, "elf_elite", 7), (1, "king", 62)])
     outcome = table.play(rules, pieces, [Player(player), Player("script")], seed=0)
     assert (outcome.result, outcome.actions, table.log[0, :3].tolist()) == (1, 1, [ATTACK, 0, 62])
 

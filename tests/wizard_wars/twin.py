@@ -57,8 +57,8 @@ class Game:
     def __init__(self, rules, pieces):
         self.rules, self.round, self.player, self.over, self.winner = rules, 1, 0, False, None
         self.units = {
-            number: Soldier(number, player, rules.units[name], (square % 5, square // 5))
-            for number, (player, name, square) in enumerate(pieces)
+            number: Soldier(number, player, rules.types[kind][1], (square % 5, square // 5))
+            for number, (player, kind, square) in enumerate(pieces.tolist())
         }
         self.fielded = [[unit.kind for unit in self.army(player)] for player in (0, 1)]
 

@@ -14,9 +14,8 @@ from combatlab.lab.interrupts import heed_interrupt
 from combatlab.wizard_wars.players import author_search, mcts, seat
 from combatlab.wizard_wars.players.scripts import MARCHES, MEMO_SIZE
 from combatlab.wizard_wars.players.seat import HEURISTICS, Log, seated
-from combatlab.wizard_wars.rules.position import set_up
 from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, STATE, UNDECIDED, Records
-from combatlab.wizard_wars.rules.units import LIMITS, Piece, Placed, Rules
+from combatlab.wizard_wars.rules.units import LIMITS, Placed, Rules, set_up
 
 PAPER_CALLS = 4000  # about what 300 ms bought in the paper's framework
 MAX_CALLS = 1_000_000
@@ -76,7 +75,7 @@ class Table:
         self._seated: dict[int, Callable[..., int]] = {}
         self._planned: list[list[int]] = []  # what is left of the turn that `decide` last planned
 
-    def play(self, rules: Rules, pieces: Sequence[Piece] | Placed, players: Sequence[Player], seed: int) -> Outcome:
+    def play(self, rules: Rules, pieces: Placed, players: Sequence[Player], seed: int) -> Outcome:
         states, setups = set_up(rules, pieces)
         seats = _seats(*players).copy().view(seat.SEAT)
         rng, kinds, actions = np.array([seed], np.uint64), seats["kind"].tolist(), 0

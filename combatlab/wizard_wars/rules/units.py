@@ -1,49 +1,46 @@
-"""The rules as data: the units of Table I, the two rule sets, and where an army starts."""
+"""The rules as data: the units of Table I, the two rule sets, and how a game is set up from them."""
 
 import difflib
-import itertools
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pydantic
 from numpy.typing import NDArray
+from scipy.sparse.csgraph import shortest_path
 
+from combatlab.lab.bits import as_record
 from combatlab.lab.checked import checked, one_of, whole
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.jit import kernel
-from combatlab.wizard_wars.rules.state import HEIGHT, MAX_ARMY, MAX_RANGE, WIDTH
+from combatlab.wizard_wars.rules import state as layout
+from combatlab.wizard_wars.rules.state import GRID, HEIGHT, MAX_ARMY, SETUP, SQUARES, STATE, WIDTH, Records, X, Y, pack
+
+Army = Mapping[str, int]  # how many of each unit, king aside
+UnitChanges = Mapping[str, Mapping[str, Any] | None]
+Placed = NDArray[np.int64]  # a row for each piece: its player, its type's number and its square
 
 FACTIONS = ("dwarf", "elf", "orc")
 ROLES = ("melee", "ranged", "support", "elite")
 SPELLS = ("reinforce", "war_cry", "disarm", "curse", "heal")  # in the engine's order
 ABILITIES = (*SPELLS, "armour_piercing", "none")
 MAX_TYPES, MAX_FACTIONS = 8, 8  # types in one faction
-
-BUDGET = 60
-MOST_AT_RANDOM, MOST_BOUGHT = 3, 5  # of one type
-
-
-def all_matchups(factions: Sequence[str]) -> tuple[tuple[str, ...], ...]:
-    """Both seatings of each two factions, and then, as in the paper, each mirror match twice."""
-    return (*itertools.permutations(factions, 2), *2 * [(faction, faction) for faction in factions])
-
-
-ALL_MATCHUPS = all_matchups(FACTIONS)
-RIVALS, MIRRORS = ALL_MATCHUPS[:6], ALL_MATCHUPS[6:9]
-
+ROWS = {"king": 0, "support": 1, "ranged": 2, "elite": 3, "melee": 4}  # counted from the player's own edge
+SHUFFLES = (2 * len(ROWS), WIDTH)  # a deployment's luck: the order in which each row's squares are taken, last first
 LIMITS = {
     "health": (1, 100),
     "action_points": (1, 10),
     "movement": (0, 16),
     "damage": (0, 100),
-    "range": (0, MAX_RANGE),
+    "range": (0, layout.MAX_RANGE),
     "armour": (0, 100),
 }
+_PIERCING, _SUPPORT, _KING = ABILITIES.index("armour_piercing"), ROWS["support"], ROWS["king"]
+_SQUARED = (X[:, None] - X) ** 2 + (Y[:, None] - Y) ** 2  # [square, square]: their distance, squared
 
 
 @checked
@@ -59,6 +56,28 @@ class Unit:
     range: Annotated[int, whole(*LIMITS["range"])]
     armour: Annotated[int, whole(*LIMITS["armour"])]
     ability: Annotated[str, one_of("ability", ABILITIES)] = "none"
+
+
+class UnitState(NamedTuple):
+    """A living unit. From `reinforce` to `curse` are the rounds left of each effect on it."""
+
+    id: int
+    player: int
+    type: str
+    x: int
+    y: int
+    health: int
+    action_points: int
+    movement: int
+    damage: int
+    range: int
+    armour: int
+    reinforce: int
+    war_cry: int
+    disarm: int
+    curse: int
+    resting: int  # the rounds until its ability is ready
+    attacked: bool  # in this round
 
 
 def _checked_name(kind: str, name: Any, any_case: bool = False) -> str:
@@ -94,18 +113,26 @@ class Rules:
     reinforcement: int  # the armour that Reinforce adds
     edge_rule: bool  # no step runs along an edge, and reach is counted in such steps
     effects_linger: bool  # statistics are clamped, not restored, when an effect comes or goes
-    types: tuple[tuple[str, Unit], ...]
+    types: tuple[tuple[str, Unit], ...]  # the king is the first
     limit_first: bool = False  # the last round ends in a draw even if its upkeep kills a king
+    changes: UnitChanges | None = field(default=None, compare=False, repr=False)  # to the units, as JSON can hold them
 
     @property
     def units(self) -> dict[str, Unit]:
         return dict(self.types)
 
     @cached_property
-    def factions(self) -> tuple[str, ...]:
-        """Those that have a unit: the paper's first."""
-        fielded = dict.fromkeys(unit.faction for name, unit in self.types if name != "king")
-        return tuple(faction for faction in dict.fromkeys([*FACTIONS, *fielded]) if faction in fielded)
+    def rosters(self) -> dict[str, list[str]]:
+        """The units that each faction can field, king aside. The paper's factions come first."""
+        rosters: dict[str, list[str]] = {faction: [] for faction in FACTIONS}
+        for name, unit in self.types[1:]:
+            rosters.setdefault(unit.faction, []).append(name)
+        return {faction: names for faction, names in rosters.items() if names}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Every unit that a list can hold."""
+        return [name for roster in self.rosters.values() for name in roster]
 
     @cached_property
     def kinds(self) -> NDArray[np.int64]:
@@ -113,33 +140,12 @@ class Rules:
         stats = operator.attrgetter(*LIMITS)
         return np.array([(*stats(unit), ABILITIES.index(unit.ability), ROWS[unit.role]) for _, unit in self.types])
 
-    @cached_property
-    def numbers(self) -> dict[str, int]:
-        """Each type's row in `kinds`."""
-        return {name: number for number, (name, _) in enumerate(self.types)}
 
-    @cached_property
-    def rosters(self) -> dict[str, list[str]]:
-        return {faction: self.roster(faction) for faction in self.factions}
-
-    @cached_property
-    def without_units(self) -> "Rules":
-        return replace(self, types=())
-
-    def roster(self, faction: str) -> list[str]:
-        """The names of the units that a faction can field, king aside."""
-        return [name for name, unit in self.types if unit.faction == faction]
-
-
-_AUTHORS_UNITS = _TABLE_I | {"elf_melee": replace(_TABLE_I["elf_melee"], action_points=2)}
+_AUTHORS = _TABLE_I | {"elf_melee": replace(_TABLE_I["elf_melee"], action_points=2)}
 RULE_SETS = {
-    "paper": Rules("paper", 50, 2, edge_rule=False, effects_linger=False, types=tuple(_TABLE_I.items())),
-    "author": Rules(
-        "author", 49, 3, edge_rule=True, effects_linger=True, types=tuple(_AUTHORS_UNITS.items()), limit_first=True
-    ),
+    "paper": Rules("paper", 50, 2, edge_rule=False, effects_linger=False, types=(*_TABLE_I.items(),)),
+    "author": Rules("author", 49, 3, edge_rule=True, effects_linger=True, types=(*_AUTHORS.items(),), limit_first=True),
 }
-
-UnitChanges = Mapping[str, Mapping[str, Any] | None]
 
 
 def get_rules(rules: str = "paper", units: UnitChanges | None = None) -> Rules:
@@ -154,42 +160,32 @@ def get_rules(rules: str = "paper", units: UnitChanges | None = None) -> Rules:
         return base
     if not isinstance(units, Mapping):
         raise InputError(f"units must map names to statistics, as in {{'elf_ranged': {{'damage': 1}}}}, not {units!r}")
-    types = base.units
+    types, changes = base.units, dict.fromkeys(units)
     for name, change in units.items():
         _checked_name("a unit", name)
         if change is None:
-            del types[check_choice("unit to remove", name, unit_names(base))]
+            del types[check_choice("unit to remove", name, base.names)]
             continue
         try:
-            types[name] = _changed(name, change, types)
+            types[name], changes[name] = _changed(name, change, types)
         except InputError as error:
             raise InputError(f"unit {name!r}: {error}") from None
-    changed = replace(base, types=tuple(types.items()))
-    if not 1 <= len(changed.factions) <= MAX_FACTIONS:
-        raise InputError(f"a game needs 1 to {MAX_FACTIONS} factions, and this would have {len(changed.factions)}")
-    for faction in changed.factions:
-        if (count := len(changed.roster(faction))) > MAX_TYPES:
-            raise InputError(f"a faction needs 1 to {MAX_TYPES} types of unit, and {faction} would have {count}")
+    changed = replace(base, types=tuple(types.items()), changes=changes or None)
+    if not 1 <= len(changed.rosters) <= MAX_FACTIONS:
+        raise InputError(f"a game needs 1 to {MAX_FACTIONS} factions, and this would have {len(changed.rosters)}")
+    for faction, roster in changed.rosters.items():
+        if len(roster) > MAX_TYPES:
+            raise InputError(f"a faction needs 1 to {MAX_TYPES} types of unit, and {faction} would have {len(roster)}")
     return changed
 
 
-def plain_changes(units: UnitChanges | None) -> dict[str, dict[str, Any] | None] | None:
-    """Changes that `get_rules` has accepted, in values that JSON can hold."""
-    types = get_rules(units=units).units
-    if units is None:
-        return None
-    return {
-        name: None if change is None else {key: getattr(types[name], key.strip().lower()) for key in change}
-        for name, change in units.items()
-    }
-
-
-def _changed(name: str, change: Mapping[str, Any], types: dict[str, Unit]) -> Unit:
+def _changed(name: str, change: Mapping[str, Any], types: dict[str, Unit]) -> tuple[Unit, dict[str, Any]]:
+    """The unit after a change, and that change in plain values."""
     if not isinstance(change, Mapping):
         raise InputError(f"give its statistics by name, as in {{'damage': 1}}, not {change!r}")
-    known = [field.name for field in fields(Unit)]
-    values = asdict(types[name]) if name in types else {"ability": "none"}
-    values |= {check_choice("statistic", key, known): value for key, value in change.items()}
+    known = list(Unit.__annotations__)
+    change = {check_choice("statistic", key, known): value for key, value in change.items()}
+    values = (asdict(types[name]) if name in types else {"ability": "none"}) | change
     if missing := [key for key in known if key not in values]:
         raise InputError(f"a new unit also needs {', '.join(missing)}; the known ones are {', '.join(types)}")
     unit = Unit(**values)
@@ -197,12 +193,7 @@ def _changed(name: str, change: Mapping[str, Any], types: dict[str, Unit]) -> Un
         raise InputError("only the unit named 'king' has the role of king and the faction 'any', and it keeps them")
     if unit.faction not in FACTIONS and (like := difflib.get_close_matches(unit.faction, FACTIONS, 1, cutoff=0.65)):
         raise InputError(f"unknown faction {unit.faction!r}: did you mean {like[0]!r}? A new one needs another name")
-    return unit
-
-
-def unit_names(rules: Rules) -> list[str]:
-    """Every unit that a list can hold."""
-    return [name for faction in rules.factions for name in rules.roster(faction)]
+    return unit, {key: getattr(unit, key) for key in change}
 
 
 def unit_table(rules: str = "paper", units: UnitChanges | None = None) -> pd.DataFrame:
@@ -211,35 +202,14 @@ def unit_table(rules: str = "paper", units: UnitChanges | None = None) -> pd.Dat
     return pd.DataFrame(rows).set_index("unit")
 
 
-Army = Mapping[str, int]  # how many of each unit, king aside
-ROWS = {"king": 0, "support": 1, "ranged": 2, "elite": 3, "melee": 4}  # counted from the player's own edge
-
-
-class Piece(NamedTuple):
-    player: int
-    type: str
-    square: int
-
-
-Placed = NDArray[np.int64]  # pieces for kernels: a row for each, with its type as a number
-SHUFFLES = (2 * len(ROWS), WIDTH)  # a deployment's luck: the order in which each row's squares are taken, last first
-
-
-def deploy(rules: Rules, armies: Sequence[Army], rng: np.random.Generator, by_square: bool = False) -> Placed:
-    """`place` for these armies, with luck from `rng`."""
-    counts = np.array([[army.get(name, 0) for name in rules.numbers] for army in armies])
-    return place(rules, counts, rng.permuted(np.tile(np.arange(WIDTH), (SHUFFLES[0], 1)), axis=1), by_square)
-
-
-def place(rules: Rules, counts: NDArray[np.int64], shuffles: NDArray[np.int64], by_square: bool) -> Placed:
+def deploy(rules: Rules, armies: Sequence[Army], shuffles: NDArray[np.int64], by_square: bool) -> Placed:
     """Each army in its rows; listed `by_square`, or from the front row back, which is the order the script uses.
 
     Added units can overfill a row. Those left over take the nearest free squares.
     """
-    if (size := max(map(sum, counts.tolist()))) >= MAX_ARMY:
-        raise InputError(f"an army holds at most {MAX_ARMY - 1} units beside its king, not {size}")
+    counts = np.array([[army.get(name, 0) for name, _ in rules.types] for army in armies])
     pieces = np.empty((2 * MAX_ARMY, 3), np.int64)
-    return pieces[: _place(rules.kinds, counts.copy(), shuffles, by_square, np.zeros(SHUFFLES, np.int64), pieces)]
+    return pieces[: _place(rules.kinds, counts, shuffles, by_square, np.zeros(SHUFFLES, np.int64), pieces)]
 
 
 @kernel
@@ -251,7 +221,7 @@ def _place(kinds: Any, left: Any, shuffles: Any, by_square: bool, boards: Any, p
         for rows_to_try in (1, 2 * depth):  # every type has its own row before any spills
             for kind in range(1, len(kinds)):
                 for step in range(rows_to_try if left[player, kind] else 0):
-                    row = kinds[kind, -1] + (step + 1) // 2 * (1 - 2 * (step & 1))
+                    row = kinds[kind, -1] + (step + 1) // 2 * (1 - 2 * (step & 1))  # 0, -1, 1, -2...
                     for at in range(WIDTH - 1, -1, -1):
                         if left[player, kind] > 0 and 0 <= row < depth and not board[row, order[row, at]]:
                             board[row, order[row, at]] = kind + 1
@@ -266,7 +236,76 @@ def _place(kinds: Any, left: Any, shuffles: Any, by_square: bool, boards: Any, p
     return size
 
 
-def as_pieces(rules: Rules, pieces: Sequence[Piece] | Placed) -> Sequence[Piece]:
-    if not isinstance(pieces, np.ndarray):
-        return pieces
-    return [Piece(player, rules.types[kind][0], square) for player, kind, square in pieces.tolist()]
+def set_up(rules: Rules, pieces: Placed) -> tuple[Records, Records]:
+    """The engine's states (the position, and scratch space) and setup. The first player's pieces must come first."""
+    setup, states = _tables(rules.name).copy(), np.zeros(2 * STATE.itemsize, np.uint8)
+    _muster(states, setup, rules.kinds, pieces)
+    return states.view(STATE), setup.view(SETUP)
+
+
+@kernel
+def _muster(memory: Any, tables: Any, kinds: Any, pieces: Placed) -> None:
+    state, setup = as_record(memory, STATE), as_record(tables, SETUP)
+    state.round, state.outcome, state.alive = 1, layout.UNDECIDED, (1 << len(pieces)) - 1
+    for square in range(SQUARES):
+        state.occupant[square] = layout.NOBODY
+    for unit in range(len(pieces)):
+        player, kind, square = pieces[unit, 0], kinds[pieces[unit, 1]], pieces[unit, 2]
+        state.health[unit] = setup.health[unit] = kind[0]
+        state.action_points[unit] = setup.action_points[unit] = kind[1]
+        state.movement[unit] = setup.movement[unit] = kind[2]
+        state.damage[unit] = setup.damage[unit] = kind[3]
+        state.range[unit] = setup.range[unit] = kind[4]
+        state.armour[unit] = setup.armour[unit] = kind[5]
+        ability, row = kind[6], kind[7]
+        helps = ability in (layout.REINFORCE, layout.HEAL)
+        setup.ability[unit], setup.pierces[unit] = min(ability, layout.NO_ABILITY), ability == _PIERCING
+        setup.piercers |= (ability == _PIERCING) << unit
+        setup.casters |= (ability < layout.NO_ABILITY) << unit
+        setup.helpers |= helps << unit
+        setup.supports |= (helps and row == _SUPPORT) << unit
+        setup.army[player] |= 1 << unit
+        if row == _KING:
+            setup.king[player] = unit
+        else:
+            setup.full_health[player] += kind[0]
+        state.square[unit], state.occupant[square] = square, unit
+        state.occupied[player, square >> 6] |= 1 << (square & 63)
+    for player in range(2):
+        setup.full_health[player] = max(1.0, setup.full_health[player])
+
+
+@cache
+def _tables(name: str) -> NDArray[np.uint8]:
+    """A rule set's setup, which lacks only the armies, as bytes, which are quicker to copy."""
+    rules, neighbours = RULE_SETS[name], GRID == 1
+    if rules.edge_rule:
+        for edge in (X == 0, X == WIDTH - 1, Y == 0, Y == HEIGHT - 1):
+            neighbours &= ~(edge[:, None] & edge)
+    steps = shortest_path(neighbours.astype(float), unweighted=True)
+
+    setups = np.zeros(1, SETUP)
+    setup = setups[0]
+    setup["last_round"], setup["reinforcement"] = rules.last_round, rules.reinforcement
+    setup["effects_linger"], setup["edge_rule"] = rules.effects_linger, rules.edge_rule
+    setup["limit_first"] = rules.limit_first
+    setup["vertical"], setup["horizontal"] = pack(neighbours.diagonal(WIDTH))[0], pack(neighbours.diagonal(1))[0]
+    setup["grid_distance"], setup["support_reach"] = GRID, pack(GRID <= 3)
+    for reach in range(1, layout.MAX_RANGE + 1):
+        setup["attack_reach"][reach] = pack((reach**2 >= _SQUARED) & ((steps <= 3) | (not rules.edge_rule)))
+    for ability, reach in ((layout.REINFORCE, 3), (layout.HEAL, 3), (layout.DISARM, 2), (layout.CURSE, 3)):
+        setup["ability_reach"][ability] = pack(steps <= 2 if rules.edge_rule else reach**2 >= _SQUARED)
+    setup["ability_reach"][layout.WAR_CRY] = pack(GRID == 0)
+    reaches = np.concatenate([setup["attack_reach"], setup["ability_reach"]])
+    setup["word_reach"][:, : len(reaches)] = reaches[:, :64, 0].T
+
+    for square in range(SQUARES):
+        around = np.flatnonzero(neighbours[square]).tolist()
+        setup["neighbours"][square] = [square + s * (square + s in around) for s in (-1, WIDTH, -WIDTH, 1)]
+        for goal in range(SQUARES):
+            closer = [step for step in around if steps[goal, step] < steps[goal, square]]
+            # The straighter step first, and of two as straight the one along the board.
+            closer.sort(key=lambda step: (_SQUARED[goal, step], X[step] != X[square]))
+            # With no way closer, the script finds its own square occupied, and stays.
+            setup["towards"][goal, square] = [*closer, *closer, square, square][:2]
+    return setups.view(np.uint8)

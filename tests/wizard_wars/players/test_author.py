@@ -16,8 +16,8 @@ import pytest
 from combatlab import wizard_wars
 from combatlab.wizard_wars.players import seat
 from combatlab.wizard_wars.players.table import Player, Table
-from combatlab.wizard_wars.recordings import starting_position
-from combatlab.wizard_wars.rules.units import Piece, get_rules
+from combatlab.wizard_wars.rules.units import get_rules
+from tests.wizard_wars.positions import decision, placed
 
 AUTHOR = {"rules": "author", "search": "author", "opponent_model": "author"}
 BANDS = [1, 5, 10, 15, 20, 999]
@@ -29,27 +29,21 @@ def recorded(name):
 
 @pytest.mark.parametrize("record", recorded("positions-author.jsonl.gz"), ids=lambda record: record["case"])
 def test_the_heuristics_the_order_of_actions_and_the_script_are_the_engines(record):
-    position, table = starting_position(record), Table()
-    for step in record["steps"]:
-        position.play(step["action"])
-    memory = position.states, position.setups
+    position, table = wizard_wars.new_game(record=record), Table()
     for player, values in enumerate(record["values"]):
-        for name, weights in seat.HEURISTICS.items():
-            value = seat.evaluate(position.states[0], position.setups[0], player, np.array(weights, float))
-            assert value == pytest.approx(values[name], abs=1e-9)
+        for name in seat.HEURISTICS:
+            assert wizard_wars.evaluate(position, player, name) == pytest.approx(values[name], abs=1e-9)
 
     # After a single iteration the search has but one child, the first in the engine's order.
-    first, _ = table.decide(*memory, Player("balanced", 1, "author", "author"), seed=0)
-    assert position.in_words(*first) == record["legal"][0]
-    if position.n_legal > 1:
+    assert decision(table, position, Player("balanced", 1, "author", "author")) == record["legal"][0]
+    if len(position.legal_actions()) > 1:
         _, tree, *_ = table._seated[seat.AUTHOR_SEARCH].args[0]
-        order = tree["action"][1 : 1 + position.n_legal]
+        order = tree["action"][1 : 1 + len(position.legal_actions())]
         assert [position.legal_actions()[number] for number in order] == record["legal"]
 
     for expected in record["turn"]:
-        action, _ = table.decide(*memory, Player("script", opponent_model="author"), seed=0)
-        assert position.in_words(*action) == expected
-        position.play(expected)
+        assert decision(table, position, Player("script", opponent_model="author")) == expected
+        position = position.step(expected)
 
 
 def by_legal_actions(rows):
@@ -62,18 +56,18 @@ def searches(mended):
     """The engine's decisions, and ours in three turns from the start of each of its turns."""
     theirs, ours, table = [], [], Table(logged_actions=200)
     for record in recorded("searches-author.jsonl.gz"):
-        position, fresh = starting_position(record), True
+        position, fresh = wizard_wars.new_game(record=record | {"steps": []}), True
         for step in record["steps"]:
             for _ in range(3 * fresh):
                 players = [Player(name, 4000, "author", "author", mended) for name in record["players"]]
                 players[1 - position.player] = Player("random")  # the search stops where another kind is to move
                 seats, rng = np.array([p.record() for p in players], seat.SEAT), np.array([len(ours)], np.uint64)
-                states = position.states.copy()
-                count = table._act(seat.AUTHOR_SEARCH, states, position.setups, seats, table.log, 0, 200, rng)
+                setting, states = position.records()
+                count = table._act(seat.AUTHOR_SEARCH, states[[0, 0]], setting.setups, seats, table.log, 0, 200, rng)
                 ours += table.log[:count, 3:].tolist()
             if "chosen" in step:
                 theirs.append([step["n_legal"], step["iterations"], step["chosen"]])
-            position.play(step["action"])
+            position = position.step(step["action"])
             fresh = step["action"] == ["end"]
     return by_legal_actions(theirs), by_legal_actions(ours)
 
@@ -105,6 +99,6 @@ def test_the_authors_round_limit_comes_before_a_last_curse(rules, result):
     # Cursed anew whenever the last curse has ended, this king loses 3 health in every four rounds.
     health = 3 * (last // 4) + last % 4
     changed = get_rules(rules, {"king": fixed | {"health": health}, "orc_support": fixed})
-    pieces = [Piece(0, "king", 2), Piece(0, "orc_support", 57), Piece(1, "king", 62)]
+    pieces = placed(changed, [(0, "king", 2), (0, "orc_support", 57), (1, "king", 62)])
     outcome = Table().play(changed, pieces, [Player("strong", 1), Player("random")], seed=0)
     assert (outcome.result, outcome.rounds) == (result, last)

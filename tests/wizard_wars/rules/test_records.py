@@ -12,7 +12,6 @@ import pytest
 from combatlab import wizard_wars
 from combatlab.lab import InputError
 from combatlab.wizard_wars import pictures
-from combatlab.wizard_wars.recordings import starting_position
 from combatlab.wizard_wars.rules.units import get_rules
 
 RECORDINGS = [
@@ -48,10 +47,7 @@ def test_replay_reproduces_every_step(record):
 
 @pytest.mark.parametrize("record", RECORDINGS[1:4], ids=lambda record: record["game"])
 def test_games_end_as_recorded(record):
-    position = starting_position(record)
-    for step in record["steps"]:
-        position.play(step["action"])
-    assert (position.over, position.winner) == (True, record["winner"])
+    assert wizard_wars.new_game(record=record).result == {0: 1, 1: 0, None: 0.5}[record["winner"]]
 
 
 END = ["end"]
@@ -112,10 +108,7 @@ def test_the_start_may_hold_wounds_and_effects_and_curses_can_take_both_kings():
     for king in record["start"]:
         king[3], king[12] = 1, 2
     assert wizard_wars.replay(record)[-1]["units"] == []
-    position = starting_position(record)
-    position.play(END)
-    position.play(END)
-    assert (position.over, position.winner) == (True, None)
+    assert wizard_wars.new_game(record=record).result == 0.5
 
 
 def test_ids_may_be_any_numbers_in_any_order():
