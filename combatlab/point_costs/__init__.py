@@ -21,9 +21,8 @@ if TYPE_CHECKING:
     from combatlab.point_costs.matches import Matches, balance_loss, noise_floor, win_rates
     from combatlab.point_costs.pricing.balancing import balance, price_formula
     from combatlab.point_costs.pricing.formula import Formula
-    from combatlab.point_costs.pricing.from_matches import EXAMPLE, price_units
     from combatlab.point_costs.pricing.metagame import BestList, best_list
-    from combatlab.point_costs.pricing.price_list import PriceList
+    from combatlab.point_costs.pricing.price_list import EXAMPLE, PriceList, price_units
     from combatlab.point_costs.pricing.reading import Reading, read_matches
     from combatlab.point_costs.pricing.search import tune_factions, whole_prices
 

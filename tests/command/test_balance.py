@@ -77,11 +77,9 @@ def test_a_function_gets_prices_and_a_formula(tmp_path, capsys):
     assert judged["costs"] == found["costs"]
 
 
-def test_a_file_of_units_may_spell_names_otherwise_than_the_game(tmp_path, capsys):
-    (tmp_path / "my_skirmish.py").write_text(GAME.replace("might", "Might"))
-    (tmp_path / "units.csv").write_text("Unit;Faction;Points;MIGHT\nPIKE;Men;4;2\nHorse;men;;6\nWolf;Beasts;6;3\n")
-    found = balanced(capsys, "my_skirmish:play", "--units", "units.csv", "--new", "HORSE", "--games", "200")
-    assert found["factions"] == {"Men": ["pike", "horse"], "Beasts": ["wolf"]}
+def test_prices_and_new_units_may_be_spelt_otherwise_than_in_the_game(tmp_path, capsys):
+    (tmp_path / "old.csv").write_text("Unit;Points\nPIKE;4\nWolf;6\n")
+    found = balanced(capsys, "my_skirmish:play", "--prices", "old.csv", "--new", "HORSE", "--games", "200")
     assert (found["costs"]["pike"], found["costs"]["wolf"]) == (4, 6)
 
 
@@ -99,7 +97,7 @@ def test_wizard_wars_takes_names_as_a_designer_writes_them(tmp_path, capsys):
 )
 def test_a_bad_row_of_units_is_named(row, message, tmp_path, capsys):
     (tmp_path / "units.csv").write_text(f"unit,faction,might\npike,Men,2\nhorse,Men,6\n{row}\n")
-    assert main(["balance", "my_skirmish:play", "--units", "units.csv"]) == 2
+    assert main(["balance", "wizard-wars", "--units", "units.csv"]) == 2
     told = capsys.readouterr().err
     assert "units.csv, row 4" in told
     assert message in told
@@ -122,6 +120,7 @@ def test_no_list_clearly_beats_another_in_under_ten_games(capsys):
         ("no_such_module:play", "cannot import no_such_module"),
         ("missing.yaml", "missing.yaml"),
         ("my_skirmish:play --judge", "judge needs the"),
+        ("my_skirmish:play --units units.csv", "leave out --units"),
         ("my_skirmish:play --player greedy", "its own player"),
         ("my_skirmish:play --prices results/prices.csv", "would overwrite"),
         ("my_skirmish:play --vary might", "such as health=1:12"),

@@ -1,9 +1,12 @@
 """Pricing a game by playing it: `balance` for its own units, and `price_formula` for any that it could have."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
 from numbers import Real
 from os import PathLike
+from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -11,26 +14,19 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from combatlab.lab.errors import InputError, check_choice, check_integer, check_number, unknown
-from combatlab.lab.seeds import MAX_SEED
-from combatlab.lab.stats import Z, proportion, win_ratio
-from combatlab.point_costs.estimators import estimate_costs
+from combatlab.lab.files import write_table
+from combatlab.lab.stats import Estimate, Z, proportion, win_ratio
+from combatlab.lab.tables import cell
 from combatlab.point_costs.likelihood import Design, Form, Objective, Prior
-from combatlab.point_costs.matches import DRAW, Floats, per_unit
-from combatlab.point_costs.pricing.formula import Formula, read_statistics
-from combatlab.point_costs.pricing.from_matches import price_units, twins
-from combatlab.point_costs.pricing.metagame import (
-    explore,
-    faction_table,
-    for_best_lists,
-    judge_equilibrium,
-    measurements,
-    metagames,
-)
-from combatlab.point_costs.pricing.price_list import Balance
-from combatlab.point_costs.pricing.reading import fold, listing, read_prices
-from combatlab.point_costs.pricing.referee import Armies, Factions, Games, Referee, Roster, parameters_of, seated
-from combatlab.point_costs.pricing.search import TRIALS, Forecast, Search, checked_prices, tune_on_random_lists
-from combatlab.point_costs.pricing.terms import Mask, fit_terms, is_ability
+from combatlab.point_costs.estimators import estimate_costs
+from combatlab.point_costs.matches import DRAW, Floats, loss_interval, noise_floor
+from combatlab.point_costs.pricing import metagame
+from combatlab.point_costs.pricing.formula import Formula, read_statistics, spelt_as, twins
+from combatlab.point_costs.pricing.page import WARNINGS, Report, Section, records
+from combatlab.point_costs.pricing.price_list import PriceList, as_names, old_prices, price_units
+from combatlab.point_costs.pricing.referee import Factions, Games, Referee, Roster, parameters_of
+from combatlab.point_costs.pricing.search import TRIALS, Search, checked_prices, tune_on_random_lists
+from combatlab.point_costs.pricing.terms import fit_terms, is_ability
 
 RANDOM_LISTS, EQUILIBRIUM = "random lists", "equilibrium"
 MAX_GAMES = 2_000_000
@@ -39,8 +35,7 @@ MAX_GAMES = 2_000_000
 _SHARES = {RANDOM_LISTS: (0.2, 0.3, 0.25, 0.13, 0.12), EQUILIBRIUM: (0.06, 0.62, 0.04, 0.08, 0.2)}
 _SHARES_TO_JUDGE = (0.3, 0, 0.35, 0.18, 0.17)
 _SECOND_PLAYERS_SHARE = 0.12  # taken before the others
-_ROUNDS = {RANDOM_LISTS: 5, EQUILIBRIUM: 14}
-_PLAYOFF = 4  # the last rounds try no new prices, but test those that look best, which may have been lucky
+_ROUNDS = 5  # of tuning against random lists
 # Random lists can be evened out by making some units bargains, which players would find. The equilibrium sees that.
 _STIFFNESS = {RANDOM_LISTS: 5.0, EQUILIBRIUM: 0.0}
 _MOST_TRAINING = 20_000
@@ -49,6 +44,154 @@ _FEWEST_PER_RATE = 12
 _MOST_TWINS_TRIED = 3
 _EVENLY = 0.2  # of the statistics, so that the gaps between the game's own values are filled
 _GAMES_PER_UNIT, _MOST_ROSTERS = 8, 1000  # many rosters of few games say most about a formula
+_MANY_DRAWS = 30  # per cent
+_CLEAR_GAP = 1.1  # between two prices, beside their intervals
+# Advice on which matches to play, which is of no use where `balance` chooses them.
+_ON_CHOOSING_LISTS = ("Rematches", "The lists seem to have been bought")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Balance(Report):
+    """Whole-number prices and their test on fresh games. Print it, show it in a notebook, or `save` it.
+
+    In the table of `prices`, `cost` is the price, and `estimate`, `low` and `high` are the unit's worth in the training
+    games. `win_rates` and `draws` are in per cent, between lists bought at random. `equilibrium` is None if the games
+    were too few to look for it. `against` is None for prices that were only judged. `second_player` has the worth
+    under the second of `players`, and `twins` the old unit whose price each clone took.
+    """
+
+    prices: PriceList
+    roster: Roster
+    against: str | None
+    games: int
+    win_rates: pd.DataFrame
+    draws: Estimate
+    equilibrium: metagame.Equilibrium | None
+    players: Sequence[str]
+    second_player: pd.DataFrame | None
+    twins: dict[str, str]
+
+    files = "balance.html", "balance.json", "prices.csv"
+
+    @property
+    def costs(self) -> dict[str, float]:
+        """Each unit's price, in the factions' order."""
+        costs = self.prices.table["cost"][self.roster.units]
+        return {str(unit): int(cost) if cost.is_integer() else cost for unit, cost in costs.items()}
+
+    @property
+    def balance_loss(self) -> Estimate | None:
+        """With its 95% interval; None for a single faction."""
+        return loss_interval(metagame.rates_in(self.win_rates)) if len(self.win_rates) else None
+
+    @property
+    def noise_floor(self) -> float | None:
+        """The Balance Loss that perfect prices would show on as many games."""
+        return noise_floor(self.win_rates["games"], self.draws.value / 100) if len(self.win_rates) else None
+
+    @property
+    def moved(self) -> list[str]:
+        """The units whose worth is clearly another under the second player."""
+        if self.second_player is None:
+            return []
+        one, other = (np.log(table[["estimate", "low", "high"]]) for table in (self.prices.table, self.second_player))
+        gaps = (one["estimate"] - other["estimate"]).abs()
+        luck = np.hypot(one["high"] - one["low"], other["high"] - other["low"]) / 2
+        clear = gaps > np.maximum(luck, np.log(_CLEAR_GAP))
+        return [unit for unit in self.costs if clear[unit]]
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the fresh games clearly show to be wrong, and what the training games could not tell."""
+        found = metagame.uneven(self.win_rates, "With random lists")
+        if not found and (loss := self.balance_loss) and loss.low > metagame.EVEN:
+            found.append(f"With random lists the factions are still uneven: Balance Loss is {loss.value:.1f}.")
+        found += _circle(self.win_rates)
+        if self.against is None:
+            found += _mispriced(self.prices.table)
+        if self.draws.value > _MANY_DRAWS:
+            found.append(f"{self.draws.value:.0f}% of the games were drawn, and draws make any prices look balanced.")
+        too_few = "The games were too few to look for the best lists, which may upset these prices."
+        found += self.equilibrium.warnings() if self.equilibrium else [too_few]
+        return [*found, *(warning for warning in self.prices.warnings if not warning.startswith(_ON_CHOOSING_LISTS))]
+
+    def sections(self) -> list[Section]:
+        roster, aim = self.roster, "the equilibrium" if self.against == EQUILIBRIUM else self.against
+        made = f"were tuned against {aim}" if aim else "are judged as they were given"
+        lines = [
+            f"A list costs at most {roster.budget:g} points, with at most {roster.cap} of a unit. The prices {made}.",
+            f"{self.games:,} games were played in all. The prices suit the player: {self.players[0]}.",
+            "Worth is from the training games alone, and every score from fresh games, with a draw as half a win.",
+            "Brackets hold 95% intervals.",
+            *(f"{clone} cannot be told from {twin}, so it has the same price." for clone, twin in self.twins.items()),
+        ]
+        shown = pd.Series(roster.members, name="unit").explode().rename_axis("faction").reset_index()
+        table = self.prices.table.loc[shown["unit"]]
+        shown["price"] = [f"{price:g}" for price in table["cost"]]
+        if aim and "old" in table:
+            shown["old"] = [f"{price:g}" if price > 0 else "new" for price in table["old"]]
+        prices = Section("Prices", lines, shown.assign(worth=_worths(table)), self.prices.drawn)
+        sections = [Section(WARNINGS, self.warnings), prices]
+        if self.second_player is not None:
+            moved, (player, other) = self.moved, self.players
+            line = f"The worth of {len(moved)} of the {len(self.costs)} units clearly moves when {other} plays."
+            worths = {player: _worths(self.prices.table.loc[moved]), other: _worths(self.second_player.loc[moved])}
+            sections.append(Section("Under a second player", [line], pd.DataFrame({"unit": moved, **worths})))
+        if loss := self.balance_loss:
+            lines = [
+                f"Balance Loss {loss:.1f} on {loss.n:,} games, where luck alone gives {self.noise_floor:.1f}.",
+                f"{self.draws.value:.1f}% of them were drawn ({self.draws.low:.1f} to {self.draws.high:.1f}).",
+            ]
+            table = metagame.scored(self.win_rates, "faction", "opponent")
+            sections.append(Section("Lists bought at random", lines, table))
+        return sections + (self.equilibrium.sections() if self.equilibrium else [])
+
+    def facts(self) -> dict[str, Any]:
+        loss, game = self.balance_loss, self.equilibrium
+        plain = "costs", "against", "games", "warnings", "players", "moved", "twins", "noise_floor"
+        return {name: getattr(self, name) for name in plain} | {
+            "factions": self.roster.members,
+            "budget": self.roster.budget,
+            "cap": self.roster.cap,
+            "second_player": None if self.second_player is None else records(self.second_player),
+            "worth": records(self.prices.table.drop(columns="cost")),
+            "win_rates": records(self.win_rates),
+            "balance_loss": loss and loss._asdict(),
+            "draws": loss and self.draws._asdict(),
+            "equilibrium": game and {name: records(table) for name, table in vars(game).items()},
+        }
+
+    def save(self, folder: str | Path) -> list[Path]:
+        """Write balance.html to print and balance.json; and new prices as prices.csv, which `--prices` reads."""
+        paths = super().save(folder)
+        if self.against:
+            paths.append(paths[0].with_name(self.files[-1]))
+            write_table(paths[-1], pd.DataFrame(self.costs.items(), columns=["unit", "cost"]))
+        return paths
+
+
+def _worths(table: pd.DataFrame) -> list[str]:
+    return [cell(Estimate(row.estimate, row.low, row.high, 0)) for row in table.itertuples()]
+
+
+def _circle(table: pd.DataFrame) -> list[str]:
+    beats = {(row.faction, row.opponent) for row in table.itertuples() if row.low > 50}
+    beats |= {(row.opponent, row.faction) for row in table.itertuples() if row.high < 50}
+    return [
+        f"{one} beats {two}, which beats {three}, which beats {one}. Prices can hardly mend a circle: change the units."
+        for one, two, three in permutations(sorted({name for pair in beats for name in pair}), 3)
+        if {(one, two), (two, three), (three, one)} <= beats
+    ][:1]
+
+
+def _mispriced(table: pd.DataFrame) -> Iterator[str]:
+    # Luck gets a chance with every unit, so the intervals are widened to hold for all at once (Bonferroni).
+    worth, wider = table["estimate"], NormalDist().inv_cdf(1 - 0.025 / len(table)) / Z
+    cheap = table["cost"] < np.minimum(worth * (table["low"] / worth) ** wider, worth / _CLEAR_GAP)
+    dear = table["cost"] > np.maximum(worth * (table["high"] / worth) ** wider, worth * _CLEAR_GAP)
+    for word, units in (("cheap", cheap), ("dear", dear)):
+        if units.any():
+            yield f"Too {word} for its worth: {', '.join(table.index[units])}."
 
 
 def balance(
@@ -83,57 +226,52 @@ def balance(
     The games are played in `workers` processes, and stored in the folder `out`, from which a run resumes.
     """
     roster = Roster(factions, budget, cap, getattr(play, "room", None) if room is None else room)
-    against, seed = check_choice("aim", against, _SHARES), check_integer("seed", seed, 0, MAX_SEED)
+    against, players = check_choice("aim", against, _SHARES), _players(play)
     games = check_integer("games", games, max(100, 10 * (len(roster.units) + 2 * len(roster.pairs))), MAX_GAMES)
-    old, free = _old_prices(roster, prices, [new] if isinstance(new, str) else new, judge)
-    statistics, players = _statistics(play, stats, roster), _players(play)
+    old, statistics = _old_prices(roster, prices), _statistics(play, stats, roster)
+    kept = _kept_units(old, as_names(new), judge)
     # A new unit of an old faction is priced at its worth. Tuning would load the whole faction's error on to it.
-    joins = np.any([np.isin(range(len(old)), own) & ~free[own].all() for own in roster.columns], axis=0) & free
-    again = min(int(_SECOND_PLAYERS_SHARE * games), _MOST_TRAINING) * (len(players) > 1 and games >= 1000)
-    tunes = against == EQUILIBRIUM or bool(roster.pairs and (free & ~joins).any())
-    shared = _share_out(games, again, roster, None if judge else against, tunes, bool(joins.any()))
+    joining = {unit: fellows for unit in roster.units if (fellows := _kept_fellows(roster, unit, kept))}
+    tunes = against == EQUILIBRIUM or bool(roster.pairs and len(kept) + len(joining) < len(old))
+    again = min(int(_SECOND_PLAYERS_SHARE * games), _MOST_TRAINING) if players[1:] and games >= 1000 else 0
+    shared = _share_out(games, again, roster, None if judge else against, tunes, bool(joining))
     training, comparing, tuning, judging, solving, checking = shared
 
     options = {"stats": _by_name(statistics, stats)} if stats is not None and _takes_stats(play) else {}
     with Referee(play, roster, seed, games, workers, out, progress, **options) as referee:
-        played = _training_games(referee, training, old)
-        given = {unit: price for unit, price in zip(roster.units, old.tolist(), strict=True) if price > 0}
-        scale: dict[str, Any] = {"prices": given} if given else {"budget": roster.budget}
+        played = _training_games(referee, training, old.fillna(_usual_price(roster, old)))
+        scale: dict[str, Any] = {"prices": old.dropna()} if old.any() else {"budget": roster.budget}
         fitted = price_units(roster.as_matches(*played), **scale)
         table = fitted.table.reindex(roster.units)
-        worth = _worth(roster, table, old, free)
-        kept = [unit for unit, may_change in zip(roster.units, free, strict=True) if not may_change]
+        estimates, lists = table["estimate"].fillna(table["estimate"].mean()), table["lists"] + 1
+        worth = old.where(old.index.isin(kept), estimates)
+        for unit, fellows in joining.items():  # on to the scale of their prices
+            worth[unit] *= lists[fellows] @ old[fellows] / (lists[fellows] @ estimates[fellows])
         clones = {} if statistics is None else twins(statistics, kept)
-        for unit in np.flatnonzero(joins & ~np.isin(roster.units, list(clones))).tolist():
-            clones |= _twin(referee, unit, table, worth, free, comparing // joins.sum())
-        if against == RANDOM_LISTS:
-            worth, free = np.where(joins, np.clip(worth.round(), 1, roster.budget // 1), worth), free & ~joins
-        for clone, twin in clones.items():
-            worth[roster.units.index(clone)], free[roster.units.index(clone)] = given[twin], False
+        for unit, fellows in joining.items():
+            if unit not in clones:
+                clones |= _twin(referee, unit, fellows, table, worth, comparing // len(joining))
+        settled = list(joining) if against == RANDOM_LISTS else []
+        worth[settled] = worth[settled].round().clip(1, roster.budget // 1)
+        worth[list(clones)] = old[list(clones.values())].to_numpy()
 
-        trials = min(TRIALS, max(12 * len(worth), games // 100))
-        search = Search(Forecast(roster, worth), worth, free, seed, trials, _STIFFNESS[against])
-        search.forecast.learn(*played)
-        chosen = _tune(search, referee, tuning, against) if tuning and free.any() else search.rounded(worth)
+        free, trials = ~old.index.isin([*kept, *settled, *clones]), min(TRIALS, max(12 * len(worth), games // 100))
+        search = Search(roster, played, worth.to_numpy(), free, referee.seed, trials, _STIFFNESS[against])
+        chosen = _tune(search, referee, tuning, against) if tuning and free.any() else search.rounded(search.worth)
 
-        scores = referee.scores(*_bought(referee, chosen, judging)) if roster.pairs else np.zeros(0)
+        scores = referee.at_random(chosen, judging)[2] if roster.pairs else np.zeros(0)
         rates = [win_ratio(each).percent() for each in np.split(scores, len(roster.pairs))] if roster.pairs else []
-        equilibrium = None
-        if checking:
-            explore(search.forecast, referee, chosen, solving, (0.15, 0.08, 0.04, 0.02, 0.02))
-            equilibrium = judge_equilibrium(metagames(search.forecast, referee.mirrors)(chosen), referee, checking)
+        equilibrium = metagame.equilibrium(search.forecast, referee, chosen, solving, checking) if checking else None
         second = _under(players[1], referee, played, again, table["estimate"]) if again else None
     return Balance(
         prices=replace(fitted, table=fitted.table.assign(cost=pd.Series(chosen, roster.units))),
-        factions=roster.members,
-        budget=roster.budget,
-        cap=roster.cap,
+        roster=roster,
         against=None if judge else against,
         games=referee.games,
-        win_rates=faction_table(roster, rates),
+        win_rates=metagame.faction_table(roster, rates),
         draws=proportion(scores == DRAW).percent(),
         equilibrium=equilibrium,
-        players=players[: 1 + (second is not None)],
+        players=players[: 1 if second is None else 2],
         second_player=second,
         twins=clones,
     )
@@ -165,13 +303,11 @@ def price_formula(
     own, size = _statistics(play, stats, roster), len(roster.units)
     if own is None or not _takes_stats(play):
         raise InputError("a formula needs the units' stats, and a play(first, second, seed, stats) that uses them")
-    least, seed = max(40, _GAMES_PER_UNIT * size), check_integer("seed", seed, 0, MAX_SEED)
+    least = max(40, _GAMES_PER_UNIT * size)
     games = check_integer("games", games, 5 * least, MAX_GAMES)
-    each = max(least, min(100, games // 20), -(-games // _MOST_ROSTERS))
-    old, count = _old_prices(roster, prices, (), False)[0], games // each
-    usual, units = roster.budget / _usual_size(roster, old), _varied(own, ranges or {}, count, seed)
-    base = _by_name(own, stats)
-    drawn = [{"stats": _by_name(units[at * size : (at + 1) * size], base)} for at in range(count)]
+    each = max(least, min(100, games // 20), -(-games // _MOST_ROSTERS))  # games for a roster
+    count, old = games // each, _old_prices(roster, prices)
+    usual, base = _usual_price(roster, old), _by_name(own, stats)
     parts: list[Games] = []
 
     def learnt(test: bool) -> Formula:
@@ -185,20 +321,21 @@ def price_formula(
         return Formula(fit, own, seen, source=f"{len(matches):,} games of {count:,} rosters under {_players(play)[0]}")
 
     with Referee(play, roster, seed, games, workers, out, progress, stats=base) as referee:
+        units = _varied(own, ranges or {}, count, referee.seed)
         # Even games say most, so after the first rosters lists are bought at the formula so far.
         for stage, spread in zip(np.split(np.arange(count), [count // 5]), (0.4, 0.2), strict=True):
             guess = learnt(False).prices(units)["value"].to_numpy() if parts else np.ones(len(units))
             guess = guess.reshape(count, size)
-            lists = [_lopsided(referee, each, row * usual / row.mean(), spread, 8) for row in guess[stage]]
-            first, second = (np.vstack(side) for side in zip(*lists, strict=True))
-            parts.append((first, second, referee.results(first, second, [drawn[at] for at in stage])))
-    known = np.where(np.isnan(old).all(), usual, old).tolist()
-    return learnt(True).scaled_to({unit: price for unit, price in zip(roster.units, known, strict=True) if price > 0})
+            lists = [referee.lopsided_lists(each, row * usual / row.mean(), spread, 8) for row in guess[stage]]
+            first, second = map(np.vstack, zip(*lists, strict=True))
+            drawn = [{"stats": _by_name(units[at * size : (at + 1) * size], base)} for at in stage]
+            parts.append((first, second, referee.results(first, second, drawn)))
+    return learnt(True).scaled_to(old.dropna().to_dict() or dict.fromkeys(roster.units, usual))
 
 
 def _share_out(games: int, aside: int, roster: Roster, against: str | None, tunes: bool, new: bool) -> tuple[int, ...]:
     """The games not set `aside`, as in `_SHARES`, and after the training those that compare `new` units with old."""
-    shares, fewest = _SHARES[against] if against else _SHARES_TO_JUDGE, _FEWEST_PER_RATE * measurements(roster)
+    shares, fewest = _SHARES[against] if against else _SHARES_TO_JUDGE, _FEWEST_PER_RATE * metagame.measurements(roster)
     training, tuning, judging, solving, checking = (int(share * (games - aside)) for share in shares)
     if checking < fewest and against == EQUILIBRIUM:
         least = fewest / shares[-1] / (1 - _SECOND_PLAYERS_SHARE * bool(aside)) + 9
@@ -221,12 +358,8 @@ def _takes_stats(play: Any) -> bool:
 
 def _statistics(play: Any, stats: Any, roster: Roster) -> pd.DataFrame | None:
     """A row for each of the roster's units, from `stats` or else from the game itself."""
-    if (source := getattr(play, "stats", None) if stats is None else stats) is None:
-        return None
-    table = read_statistics(source)[0].rename(index=fold)
-    if missing := [unit for unit in roster.units if fold(unit) not in table.index]:
-        raise InputError(f"the statistics have no row for {listing(missing)}: add one for each unit")
-    return table.loc[list(map(fold, roster.units))].set_axis(pd.Index(roster.units, name="unit"))
+    source = getattr(play, "stats", None) if stats is None else stats
+    return None if source is None else read_statistics(source, roster.units)[0].loc[roster.units]
 
 
 def _by_name(table: Any, others: Any) -> dict[str, dict[str, Any]]:
@@ -271,48 +404,39 @@ def _varied(own: pd.DataFrame, ranges: Any, rosters: int, seed: int) -> pd.DataF
     return units
 
 
-def _old_prices(roster: Roster, prices: Any, new: Iterable[str], judge: bool) -> tuple[Floats, Mask]:
-    """Each unit's old price or NaN, and whether its price may change."""
-    if not isinstance(new, Iterable):
-        raise InputError(f"new must name a unit, or be a list of names, not {new!r}")
-    spelt = {fold(unit): unit for unit in roster.units}
-    new = [name if name in roster.units else spelt.get(fold(str(name)), name) for name in new]
-    if strangers := [name for name in new if name not in roster.units]:
-        raise unknown("unit", strangers[0], roster.units)
+def _old_prices(roster: Roster, prices: Any) -> pd.Series:
+    """Each unit's, or NaN."""
+    old = old_prices(prices, roster.units).reindex(roster.units)
+    if prices is not None and not checked_prices(old).max() <= roster.budget:
+        raise InputError(f"prices must be for units of these factions, and within the budget of {roster.budget:g}")
+    return old
+
+
+def _kept_units(old: pd.Series, new: list[str], judge: bool) -> list[str]:
+    """Those whose price may not change."""
+    new = spelt_as(old.index, new)
+    if strangers := [name for name in new if name not in old]:
+        raise unknown("unit", strangers[0], old.index)
     if new and judge:
         raise InputError("judge changes no price, so it cannot go with new: give only one")
-    if (new or judge) and prices is None:
+    if (new or judge) and not old.any():
         raise InputError(f"{'judge needs the' if judge else 'new needs the other'} units' prices: give them as prices")
-    if isinstance(prices, str | PathLike | pd.DataFrame):
-        by_key = {fold(unit): price for unit, price in read_prices(prices).items()}
-        prices = {unit: by_key[fold(unit)] for unit in roster.units if fold(unit) in by_key}
-    old = checked_prices(per_unit({} if prices is None else prices, roster.units, "price", np.nan, others=None))
-    free = np.isin(roster.units, new) if new or judge else np.ones(len(old), bool)
-    if missing := [unit for unit, lacks in zip(roster.units, np.isnan(old) & ~free, strict=True) if lacks]:
-        raise InputError(f"{missing[0]!r} has no price: add it to prices{'' if judge else ', or name it in new'}")
-    if prices is not None and (np.isnan(old).all() or (old > roster.budget).any()):
-        raise InputError(f"prices must be for units of these factions, and within the budget of {roster.budget:g}")
-    return old, free
+    kept = old.drop(new) if new or judge else old[:0]
+    if kept.hasnans:
+        raise InputError(
+            f"{kept.isna().idxmax()!r} has no price: add it to prices{'' if judge else ', or name it in new'}"
+        )
+    return kept.index.tolist()
 
 
-def _usual_size(roster: Roster, old: Floats) -> float:
-    """The number of units that the budget should buy."""
-    return min(_USUAL_SIZE, 0.7 * min(roster.room)) if np.isnan(old).all() else roster.budget / float(np.nanmean(old))
+def _kept_fellows(roster: Roster, unit: str, kept: list[str]) -> list[str]:
+    """For a unit that is not `kept`, those that are, in its own factions."""
+    fellows = {other for own in roster.members.values() if unit in own for other in own}
+    return [] if unit in kept else [other for other in kept if other in fellows]
 
 
-def _lopsided(referee: Referee, games: int, prices: Floats, spread: float, buyers: int = 200) -> tuple[Armies, Armies]:
-    """Lists for both seats that say most about each unit: their buyers each have a purse and tastes of their own."""
-    roster, generator = referee.roster, referee.generator
-    pairs = generator.permutation(roster.pairs or [(0, 0)])
-    factions = pairs[np.arange(games) // 2 % len(pairs)].T.ravel()
-    armies = np.zeros((2 * games, len(roster.units) + len(roster.factions)), np.int64)
-    seeds = referee.seeds(2 * games)
-    for faction, own in enumerate(roster.columns):
-        rows = generator.permutation(np.flatnonzero(factions == faction))
-        for some in np.array_split(rows, max(1, min(len(rows), 2 * buyers))):
-            dearer = np.minimum(prices * generator.lognormal(0, spread), roster.budget)
-            armies[some] = roster.buy(faction, dearer, seeds[some], generator.lognormal(0, 1, len(own)))
-    return seated(armies[:games], armies[games:])
+def _usual_price(roster: Roster, old: pd.Series) -> float:
+    return float(old.mean()) if old.any() else roster.budget / min(_USUAL_SIZE, 0.7 * min(roster.room))
 
 
 def _joined(parts: Sequence[Games]) -> Games:
@@ -322,56 +446,36 @@ def _joined(parts: Sequence[Games]) -> Games:
     return first, second, results
 
 
-def _training_games(referee: Referee, games: int, old: Floats) -> Games:
+def _training_games(referee: Referee, games: int, guess: pd.Series) -> Games:
     """Lopsided lists of uneven value: first at a guess, then at the prices so found."""
-    roster = referee.roster
-    guess = np.where(np.isnan(old), roster.budget / _usual_size(roster, old), old)
-    lists = _lopsided(referee, games // 3, guess, 0.4)
+    lists = referee.lopsided_lists(games // 3, guess.to_numpy(), 0.4)
     early = (*lists, referee.results(*lists))
     if (early[2] != DRAW).any():
-        guess = estimate_costs(roster.as_matches(*early), "ML")["ML"].to_numpy() * roster.budget
-    lists = _lopsided(referee, games - games // 3, guess, 0.2)
+        guess = estimate_costs(referee.roster.as_matches(*early), "ML")["ML"] * referee.roster.budget
+    lists = referee.lopsided_lists(games - games // 3, guess.to_numpy(), 0.2)
     return _joined([early, (*lists, referee.results(*lists))])
 
 
-def _worth(roster: Roster, table: pd.DataFrame, old: Floats, free: Mask) -> Floats:
-    """Kept prices, and the others' worth on the scale of their own factions' kept ones.
-
-    A unit that no training list could field starts at the mean.
-    """
-    estimates, lists = table["estimate"].fillna(table["estimate"].mean()).to_numpy(), table["lists"].to_numpy() + 1
-    worth = np.where(free, estimates, old)
-    for unit in np.flatnonzero(free).tolist():
-        if fellows := _kept_fellows(roster, unit, free):
-            worth[unit] *= lists[fellows] @ old[fellows] / (lists[fellows] @ estimates[fellows])
-    return worth
-
-
-def _kept_fellows(roster: Roster, unit: int, free: Mask) -> list[int]:
-    return sorted({other for own in roster.columns if unit in own for other in own.tolist() if not free[other]})
-
-
-def _twin(referee: Referee, unit: int, table: pd.DataFrame, worth: Floats, free: Mask, games: int) -> dict[str, str]:
-    """The old unit, if any, that can take a new one's place in its lists and leave the same games' results alike."""
-    roster, logs = referee.roster, np.log(table[["estimate", "low", "high"]].to_numpy().T)
-    gaps, errors = np.abs(logs[0] - logs[0, unit]), (logs[2] - logs[1]) / (2 * Z)
-    alike = gaps < 3 * np.hypot(errors, errors[unit]) + 0.05
-    near = sorted(filter(alike.item, _kept_fellows(roster, unit, free)), key=gaps.item)[:_MOST_TWINS_TRIED]
-    prices, found = np.minimum(worth, roster.budget), []
+def _twin(
+    referee: Referee, unit: str, fellows: list[str], table: pd.DataFrame, worth: pd.Series, games: int
+) -> dict[str, str]:
+    """The fellow, if any, that can take a new unit's place in its lists and leave the same games' results alike."""
+    roster, prices, found = referee.roster, worth.clip(upper=referee.roster.budget), []
+    gaps = np.log(table["estimate"][fellows] / table["estimate"][unit]).abs()
+    errors = np.log(table["high"] / table["low"]) / (2 * Z)
+    near = gaps[gaps < 3 * np.hypot(errors[fellows], errors[unit]) + 0.05].nsmallest(_MOST_TWINS_TRIED).index
     for other in near if games >= 40 * len(near) else ():
-        faction = next(at for at, own in enumerate(roster.columns) if unit in own and other in own)
-        own, count = roster.columns[faction], games // (2 * len(near))
-        without_it = prices * (np.arange(len(free)) != other)
-        ours = roster.buy(faction, without_it, referee.seeds(count), 1 + 9 * (own == unit))
-        theirs = roster.buy((faction + 1) % len(roster.factions), prices, referee.seeds(count))
-        seeds = referee.seeds(count)
-        swapped = ours.copy()
-        swapped[:, [unit, other]] = ours[:, [other, unit]]
+        faction, own = next((at, own) for at, own in enumerate(roster.members.values()) if {unit, other} <= {*own})
+        count, tastes = games // (2 * len(near)), [10 if each == unit else 1 for each in own]
+        ours = roster.buy(faction, np.where(prices.index == other, 0, prices), referee.seeds(count), tastes)
+        theirs = roster.buy((faction + 1) % len(roster.factions), prices.to_numpy(), referee.seeds(count))
+        seeds, swapped, pair = referee.seeds(count), ours.copy(), prices.index.get_indexer([unit, other])
+        swapped[:, pair] = ours[:, pair[::-1]]
         changes = referee.scores(ours, theirs, seeds) - referee.scores(swapped, theirs, seeds)
         error = changes.std() / np.sqrt(count)
         if abs(changes.mean()) <= 3 * error < 0.15:  # no difference, in games that would have shown one
-            found.append((np.abs(changes).mean(), roster.units[other]))
-    return {roster.units[unit]: min(found)[1]} if found else {}
+            found.append((np.abs(changes).mean(), other))
+    return {unit: min(found)[1]} if found else {}
 
 
 def _under(player: str, referee: Referee, played: Games, games: int, worth: pd.Series) -> pd.DataFrame | None:
@@ -384,32 +488,8 @@ def _under(player: str, referee: Referee, played: Games, games: int, worth: pd.S
     return table.reindex(worth.index)[["estimate", "low", "high"]]
 
 
-def _bought(referee: Referee, prices: Floats, games: int) -> tuple[Armies, Armies]:
-    """Random lists for each pair of factions in turn, an even number for each."""
-    roster = referee.roster
-    each = max(1, games // len(roster.pairs) // 2) * 2
-    ours, theirs = (
-        np.vstack([roster.buy(pair[side], prices, referee.seeds(each)) for pair in roster.pairs]) for side in (0, 1)
-    )
-    return ours, theirs
-
-
 def _tune(search: Search, referee: Referee, games: int, against: str) -> Floats:
-    roster, rounds = referee.roster, _ROUNDS[against]
-    if against == RANDOM_LISTS:
-        rounds = max(1, min(rounds, games // (2 * len(roster.pairs))))
-
-        def games_at(prices: Floats, _: int) -> Games:
-            ours, theirs = _bought(referee, prices, games // rounds)
-            return ours, theirs, referee.scores(ours, theirs)
-
-        return tune_on_random_lists(search, games_at, rounds)
-    tried = [search.rounded(search.worth)]
-    for round_ in range(rounds):
-        flaw = for_best_lists(search, referee.mirrors)
-        if round_ >= rounds - _PLAYOFF:
-            explore(search.forecast, referee, search.best_of(tried, flaw), games // rounds, (0.04, 0.02))
-        else:
-            tried += [search.improve(tried, flaw)] if round_ else []
-            explore(search.forecast, referee, tried[-1], games // rounds, (0.1, 0.04))
-    return search.best_of(tried, for_best_lists(search, referee.mirrors))
+    if against == EQUILIBRIUM:
+        return metagame.tune_on_best_lists(search, referee, games)
+    rounds = max(1, min(_ROUNDS, games // (2 * len(referee.roster.pairs))))
+    return tune_on_random_lists(search, lambda prices, _: referee.at_random(prices, games // rounds), rounds)

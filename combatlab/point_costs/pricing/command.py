@@ -2,15 +2,14 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.files import prepare_output
-from combatlab.point_costs.pricing.from_matches import price_units
-from combatlab.point_costs.pricing.options import NAMES, Choice, Options, UnclearError, as_command, flag_of
-from combatlab.point_costs.pricing.price_list import FILES
+from combatlab.point_costs.pricing.options import Choice, Options, UnclearError, as_command, flag_of
+from combatlab.point_costs.pricing.price_list import PriceList, price_units
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,16 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--test-fraction", type=float, metavar="F", help="hold out this share of the rows, from the end")
     add("--json", action="store_true", help="print one JSON object")
-    add("--out", type=Path, metavar="DIR", help=f"also write {', '.join(FILES)} here")
+    add("--out", type=Path, metavar="DIR", help=f"also write {', '.join(PriceList.files)} here")
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.out is not None:
-        for given in filter(None, (args.file, args.prices, args.stats)):
-            if given.expanduser().resolve() in [(args.out.expanduser() / name).resolve() for name in FILES]:
-                raise InputError(f"--out would overwrite {given}: choose another folder")
-        prepare_output(args.out)
-    given = {name: getattr(args, name) for name in NAMES if getattr(args, name) is not None}
+    if args.out:
+        output_folder(args.out, PriceList.files, [args.file, args.prices, args.stats])
+    others = "action", "file", "json", "out"
+    given = {name: value for name, value in vars(args).items() if name not in others and value is not None}
     try:
         price_list = price_units(args.file, **given)
     except UnclearError as error:
@@ -55,11 +52,23 @@ def run(args: argparse.Namespace) -> None:
         if not (error.choices and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             raise error.offering(written) from None
         price_list = price_units(args.file, **given | dict(_asked(error, written)))
-    if args.out is not None:
-        price_list.save(args.out)
-    text = price_list.to_json() if args.json else str(price_list)
-    if args.out is not None and not args.json:
-        text += f"\n\nWrote {', '.join(FILES)} in {args.out}; the HTML page is the one to print."
+    written = price_list.save(args.out) if args.out else []
+    show(price_list.to_json() if args.json else str(price_list), [] if args.json else written)
+
+
+def output_folder(out: Path, names: Collection[str], inputs: list[Path | None]) -> Path:
+    """The folder, made ready, if files with these `names` would replace none of the `inputs`."""
+    folder = prepare_output(out)
+    for given in filter(None, inputs):
+        if given.expanduser().resolve() in [(folder / name).resolve() for name in names]:
+            raise InputError(f"the results would overwrite {given}: choose another folder with --out")
+    return folder
+
+
+def show(text: str, written: list[Path]) -> None:
+    if written:
+        names = ", ".join(path.name for path in written)
+        text += f"\n\nWrote {names} in {written[0].parent}; the HTML is to print."
     # A console that cannot show a unit's name should still show its price.
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))

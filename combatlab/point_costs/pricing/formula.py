@@ -1,6 +1,8 @@
 """A price formula, the statistics that it takes, and its report."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,8 +14,7 @@ from scipy.special import ndtr
 from combatlab.lab.errors import InputError, check_choice, check_number
 from combatlab.lab.stats import Estimate, Z
 from combatlab.point_costs.matches import Floats
-from combatlab.point_costs.pricing.options import positive
-from combatlab.point_costs.pricing.page import FORMAT_VERSION, WARNINGS, Report, Section, records, short, spans
+from combatlab.point_costs.pricing.page import WARNINGS, Report, Section, records, short, spans
 from combatlab.point_costs.pricing.reading import clean, fold, listing, read_frame
 from combatlab.point_costs.pricing.terms import SPREADS, Fit, is_ability, usual_unit, values_of, written
 
@@ -24,10 +25,24 @@ _NOT_STATISTICS = {"id", "cost", "price", "points", "pts"}
 _UNKNOWN_SD = 0.35  # of the log worth, for a kind or an ability that no unit had
 
 
-def read_statistics(source: Any) -> tuple[pd.DataFrame, list[str]]:
+def positive(name: str, value: Any) -> float:
+    """A number above 0, perhaps in text, where a comma before three digits marks thousands, and any other decimals."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(re.sub(r"(?<=\d)(?<!\b0),(?=\d{3}\b)", "", value).replace(",", "."))
+    return check_number(name, value, 1e-12, 1e12)
+
+
+def spelt_as(units: Collection[str], names: Iterable[object]) -> list[str]:
+    """Each name as one of the `units` spells it, or else as it stands."""
+    spellings = {fold(unit): unit for unit in units} | {unit: unit for unit in units}
+    return [spellings.get(str(name)) or spellings.get(fold(clean(name)), clean(name)) for name in names]
+
+
+def read_statistics(source: Any, units: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """A row per unit, with floats for numbers, bools for abilities and text for categories; and what was left out.
 
-    `source` is a file, a DataFrame, or each unit's statistics by its name.
+    `source` is a file, a DataFrame, or each unit's statistics by its name. The `units` must be there, and come first.
     """
     if isinstance(source, Mapping):
         if not all(isinstance(each, Mapping) for each in source.values()):
@@ -41,9 +56,12 @@ def read_statistics(source: Any) -> tuple[pd.DataFrame, list[str]]:
     if naming is None or not 0 < len(table) <= MAX_UNITS or table.shape[1] > MAX_STATISTICS + 1:
         limits = f"up to {MAX_UNITS:,} units and {MAX_STATISTICS} statistics"
         raise InputError(f"the statistics need a column headed 'unit', and a row for each unit: {limits}")
-    names = table.pop(naming).map(lambda name: clean(f"{name:.15g}" if isinstance(name, float) else name))
-    if (bad := names.map(fold).duplicated() | (names == "")).any():
+    texts = (f"{name:.15g}" if isinstance(name, float) else name for name in table.pop(naming))
+    names = pd.Series(spelt_as(units, texts), table.index, name="unit")
+    if (bad := names.duplicated() | (names == "")).any():
         raise InputError(f"the statistics, row {bad.idxmax()}, column {naming!r}: each unit needs one row and a name")
+    if missing := listing(pd.Index(units).difference(names, sort=False)):
+        raise InputError(f"the statistics have no row for {missing}: add one for each unit, under the same name")
     columns, left_out = {}, []
     for heading, values in table.items():
         words = values.astype(str).fillna("").str.strip().str.lower()
@@ -63,7 +81,14 @@ def read_statistics(source: Any) -> tuple[pd.DataFrame, list[str]]:
     if not columns:
         raise InputError("the statistics have no column of numbers, abilities or categories: add one, such as health")
     notes = [f"Left out of the statistics: {listing(left_out, 12)}."] * bool(left_out)
-    return pd.DataFrame(columns).set_axis(pd.Index(names, name="unit")), notes
+    return pd.DataFrame(columns).set_index(names).loc[[*units, *names[~names.isin(units)]]], notes
+
+
+def twins(statistics: pd.DataFrame, old: Iterable[str]) -> dict[str, str]:
+    """For each unit that is not `old`, the first old one with the very same statistics, if there is one."""
+    rows = {unit: tuple(row) for unit, *row in statistics.itertuples()}
+    known = {rows.pop(unit): unit for unit in reversed(list(old))}
+    return {unit: known[row] for unit, row in rows.items() if row in known}
 
 
 def read_targets(targets: Iterable[str], units: Collection[str]) -> tuple[tuple[str, float], ...]:
@@ -88,10 +113,10 @@ class Formula(Report):
     scale_error: float = 0.0  # in the logarithm
     own: Mapping[str, float] | None = None  # the worth of each unit that has played
     source: str = ""
-    notes: tuple[str, ...] = ()
     targets: tuple[tuple[str, float], ...] = ()
 
-    title, stem = "Price formula", "formula"
+    title = "Price formula"
+    files = "formula.html", "formula.json"
 
     @property
     def text(self) -> str:
@@ -184,7 +209,7 @@ class Formula(Report):
             found.append(f"{len(self.seen)} units are few for so many statistics, so the formula is rough.")
         if not self.fit.coefficients[1:].any():
             found.append("No statistic clearly bears on a unit's worth, so the formula gives all one price.")
-        return [*self.notes, *found]
+        return found
 
     @cached_property
     def reach(self) -> float:
@@ -238,6 +263,7 @@ class Formula(Report):
                 row[key] = next(level for level in levels if level.lower() == (word or "none"))
         return pd.DataFrame([row], [name])
 
+    @cached_property
     def _answers(self) -> pd.DataFrame:
         rows = [
             (unit, points, name, self.units.loc[unit, name], self.solve(unit, name, points))
@@ -246,53 +272,51 @@ class Formula(Report):
         ]
         return pd.DataFrame(rows, columns=["unit", "points", "statistic", "now", "needed"])
 
-    def sections(self, alone: bool = True) -> list[Section]:
-        """`alone` adds what a price list would not show beside it."""
-
-        def estimates(table: pd.DataFrame, heading: str) -> pd.DataFrame:
-            shown = {table.index.name: table.index, heading: map(short, table["value"]), "95% interval": spans(table)}
-            return pd.DataFrame(shown)
-
-        def needed(row: Any) -> str:
-            inside = self.seen[row.statistic].min() <= row.needed <= self.seen[row.statistic].max()
-            words = f"{row.statistic} {short(row.needed)} in place of {row.now:g}"
-            return f"{row.unit} is worth {row.points:g} with {words}{'' if inside else ', outside what was seen'}."
-
-        usual, more, answers = self._usual, self.worth_of_one_more, self._answers()
+    def findings(self) -> list[Section]:
+        """The sections that also stand in a price list."""
+        usual, more, seen = self._usual, self.worth_of_one_more, self.seen
+        ranges = ", ".join(f"{name} {seen[name].min():g} to {seen[name].max():g}" for name in self._numbers)
+        lines = [
+            f"Learnt from {self.source}, with {ranges}." if ranges else f"Learnt from {self.source}.",
+            f"On units that were left out of the fit, its mean error in per cent is {self.error:.1f}.",
+        ]
         described = [f"{name} {usual[name]:g}" for name in self._numbers]
         described += [f"{name} {value}" for name, value in usual.items() if isinstance(value, str)]
         like = f"For a unit with {', '.join(described) or 'no ability'}, at {short(self.price(usual).value)} points."
-        ranges = ", ".join(f"{name} {self.seen[name].min():g} to {self.seen[name].max():g}" for name in self._numbers)
-        lines = [
-            f"Learnt from {self.source}" + f", with {ranges}" * bool(ranges) + ".",
-            f"On units that were left out of the fit, its mean error in per cent is {self.error:.1f}.",
-        ]
-        aims = [needed(row) for row in answers.dropna().itertuples()]
-        hopeless = answers.groupby(["unit", "points"])["needed"].count().loc[lambda found: found == 0].index
-        aims += [f"No one statistic makes {unit} worth {points:g}." for unit, points in hopeless]
         missed = [
             f"{row.Index} is worth {row.value:+.0f}% ({row.low:+.0f} to {row.high:+.0f}) beyond its statistics."
             for row in self.missed.itertuples()
         ]
-        hidden = ["Such a unit hides a rule: give the rule a column." if missed else "None clearly."]
+        missed.append("Such a unit hides a rule: give the rule a column." if missed else "None clearly.")
+        aims = []
+        for (unit, points), answers in self._answers.groupby(["unit", "points"], sort=False):
+            for *_, name, now, needed in answers.dropna().itertuples():
+                remark = "" if seen[name].min() <= needed <= seen[name].max() else ", outside what was seen"
+                aims.append(f"{unit} is worth {points:g} with {name} {short(needed)} in place of {now:g}{remark}.")
+            if answers.dropna().empty:
+                aims.append(f"No one statistic makes {unit} worth {points:g}.")
         return [
-            Section(WARNINGS, self.warnings * alone),
             Section("The formula", lines, code=f"price = {self.text}"),
-            Section("What one more is worth", [like], estimates(more, "points"), more if len(more) else None),
-            Section("Units that the formula misses", missed + hidden),
+            Section("What one more is worth", [like], _in_words(more, "points"), more),
+            Section("Units that the formula misses", missed),
             Section("To reach a price", aims),
-            Section("The units by the formula", (), estimates(self.prices(self.units), "price") if alone else None),
         ]
 
-    def to_dict(self) -> dict[str, Any]:
-        """All that the page shows, as values that JSON can hold."""
+    def sections(self) -> list[Section]:
+        prices = Section("The units by the formula", table=_in_words(self.prices(self.units), "price"))
+        return [Section(WARNINGS, self.warnings), *self.findings(), prices]
+
+    def facts(self) -> dict[str, Any]:
         return {
-            "format": FORMAT_VERSION,
             "text": self.text,
             "prices": records(self.prices(self.units)),
             "worth_of_one_more": records(self.worth_of_one_more),
             "missed": records(self.missed),
             "error": self.error._asdict(),
-            "targets": records(self._answers()),
+            "targets": records(self._answers),
             "warnings": self.warnings,
         }
+
+
+def _in_words(table: pd.DataFrame, heading: str) -> pd.DataFrame:
+    return table[[]].assign(**{heading: table["value"].map(short), "95% interval": spans(table)}).reset_index()

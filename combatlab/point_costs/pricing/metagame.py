@@ -4,7 +4,7 @@ That is of the list-building game, in which both players choose a list at once a
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -13,23 +13,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from combatlab.lab import stats
+from combatlab.lab import stats, tables
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.matrix_game import MatrixGame, solve_matrix_game
 from combatlab.lab.seeds import MAX_SEED, game_seeds
 from combatlab.point_costs.lists import MAX_COUNT, ROUNDING, Lists, budget_lists, checked_costs
 from combatlab.point_costs.matches import Floats, Rows, checked_results, totals
+from combatlab.point_costs.pricing.page import Section
 from combatlab.point_costs.pricing.referee import Referee, Roster
 from combatlab.point_costs.pricing.search import Flaw, Forecast, Rated, Search
 
+_RATE = ["win_rate", "low", "high", "games"]
+EVEN, _WORTH_FIELDING = 5, 45  # in per cent: a fair matchup's gap from 50, and the least score of a viable list
+_ENOUGH_GAMES = 100  # behind a score, for an interval of ten points either way
+_MOST_COMPARED = 6
 _TASTES, _LISTS_PER_TASTE = 500, 4
 _SHORTLIST = 100  # lists of each faction, about
 _MOST_COUNTED = 5000
 _TINY = 1e-9
 _REPLIES = 4  # added at a time, which takes fewer rounds than one
-_MOST_COMPARED = 6
-_RATE = ["win_rate", "low", "high", "games"]
+_ROUNDS = 14
+_PLAYOFF = 4  # the last rounds try no new prices, but test those that look best, which may have been lucky
 _VIABLE = 48.0  # the aim for each unit's best list; it leaves room for the forecast's error
 _RANDOM_LISTS_TOO = 0.02  # beside the equilibrium, 7 points between random lists weigh as much as 1 between the best
 
@@ -119,7 +124,7 @@ def _stages(candidates: int) -> int:
     return math.ceil(math.log2(candidates))
 
 
-def metagames(forecast: Forecast, mirrors: bool) -> Callable[[Floats], "Metagame"]:
+def _metagames(forecast: Forecast, mirrors: bool) -> Callable[[Floats], "Metagame"]:
     """The list-building game at any prices, as the forecast stands now."""
     roster = forecast.roster
 
@@ -208,23 +213,36 @@ class Metagame:
         return chances / chances.sum() if chances.any() else np.full(chances.shape, 1 / chances.size)
 
 
-def for_best_lists(search: Search, mirrors: bool) -> Flaw:
+def _for_best_lists(search: Search, mirrors: bool) -> Flaw:
     """How uneven the factions' best mixes would be, and how far each unit would be from a viable list."""
-    game_at, at_random = metagames(search.forecast, mirrors), search.for_random_lists()
+    game_at, at_random = _metagames(search.forecast, mirrors), search.for_random_lists()
 
     def flaw(prices: Floats) -> float:
         best = (game := game_at(prices)).best_with_each_unit()
         shortfalls = np.maximum(_VIABLE - 100 * np.where(best >= 0, game.against_field[best], 0), 0)
-        uneven = 100 * np.array([ours @ game.scores @ theirs for ours, theirs in game.duels]) - 50
-        return float(shortfalls @ shortfalls + uneven @ uneven + _RANDOM_LISTS_TOO * at_random(prices))
+        leads = 100 * np.array([ours @ game.scores @ theirs for ours, theirs in game.duels]) - 50
+        return float(shortfalls @ shortfalls + leads @ leads + _RANDOM_LISTS_TOO * at_random(prices))
 
     return flaw
 
 
-def explore(forecast: Forecast, referee: Referee, prices: Floats, games: int, breadths: tuple[float, ...]) -> None:
+def tune_on_best_lists(search: Search, referee: Referee, games: int) -> Floats:
+    """Each round explores the game at the most promising prices. The answer is one that was played."""
+    tried = [search.rounded(search.worth)]
+    for round_ in range(_ROUNDS - _PLAYOFF):
+        if round_:
+            tried.append(search.improve(tried, _for_best_lists(search, referee.mirrors)))
+        _explore(search.forecast, referee, tried[-1], games // _ROUNDS, (0.1, 0.04))
+    for _ in range(_PLAYOFF):
+        best = search.best_of(tried, _for_best_lists(search, referee.mirrors))
+        _explore(search.forecast, referee, best, games // _ROUNDS, (0.04, 0.02))
+    return search.best_of(tried, _for_best_lists(search, referee.mirrors))
+
+
+def _explore(forecast: Forecast, referee: Referee, prices: Floats, games: int, breadths: tuple[float, ...]) -> None:
     """For each breadth: solve the game on what is known, play the mixes against their likeliest replies, and learn."""
     for breadth in breadths:
-        game = metagames(forecast, referee.mirrors)(prices)
+        game = _metagames(forecast, referee.mirrors)(prices)
         chances = game.contests(breadth)
         pairs = np.repeat(referee.generator.choice(chances.size, games // len(breadths) // 2, p=chances.ravel()), 2)
         if len(pairs):
@@ -286,20 +304,75 @@ class Equilibrium:
         """The units that are in none of the equilibrium's lists."""
         return self.units.index[self.units["share"] == 0].tolist()
 
+    def warnings(self) -> Iterator[str]:
+        units = self.units
+        yield from uneven(self.factions, "With the best lists")
+        if (fewest := units["games"][units["games"] > 0].min()) < _ENOUGH_GAMES:
+            yield f"The best lists are a rough guess, with as few as {fewest} games behind a score."
+        if weak := ", ".join(units.index[units["high"] < _WORTH_FIELDING]):
+            yield f"In no list that scores {_WORTH_FIELDING}% against the best lists: {weak}."
+        for unit in units.index[units["low"] > 50 + EVEN][:1]:
+            yield f"The equilibrium is not settled, and needs more games: a list with {unit} beats it."
+
+    def sections(self) -> list[Section]:
+        def with_shares(table: pd.DataFrame) -> pd.DataFrame:
+            shares = [f"{share:.0f}%" if share >= 1 else "under 1%" if share else "none" for share in table["share"]]
+            return table.reset_index().assign(share=shares)
+
+        wins = list(self.counters.query("low > 50 and games >= 10").itertuples())
+        lists = with_shares(self.lists)[["list", "share", "faction", "units"]]
+        lists["clearly beats"] = [
+            ", ".join(f"{win.against} ({win.win_rate:.0f}%)" for win in wins if win.list == letter)
+            for letter in lists["list"]
+        ]
+        lines = [
+            "Players who build lists to win would choose them in these shares.",
+            f"List {self.dominant} is dominant: it beat each rival."
+            if self.dominant
+            else "No list is clearly dominant.",
+            *(f"Each pair of the first six played {games:,} games." for games in self.counters["games"][:1]),
+        ]
+        unfielded = f"Nobody fields {', '.join(self.unfielded)}." if self.unfielded else "Every unit is fielded."
+        units = scored(with_shares(self.units), "unit", "share").assign(**{"best list": self.units["best_list"].array})
+        fair = f"{unfielded} A score near 50% is still a fair choice."
+        return [
+            Section("The best lists", lines, lists),
+            Section("Each unit's best list against those", [fair], units),
+            Section("The factions' best mixes of lists", [], scored(self.factions, "faction", "opponent")),
+        ]
+
 
 def faction_table(roster: Roster, rates: list[stats.Estimate]) -> pd.DataFrame:
     """A row for each pair of factions, with the first one's win rate."""
-    rows = [(*(roster.factions[each] for each in pair), *rate) for pair, rate in zip(roster.pairs, rates, strict=True)]
+    rows = [(*pair, *rate) for pair, rate in zip(combinations(roster.factions, 2), rates, strict=True)]
     return pd.DataFrame(rows, columns=["faction", "opponent", *_RATE])
 
 
+def rates_in(table: pd.DataFrame) -> list[stats.Estimate]:
+    return [stats.Estimate(*row) for row in table[_RATE].itertuples(index=False)]
+
+
+def scored(table: pd.DataFrame, *labels: str) -> pd.DataFrame:
+    """Win rates as text."""
+    scores = {"score, %": list(map(tables.cell, rates_in(table))), "games": table["games"].map("{:,}".format)}
+    return table[list(labels)].assign(**scores)
+
+
+def uneven(table: pd.DataFrame, opening: str) -> list[str]:
+    clear = table[(table["low"] > 50 + EVEN) | (table["high"] < 50 - EVEN)].itertuples()
+    return [f"{opening}, {row.faction} scores {row.win_rate:.0f}% against {row.opponent}." for row in clear]
+
+
 def measurements(roster: Roster) -> int:
-    """The most win rates that `judge_equilibrium` measures, counting a pair of rival lists as a third of one."""
+    """The most win rates that `equilibrium` measures, counting a pair of rival lists as a third of one."""
     return len(roster.units) + len(roster.pairs) + _MOST_COMPARED * (_MOST_COMPARED - 1) // 6
 
 
-def judge_equilibrium(game: Metagame, referee: Referee, games: int) -> Equilibrium:
-    roster, each, only = game.roster, games // measurements(game.roster), np.eye(len(game.lists))
+def equilibrium(forecast: Forecast, referee: Referee, prices: Floats, solving: int, checking: int) -> Equilibrium:
+    """Find it in `solving` games, and measure it in `checking` fresh ones."""
+    _explore(forecast, referee, prices, solving, (0.15, 0.08, 0.04, 0.02, 0.02))
+    game = _metagames(forecast, referee.mirrors)(prices)
+    roster, each, only = game.roster, checking // measurements(game.roster), np.eye(len(game.lists))
 
     def score(ours: Floats, theirs: Floats, games: int) -> stats.Estimate:
         sides = [game.lists[referee.generator.choice(len(mix), games // 2 * 2, p=mix)] for mix in (ours, theirs)]

@@ -1,10 +1,7 @@
-"""The options of `combatlab costs`, as flags and as a notebook's parameters, and advice that is written in either."""
+"""The options for reading a table, as flags and as keywords, and advice that is written in either."""
 
-import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from numbers import Real
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -66,57 +63,6 @@ class Options(Checked):
         return self
 
 
-def positive(name: str, value: object) -> float:
-    number = value
-    if isinstance(value, str):
-        with suppress(ValueError):  # a comma before three digits marks thousands, and any other decimals
-            number = float(re.sub(r"(?<=\d)(?<!\b0),(?=\d{3}\b)", "", value).replace(",", "."))
-    if isinstance(number, bool) or not isinstance(number, Real) or not 1e-12 <= float(number) <= 1e12:
-        raise InputError(f"{name} must be a number above 0 (from 1e-12 to 1e12), not {value!r}")
-    return float(number)
-
-
-def _step(value: object) -> float | str:
-    return "nice" if str(value).lower() == "nice" else positive("--round, unless it is 'nice',", value)
-
-
-def _share(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < 1:
-        raise InputError(f"--test-fraction must be from 0 to under 1, such as 0.2, not {value!r}")
-    return float(value)
-
-
-def _names(value: object) -> tuple[str, ...]:
-    is_several = isinstance(value, Iterable) and not isinstance(value, str)
-    return () if value is None else tuple(map(str, value if is_several else [value]))  # type: ignore[call-overload]
-
-
-class PriceOptions(Checked):
-    """How to scale, round and test the costs."""
-
-    budget: Annotated[float, BeforeValidator(lambda value: positive("--budget", value))] | None = None
-    anchor: Text = None
-    round_to: Annotated[float | str, BeforeValidator(_step)] | None = None
-    prices: Any = None
-    new: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
-    stats: Any = None
-    target: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
-    test_fraction: Annotated[float, BeforeValidator(_share)] = 0.0
-
-    @model_validator(mode="after")
-    def _scale_is_set_once(self) -> Self:
-        if (self.budget is not None) + (self.anchor is not None) + bool(self.new) > 1:
-            raise InputError("--budget, --anchor and --new each set the scale of the costs: give only one")
-        if self.new and self.prices is None:
-            raise InputError("--new needs the other units' prices: give them with --prices")
-        if self.target and self.stats is None:
-            raise InputError("--target needs the units' statistics: give them with --stats")
-        return self
-
-
-NAMES = (*Options.model_fields, *PriceOptions.model_fields)
-
-
 class UnclearError(InputError):
     """A table that more options would make readable. Each choice adds some, and `readings` says what they come to."""
 
@@ -153,16 +99,3 @@ def as_command(file: object, options: Choice) -> str:
 
 def as_keywords(options: Choice) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in options.items())
-
-
-def as_parameters(message: str) -> str:
-    """A message for a notebook, which has `first_wins` where the command has `--first-wins`."""
-    names = {flag_of(name): f"`{name}`" for name in NAMES}
-    return re.sub(r"(?<![\w'-])--[a-z-]*[a-z]", lambda found: names.get(found[0], found[0]), message)
-
-
-def in_parameters(error: InputError) -> InputError:
-    """The same error, as a notebook should tell it."""
-    if isinstance(error, UnclearError):
-        return error.offering(as_keywords, as_parameters)
-    return InputError(as_parameters(str(error)))

@@ -6,10 +6,10 @@ The page holds no picture, so the browser draws every name.
 import json
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,37 +21,45 @@ WARNINGS = "Warnings"
 
 
 class Section(NamedTuple):
-    """`table` holds text. `chart` has a `value`, `low`, `high` and perhaps `old` by name; only the page shows it."""
+    """`table` holds text. Only the page shows `chart`, which has a `value`, `low`, `high` and perhaps `old` by name."""
 
     title: str
     lines: Sequence[str] = ()
-    table: pd.DataFrame | None = None
-    chart: pd.DataFrame | None = None
+    table: pd.DataFrame = pd.DataFrame()
+    chart: pd.DataFrame = pd.DataFrame()
     code: str = ""
+    facts: Mapping[str, Any] = {}  # the same, for the JSON
 
 
 class Report:
     """Print it, show it in a notebook, or take its `page`."""
 
-    title, stem = "Price list", "costs"  # the page's heading, and its files' name
+    title = "Price list"
+    files: ClassVar[tuple[str, ...]]  # that `save` writes, beginning with the page and the JSON
 
     def sections(self) -> list[Section]:
         raise NotImplementedError
 
-    def to_dict(self) -> dict[str, Any]:
+    def facts(self) -> dict[str, Any]:
         raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: all that the page shows."""
+        return {"format": FORMAT_VERSION, **self.facts()}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def _shown(self) -> list[Section]:
-        return [each for each in self.sections() if each.lines or (each.table is not None and len(each.table))]
+        return [each for each in self.sections() if each.lines or len(each.table)]
 
     def __repr__(self) -> str:
         blocks = []
-        for title, lines, table, _, code in self._shown():
-            rows = [] if table is None else [""] * bool(lines) + _aligned(table)
-            blocks.append("\n".join([title, *(f"  {line}".rstrip() for line in (*[code] * bool(code), *lines, *rows))]))
+        for section in self._shown():
+            lines = [section.code, *section.lines] if section.code else list(section.lines)
+            if len(section.table):
+                lines += [""] * bool(lines) + _aligned(section.table)
+            blocks.append("\n".join([section.title, *(f"  {line}".rstrip() for line in lines)]))
         return "\n\n".join(blocks)
 
     def _repr_html_(self) -> str:
@@ -63,7 +71,7 @@ class Report:
 
     def save(self, folder: str | Path) -> list[Path]:
         """Write the page to print, and the same as JSON."""
-        printed, data = (prepare_output(as_path(folder)) / f"{self.stem}.{kind}" for kind in ("html", "json"))
+        printed, data = map(prepare_output(as_path(folder)).joinpath, self.files[:2])
         write_atomically(printed, self.page())
         write_atomically(data, self.to_json() + "\n")
         return [printed, data]
@@ -114,9 +122,7 @@ def needs_log_scale(table: pd.DataFrame) -> bool:
 
 def _placed(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, float], bool]:
     """A chart's rows and its ticks in per cent of an axis that holds them all, and whether that is logarithmic."""
-    rows = table[["value", "low", "high"]].assign(
-        old=table["old"].where(table["old"] > 0) if "old" in table else np.nan
-    )
+    rows = table.reindex(columns=["value", "low", "high", "old"]).replace({"old": 0}, np.nan)
     bottom, top = rows.min().min(), max(1e-9, rows.max().max())
     if is_log := needs_log_scale(table):
         ticks = 10.0 ** np.arange(np.ceil(np.log10(bottom)), np.floor(np.log10(top)) + 1)

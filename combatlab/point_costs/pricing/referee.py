@@ -11,22 +11,24 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import partial
 from itertools import combinations
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from combatlab import __version__
-from combatlab.lab.errors import InputError, check_integer, unknown
+from combatlab.lab.errors import InputError, check_integer, check_number, unknown
 from combatlab.lab.files import as_path, prepare_output
 from combatlab.lab.fingerprint import fingerprint
 from combatlab.lab.progress import progress_line
 from combatlab.lab.runner import count_workers, threads
-from combatlab.lab.seeds import RandomState, game_seeds
-from combatlab.point_costs.lists import budget_lists, checked_budget
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds
+from combatlab.point_costs.lists import budget_lists
 from combatlab.point_costs.matches import Floats, Matches, Rows, checked_results
 
 Armies = NDArray[np.int64]
@@ -55,9 +57,7 @@ class Roster:
             raise InputError(f"at most {MAX_FACTIONS} factions and {MAX_UNITS} units can be balanced at once")
         self.columns = [np.array([self.units.index(unit) for unit in units]) for units in members.values()]
         self.pairs = list(combinations(range(len(members)), 2))
-        self.budget, self.cap = checked_budget(budget), check_integer("cap", cap, 1, MAX_CAP)
-        if not 1 <= self.budget <= MAX_BUDGET:
-            raise InputError(f"whole-number prices need a budget from 1 to {MAX_BUDGET:,}, not {budget!r}")
+        self.budget, self.cap = check_number("budget", budget, 1, MAX_BUDGET), check_integer("cap", cap, 1, MAX_CAP)
         rooms = room if isinstance(room, Mapping) else dict.fromkeys(members, room)
         if strangers := [name for name in rooms if name not in members]:
             raise unknown("faction", strangers[0], members)
@@ -81,13 +81,9 @@ class Roster:
 
     def named(self, armies: Armies) -> list[dict[str, int]]:
         """Each list as the count of every unit of its faction."""
-        lists: list[Any] = [None] * len(armies)
-        factions = self.faction_of(armies)
-        for faction, columns in enumerate(self.columns):
-            rows, names = np.flatnonzero(factions == faction), [self.units[column] for column in columns]
-            for row, counts in zip(rows.tolist(), armies[np.ix_(rows, columns)].tolist(), strict=True):
-                lists[row] = dict(zip(names, counts, strict=True))
-        return lists
+        places = [[(self.units[column], column) for column in own.tolist()] for own in self.columns]
+        rows = zip(armies.tolist(), self.faction_of(armies).tolist(), strict=True)
+        return [{unit: counts[column] for unit, column in places[faction]} for counts, faction in rows]
 
     def as_matches(self, first: Armies, second: Armies, results: Floats) -> Matches:
         names, units = np.array(self.factions), len(self.units)
@@ -137,41 +133,58 @@ class Batch(NamedTuple):
     options: dict[str, Any]
 
 
-class Referee:
+class Referee(ExitStack):
     """Plays up to `games` of `play`'s games in a `with` block, and may `show` how far it is. `play` gets `options`."""
 
     def __init__(
         self, play: Any, roster: Roster, seed: int, games: int, workers: Any, out: Any, show: bool, **options: Any
     ) -> None:
-        self.roster, self.seed, self.options, self.generator = roster, seed, options, np.random.default_rng(seed)
+        super().__init__()
+        self.roster, self.options, self.seed = roster, options, check_integer("seed", seed, 0, MAX_SEED)
+        self.generator, self._workers = np.random.default_rng(self.seed), count_workers(workers)
         self.mirrors = bool(getattr(play, "mirrors", True)) or len(roster.factions) == 1
-        self.games = self._seeds_given = 0
-        self._play, self._workers = _Caller(play, options), count_workers(workers)
+        self._many = play.many if hasattr(play, "many") else _as_many(play, options)
         self._batch = _BATCH if hasattr(play, "many") else _SMALL_BATCH
-        self._store = None if out is None else _Store(prepare_output(as_path(out)) / "games", play, self._played)
+        self._results: Callable[[list[Batch]], Iterator[list[float]]] = self._played
+        if out is not None:
+            store = _Store(prepare_output(as_path(out)) / "games", play, self._played)
+            self._results = self.enter_context(store).results
+        self._line = self.enter_context(progress_line("balancing", games)) if show else None
         self._crew: list[Any] = []
-        self._seconds, self._timed = 0.0, 0
-        self._line = progress_line("balancing", games) if show else None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, error: object, *_: object) -> None:
-        if self._line is not None:
-            self._line.close()
-        for process in self._crew:  # at once, since a slow game must not hold up Ctrl-C
-            process.close()
-        if self._store and not error:
-            self._store.finish()
+        self.games = self._seeds_given = self._timed = 0
+        self._seconds = 0.0
 
     def seeds(self, count: int) -> RandomState:
         """Seeds that were never given before."""
         self._seeds_given += count
         return game_seeds(self.seed, range(self._seeds_given - count, self._seeds_given), "balance")
 
+    def lopsided_lists(self, games: int, prices: Floats, spread: float, buyers: int = 200) -> tuple[Armies, Armies]:
+        """For both seats. They say most about each unit, as their buyers each have a purse and tastes of their own."""
+        roster, generator = self.roster, self.generator
+        pairs = generator.permutation(roster.pairs or [(0, 0)])
+        factions = pairs[np.arange(games) // 2 % len(pairs)].T.ravel()
+        armies = np.zeros((2 * games, len(roster.units) + len(roster.factions)), np.int64)
+        seeds = self.seeds(2 * games)
+        for faction, own in enumerate(roster.columns):
+            rows = generator.permutation(np.flatnonzero(factions == faction))
+            for some in np.array_split(rows, max(1, min(len(rows), 2 * buyers))):
+                dearer = np.minimum(prices * generator.lognormal(0, spread), roster.budget)
+                armies[some] = roster.buy(faction, dearer, seeds[some], generator.lognormal(0, 1, len(own)))
+        return _seated(armies[:games], armies[games:])
+
+    def at_random(self, prices: Floats, games: int) -> Games:
+        """Games between lists bought at random: an even number for each pair of factions in turn."""
+        each = max(1, games // len(self.roster.pairs) // 2) * 2
+        ours, theirs = (
+            np.vstack([self.roster.buy(pair[side], prices, self.seeds(each)) for pair in self.roster.pairs])
+            for side in (0, 1)
+        )
+        return ours, theirs, self.scores(ours, theirs)
+
     def scores(self, ours: Armies, theirs: Armies, seeds: RandomState | None = None) -> Floats:
         """Our result in a game for each row. We have the first seat in even rows."""
-        results = self.results(*seated(ours, theirs), seeds=seeds)
+        results = self.results(*_seated(ours, theirs), seeds=seeds)
         results[1::2] = 1 - results[1::2]
         return results
 
@@ -194,7 +207,7 @@ class Referee:
                 batches.append(Batch(ours[rows], theirs[rows], factions[rows], numbers[start], self.options | own))
                 start = rows.stop
         results: list[float] = []
-        for played in self._store.results(batches) if self._store else self._played(batches):
+        for played in self._results(batches):
             results += played
             self.games += len(played)
             if self._line is not None:
@@ -207,7 +220,7 @@ class Referee:
                 yield from self._shared(batches[at:])
                 return
             began = time.perf_counter()
-            results = self._play(batch)
+            results = _play(self._many, batch)
             self._seconds, self._timed = self._seconds + time.perf_counter() - began, self._timed + 1
             yield results
 
@@ -222,7 +235,9 @@ class Referee:
             idle.append(process)
             return played
 
-        self._crew.extend(Process(self._play.attempt) for _ in range(self._workers - len(self._crew)))
+        while len(self._crew) < self._workers:
+            self._crew.append(Process(partial(_attempt, self._many)))
+            self.callback(self._crew[-1].close)  # at once, since a slow game must not hold up Ctrl-C
         size = max(1, int(min(_CHUNK * self._timed / self._seconds, len(batches) / self._workers)))
         idle = self._crew.copy()
         with threads(self._workers) as pool:
@@ -232,7 +247,7 @@ class Referee:
                 yield from played
 
 
-def seated(ours: Armies, theirs: Armies) -> tuple[Armies, Armies]:
+def _seated(ours: Armies, theirs: Armies) -> tuple[Armies, Armies]:
     """The lists in the first seat and in the second, when ours lead in even rows."""
     leading = (np.arange(len(ours)) % 2 == 0)[:, None]
     return np.where(leading, ours, theirs), np.where(leading, theirs, ours)
@@ -246,68 +261,68 @@ def parameters_of(play: Any) -> inspect.Signature:
         return inspect.Signature()
 
 
-class _Caller:
-    """Plays a batch, however `play` takes its seed."""
+def _as_many(play: Any, options: dict[str, Any]) -> Callable[..., list[Any]]:
+    """A function of one game as a function of a batch, however it takes its seed."""
+    signature = parameters_of(play)
+    given = [each for each in signature.parameters.values() if each.name not in options]
+    spare = [each for at, each in enumerate(given) if at >= 2 or each.kind > each.VAR_POSITIONAL]
+    # The seed goes to the parameter that is named for it, or else to a third that has no default, or to `**keywords`.
+    takers = [each for each in spare if each.name == "seed"]
+    takers += [each for each in spare if "seed" in each.name.lower() or each.name == "random_state"]
+    takers += [each for each in spare if each.default is each.empty and each.kind != each.VAR_POSITIONAL]
 
-    def __init__(self, play: Any, options: dict[str, Any]) -> None:
-        self.play, signature = play, parameters_of(play)
-        # The seed goes to the parameter that is named for it, or else to a third that has no default.
-        given = [each for each in signature.parameters.values() if each.name not in options]
-        others = [each for each in given[2:] if each.kind < each.VAR_POSITIONAL]
-        others += [each for each in given if each.kind is each.KEYWORD_ONLY]
-        takers = [each for each in others if each.name == "seed"]
-        takers += [each for each in others if "seed" in each.name.lower() or each.name == "random_state"]
-        takers += [each for each in others if each.default is each.empty]
-        self.places = sum(each.kind is each.POSITIONAL_ONLY for each in takers[:1])
-        names = [each.name for each in takers] + ["seed" for each in given if each.kind is each.VAR_KEYWORD]
-        self.keywords = names[: 1 - self.places]
-        if not hasattr(play, "many"):
-            try:
-                signature.bind({}, {}, *[0] * self.places, **dict.fromkeys([*self.keywords, *options]))
-            except TypeError:
-                advice = "a function of two lists, as in play(first, second, seed), that returns 1, 0.5 or 0"
-                raise InputError(f"play must be {advice}") from None
+    def call(function: Any, first: Any, second: Any, seed: int, options: dict[str, Any]) -> Any:
+        if takers and takers[0].kind == inspect.Parameter.POSITIONAL_ONLY:
+            return function(first, second, seed, **options)
+        keywords = {"seed" if each.kind == each.VAR_KEYWORD else each.name: seed for each in takers[:1]}
+        return function(first, second, **keywords, **options)
 
-    def __call__(self, batch: Batch) -> list[float]:
-        # Luck that is drawn from the global generators comes from the seed too, and they are left as they were.
-        states = random.getstate(), np.random.get_state()  # noqa: NPY002
-        random.seed(batch.seed)
-        np.random.seed(batch.seed)  # noqa: NPY002
-        try:
-            played = self.play.many(*batch[:4], **batch.options) if hasattr(self.play, "many") else self._singly(batch)
-        except SystemExit as error:  # or the run would end without a word, and perhaps as a success
-            raise InputError(f"play ended the program with exit({error.code!r}): let it return a result") from None
-        except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            error.add_note(f"{RAISED_IN_PLAY}{place.filename}, line {place.lineno}")
-            raise
-        finally:
-            random.setstate(states[0])
-            np.random.set_state(states[1])  # noqa: NPY002
-        return checked_results(played, len(batch.first)).tolist()
+    def many(first: list[Any], second: list[Any], factions: object, seed: int, **options: Any) -> list[Any]:
+        games = zip(first, second, np.random.default_rng(seed).integers(2**31, size=len(first)).tolist(), strict=True)
+        # A Counter answers 0 for the units of other factions.
+        return [call(play, Counter(one), Counter(other), luck, options) for one, other, luck in games]
 
-    def attempt(self, batches: list[Batch]) -> list[list[float]] | Exception:
-        """In a worker, which hands in an error as it does results."""
-        try:
-            return list(map(self, batches))
-        except Exception as error:
-            return error
+    try:
+        call(signature.bind, {}, {}, 0, options)
+    except TypeError:
+        advice = "a function of two lists, as in play(first, second, seed), that returns 1, 0.5 or 0"
+        raise InputError(f"play must be {advice}") from None
+    return many
 
-    def _singly(self, batch: Batch) -> list[Any]:
-        results, seeds = [], np.random.default_rng(batch.seed).integers(2**31, size=len(batch.first)).tolist()
-        for one, other, seed in zip(batch.first, batch.second, seeds, strict=True):
-            lists = Counter(one), Counter(other)  # which answer 0 for the units of other factions
-            keywords = dict.fromkeys(self.keywords, seed) | batch.options
-            results.append(self.play(*lists, *[seed] * self.places, **keywords))
-        return results
+
+def _play(many: Callable[..., Any], batch: Batch) -> list[float]:
+    # Luck that is drawn from the global generators comes from the seed too, and they are left as they were.
+    states = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(batch.seed)
+    np.random.seed(batch.seed)  # noqa: NPY002
+    try:
+        played = many(batch.first, batch.second, batch.factions, batch.seed, **batch.options)
+    except SystemExit as error:  # or the run would end without a word, and perhaps as a success
+        raise InputError(f"play ended the program with exit({error.code!r}): let it return a result") from None
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        error.add_note(f"{RAISED_IN_PLAY}{place.filename}, line {place.lineno}")
+        raise
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])  # noqa: NPY002
+    return checked_results(played, len(batch.first)).tolist()
+
+
+def _attempt(many: Callable[..., Any], batches: list[Batch]) -> list[list[float]] | Exception:
+    """In a worker, which hands in an error as it does results."""
+    try:
+        return [_play(many, batch) for batch in batches]
+    except Exception as error:
+        return error
 
 
 def _digest(values: object) -> str:
     return hashlib.sha256(json.dumps(values, default=repr).encode()).hexdigest()[:16]
 
 
-class _Store:
-    """A run's results, in a file with a line for each batch: a digest of its lists and seed, and the half points.
+class _Store(AbstractContextManager["_Store"]):
+    """A run's results, in a file with a line of JSON for each batch, under a digest of its lists and seed.
 
     The file is named by the first games, their results and the code. The results reveal a change that the code does
     not show, as in a file that it reads. An unfinished run may go on under mended code that gives the same results.
@@ -315,40 +330,39 @@ class _Store:
 
     def __init__(self, folder: Path, game: Any, play: Callable[[list[Batch]], Iterator[list[float]]]) -> None:
         self.folder, self.code, self.play = folder, _digest([__version__, fingerprint(game)]), play
-        self.file: Path | None = None
         self.known: dict[str, list[float]] = {}
 
     def results(self, batches: list[Batch]) -> Iterator[list[float]]:
         """Each batch's, from the file or else played and added to it."""
-        keys, fresh = list(map(_digest, batches)), {}
-        if self.file is None:
-            probe = batches[: 1 + np.searchsorted(np.cumsum([len(batch.first) for batch in batches]), _PROBE)]
-            fresh = dict(zip(keys, results := list(self.play(probe)), strict=False))
-            self.file = self._opened(probe, results)
-        wanted = [batch for batch, key in zip(batches, keys, strict=True) if key not in self.known and key not in fresh]
-        played = self.play(wanted)
+        if not self.known:
+            self._open(batches[: 1 + np.searchsorted(np.cumsum([len(batch.first) for batch in batches]), _PROBE)])
+        keys = list(map(_digest, batches))
+        played = self.play([batch for batch, key in zip(batches, keys, strict=True) if key not in self.known])
         for key in keys:
             if key not in self.known:
-                self.known[key] = fresh.get(key) or next(played)
-                points = "".join(str(int(2 * result)) for result in self.known[key])
-                with self.file.open("a", encoding="ascii") as file:
-                    file.write(f"\n{key} {points} {_digest([key, points])}")
+                self._keep({key: next(played)})
             yield self.known[key]
 
-    def _opened(self, probe: list[Batch], results: list[list[float]]) -> Path:
+    def _open(self, probe: list[Batch]) -> None:
         self.folder.mkdir(exist_ok=True)
+        results = list(self.play(probe))
         asked, answered = _digest(probe), _digest(results)
-        file = self.folder / f"{asked}-{answered}-{self.code}.unfinished"
-        earlier = [*self.folder.glob(f"{file.stem}.*"), *self.folder.glob(f"{asked}-{answered}-*.unfinished")]
+        self.file = self.folder / f"{asked}-{answered}-{self.code}.unfinished"
+        earlier = [*self.folder.glob(f"{self.file.stem}.*"), *self.folder.glob(f"{asked}-{answered}-*.unfinished")]
         same_code = list(self.folder.glob(f"{asked}-*-{self.code}.*"))
         if not earlier and same_code and list(self.play(probe)) != results:  # it has luck of its own
             earlier = same_code
-        text = earlier[0].replace(file).read_text("latin-1") if earlier else ""
-        for key, points, check in (line.split(" ") for line in text.splitlines() if line.count(" ") == 2):
-            if check == _digest([key, points]):  # a line that was cut short or damaged is played again
-                self.known[key] = [int(each) / 2 for each in points]
-        return file
+        for line in earlier[0].replace(self.file).read_bytes().splitlines() if earlier else ():
+            with suppress(ValueError, TypeError):  # a line that was cut short is played again
+                self.known |= json.loads(line)
+        if not self.known:
+            self._keep(dict(zip(map(_digest, probe), results, strict=True)))
 
-    def finish(self) -> None:
-        if self.file and self.file.exists():
-            self.file.replace(self.file.with_suffix(".txt"))
+    def _keep(self, results: dict[str, list[float]]) -> None:
+        self.known |= results
+        with self.file.open("a", encoding="ascii") as file:
+            file.write(f"\n{json.dumps(results)}")
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if not error and self.file.exists():
+            self.file.replace(self.file.with_suffix(".jsonl"))

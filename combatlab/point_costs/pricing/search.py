@@ -52,9 +52,9 @@ class Rated(NamedTuple):
 
 
 class Forecast:
-    """`worth` is a first estimate of each unit's worth, in points. Call `learn` with games before anything else."""
+    """`worth` is a first estimate of each unit's worth, in points. It starts from the games `played`."""
 
-    def __init__(self, roster: Roster, worth: Floats) -> None:
+    def __init__(self, roster: Roster, worth: Floats, played: Games) -> None:
         self.roster, self.worth = roster, worth
         units, width = len(worth), len(worth) + len(roster.factions)
         self._hash = np.random.default_rng(0).integers(2**63, size=width).astype(np.uint64)
@@ -72,6 +72,7 @@ class Forecast:
         self._keys, self._armies = np.zeros(0, np.uint64), np.zeros((0, width), np.int64)
         self._effects, self._cells = np.zeros(0), np.zeros((0, 2), np.int64)
         self._games, self._points = np.zeros(0), np.zeros(0)
+        self.learn(*played)
 
     def rate(self, armies: Armies) -> Rated:
         features, style = self._features(armies)
@@ -183,7 +184,8 @@ class Search:
     power. With twice the `leeway`, prices stray twice as far for the same gain.
     """
 
-    forecast: Forecast
+    roster: Roster
+    training: Games
     worth: Floats
     free: NDArray[np.bool_]
     seed: int
@@ -192,7 +194,8 @@ class Search:
     leeway: float = 1.0
 
     def __post_init__(self) -> None:
-        self.roster, self.generator = self.forecast.roster, np.random.default_rng([self.seed, 1])
+        self.forecast = Forecast(self.roster, self.worth, self.training)
+        self.generator = np.random.default_rng([self.seed, 1])
         self.seeds = [game_seeds(self.seed, range(_SAMPLE), f"sample of {name}") for name in self.roster.factions]
         self.rounds: list[tuple[Floats, Armies, Armies, Floats]] = []  # of random lists: prices, lists and scores
 
@@ -313,9 +316,7 @@ def whole_prices(
         costs = roster.budget * estimate_costs(training, "ML")["ML"]
     worth = checked_prices(per_unit(costs, roster.units, "cost", others=training.units))
     seed, leeway = check_integer("seed", seed, 0, MAX_SEED), check_number("leeway", leeway, 1, 10)
-    free = np.ones(len(worth), bool)
-    search = Search(Forecast(roster, worth), worth, free, seed, round(leeway * TRIALS), leeway=leeway)
-    search.forecast.learn(*played)
+    search = Search(roster, played, worth, np.ones(len(worth), bool), seed, round(leeway * TRIALS), leeway=leeway)
 
     def series(prices: Floats) -> pd.Series:
         return pd.Series(prices, pd.Index(roster.units, name="unit"), name="cost").astype(int)
@@ -326,7 +327,7 @@ def whole_prices(
     return series(tune_on_random_lists(search, games_at, rounds))
 
 
-def checked_prices(prices: Floats) -> Floats:
+def checked_prices(prices: Any) -> Any:
     if (prices <= 0).any():
         raise InputError("each price must be above 0; to leave a unit out, take it out of its faction")
     return prices

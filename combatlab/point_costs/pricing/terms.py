@@ -153,10 +153,8 @@ def fit_terms(
             chosen = evidence.choose(chosen, spread)[0]
         step = evidence.best_parameters(chosen, spread) - parameters
         step[:, DRAW_WIDTH] = np.maximum(step[:, DRAW_WIDTH], -parameters[:, DRAW_WIDTH] / 2)
-        height, trials = (
-            evidence.loss(parameters, chosen, spread),
-            (parameters + step.clip(-1, 1) / 2**n for n in range(8)),
-        )
+        height = evidence.loss(parameters, chosen, spread)
+        trials = (parameters + step.clip(-1, 1) / 2**halvings for halvings in range(8))
         parameters = next((trial for trial in trials if evidence.loss(trial, chosen, spread) < height), parameters)
     spread = float(evidence.spreads(chosen) @ SPREADS)
     sparse, doubt = evidence.posterior(chosen, spread)

@@ -51,7 +51,7 @@ def test_a_winner_and_a_loser_give_no_advantage_to_either_seat():
     lists = [[", ".join(NAMES[unit] for unit in row) for row in side] for side in picks]
     control = price_units(pd.DataFrame({"a": lists[0], "b": lists[1], "won": won}))
     prices = price_units(pd.DataFrame({"winner": np.where(won, *lists), "loser": np.where(~won, *lists)}))
-    assert prices.first_side_score == pytest.approx(0.5)
+    assert prices.to_dict()["first_side_score"] == pytest.approx(0.5)
     assert "Between equal lists" not in str(prices)
     assert prices.costs == pytest.approx(control.costs, rel=0.1)
 

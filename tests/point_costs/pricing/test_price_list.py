@@ -31,7 +31,7 @@ def test_a_condition_is_worth_the_points_that_would_do_as_much():
     morale, weather = found.to_dict()["conditions"].values()
     assert 0.15 < morale["low"] < 0.2 < morale["high"] < 0.25
     assert weather["low"] < 0 < weather["high"]
-    assert found.check.log_loss.value < without.check.log_loss.value - 0.04
+    assert found.to_dict()["cv_log_loss"] < without.to_dict()["cv_log_loss"] - 0.04
 
 
 def test_results_that_the_lists_do_not_explain_always_say_so():
@@ -50,11 +50,11 @@ def test_the_report_ends_with_playtests_for_the_unit_least_known():
     first, second = MATCHES.first * rare, MATCHES.second * rare
     won = np.random.default_rng(0).random(2000) < expit(6 * np.log((first @ VALUES + 0.1) / (second @ VALUES + 0.1)))
     found = price_units(Matches(MATCHES.units, first, second, won))
-    best = found.playtests[0]
-    assert len({str(each[:2]) for each in found.playtests}) == 5
-    assert best.unit == "unit5"
-    assert best.first.get("unit5") != best.second.get("unit5")
-    assert best.narrowing > 0.2
+    best, *_ = playtests = found.to_dict()["playtests"]
+    assert len({str([each["first"], each["second"]]) for each in playtests}) == 5
+    assert best["unit"] == "unit5"
+    assert best["first"].get("unit5") != best["second"].get("unit5")
+    assert best["narrowing"] > 0.2
     assert all(" against " in line for line in str(found).splitlines()[-5:])
     assert str(found).splitlines()[1].startswith("  Match 1: ")
 

@@ -12,8 +12,8 @@ from combatlab.lab.files import NOTEBOOKS
 from combatlab.lab.parameters import declared_in
 from combatlab.point_costs import EXAMPLE, BlackBox, Matches, play_games, price_units
 from combatlab.point_costs.pricing import command
-from combatlab.point_costs.pricing.from_matches import equal_point_prices, rounded
-from combatlab.point_costs.pricing.options import in_parameters
+from combatlab.point_costs.pricing.findings import _bought_at_equal_points
+from combatlab.point_costs.pricing.price_list import rounded
 from combatlab.point_costs.pricing.reading import read_prices
 from tests.point_costs import invented
 
@@ -69,13 +69,13 @@ def test_held_out_rows_have_no_part_in_the_costs():
     honest = price_units(MATCHES, test_fraction=0.2)
     spoilt = price_units(Matches(MATCHES.units, MATCHES.first, MATCHES.second, flipped), test_fraction=0.2)
     assert honest.costs == spoilt.costs
-    assert honest.check.accuracy.value == pytest.approx(1 - spoilt.check.accuracy.value)
+    assert honest.to_dict()["test_accuracy"] == pytest.approx(1 - spoilt.to_dict()["test_accuracy"])
     assert "do not trust" in spoilt.warnings[-1]
 
 
 def test_a_draw_that_only_the_held_out_rows_have_costs_a_finite_loss():
     matches = Matches(MATCHES.units, MATCHES.first, MATCHES.second, [*MATCHES.result[:-1], 0.5])
-    assert price_units(matches, test_fraction=0.1).check.log_loss.value < 0.6
+    assert price_units(matches, test_fraction=0.1).to_dict()["test_log_loss"] < 0.6
 
 
 def test_a_new_unit_is_priced_while_the_others_stay_fixed():
@@ -119,12 +119,11 @@ def test_results_read_backwards_and_a_leaked_score_are_pointed_out():
     assert any("--ignore: flags" in warning for warning in leaky.warnings)
 
 
-def test_equal_points_are_noticed_and_their_prices_read_off_the_lists():
+def test_lists_bought_at_equal_points_are_noticed():
     box = BlackBox()
-    prices = equal_point_prices(play_games(box, 500, box.strengths / 60))
-    assert prices / prices[0] == pytest.approx(box.strengths / 3, rel=0.06)
+    assert _bought_at_equal_points(play_games(box, 500, box.strengths / 60))
     for uneven in (play_games(box, 500), invented.ratio(500, 0, units=100)[0], invented.hordes(500, 0)[0]):
-        assert equal_point_prices(uneven) is None
+        assert not _bought_at_equal_points(uneven)
 
 
 def test_a_draft_gets_positive_costs_in_the_right_order():
@@ -195,7 +194,7 @@ def test_bad_options(options, message):
         (EXAMPLE, {"frist": "a"}, "did you mean 'first'"),
         (EXAMPLE, {"signed": "no"}, "True or False"),
         (EXAMPLE, {"numbers": "id"}, "did you mean 'ids'"),
-        (MATCHES, {"prices": [1, 2]}, "name of a file"),
+        (MATCHES, {"prices": [1, 2]}, "by its unit's name"),
         (MATCHES, {"prices": {"unit0": None}}, "price of 'unit0'"),
         (MATCHES, {"prices": {"unit0": np.ones(2)}}, "price of 'unit0'"),
         (MATCHES, {"prices": TRUE, "new": 7}, "no unit '7'"),
@@ -236,15 +235,16 @@ def test_a_failed_write_names_the_file_and_the_cure(tmp_path):
         price_units(MATCHES[:50]).save(tmp_path)
 
 
-def test_the_notebook_has_a_parameter_for_each_flag_and_names_those_in_its_errors():
+def test_the_notebook_takes_the_flags_as_parameters_and_names_those_in_its_errors(tmp_path):
     command.add_arguments(parser := argparse.ArgumentParser())
     cells = json.loads((NOTEBOOKS / "24_price_your_units.ipynb").read_text(encoding="utf-8"))["cells"]
-    declared = declared_in("".join(cells[1]["source"]))
-    assert vars(parser.parse_args(["file"])).keys() - declared.keys() == {"json"}
+    parameters, imports, pricing = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"][:3]
+    declared = declared_in(parameters)
+    assert declared.keys() - vars(parser.parse_args(["file"])).keys() == {"scale", "seed", "workers", "layout"}
     assert declared["test_fraction"] == 0  # or a unit that was added lately would never have been fielded
     with pytest.raises(InputError) as caught:
-        price_units(EXAMPLE, result="a_race")
-    told = str(in_parameters(caught.value))
+        exec(f"{imports}\n{pricing}", declared | {"layout": {"result": "a_race"}, "out": str(tmp_path)})
+    told = str(caught.value)
     assert "`first_wins`" in told
     assert "\n    first_wins='zerg', draw='terran'" in told
     assert "--" not in told
