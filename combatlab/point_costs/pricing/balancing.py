@@ -17,8 +17,8 @@ from combatlab.lab.errors import InputError, check_choice, check_integer, check_
 from combatlab.lab.files import write_table
 from combatlab.lab.stats import Estimate, Z, proportion, win_ratio
 from combatlab.lab.tables import cell
-from combatlab.point_costs.likelihood import Design, Form, Objective, Prior
 from combatlab.point_costs.estimators import estimate_costs
+from combatlab.point_costs.likelihood import Design, Form, Objective, Prior
 from combatlab.point_costs.matches import DRAW, Floats, loss_interval, noise_floor
 from combatlab.point_costs.pricing import metagame
 from combatlab.point_costs.pricing.formula import Formula, read_statistics, spelt_as, twins

@@ -11,8 +11,8 @@ from combatlab.lab.stats import mean, proportion
 from combatlab.lab.tables import cell
 from combatlab.point_costs import intervals
 from combatlab.point_costs.likelihood import Form, solve
-from combatlab.point_costs.model import Forecasts, Model, equal_sizes, fit_model
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Counts, Floats, Matches
+from combatlab.point_costs.model import Forecasts, Model, equal_sizes, fit_model
 from combatlab.point_costs.pricing.page import Section, short, spans
 from combatlab.point_costs.pricing.reading import Reading, listing
 from combatlab.point_costs.pricing.terms import Mask

@@ -18,8 +18,8 @@ from combatlab.lab.files import write_atomically, write_table
 from combatlab.lab.stats import Z
 from combatlab.point_costs import intervals
 from combatlab.point_costs.likelihood import Objective, Prior
-from combatlab.point_costs.model import Model, fit_model
 from combatlab.point_costs.matches import Floats, Matches
+from combatlab.point_costs.model import Model, fit_model
 from combatlab.point_costs.pricing import findings
 from combatlab.point_costs.pricing.formula import Formula, positive, read_statistics, spelt_as, twins
 from combatlab.point_costs.pricing.page import WARNINGS, Report, Section, exact, needs_log_scale, short, spans

@@ -235,7 +235,7 @@ def test_a_failed_write_names_the_file_and_the_cure(tmp_path):
         price_units(MATCHES[:50]).save(tmp_path)
 
 
-def test_the_notebook_takes_the_flags_as_parameters_and_names_those_in_its_errors(tmp_path):
+def test_the_notebook_takes_the_flags_as_parameters_and_names_those_in_its_errors():
     command.add_arguments(parser := argparse.ArgumentParser())
     cells = json.loads((NOTEBOOKS / "24_price_your_units.ipynb").read_text(encoding="utf-8"))["cells"]
     parameters, imports, pricing = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"][:3]
@@ -243,7 +243,7 @@ def test_the_notebook_takes_the_flags_as_parameters_and_names_those_in_its_error
     assert declared.keys() - vars(parser.parse_args(["file"])).keys() == {"scale", "seed", "workers", "layout"}
     assert declared["test_fraction"] == 0  # or a unit that was added lately would never have been fielded
     with pytest.raises(InputError) as caught:
-        exec(f"{imports}\n{pricing}", declared | {"layout": {"result": "a_race"}, "out": str(tmp_path)})
+        exec(imports.partition("study =")[0] + pricing, declared | {"layout": {"result": "a_race"}})
     told = str(caught.value)
     assert "`first_wins`" in told
     assert "\n    first_wins='zerg', draw='terran'" in told
