@@ -52,8 +52,8 @@ def run(args: argparse.Namespace) -> None:
         if not (error.choices and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             raise error.offering(written) from None
         price_list = price_units(args.file, **given | dict(_asked(error, written)))
-    written = price_list.save(args.out) if args.out else []
-    show(price_list.to_json() if args.json else str(price_list), [] if args.json else written)
+    files = price_list.save(args.out) if args.out else []
+    show(price_list.to_json() if args.json else str(price_list), [] if args.json else files)
 
 
 def output_folder(out: Path, names: Collection[str], inputs: list[Path | None]) -> Path:
