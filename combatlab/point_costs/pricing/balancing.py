@@ -255,7 +255,8 @@ def balance(
         worth[settled] = worth[settled].round().clip(1, roster.budget // 1)
         worth[list(clones)] = old[list(clones.values())].to_numpy()
 
-        free, trials = ~old.index.isin([*kept, *settled, *clones]), min(TRIALS, max(12 * len(worth), games // 100))
+        free = ~old.index.isin([*kept, *settled, *clones])
+        trials = min(TRIALS, max(12 * len(worth), games // 100))
         search = Search(roster, played, worth.to_numpy(), free, referee.seed, trials, _STIFFNESS[against])
         chosen = _tune(search, referee, tuning, against) if tuning and free.any() else search.rounded(search.worth)
 
@@ -342,10 +343,13 @@ def _share_out(games: int, aside: int, roster: Roster, against: str | None, tune
         raise InputError(f"{games:,} games cannot find the equilibrium: give {least:,.0f} at the very least")
     if checking < fewest:
         training, judging, solving, checking = training + solving, judging + checking, 0, 0
-    comparing = min(tuning // 2, _MOST_TRAINING) * new
-    spare = tuning - comparing + judging * (not roster.pairs)  # one faction cannot be out of balance with another
-    tuning = (spare + max(0, training - _MOST_TRAINING)) * tunes
-    return min(training + spare * (not tunes), _MOST_TRAINING), comparing, tuning, judging, solving, checking
+    comparing = min(tuning // 2, _MOST_TRAINING) if new else 0
+    spare = tuning - comparing + (0 if roster.pairs else judging)  # one faction cannot be out of balance with another
+    if tunes:
+        tuning = spare + max(0, training - _MOST_TRAINING)
+    else:
+        training, tuning = training + spare, 0
+    return min(training, _MOST_TRAINING), comparing, tuning, judging, solving, checking
 
 
 def _players(play: Any) -> tuple[str, ...]:
@@ -423,9 +427,8 @@ def _kept_units(old: pd.Series, new: list[str], judge: bool) -> list[str]:
         raise InputError(f"{'judge needs the' if judge else 'new needs the other'} units' prices: give them as prices")
     kept = old.drop(new) if new or judge else old[:0]
     if kept.hasnans:
-        raise InputError(
-            f"{kept.isna().idxmax()!r} has no price: add it to prices{'' if judge else ', or name it in new'}"
-        )
+        cure = "add it to prices" if judge else "add it to prices, or name it in new"
+        raise InputError(f"{kept.isna().idxmax()!r} has no price: {cure}")
     return kept.index.tolist()
 
 

@@ -194,20 +194,13 @@ class Metagame:
             keenness = np.exp((scores - scores.max()) / breadth)
             return np.outer(totals(rows, keenness / keenness.sum(), len(mix)), mix)
 
-        groups = [
-            [
-                replies(rows[self.lists[rows, unit] > 0], field)
-                for rows, field, units in zip(self.members, self.fields, self.roster.columns, strict=True)
-                for unit in units
-                if self.lists[rows, unit].any()
-            ],
-            [
-                replies(self.members[faction], mix)
-                for pair, mixes in zip(self.roster.pairs, self.duels, strict=True)
-                for faction, mix in zip(pair, mixes[::-1], strict=True)
-            ],
-        ]
-        chances = np.sum([np.divide(sum(group), len(group)) for group in groups if group], axis=0)
+        for_units, for_duels = [], []
+        for rows, field, units in zip(self.members, self.fields, self.roster.columns, strict=True):
+            holders = (rows[self.lists[rows, unit] > 0] for unit in units)
+            for_units += [replies(some, field) for some in holders if len(some)]
+        for (one, other), (ours, theirs) in zip(self.roster.pairs, self.duels, strict=True):
+            for_duels += [replies(self.members[one], theirs), replies(self.members[other], ours)]
+        chances = np.sum([np.divide(sum(group), len(group)) for group in (for_units, for_duels) if group], axis=0)
         if len(chances) > 1:
             np.fill_diagonal(chances, 0)
         return chances / chances.sum() if chances.any() else np.full(chances.shape, 1 / chances.size)
@@ -218,7 +211,8 @@ def _for_best_lists(search: Search, mirrors: bool) -> Flaw:
     game_at, at_random = _metagames(search.forecast, mirrors), search.for_random_lists()
 
     def flaw(prices: Floats) -> float:
-        best = (game := game_at(prices)).best_with_each_unit()
+        game = game_at(prices)
+        best = game.best_with_each_unit()
         shortfalls = np.maximum(_VIABLE - 100 * np.where(best >= 0, game.against_field[best], 0), 0)
         leads = 100 * np.array([ours @ game.scores @ theirs for ours, theirs in game.duels]) - 50
         return float(shortfalls @ shortfalls + leads @ leads + _RANDOM_LISTS_TOO * at_random(prices))
