@@ -8,11 +8,10 @@ if TYPE_CHECKING:
     from combatlab.lab.stats import win_rate
     from combatlab.wargames import kernels
     from combatlab.wargames.evolution import evolve
-    from combatlab.wargames.market import Market
-    from combatlab.wargames.match import built_in, play_games, round_robin
+    from combatlab.wargames.match import Market, built_in, play_games, round_robin
     from combatlab.wargames.model import Position, new_game
     from combatlab.wargames.pictures import draw_board, draw_moves
-    from combatlab.wargames.players.extra.search import Search
+    from combatlab.wargames.players.extra import Search
     from combatlab.wargames.players.war import ADVISORS, Agent, load_agent
     from combatlab.wargames.replays import (
         Replay,

@@ -1,15 +1,21 @@
 """The paper's statements, each beside our measurement of it, and the verdicts that rest on them."""
 
+import math
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from combatlab.lab import claims, stats
 from combatlab.lab.claims import Claim, Conclusion, conclusion, number, percent_margin, statement, verdict_of
 from combatlab.lab.readings import PLAIN
 from combatlab.wargames import paper
+from combatlab.wargames.model import Position
+from combatlab.wargames.rules.definition import load_game
 
 SHARE, WINS = (0, 1), (0, paper.SWEEP)  # the bounds of a mean result, and of the home champions' wins
+CHARGE = ("strikes first", "is lost first", "is lost before the infantry strikes")
 _MAGNITUDES = 2  # powers of ten, at the least
 
 
@@ -23,6 +29,29 @@ def summarise(played: pd.DataFrame, by: Sequence[str], sample: str = "opening") 
     estimator = stats.win_ratio if sample == "opening" else lambda results: stats.mean(results, SHARE)
     summary = stats.summarise(samples, by, "result", estimator)
     return summary.assign(stalemates=samples.groupby(list(by), sort=False)["stalemates"].mean().to_numpy())
+
+
+def options(position: Position) -> int:
+    """The product of each piece's destinations, for the side to move. This is the count that gives the paper's 30."""
+    side = position.acting.piece.side
+    return math.prod(len(position.moves(*unit.cell)) for unit in position.units if unit.piece.side == side)
+
+
+def branching(games: NDArray[np.float64]) -> float:
+    """The options a ply, from a row for each game with its options in all and its plies."""
+    return games[:, 0].sum() / games[:, 1].sum()
+
+
+def charge_shares(played: pd.DataFrame) -> pd.DataFrame:
+    """How often a horse strikes first and is lost first, in the games with any blow or loss, and how often one is lost
+    before any infantry has struck. `bound` is what the share must pass to be more than chance."""
+    rows = []
+    for game, games in played.groupby("war_game", sort=False):
+        firsts = [games[column][games[column] != "none"] == "horse" for column in ("first_to_strike", "first_lost")]
+        horses = np.mean([piece.type.name == "horse" for piece in load_game(game).pieces])
+        events = zip(CHARGE, [*firsts, games["horse_lost_early"]], (horses, horses, 0.5), strict=True)
+        rows += [(game, event, *stats.proportion(happened), bound) for event, happened, bound in events]
+    return pd.DataFrame(rows, columns=["war_game", "event", *stats.Estimate._fields, "bound"])
 
 
 def about_size(sizes: pd.DataFrame) -> list[Claim]:

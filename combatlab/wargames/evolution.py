@@ -1,26 +1,34 @@
-"""Making champions: runs of the genetic algorithm or of one of our optimisers, and the play-off among them."""
+"""Learning WAR's weights: the paper's genetic algorithm (section 5.1), our two other ways, and whole runs of them."""
 
-import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from combatlab.lab.checked import checked, one_of, whole
 from combatlab.lab.errors import check_integer
+from combatlab.lab.interrupts import heed_interrupt
+from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import MAX_GAMES, Job, Play, simulation
 from combatlab.lab.runner import run_jobs
-from combatlab.lab.seeds import game_seeds
-from combatlab.wargames.games import VERSION, check_opening, encode, match_job, play_pairs
+from combatlab.lab.seeds import RandomState, below, game_seeds, next_bits
+from combatlab.wargames.games import VERSION, Pairing, check_opening, duels, encode, play_pairs
 from combatlab.wargames.paper import FINALISTS
-from combatlab.wargames.players.extra.optimisers import cma_es, league
-from combatlab.wargames.players.genetic import POPULATION, Genes, genetic_algorithm, knockout
-from combatlab.wargames.players.war import ADVISORS, MAX_WEIGHT, Agent, Random, encode_weights, load_agent
+from combatlab.wargames.players import war
+from combatlab.wargames.players.war import ADVISORS, MAX_WEIGHT, Agent, Random, Table, encode_weights, load_agent
 from combatlab.wargames.rules.definition import Game, GameLike, load_game, parse_game
-from combatlab.wargames.rules.engine import Integers
+from combatlab.wargames.rules.engine import Integers, Record, outcome, set_up, tabulate
+
+POPULATION = 16
+MUTATION_CHANCE = 0.2
+MUTATION_STEP = 20
+# What decides a match in which each player has won as often as the other.
+TIES = ("score, then hit points", "lot", "the elder stays")
+_BY_MARGINS, _BY_LOT, _BY_AGE = range(len(TIES))
 
 METHODS = ("GA", "CMA-ES", "league")
 FOUNDERS = ("AGENT1", "GUARD")
@@ -28,8 +36,152 @@ RUNS, MAX_RUNS = 4, 100
 MAX_GENERATIONS = 100_000
 RANDOM_GAMES = 20  # of each champion of a whole experiment against the random player
 
+# The league's settings were chosen in trials against the winners of other GA runs than those that test it.
+TRIALS = 8  # a step tries this many sets of weights, half of them the mirror images of the others
+SPREAD = 25
+PACE = 1.6
+HIT_POINTS = 0.5  # what a lead of a whole army's hit points is worth, beside 1 for a win
+FOUNDERS_SHARE = 0.25  # of the opponents, however large the hall grows; the founders attack, and the others may not
+
 # Raw answers count whole cells, pieces and points of defence as 1, where normalised ones count 0.1 or 0.2.
 _RAW = {"range": 10, "centre": 10, "effort": 10, "room": 10, "attackers": 5, "terrain": 5}
+
+Genes = Integers
+Tournament = Callable[[Genes], NDArray[np.intp]]  # ranks a population, the best first
+
+
+def genetic_algorithm(
+    founders: Genes, weight_range: int, tournament: Tournament, random: np.random.Generator, negative: bool = True
+) -> Iterator[Genes]:
+    """The winner of each generation (section 5.1). Random individuals have weights below 0 only if `negative`."""
+    others = (POPULATION - len(founders)) // 2
+    strangers = random.integers(-weight_range * negative, weight_range, (others, founders.shape[1]), endpoint=True)
+    offspring = breed(np.array([founders] * POPULATION), others, random)
+    population = np.concatenate([founders, strangers, offspring])
+    while True:
+        survivors = population[tournament(population)[: POPULATION // 2]]
+        yield survivors[0]
+        mothers = random.integers(len(survivors), size=len(survivors) // 2)
+        mothers[0] = 0  # the winner is sure to breed
+        fathers = (mothers + random.integers(1, len(survivors), size=len(mothers))) % len(survivors)
+        children = breed(survivors[np.stack([mothers, fathers], axis=1)], len(survivors), random)
+        population = np.concatenate([survivors, children])
+
+
+def breed(couples: Genes, count: int, random: np.random.Generator) -> Genes:
+    """`count` children, two from each couple in turn, by one-point crossover and then mutation."""
+    couples, genes = couples[: (count + 1) // 2], couples.shape[2]
+    before_cut = np.arange(genes) < random.integers(1, genes, size=(len(couples), 1, 1))
+    children = np.where(before_cut, couples, couples[:, ::-1]).reshape(-1, genes)[:count]
+    steps = random.integers(-MUTATION_STEP, MUTATION_STEP, children.shape, endpoint=True)
+    return as_weights(children + steps * (random.random(children.shape) < MUTATION_CHANCE))
+
+
+def as_weights(genes: NDArray[Any]) -> Genes:
+    return np.rint(genes).clip(-MAX_WEIGHT, MAX_WEIGHT).astype(np.int64)
+
+
+def knockout(
+    game: Game, random: np.random.Generator, games: int = 2, opening: int = 0, ties: str = TIES[0]
+) -> Tournament:
+    """Four rounds of single elimination from a random draw. It ranks by the rounds won, and equals by lot."""
+    rules, table = tabulate(game), war.new_table()
+    dice = random.integers(2**64, size=2, dtype=np.uint64)
+
+    def tournament(population: Genes) -> NDArray[np.intp]:
+        bracket = random.permutation(POPULATION)
+        _knockout(rules, table, encode_weights(population), bracket, games, opening, TIES.index(ties), dice)
+        return bracket
+
+    return tournament
+
+
+@kernel
+def _knockout(
+    rules: Record, table: Table, players: Genes, bracket: Genes, games: int, opening: int, ties: int, dice: RandomState
+) -> None:
+    """Reorder `bracket` so that each round's winners come before its losers.
+
+    A match goes to the more games won, then as `ties` says, and then by lot. Survivors precede children in `players`.
+    """
+    heed_interrupt()
+    lots, game_dice = dice[:1], dice[1:]
+    half = len(bracket) // 2
+    while half:
+        for slot in range(half):
+            pair = bracket[slot], bracket[slot + half]
+            seed, side = next_bits(lots), below(lots, 2)
+            games_lead = score_lead = hit_point_lead = 0
+            for _ in range(games):
+                game_dice[0] = seed
+                set_up(rules, table.states[0])
+                war.play_on(rules, table, players[pair[side]], players[pair[1 - side]], opening, game_dice)
+                points, score, hit_points = outcome(rules, table.states[0], side)
+                games_lead += points - 1
+                score_lead += score
+                hit_point_lead += hit_points
+                side = 1 - side
+            if games_lead == 0 and ties != _BY_LOT:
+                games_lead = pair[1] - pair[0] if ties == _BY_AGE else score_lead or hit_point_lead
+            if (games_lead or 2 * below(lots, 2) - 1) < 0:
+                bracket[slot], bracket[slot + half] = pair[1], pair[0]
+        half //= 2
+
+
+def cma_es(founders: Genes, weight_range: int, tournament: Tournament, random: np.random.Generator) -> Iterator[Genes]:
+    """The mean of the search distribution after each generation. It starts midway between the founders."""
+    import cma  # takes a second, and nothing else needs it
+
+    class Sampler(cma.sampler.GaussFullSampler):  # type: ignore[misc]
+        """Draws through the covariance's symmetric root: the signs of eigenvectors differ from machine to machine."""
+
+        def sample(self, number: int, *_: object, **__: object) -> NDArray[np.float64]:
+            self.update_now()
+            return random.standard_normal((number, self.dimension)) @ (self.B * self.D) @ self.B.T
+
+    options = {
+        "popsize": POPULATION,
+        "CMA_sampler": Sampler,
+        "randn": lambda *shape: random.standard_normal(shape),
+        "seed": np.nan,  # leaves numpy's global generator alone
+        "verbose": -9,
+        "signals_filename": "",
+    }
+    strategy = cma.CMAEvolutionStrategy(founders.mean(axis=0), weight_range / 2, options)
+    while True:
+        candidates = strategy.ask()
+        places = np.argsort(tournament(as_weights(np.array(candidates))))
+        strategy.tell(candidates, places.tolist())
+        yield as_weights(strategy.mean)
+
+
+def league(game: Game, founders: Genes, games: int, random: np.random.Generator) -> Genes:
+    """An evolution strategy against a hall of fame. It keeps one set of weights, moves it towards the trials that did
+    best in the same two games, and ends with the mean of the second half of its path, which averages out the luck."""
+    # A group's weight only multiplies its advisors', so it is folded into them and held at 100.
+    primaries = [name.partition(".")[0] + ".weight" for name in ADVISORS]
+    held = np.array(primaries) == ADVISORS
+    factors = [[dict(zip(ADVISORS, own, strict=True)).get(name, 100) for name in primaries] for own in founders]
+    weights = np.where(held, 100, founders * np.divide(factors, 100)).mean(axis=0)
+    spread = SPREAD * np.where(held, 0, [0.5 if name.startswith("movement") else 1 for name in ADVISORS])
+    army = sum(piece.type.hit_points for piece in game.pieces) / 2
+    trials, sides = np.divmod(np.arange(2 * TRIALS), 2)
+    pairs = np.stack([trials, TRIALS + sides], axis=1)
+    path: list[NDArray[np.float64]] = []
+    for _ in range(max(1, games // (2 * TRIALS))):
+        nudges = spread * random.standard_normal((TRIALS // 2, len(ADVISORS)))
+        nudges = np.concatenate([nudges, -nudges])
+        opponents = []
+        for _ in range(2):  # one for each side
+            pool = path if path and random.random() >= FOUNDERS_SHARE else founders
+            opponents.append(pool[random.integers(len(pool))])
+        players = encode_weights(as_weights(np.concatenate([weights + nudges, opponents])))
+        seeds = random.integers(2**64, size=2, dtype=np.uint64)[sides]
+        points, _, hit_points, *_ = play_pairs(game, players, pairs, sides, min(1, game.turns - 1), seeds).T
+        fitness = (points / 2 + HIT_POINTS * hit_points / army).reshape(TRIALS, 2).mean(axis=1)
+        weights = weights + PACE * ((fitness - fitness.mean())[:, None] * nudges).mean(axis=0)
+        path.append(weights)
+    return as_weights(np.mean(path[len(path) // 2 :], axis=0))
 
 
 @checked
@@ -81,8 +233,8 @@ def train(
     winners = agents_in(history[history["generation"] == plan.generations])
     pairs = list(itertools.combinations(range(runs), 2)) or [(0, 0)]  # a lone winner meets itself
     groups = [winners[first : first + runs] for first in range(0, len(winners), runs)]
-    meetings = [(group[a], group[b]) for group in groups for a, b in pairs]
-    played = play([match_job(f"play-off {name}", game, meetings, 2, 0, seed)], "play-offs")
+    meetings: list[Pairing] = [(group[a], group[b], {}) for group in groups for a, b in pairs]
+    played = play([duels(f"play-off {name}", game, meetings, 2, seed, opening=0, margins=True)], "play-offs")
     outcomes = np.split(played[["half_points", "score_lead", "hit_point_lead"]].to_numpy(), repeats)
     return [group[best_of(runs, pairs, own)] for group, own in zip(groups, outcomes, strict=True)], history
 
@@ -90,9 +242,9 @@ def train(
 def best_of(players: int, pairs: Sequence[tuple[int, int]], outcomes: Integers) -> int:
     """Who won the most games, then the most score, then the most hit points, when each pair has played twice."""
     leads = np.zeros((players, 3), np.int64)
-    for game, outcome in enumerate(outcomes[:, :3] - [1, 0, 0]):
-        leads[pairs[game // 2][0]] += outcome
-        leads[pairs[game // 2][1]] -= outcome
+    for game, lead in enumerate(outcomes[:, :3] - [1, 0, 0]):
+        leads[pairs[game // 2][0]] += lead
+        leads[pairs[game // 2][1]] -= lead
     return max(range(players), key=leads.tolist().__getitem__)
 
 
@@ -122,9 +274,8 @@ def leagues(
 ) -> pd.DataFrame:
     """Each `game` here is a whole run of `budget` games, with a row for the weights that it ends with."""
     game, rows = parse_game(definition), []
-    play = functools.partial(play_pairs, game)
     for run, run_seed in zip(games, game_seeds(seed, games, f"{cure} of {game.name}"), strict=True):
-        rows.append([run, 1, *league(game, np.array(founders), budget, play, np.random.default_rng(run_seed))])
+        rows.append([run, 1, *league(game, np.array(founders), budget, np.random.default_rng(run_seed))])
     return pd.DataFrame(rows, columns=["game", "generation", *ADVISORS])
 
 

@@ -1,22 +1,23 @@
-"""Seeded batches of games between the built-in players, with given or bought armies and no game counted twice.
+"""Seeded batches of games between the built-in players, and counts of what happens inside them.
 
 Two WAR agents play a deterministic game the same way every time. So games begin with an opening: a turn in which both
 sides move at random and hold fire. Each opening is played twice, with the players changing sides, and an opening that
 would repeat an earlier one's position is skipped.
 """
 
-import dataclasses
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from combatlab.lab.errors import InputError, check_integer, check_number, unknown
+from combatlab.lab.contest import no_class
+from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.jobs import MAX_GAMES, Job, simulation
@@ -24,17 +25,28 @@ from combatlab.lab.kernels import UNLIMITED
 from combatlab.lab.model import OwnPlayer, name_of
 from combatlab.lab.seeds import MAX_SEED, RandomState, game_seeds, next_bits
 from combatlab.wargames.players import war
-from combatlab.wargames.players.extra.search import Search, Tree, new_tree, search_action
+from combatlab.wargames.players.extra import Search, Tree, new_tree, search_action
 from combatlab.wargames.players.war import METHOD, RANDOM, WAR, Agent, Random, Table, load_agent, new_table
 from combatlab.wargames.rules import documents, engine
-from combatlab.wargames.rules.definition import MAX_ARMY, SIDES, Game, Piece, costs_in, parse_game
-from combatlab.wargames.rules.engine import Integers, Record, act, tabulate
+from combatlab.wargames.rules.definition import (
+    SIDES,
+    Action,
+    Game,
+    Piece,
+    PieceType,
+    Step,
+    Terrain,
+    load_game,
+    parse_game,
+)
+from combatlab.wargames.rules.engine import NOBODY, ONGOING, Integers, Record, act, find_moves, signed, tabulate
 
 VERSION = 1  # of the rules and the players
+OUTCOME = ("half_points", "score_lead", "hit_point_lead", "plies", "ending", "steps", "opponent_steps")
+_PATIENCE = 2000  # repeats in a row, after which a game is taken to have no more openings
 
 Seeds = NDArray[np.uint64]
-
-
+Floats = NDArray[np.float64]
 Player = Agent | Random | Search | OwnPlayer
 PlayerLike = Player | str | Path
 Pairing = tuple[PlayerLike, PlayerLike, Mapping[str, object]]  # two players, and labels for their games
@@ -44,10 +56,8 @@ _BY_NAME: dict[str, type[Random] | type[Search]] = {"RANDOM": Random, "MCTS": Se
 
 def load_player(player: PlayerLike) -> Player:
     """RANDOM, MCTS or a shipped agent by name, the agent in a weights file, or a function."""
-    if isinstance(player, type):
-        raise InputError(f"{player.__name__} is a class: make a player of it, as in {player.__name__}()")
     if callable(player) or isinstance(player, Agent | Random | Search):
-        return player
+        return no_class(player)
     if isinstance(player, str) and player.strip().upper() in _BY_NAME:
         return _BY_NAME[player.strip().upper()]()
     return load_agent(documents.locate("player", player, war.AGENTS, also=_BY_NAME))
@@ -73,35 +83,30 @@ def decide(
         return *war.war_action(rules, state, player, engine.new(engine.MOVES), engine.new(war.OUTLOOK)), 0
     if player[METHOD] == RANDOM:
         return *war.random_action(rules, state, engine.new(engine.MOVES), True, random), 0
-    (table := new_table()).states[0] = state
+    table = new_table()
+    table.states[0] = state
     return search_action(rules, table, new_tree(player[METHOD]), player, most, random)
 
 
-OUTCOME = ("half_points", "score_lead", "hit_point_lead", "plies", "ending", "steps", "opponent_steps")
-_PATIENCE = 2000  # repeats in a row, after which a game is taken to have no more openings
+def play_pairs(
+    game: Game | Sequence[Game], players: Integers, pairs: Integers, sides: Integers, opening: int, seeds: Seeds
+) -> Integers:
+    """The `OUTCOME` of each game for the first of its pair of encoded players, who has the side given.
 
-
-def play_pairs(game: Game, players: Integers, pairs: Integers, sides: Integers, opening: int, seeds: Seeds) -> Integers:
-    """The `OUTCOME` of each game for the first of its pair of encoded players, who has the side given."""
-    outcomes = np.zeros((len(seeds), len(OUTCOME)), np.int64)
-    _play_all(tabulate(game), new_table(), _tree(players), players, pairs, sides, opening, seeds.copy(), outcomes)
+    Each seed may have a `game` of its own. They must differ in their armies alone, for the board is laid out once.
+    """
+    outcomes, table, seeds = np.zeros((len(seeds), len(OUTCOME)), np.int64), new_table(), seeds.copy()
+    playouts = players[:, METHOD].max()
+    tree = new_tree(playouts) if playouts > 0 else None
+    if isinstance(game, Game):
+        _play_all(tabulate(game), table, tree, players, pairs, sides, opening, seeds, outcomes)
+        return outcomes
+    kinds = list({piece.type: None for each in game for piece in each.pieces})
+    rules = engine.lay_out(game[0], kinds)
+    for n, each in enumerate(game):
+        engine.muster(rules, each, kinds)
+        _play_all(rules, table, tree, players, pairs[n:], sides[n:], opening, seeds[n : n + 1], outcomes[n:])
     return outcomes
-
-
-def play_armies(games: Sequence[Game], players: Integers, sides: Sequence[int], opening: int, seeds: Seeds) -> Integers:
-    """`play_pairs` for two players and games that differ in their armies alone, so that the board is laid out once."""
-    outcomes = np.zeros((len(games), len(OUTCOME)), np.int64)
-    kinds = list({piece.type: None for game in games for piece in game.pieces})
-    rules, table, tree = engine.lay_out(games[0], kinds), new_table(), _tree(players)
-    pair, seats, seeds = np.array([[0, 1]]), np.array(sides), seeds.copy()
-    for n, game in enumerate(games):
-        engine.muster(rules, game, kinds)
-        _play_all(rules, table, tree, players, pair, seats[n:], opening, seeds[n : n + 1], outcomes[n:])
-    return outcomes
-
-
-def _tree(players: Integers) -> Tree | None:
-    return new_tree(playouts) if (playouts := players[:, METHOD].max()) > 0 else None
 
 
 def seeds_of_pairing(game: Game, pair: Integers, opening: int, seed: int, pairing: int, games: int) -> Seeds:
@@ -166,9 +171,9 @@ def _play_all(
         engine.set_up(rules, state)
         war.play_on(rules, table, first, second, opening, random)
         if tree is not None:  # numba leaves this out, and the search uncompiled, when there is no tree
-            while state.ending == engine.ONGOING:
+            while state.ending == ONGOING:
                 guide = second if state.ply & 1 else first
-                cell, target, steps = search_action(rules, table, tree, guide, engine.signed(UNLIMITED), random)
+                cell, target, steps = search_action(rules, table, tree, guide, signed(UNLIMITED), random)
                 outcomes[game, 5 + ((state.ply ^ side) & 1)] += steps
                 act(rules, state, cell, target, random)
                 war.play_on(rules, table, first, second, opening, random)
@@ -183,17 +188,12 @@ def check_opening(game: Game, opening: object) -> int:
     return turns
 
 
-def match_job(
-    name: str,
-    game: Game,
-    pairs: Sequence[tuple[Player, Player]],
-    games: int,
-    opening: int,
-    seed: int,
-    labels: Mapping[str, Any] | None = None,
-    margins: bool = True,
+def duels(
+    name: str, game: Game, pairings: Sequence[Pairing], games: int, seed: int, opening: int = 1, margins: bool = False
 ) -> Job:
-    """The job in which each pair plays `games` games. Without `margins`, only the results are kept."""
+    """The job in which each pairing plays so many games. A row gets its `result`, its `war_game` and the labels of its
+    pairing, and with `margins` the leads, the plies and the ending."""
+    pairs = [(load_player(player), load_player(opponent)) for player, opponent, _ in pairings]
     numbers = {player: number for number, player in enumerate(dict.fromkeys(itertools.chain(*pairs)))}
     players = encode(*numbers)
     parameters = {
@@ -204,18 +204,12 @@ def match_job(
         "opening": check_opening(game, opening),
         "margins": margins,
     }
-    playouts = int(players[:, METHOD].max(initial=0))
-    batch = 2_000_000 // (len(game.pieces) * game.turns * (1 + playouts * len(game.pieces) // 4))
-    return Job(name, matches, parameters, len(pairs) * games, seed, max(1, batch), labels or {})
-
-
-def duels(name: str, game: Game, pairings: Sequence[Pairing], games: int, seed: int, opening: int = 1) -> Job:
-    """`match_job` for results alone. Each row gets its `result`, its `war_game`, and the labels of its pairing."""
     labels: dict[str, Any] = {"war_game": game.name, "result": lambda rows: rows["half_points"] / 2}
     for label, column in pd.DataFrame([own for *_, own in pairings]).items():
         labels[label] = lambda rows, column=column: column.to_numpy()[rows["pairing"]]
-    pairs = [(load_player(player), load_player(opponent)) for player, opponent, _ in pairings]
-    return match_job(name, game, pairs, games, opening, seed, labels, margins=False)
+    playouts = int(players[:, METHOD].max(initial=0))
+    batch = 2_000_000 // (len(game.pieces) * game.turns * (1 + playouts * len(game.pieces) // 4))
+    return Job(name, matches, parameters, len(pairs) * games, seed, max(1, batch), labels)
 
 
 def duel(
@@ -256,97 +250,225 @@ def matches(
     return pd.DataFrame(columns | dict(zip(OUTCOME[: 5 if margins else 1], outcomes.T, strict=False)))
 
 
-Army = Mapping[str, int]  # how many of each type of piece, by name
+def play_out(
+    game: Game, players: Sequence[Player], opening: int, seed: np.uint64, actions: Iterator[Action] | None = None
+) -> tuple[list[Step], list[Record]]:
+    """One game's steps, and the states around them. After the opening the players choose, unless `actions` do."""
+    rules, rows, pieces = tabulate(game), encode(*players), engine.acting_order(game)
+    state, moves, random = engine.new(engine.STATE), engine.new(engine.MOVES), np.array([seed], dtype=np.uint64)
+    engine.set_up(rules, state)
+    cells = [divmod(cell, game.columns) for cell in range(game.rows * game.columns)]
+    steps, states = [], [state.copy()]
+    while not state["ending"]:
+        ply, piece = int(state["ply"]), state["piece"]
+        if ply < 2 * opening:
+            cell, target = war.random_action(rules, state, moves, False, random)
+        elif actions is None:
+            cell, target, _ = decide(rules, state, rows[ply % 2], random)
+        else:
+            (row, column), aim = next(actions)
+            standing = {cells[state["cell"][n]]: n for n in np.flatnonzero(state["hit_points"]).tolist()}
+            cell, target = cells.index((row, column)), NOBODY if aim is None else standing[tuple(aim)]
+        step = Step(ply + 1, SIDES[ply % 2], pieces[piece].type.name, cells[state["cell"][piece]], cells[cell])
+        damage = engine.act(rules, state, cell, target, random)
+        if target != NOBODY:
+            victim, place, left = pieces[target].type.name, cells[state["cell"][target]], state["hit_points"][target]
+            step = step._replace(target=victim, target_cell=place, damage=damage, eliminated=not left)
+        states.append(state.copy())
+        steps.append(step)
+    return steps, states
 
-BUDGET = 60
-CAP = 5  # of one type in a random army
+
+# Three ways to count a turn's options, each summed over a game's plies, and then three maxima.
+COLUMNS = ("at_outset", "in_turn", "with_attacks", "most_options", "most_destinations", "most_targets")
+_AT_OUTSET, _IN_TURN, _WITH_ATTACKS, _MOST_OPTIONS, _MOST_DESTINATIONS, _MOST_TARGETS = range(len(COLUMNS))
 
 
-class Armoury:
-    """A game's offers. A piece of the setup that its side cannot buy, such as a king, stays where it is.
+def census_job(name: str, game: Game, player: str, games: int, seed: int, **labels: object) -> Job:
+    """RANDOM plays from the setup, and any other player from random openings."""
+    given = {"definition": game.text(), "player": encode(load_player(player))[0], "opening": int(player != "RANDOM")}
+    return Job(name, census, given, games, seed, 2000, {"war_game": game.name, "player": player, **labels})
 
-    Bought pieces take the cells that the others leave, front first, and then the nearest free cells in their side's
-    half. Which piece gets which of those cells goes by lot.
+
+@simulation("wargames.census", version=VERSION)
+def census(games: range, seed: int, definition: str, player: list[int], opening: int) -> pd.DataFrame:
+    """The size of each game that a player has against itself. Repeats are left out.
+
+    `at_outset` is the product of each piece's destinations. `in_turn` counts them when its go comes, after others have
+    made way, which estimates the number of move sequences without bias if the play is random (Knuth's estimator).
+    `with_attacks` is `at_outset` with every choice of target, or of none, counted too.
     """
-
-    def __init__(self, game: Game) -> None:
-        self.game = game
-        self.types = [{kind.name: kind for kind in game.for_sale(side)} for side in (0, 1)]
-        self.fixed = [piece for piece in game.pieces if piece.type.name not in self.types[piece.side]]
-        self.cells = [self._cells(side) for side in (0, 1)]
-        for label, types, cells in zip(SIDES, self.types, self.cells, strict=True):
-            if not types or not cells:
-                raise InputError(f"the {label} side of {game.name} can field no bought piece: list some under 'armies'")
-        self.names = list(self.types[0] | self.types[1])
-        self.largest = max(len(self.cells[side]) + sum(p.side == side for p in self.fixed) for side in (0, 1))
-
-    def _cells(self, side: int) -> list[tuple[int, int]]:
-        game, places = self.game, engine.axes(self.game)
-        ranges = [np.abs(places - places[p.row * game.columns + p.column]).max(axis=1) for p in game.pieces]
-        home, away = (
-            np.min([to for to, piece in zip(ranges, game.pieces, strict=True) if piece.side == army], axis=0)
-            for army in (side, 1 - side)
-        )
-        numbers = np.arange(len(places))
-        # Beyond the setup the rear fills first, so that a large army starts no nearer to the enemy than it must.
-        order = np.lexsort((-numbers if side else numbers, np.where(home, -away, away), home))
-        taken = {(piece.row, piece.column) for piece in self.fixed}
-        cells = [divmod(cell, game.columns) for cell in order.tolist() if home[cell] < away[cell]]
-        free = [(row, column) for row, column in cells if game.board[row][column].cost and (row, column) not in taken]
-        return free[: MAX_ARMY - sum(piece.side == side for piece in self.fixed)]
-
-    def deployed(self, armies: Sequence[Army], lots: np.random.Generator) -> Game:
-        """The game with the first side's army and the second's in place of what the setup has for sale."""
-        pieces = list(self.fixed)
-        for side, (army, types, cells) in enumerate(zip(armies, self.types, self.cells, strict=True)):
-            if not hasattr(army, "items"):
-                raise InputError(f"an army is a dict, such as {{{next(iter(types))!r}: 2}}, not {army!r:.40}")
-            bought = []
-            for name, count in army.items():
-                if name not in types:
-                    raise unknown(f"piece for the {SIDES[side]} side", name, types)
-                bought += [types[name]] * check_integer(f"the count of {name}", count, 0, MAX_ARMY)
-            if len(bought) > len(cells):
-                raise InputError(f"the {SIDES[side]} side has room for {len(cells)} bought pieces, not {len(bought)}")
-            lots.shuffle(bought)
-            pieces += [Piece(side, kind, *cell) for kind, cell in zip(bought, cells, strict=False)]
-        return dataclasses.replace(self.game, pieces=tuple(sorted(pieces, key=lambda piece: piece[2:])))
+    game, row = parse_game(definition), np.array(player, dtype=np.int64)
+    rules, table = tabulate(game), new_table()
+    seeds = seeds_of_pairing(game, row[None], opening, seed, 0, 2 * games.stop).copy()
+    fresh = [index for index in games if index < len(seeds)]
+    counts, plies = np.zeros((len(fresh), len(COLUMNS))), []
+    for index, tally in zip(fresh, counts, strict=True):
+        _count(rules, table, row, opening, seeds[index : index + 1], tally)
+        plies.append(table.states[0]["ply"])
+    # Six digits are exact for SIMPLE, and keep the stored files small.
+    rounded = pd.DataFrame(counts, columns=list(COLUMNS)).map(lambda count: float(f"{count:.6g}"))
+    return rounded.assign(game=np.array(fresh, np.int64), plies=np.array(plies, np.int64))[["game", "plies", *COLUMNS]]
 
 
-class Recruiter:
-    """Buys random armies within a budget. `costs` replace those of the definition.
+@kernel
+def _count(rules: Record, table: Table, player: Integers, opening: int, random: RandomState, tally: Floats) -> None:
+    state: Record = table.states[0]
+    engine.set_up(rules, state)
+    while state.ending == ONGOING:
+        heed_interrupt()
+        _count_outset(rules, state, table.moves, tally)
+        ply, in_turn = state.ply, 1.0
+        while state.ply == ply:
+            in_turn *= find_moves(rules, state, state.piece, table.moves)
+            cell, target = war.choose(rules, table, player, opening, random)
+            act(rules, state, cell, target, random)
+        tally[_IN_TURN] += in_turn
 
-    Where the game has factions, each army is of one, drawn by lot.
-    """
 
-    def __init__(self, game: Game, costs: Any, budget: float | None) -> None:
-        self.armoury = Armoury(game)
-        self.budget = BUDGET if budget is None else check_number("budget", budget, 1e-9, 1e9)
-        prices = {name: game.costs.get(name) for name in self.armoury.names}
-        for name, cost in costs_in(costs).items():
-            if name not in prices:
-                raise unknown("piece for sale", name, prices)
-            prices[name] = check_number(f"the cost of {name}", cost, -1e9, 1e9)  # type: ignore[assignment]
-        if missing := [name for name, cost in prices.items() if cost is None]:
-            raise InputError(f"there is no cost for {', '.join(missing)}: give `costs`, or a cost in the definition")
-        self.prices = prices
+@kernel
+def _count_outset(rules: Record, state: Record, moves: Record, tally: Floats) -> None:
+    side, at_outset, with_attacks = state.ply & 1, 1.0, 1.0
+    for piece in range(signed(rules.army[side]), rules.army[side + 1]):
+        if state.hit_points[piece] > 0:
+            count, attacks = find_moves(rules, state, piece, moves), 0
+            for index in range(count):
+                targets = 0
+                for enemy in range(signed(rules.army[1 - side]), rules.army[2 - side]):
+                    targets += engine.can_attack(rules, state, piece, signed(moves.cell[index]), enemy)
+                attacks += targets
+                tally[_MOST_TARGETS] = max(tally[_MOST_TARGETS], targets)
+            at_outset *= count
+            with_attacks *= count + attacks
+            tally[_MOST_DESTINATIONS] = max(tally[_MOST_DESTINATIONS], count - 1)
+    tally[_AT_OUTSET] += at_outset
+    tally[_WITH_ATTACKS] += with_attacks
+    tally[_MOST_OPTIONS] = max(tally[_MOST_OPTIONS], at_outset)
 
-    def games(self, seed: int, numbers: range) -> list[Game]:
-        """A game with new armies for each number."""
-        armies = [self._armies(side, seed, numbers) for side in (0, 1)]
-        return [
-            self.armoury.deployed(pair, np.random.default_rng(lots))
-            for lots, *pair in zip(game_seeds(seed, numbers, "deployment"), *armies, strict=True)
-        ]
 
-    def _armies(self, side: int, seed: int, numbers: range) -> list[Army]:
-        from combatlab.point_costs import budget_lists
+def charge_job(name: str, game: Game, weights: ArrayLike, games: int, seed: int) -> Job:
+    given = {"definition": game.text(), "weights": weights}
+    return Job(name, charges, given, games, seed, 250, {"war_game": game.name})
 
-        factions = list(self.armoury.game.factions.values()) or [list(self.armoury.types[side])]
-        seeds, room = game_seeds(seed, numbers, f"{SIDES[side]} army"), len(self.armoury.cells[side])
-        lists = [
-            budget_lists(seeds, np.array([self.prices[n] for n in names], float), self.budget, CAP, room=room)
-            for names in factions
-        ]
-        drawn = (game_seeds(seed, numbers, f"{SIDES[side]} faction") % np.uint64(len(factions))).tolist()
-        return [dict(zip(factions[own], lists[own][row].tolist(), strict=True)) for row, own in enumerate(drawn)]
+
+@simulation("wargames.charges", version=VERSION)
+def charges(games: range, seed: int, definition: str, weights: list[list[int]]) -> pd.DataFrame:
+    """How the first agent's horses fare against the second agent. Each game has its own opening; sides alternate."""
+    game = parse_game(definition)
+    agents: list[Player] = [Agent("", tuple(row)) for row in weights]
+    seeds = seeds_of_pairing(game, encode(*agents), 1, seed, 0, 2 * games.stop)
+    rows = []
+    for index in games[: max(0, len(seeds) - games.start)]:
+        side = index % 2
+        steps, _ = play_out(game, (agents[side], agents[1 - side]), 1, seeds[index])
+        blows = [(n, step.piece) for n, step in enumerate(steps) if (step.ply - 1) % 2 == side and step.target]
+        losses = [(n, step.target) for n, step in enumerate(steps) if step.ply % 2 == side and step.eliminated]
+        horse_lost = next((n for n, piece in losses if piece == "horse"), math.inf)
+        infantry_struck = next((n for n, piece in blows if piece == "infantry"), math.inf)
+        firsts = [events[0][1] if events else "none" for events in (blows, losses)]
+        rows.append((index, *firsts, horse_lost < infantry_struck))
+    table = pd.DataFrame(rows, columns=["game", "first_to_strike", "first_lost", "horse_lost_early"])
+    return table.astype({"game": int, "horse_lost_early": bool})
+
+
+TANK_OPTIONS = 9, 11  # powers of ten, for the paper's "around 10^10"
+TANK_PLIES = 13, 19  # for its "around 16"
+_MEASURED_GAMES = 12
+
+_CLEAR = Terrain("clear", ".", 1, 0)
+_ROUGH = (
+    Terrain("woods", "f", 2, 1),
+    Terrain("hill", "^", 1, 1),
+    Terrain("marsh", "m", 3, 0),
+    Terrain("lake", "~", None, 0),
+)
+
+
+@simulation("wargames.family", version=VERSION)
+def family(games: range, seed: int) -> pd.DataFrame:
+    """Each `game` here is a member of the family, with a row for each of its three definitions."""
+    rows = []
+    for member, member_seed in zip(games, game_seeds(seed, games, "family"), strict=True):
+        random = np.random.default_rng(member_seed)
+        drawn = [king(random), chesslike(random), next(filter(_of_tanks_size, map(tank, itertools.repeat(random))))]
+        rows += [(member, game.name, game.text()) for game in drawn]
+    return pd.DataFrame(rows, columns=["game", "war_game", "definition"])
+
+
+def king(random: np.random.Generator) -> Game:
+    """Only the name is known: any small game that is won by taking the king."""
+    dice = random.random() < 0.5
+
+    def kind(name: str, move: int, score: int, reach: int) -> PieceType:
+        blow = _between(random, 1, 3)
+        faces = (blow - 1, blow, blow + 1) if dice else (blow,)
+        return PieceType(name, name[0].upper(), move, _between(random, 2, 6), score, reach, faces, 0)
+
+    army = [kind("king", 1, 3000, _between(random, 0, 1))]
+    army += [kind("infantry", 1, 100, 1)] * _between(random, 2, 4)
+    army += [kind("horse", _between(random, 2, 4), 300, 1)] * _between(random, 1, 3)
+    army += [kind("archer", 1, 200, _between(random, 2, 3))] * _between(random, 0, 2)
+    size = 2 * _between(random, 3, 5), _between(random, 6, 10)
+    return _on_a_board(army, size, 2, random, name="KING", winning_score=3000, turns=_between(random, 14, 20))
+
+
+def chesslike(random: np.random.Generator) -> Game:
+    """The board, the army and the one hit point of chess, with any moves that keep the pieces' rough order."""
+    chess = load_game("CHESSLIKE")
+    limits = {"K": (1, 1), "P": (1, 2), "N": (2, 3), "B": (2, 4), "R": (2, 5), "Q": (4, 7)}
+    moves = {symbol: _between(random, *limit) for symbol, limit in limits.items()}
+    pieces = tuple(piece._replace(type=piece.type._replace(move=moves[piece.type.symbol])) for piece in chess.pieces)
+    diagonals, turns = bool(random.random() < 0.5), _between(random, 14, 30)
+    return Game(chess.name, "square", diagonals, chess.board, pieces, chess.winning_score, turns)
+
+
+def tank(random: np.random.Generator) -> Game:
+    """14 pieces of 7 types, some immobile, whose attacks can do nothing or kill; no winning score, and 14 turns."""
+    immobile, kinds = _between(random, 1, 3), []
+    for number, symbol in enumerate("ABCDEFG"):
+        move = 0 if number < immobile else _between(random, 1, 4)
+        faces = (0, *sorted(random.integers(0, 6, 4).tolist()), 6)
+        hit_points, score, reach = _between(random, 1, 4), 100 * _between(random, 1, 5), _between(random, 1, 4)
+        name, armour = f"{'tank' if move else 'gun'} {symbol}", _between(random, 0, 1)
+        kinds.append(PieceType(name, symbol, move, hit_points, score, reach + 2 * (not move), faces, armour))
+    army = kinds + [kinds[number] for number in random.integers(len(kinds), size=7)]
+    size = 2 * _between(random, 5, 7), _between(random, 9, 13)
+    return _on_a_board(army, size, 3, random, name="TANK", winning_score=None, turns=14)
+
+
+def _of_tanks_size(game: Game) -> bool:
+    """Measured as notebook 40 measures TANK: the options in random play, and the length of AGENT1's games."""
+    wandering, fighting = (
+        census_job("", game, player, _MEASURED_GAMES, 0).play(range(_MEASURED_GAMES)).mean()
+        for player in ("RANDOM", "AGENT1")
+    )
+    wide = TANK_OPTIONS[0] <= math.log10(wandering["at_outset"] / wandering["plies"]) <= TANK_OPTIONS[1]
+    return wide and bool(TANK_PLIES[0] <= fighting["plies"] <= TANK_PLIES[1])
+
+
+def _on_a_board(
+    army: list[PieceType], size: tuple[int, int], home_rows: int, random: np.random.Generator, **rest: Any
+) -> Game:
+    """A random board with the army on it, its first piece hindmost. The second side's half is the first's, turned."""
+    rows, columns = size
+    rough = random.uniform(0, 0.3)
+    half = [
+        [_ROUGH[random.integers(len(_ROUGH))] if random.random() < rough else _CLEAR for _ in range(columns)]
+        for _ in range(rows // 2)
+    ]
+    cells = random.permutation(home_rows * columns)[: len(army)].tolist()
+    cells.insert(0, cells.pop(cells.index(min(cells, key=lambda cell: cell // columns))))
+    pieces = []
+    for kind, cell in zip(army, cells, strict=True):
+        row, column = divmod(cell, columns)
+        half[row][column] = _CLEAR
+        pieces += [Piece(0, kind, row, column), Piece(1, kind, rows - 1 - row, columns - 1 - column)]
+    board = tuple(map(tuple, half + [row[::-1] for row in half[::-1]]))
+    geometry = "offset" if random.random() < 0.5 else "square"
+    pieces.sort(key=lambda piece: (piece.row, piece.column))
+    diagonals = geometry == "square" and random.random() < 0.5
+    return Game(geometry=geometry, diagonals=diagonals, board=board, pieces=tuple(pieces), **rest)
+
+
+def _between(random: np.random.Generator, low: int, high: int) -> int:
+    return int(random.integers(low, high, endpoint=True))

@@ -9,25 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from combatlab.lab import kernels
 from combatlab.lab.bits import as_record, count_bits, lowest_bit, nth_bit, on_stack
 from combatlab.lab.jit import kernel
-from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words, engine
-from combatlab.wargames.players.extra.search import value
+from combatlab.lab.kernels import COUNT, ENDING, HEAD, PLAYER, Bytes, Words
+from combatlab.wargames.players.extra import value
+from combatlab.wargames.rules import engine
 from combatlab.wargames.rules.definition import MAX_ARMY
-from combatlab.wargames.rules.engine import (
-    CELLS,
-    MOVES,
-    NOBODY,
-    ONGOING,
-    RULES,
-    STATE,
-    Record,
-    act,
-    can_attack,
-    find_moves,
-    half_points,
-    signed,
-)
+from combatlab.wargames.rules.engine import CELLS, MOVES, NOBODY, ONGOING, RULES, STATE, Record, signed
 
 # After this come the acting piece's cells, staying put first. Each is a word: the cell, above a bit for each enemy
 # that it could attack from there. A cell's actions are no attack, and then each of those.
@@ -36,7 +25,6 @@ REACH = MEMORY.itemsize // 8
 _ENEMIES = (1 << MAX_ARMY) - 1
 
 TARGETS = CELLS + 1
-ILLEGAL = -1
 PLANES, EXTRAS = 7, 3  # of an observation: numbers for each cell, and for the whole game
 
 
@@ -47,19 +35,19 @@ def survey(rule_bytes: Bytes, memory: Words) -> None:
     side, piece, count, near = state.ply & 1, state.piece, 0, 0
     memory[PLAYER] = side
     if state.ending != ONGOING:
-        memory[COUNT], memory[ENDING] = 0, 1 + half_points(state)
+        memory[COUNT], memory[ENDING] = 0, 1 + engine.half_points(state)
         return
     for cell in range(CELLS):
         moves.seen[cell] = 0
     first = signed(rules.army[1 - side])
     for enemy in range(first, rules.army[2 - side]):  # a bit for each that it could reach on an empty board
         near |= signed(rules.threat[state.cell[enemy], state.cell[piece]] >> rules.kind[piece] & 1) << (enemy - first)
-    for index in range(find_moves(rules, state, piece, moves)):
+    for index in range(engine.find_moves(rules, state, piece, moves)):
         cell, targets, untried = signed(moves.cell[index]), 0, near
         while untried:
             enemy = lowest_bit(untried)
             untried &= untried - 1
-            targets |= signed(can_attack(rules, state, piece, cell, first + enemy)) << enemy
+            targets |= signed(engine.can_attack(rules, state, piece, cell, first + enemy)) << enemy
         memory[REACH + index] = cell << MAX_ARMY | targets
         count += 1 + count_bits(targets)
     memory[COUNT] = count
@@ -80,7 +68,7 @@ def _action_at(rules: Record, memory: Words, place: int) -> tuple[int, int]:
 def _play(rule_bytes: Bytes, memory: Words, place: int) -> None:
     rules = as_record(rule_bytes, RULES)
     cell, target = _action_at(rules, memory, place)
-    act(rules, as_record(memory, MEMORY).state, cell, target, memory)
+    engine.act(rules, as_record(memory, MEMORY).state, cell, target, memory)
     survey(rule_bytes, memory)
 
 
@@ -95,7 +83,7 @@ def _value(rule_bytes: Bytes, memory: Words, side: int) -> float:
     return 0.5 + (1 - 2 * side) * value(as_record(rule_bytes, RULES), as_record(memory, MEMORY).state)
 
 
-ENGINE = engine(RULES.itemsize, _play, _code_at, _value)
+ENGINE = kernels.engine(RULES.itemsize, _play, _code_at, _value)
 globals().update(ENGINE.public)
 __all__ = list(ENGINE.public)
 
@@ -134,13 +122,3 @@ def mark_actions(rule_bytes: Bytes, memory: Words, slots: int, mask: NDArray[Any
         cell, target = _action_at(rules, memory, place)
         slot = 0 if target == NOBODY else target - rules.army[1 - side] + 1
         mask[(len(mask) // slots - 1 - cell if side else cell) * slots + slot] = 1
-
-
-@kernel
-def code_in_slot(rule_bytes: Bytes, memory: Words, side: int, cell: int, slot: int) -> int:
-    """The code of the action that a slot of the mask stands for, or ILLEGAL if there is no such enemy."""
-    rules, state = as_record(rule_bytes, RULES), as_record(memory, MEMORY).state
-    enemy = rules.army[1 - side] + slot - 1
-    if slot and (enemy >= rules.army[2 - side] or state.hit_points[enemy] == 0):
-        return ILLEGAL
-    return cell * TARGETS + (state.cell[enemy] + 1 if slot else 0)

@@ -1,25 +1,31 @@
-"""The forward model: a position that can be read, kept and stepped from Python, by the kernels that play the games."""
+"""The forward model: a position that can be read, kept and stepped from Python, and the start that a game is dealt."""
 
+import dataclasses
 import functools
 import itertools
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from combatlab.lab.errors import InputError, check_integer, unknown
+from combatlab.lab.errors import InputError, check_integer, check_number, unknown
 from combatlab.lab.kernels import COUNT, DICE, HEAD, IllegalAction
 from combatlab.lab.model import GameState, Ledger, Mask, Observation, Vocabulary, check_index, check_side
-from combatlab.lab.seeds import MAX_SEED, game_seed
+from combatlab.lab.seeds import MAX_SEED, game_seed, game_seeds
 from combatlab.wargames import kernels
-from combatlab.wargames.games import Recruiter, check_opening
-from combatlab.wargames.kernels import EXTRAS, ILLEGAL, PLANES, REACH, TARGETS
+from combatlab.wargames.games import check_opening
+from combatlab.wargames.kernels import EXTRAS, PLANES, REACH, TARGETS
 from combatlab.wargames.pictures import picture
 from combatlab.wargames.players.war import open_game
-from combatlab.wargames.rules.definition import SIDES, VERDICTS, Action, Cell, Game, GameLike, Unit, load_game
+from combatlab.wargames.rules import definition, engine
+from combatlab.wargames.rules.definition import MAX_ARMY, SIDES, Action, Cell, Game, GameLike, Piece, Unit, load_game
 from combatlab.wargames.rules.engine import MOVES, STATE, Record, acting_order, find_moves, new, tabulate
 
+Army = Mapping[str, int]  # how many of each type of piece, by name
+
+BUDGET = 60
+CAP = 5  # of one type in a random army
 _FORM = "an action is (destination, target), such as ((2, 1), (3, 2)), or ((2, 1), None) for no attack"
 
 
@@ -37,7 +43,8 @@ class _Setting:
         self.game, self.record, self.pieces = game, tabulate(game), acting_order(game)
         self.rules = np.frombuffer(self.record, np.uint8)
         self.vocabulary, self.cells = _vocabulary(game.rows, game.columns), game.rows * game.columns
-        self.slots = 1 + max(largest_army, *np.diff(self.record["army"]).tolist())
+        self.armies = [range(*ends) for ends in itertools.pairwise(self.record["army"].tolist())]
+        self.slots = 1 + max(largest_army, *map(len, self.armies))
         self.words = REACH + min(self.cells, (2 * max(piece.type.move for piece in game.pieces) + 1) ** 2)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -172,9 +179,12 @@ class Position(GameState):
     def action_at(self, index: Any, player: int) -> Action:
         setting, side = self._setting, check_side(player)
         cell, slot = divmod(check_index(index, setting.cells * setting.slots), setting.slots)
-        code = kernels.code_in_slot(setting.rules, self._memory, side, setting.cells - 1 - cell if side else cell, slot)
-        if code == ILLEGAL:
-            raise IllegalAction.because(index, "it attacks an enemy that is not on the board")
+        code = (setting.cells - 1 - cell if side else cell) * TARGETS
+        if slot:
+            state, enemies = self.state, setting.armies[1 - side]
+            if slot > len(enemies) or not state["hit_points"][enemies[slot - 1]]:
+                raise IllegalAction.because(index, "it attacks an enemy that is not on the board")
+            code += 1 + int(state["cell"][enemies[slot - 1]])
         return setting.vocabulary[code]
 
     def _key(self) -> tuple[Any, ...]:
@@ -187,15 +197,88 @@ class Position(GameState):
         if self.result is None:
             now = f"ply {self.ply + 1}: the {SIDES[self.player]} side's {self.acting.piece.type.name} is to act"
         else:
-            now = VERDICTS[self.result]
+            now = definition.VERDICTS[self.result]
         caption = f"{self.game.name}, {now}; score {self.scores[0]} to {self.scores[1]}"
         return picture(self, self.acting.cell if self.result is None else None), caption, 520
 
     def __repr__(self) -> str:
-        symbols = [[terrain.symbol for terrain in row] for row in self.game.board]
-        for _, piece, (row, column), _ in self.units:
-            symbols[row][column] = piece.type.symbol.lower() if piece.side else piece.type.symbol
-        return self.game.drawn(symbols)
+        return self.game.drawn({unit.cell: unit.piece for unit in self.units})
+
+
+class Armoury:
+    """A game's offers. A piece of the setup that its side cannot buy, such as a king, stays where it is.
+
+    Bought pieces take the cells that the others leave, front first, and then the nearest free cells in their side's
+    half. Which piece gets which of those cells goes by lot.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.types = [{kind.name: kind for kind in game.for_sale(side)} for side in (0, 1)]
+        self.fixed = [piece for piece in game.pieces if piece.type.name not in self.types[piece.side]]
+        self.cells = [self._cells(side) for side in (0, 1)]
+        for label, types, cells in zip(SIDES, self.types, self.cells, strict=True):
+            if not types or not cells:
+                raise InputError(f"the {label} side of {game.name} can field no bought piece: list some under 'armies'")
+        self.names = list(self.types[0] | self.types[1])
+        self.largest = max(len(self.cells[side]) + sum(p.side == side for p in self.fixed) for side in (0, 1))
+
+    def _cells(self, side: int) -> list[tuple[int, int]]:
+        game, places = self.game, engine.axes(self.game)
+        setup = [piece.row * game.columns + piece.column for piece in game.pieces]
+        ranges = np.abs(places[setup, None] - places).max(axis=2)
+        own = np.array([piece.side == side for piece in game.pieces])
+        home, away = ranges[own].min(axis=0), ranges[~own].min(axis=0)
+        numbers = np.arange(len(places))
+        # Beyond the setup the rear fills first, so that a large army starts no nearer to the enemy than it must.
+        order = np.lexsort((-numbers if side else numbers, np.where(home, -away, away), home))
+        taken = {piece.cell for piece in self.fixed}
+        cells = [divmod(cell, game.columns) for cell in order.tolist() if home[cell] < away[cell]]
+        free = [(row, column) for row, column in cells if game.board[row][column].cost and (row, column) not in taken]
+        return free[: MAX_ARMY - sum(piece.side == side for piece in self.fixed)]
+
+    def deployed(self, armies: Sequence[Army], lots: np.random.Generator) -> Game:
+        """The game with the first side's army and the second's in place of what the setup has for sale."""
+        pieces = list(self.fixed)
+        for side, (army, types, cells) in enumerate(zip(armies, self.types, self.cells, strict=True)):
+            if not hasattr(army, "items"):
+                raise InputError(f"an army is a dict, such as {{{next(iter(types))!r}: 2}}, not {army!r:.40}")
+            bought = []
+            for name, count in army.items():
+                if name not in types:
+                    raise unknown(f"piece for the {SIDES[side]} side", name, types)
+                bought += [types[name]] * check_integer(f"the count of {name}", count, 0, MAX_ARMY)
+            if len(bought) > len(cells):
+                raise InputError(f"the {SIDES[side]} side has room for {len(cells)} bought pieces, not {len(bought)}")
+            lots.shuffle(bought)
+            pieces += [Piece(side, kind, *cell) for kind, cell in zip(bought, cells, strict=False)]
+        return dataclasses.replace(self.game, pieces=tuple(sorted(pieces, key=lambda piece: piece.cell)))
+
+    def prices(self, costs: Any) -> dict[str, float]:
+        """Of all that is for sale: these `costs`, or else the definition's."""
+        prices: dict[str, float] = {name: cost for name, cost in self.game.costs.items() if name in self.names}
+        for name, cost in definition.costs_in(costs).items():
+            if name not in self.names:
+                raise unknown("piece for sale", name, self.names)
+            prices[name] = check_number(f"the cost of {name}", cost, -1e9, 1e9)
+        if missing := [name for name in self.names if name not in prices]:
+            raise InputError(f"there is no cost for {', '.join(missing)}: give `costs`, or a cost in the definition")
+        return {name: prices[name] for name in self.names}
+
+    def at_random(self, prices: Mapping[str, float], budget: float, seed: int, numbers: range) -> list[Game]:
+        """A game with new armies for each number. Where there are factions, each army is of one, drawn by lot."""
+        from combatlab.point_costs import budget_lists
+
+        armies = []
+        for side, types, cells in zip(SIDES, self.types, self.cells, strict=True):
+            factions = list(self.game.factions.values()) or [list(types)]
+            seeds = game_seeds(seed, numbers, f"{side} army")
+            costs = [np.array([prices[name] for name in names], float) for names in factions]
+            lists = [budget_lists(seeds, own, budget, CAP, room=len(cells)).tolist() for own in costs]
+            drawn = (game_seeds(seed, numbers, f"{side} faction") % np.uint64(len(factions))).tolist()
+            armies.append([dict(zip(factions[own], lists[own][row], strict=True)) for row, own in enumerate(drawn)])
+        starts = zip(*armies, game_seeds(seed, numbers, "deployment"), strict=True)
+        return [self.deployed([first, second], np.random.default_rng(lots)) for first, second, lots in starts]
 
 
 class Dealer:
@@ -208,11 +291,15 @@ class Dealer:
             raise unknown("option", name, ("game", "opening", "costs", "budget"))
         self.game = load_game(game)
         self.opening = check_opening(self.game, opening)
-        self.buyer = None if costs is None and budget is None else Recruiter(self.game, costs, budget)
-        self.largest_army = self.buyer.armoury.largest if self.buyer else 0
+        self.armoury = None if costs is None and budget is None else Armoury(self.game)
+        self.budget = BUDGET if budget is None else check_number("budget", budget, 1e-9, 1e9)
+        self.prices = self.armoury.prices(costs) if self.armoury else {}
+        self.largest_army = self.armoury.largest if self.armoury else 0
 
     def start(self, seed: int, number: int) -> Position:
-        (game,) = self.buyer.games(seed, range(number, number + 1)) if self.buyer else [self.game]
+        game = self.game
+        if self.armoury:
+            (game,) = self.armoury.at_random(self.prices, self.budget, seed, range(number, number + 1))
         return opened(game, self.opening, game_seed(seed, number, "pairing 0"), self.largest_army)
 
 

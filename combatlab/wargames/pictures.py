@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from combatlab.lab.errors import InputError
 from combatlab.lab.style import BLACK, BLUE, GREY, VERMILION, YELLOW, legend_beside
 from combatlab.lab.viewer import Viewer, element
-from combatlab.wargames.rules.definition import SIDES, Cell, Game, GameLike, Terrain, Unit, load_game
+from combatlab.wargames.rules.definition import SIDES, Cell, Game, GameLike, Step, Terrain, Unit, load_game
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,8 +57,9 @@ def draw_board(position: Scene | GameLike, ax: Axes | None = None, legend: bool 
         game, units = position.game, position.units
     else:
         game = load_game(position)
-        units = [Unit(n, piece, piece[2:], piece.type.hit_points) for n, piece in enumerate(game.pieces)]
-    draw_cells(ax := ax or plt.gca(), game, units, range(game.rows), range(game.columns))
+        units = [Unit(n, piece, piece.cell, piece.type.hit_points) for n, piece in enumerate(game.pieces)]
+    ax = ax or plt.gca()
+    draw_cells(ax, game, units, range(game.rows), range(game.columns))
     if legend:
         _draw_key(ax, game)
     return ax
@@ -191,15 +192,15 @@ def piece_shapes(position: Scene) -> list[str]:
     return shapes
 
 
-def action_shapes(game: Game, origin: Cell, destination: Cell, target: Cell | None, fell: bool) -> list[str]:
+def action_shapes(game: Game, step: Step) -> list[str]:
     """A line from where a piece stood, a dotted one to its target, and a cross if that fell."""
-    (from_x, from_y), (x, y), shapes = _point(game, origin), _point(game, destination), []
-    if origin != destination:
+    (from_x, from_y), (x, y), shapes = _point(game, step.origin), _point(game, step.destination), []
+    if step.origin != step.destination:
         shapes.append(element("line", x1=from_x, y1=from_y, x2=x, y2=y, stroke=GREY, stroke_width=3))
-    if target:
-        to_x, to_y = _point(game, target)
+    if step.target_cell:
+        to_x, to_y = _point(game, step.target_cell)
         shapes.append(element("line", x1=x, y1=y, x2=to_x, y2=to_y, stroke=BLACK, stroke_width=3, stroke_dasharray=3))
-        if fell:
+        if step.eliminated:
             shapes.append(element("text", "\u2715", x=to_x, y=to_y + 8, font_size=24))
     return shapes
 

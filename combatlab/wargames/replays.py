@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from combatlab.lab.contest import Seat, turns
+from combatlab.lab.contest import turns
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.model import name_of
@@ -19,13 +20,13 @@ from combatlab.lab.seeds import MAX_SEED
 from combatlab.lab.style import BLACK, legend_beside
 from combatlab.lab.viewer import Viewer
 from combatlab.wargames import pictures
-from combatlab.wargames.games import Player, PlayerLike, decide, encode
+from combatlab.wargames.games import Player, PlayerLike, encode, play_out
 from combatlab.wargames.match import War
 from combatlab.wargames.model import Position
 from combatlab.wargames.players import war
-from combatlab.wargames.players.war import ADVISORS, GROUPS, Agent, load_agent, random_action
+from combatlab.wargames.players.war import ADVISORS, GROUPS, Agent, load_agent
 from combatlab.wargames.rules import engine
-from combatlab.wargames.rules.definition import SIDES, VERDICTS, Cell, Game, GameLike
+from combatlab.wargames.rules.definition import VERDICTS, Cell, Game, GameLike, Step
 from combatlab.wargames.rules.engine import MOVES, NOBODY, Record, new, tabulate
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def explain(position: Position, agent: Agent | str | Path) -> Explanation:
     agent, piece = load_agent(agent), position.acting
     rules, state, weights = tabulate(position.game), position.state, encode(agent)[0]
     outlook = new(war.OUTLOOK)
-    cell, target = war.war_action(rules, state, weights, new(MOVES), outlook)
+    cell, target = war.war_action(rules, state, weights, new(MOVES), outlook)  # which fills the outlook
     destination, weight = position.cell(cell), dict(zip(ADVISORS, agent.weights, strict=True))
 
     def parts(group: str, scale: float) -> dict[str, float]:
@@ -65,14 +66,16 @@ def explain(position: Position, agent: Agent | str | Path) -> Explanation:
         return {name: scale * weight[name] * said[name] for name in names}
 
     cells: list[dict[str, Any]] = []
-    for (row, column), spent in position.moves(*piece.cell).items():
+    moves = position.moves(*piece.cell)
+    for (row, column), spent in moves.items():
         rating = war.rate(rules, state, weights, outlook, row * position.game.columns + column, spent)
         cells.append({"row": row, "column": column, "chosen": (row, column) == destination, "rating": rating})
         for group in ("attack", "safety", "movement"):
             cells[-1] |= parts(group, weight[f"{group}.weight"])
-    targets, ranges = [], rules["distance"][[c["row"] * position.game.columns + c["column"] for c in cells]].min(axis=0)
+    targets = []
     for unit in position.units:
-        if unit.piece.side != piece.piece.side and ranges[state["cell"][unit.number]] <= piece.piece.type.range:
+        ranges = (position.distance(cell, unit.cell) for cell in moves)
+        if unit.piece.side != piece.piece.side and min(ranges) <= piece.piece.type.range:
             priority = war.prioritise(rules, state, weights, outlook, unit.number)
             shares = parts("priority", 1 / war.PERCENT).values()
             targets.append([*unit.cell, unit.piece.type.name, unit.number == target, priority, *shares])
@@ -84,20 +87,6 @@ def explain(position: Position, agent: Agent | str | Path) -> Explanation:
         pd.DataFrame(cells).sort_values(["chosen", "rating"], ascending=False, ignore_index=True),
         pd.DataFrame(targets, columns=["row", "column", "piece", "chosen", "priority", *parts("priority", 0)]),
     )
-
-
-class Step(NamedTuple):
-    """One piece's go. `ply` counts from 1."""
-
-    ply: int
-    side: str
-    piece: str
-    origin: Cell
-    destination: Cell
-    target: str
-    target_cell: Cell | None
-    damage: int
-    eliminated: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,64 +142,32 @@ def record(
     players: Sequence[PlayerLike], game: GameLike = "SIMPLE", *, index: int = 0, seed: int = 0, **options: Any
 ) -> Replay:
     """Game number `index` of `play_games` with the same arguments, to be stepped through."""
-    (war, pair), seed = War.between(players, game=game, **options), check_integer("seed", seed, 0, MAX_SEED)
+    contest, pair = War.between(players, game=game, **options)
+    seed = check_integer("seed", seed, 0, MAX_SEED)
     index = check_integer("index", index, 0, MAX_GAMES - 1)
-    check_integer("index", index, 0, war.most_games(pair, index + 1, seed) - 1)
-    (rules,), (dice,) = war.starts(pair, range(index, index + 1), seed)
-    seats = () if war.in_bulk(pair) else war.seated(pair, index, seed)[2]
-    return play_out(rules, (pair[index % 2], pair[1 - index % 2]), war.opening, dice, seats)
-
-
-def play_out(
-    game: Game, players: tuple[Player, Player], opening: int, seed: np.uint64, seats: Sequence[Seat] = ()
-) -> Replay:
-    """With `seats`, it is they who play after the opening."""
-    rules, rows, pieces = tabulate(game), encode(*players), engine.acting_order(game)
-    state, moves, random = new(engine.STATE), new(MOVES), np.array([seed], dtype=np.uint64)
-    engine.set_up(rules, state)
-    states, targets = [state.copy()], []
-    while not state["ending"] and not (seats and state["ply"] >= 2 * opening):
-        if state["ply"] < 2 * opening:
-            cell, target = random_action(rules, state, moves, False, random)
-        else:
-            cell, target, _ = decide(rules, state, rows[state["ply"] % 2], random)
-        engine.act(rules, state, cell, target, random)
-        states.append(state.copy())
-        targets.append(target)
-    if not state["ending"]:
-        for (_, aim), after in turns(before := Position(game, state, random.item()), seats):
-            targets.append(NOBODY if aim is None else next(u.number for u in before.units if u.cell == tuple(aim)))
-            states.append((before := after).state)
-
-    def step(before: Record, after: Record, target: int) -> Step:
-        def place(state: Record, piece: int) -> Cell:
-            return divmod(int(state["cell"][piece]), game.columns)
-
-        ply, piece = int(before["ply"]), before["piece"]
-        move = ply + 1, SIDES[ply % 2], pieces[piece].type.name, place(before, piece), place(after, piece)
-        if target == NOBODY:
-            return Step(*move, "", None, 0, False)
-        had, left = int(before["hit_points"][target]), int(after["hit_points"][target])
-        return Step(*move, pieces[target].type.name, place(after, target), had - left, not left)
-
-    return Replay(game, players, opening, list(map(step, states, states[1:], targets)), states)
+    check_integer("index", index, 0, contest.most_games(pair, index + 1, seed) - 1)
+    (rules,), (dice,) = contest.starts(pair, range(index, index + 1), seed)
+    actions = None
+    if not contest.in_bulk(pair):
+        start, _, seats = contest.seated(pair, index, seed)
+        actions = (action for action, _ in turns(start, seats))
+    by_side = pair[index % 2], pair[1 - index % 2]
+    return Replay(rules, by_side, contest.opening, *play_out(rules, by_side, contest.opening, dice, actions))
 
 
 def step_through(played: Replay, first: int = 1, last: int | None = None) -> Viewer:
     """The viewer, with a frame before ply `first` and one after each ply. `.save(path)` writes a page."""
-    first = check_integer("first", first, 1, plies := _plies(played))
+    plies = _plies(played)
+    first = check_integer("first", first, 1, plies)
     latest = min(plies, first + MAX_FRAMES - 1)
     last = latest if last is None else check_integer("last", last, first, latest)
-    done = sum(step.ply < first for step in played.steps)
-    frames = [pictures.piece_shapes(played.position(done))]
+    ends = list(itertools.accumulate(Counter(step.ply for step in played.steps).values(), initial=0))  # of each ply
+    frames = [pictures.piece_shapes(played.position(ends[first - 1]))]
     captions = ["the setup" if first == 1 else f"before ply {first}"]
-    for ply, group in itertools.islice(itertools.groupby(played.steps[done:], lambda s: s.ply), last - first + 1):
-        steps = list(group)
-        position = played.position(done := done + len(steps))
-        lines = [
-            pictures.action_shapes(played.game, s.origin, s.destination, s.target_cell, s.eliminated) for s in steps
-        ]
-        frames.append([*itertools.chain(*lines), *pictures.piece_shapes(position)])
+    for ply in range(first, last + 1):
+        steps, position = played.steps[ends[ply - 1] : ends[ply]], played.position(ends[ply])
+        lines = [shape for step in steps for shape in pictures.action_shapes(played.game, step)]
+        frames.append(lines + pictures.piece_shapes(position))
         losses = "".join(f"; takes the {step.target}" for step in steps if step.eliminated)
         score = "score {} to {}".format(*position.scores)
         captions.append(f"ply {ply}, {steps[0].side} side ({_mover(played, ply)}){losses}; {score}")
@@ -263,7 +220,8 @@ def draw_explanation(explanation: Explanation) -> Figure:
     figure = plt.figure(figsize=(11.5, 7), layout="none")  # an automatic layout of so many panels takes seconds
     grid = figure.add_gridspec(3, 5, left=0.04, right=0.9, bottom=0.07, top=0.9, wspace=0.08, hspace=0.3)
     for number, advisor in enumerate(gains):
-        pictures.draw_cells(ax := figure.add_subplot(grid[number]), game, position.units, *near)
+        ax = figure.add_subplot(grid[number])
+        pictures.draw_cells(ax, game, position.units, *near)
         pictures.fill(ax, game, dict(zip(gains.index, scale.to_rgba(gains[advisor].to_numpy()), strict=True)), BLACK, 2)
         pictures.draw_disc(ax, game, here, 0.4, fill=False, color=BLACK, linewidth=1.5, zorder=4)
         if number:

@@ -14,17 +14,16 @@ from combatlab.wargames import (
     GAMES,
     Agent,
     Search,
+    evolution,
     evolve,
     load_agent,
     load_game,
     play_games,
     win_rate,
 )
-from combatlab.wargames.evolution import Training, best_of, train
+from combatlab.wargames.evolution import Training, best_of, breed, cma_es, genetic_algorithm, knockout, league, train
 from combatlab.wargames.games import duels, play_pairs
 from combatlab.wargames.paper import CHAMPIONS, FINALISTS
-from combatlab.wargames.players.extra.optimisers import cma_es, league
-from combatlab.wargames.players.genetic import breed, genetic_algorithm, knockout
 from tests.wargames.sketch import notebook
 
 STARTS = "the setup", "random openings"
@@ -164,14 +163,15 @@ def test_the_shipped_champions_are_what_evolution_makes(game):
     assert load_agent(CHAMPIONS[game]).weights == evolve(game).weights
 
 
-def test_the_league_keeps_to_its_games_and_beats_a_founder_that_flees():
+def test_the_league_keeps_to_its_games_and_beats_a_founder_that_flees(monkeypatch):
     game, played = load_game("SIMPLE"), []
 
     def play(*given):
-        played.append(len(given[1]))
-        return play_pairs(game, *given)
+        played.append(len(given[2]))
+        return play_pairs(*given)
 
-    champion = league(game, np.array([AGENT1 // 10, COWARD]), 3200, play, np.random.default_rng(0))
+    monkeypatch.setattr(evolution, "play_pairs", play)
+    champion = league(game, np.array([AGENT1 // 10, COWARD]), 3200, np.random.default_rng(0))
     assert sum(played) == 3200
     assert win_rate(play_games(Agent("cured", champion), Agent("coward", COWARD), games=200)).low > 0.7
 

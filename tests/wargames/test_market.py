@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from combatlab.wargames import Market, load_game, parse_game
-from combatlab.wargames.market import _changed, _turned
+from combatlab.wargames.match import _changed, _turned
 from combatlab.wargames.rules.engine import axes
 
 TWINS = """

@@ -3,7 +3,7 @@ import pytest
 
 from combatlab.lab import stats
 from combatlab.lab.runner import run_jobs
-from combatlab.wargames import census, conclusions, load_agent, load_game
+from combatlab.wargames import conclusions, games, load_agent, load_game
 from tests.wargames.sketch import notebook, sketch
 
 
@@ -33,7 +33,7 @@ def test_a_charge_is_read_from_the_side_that_makes_it():
     # Each lone horse reaches the other's army long before its own infantry, which is shut in by the lake.
     game = sketch("I.H....h.i", board=".~......~.", geometry="square")
     weights = [load_agent("AGENT1").weights] * 2
-    charged = census.charges(range(6), 0, game.text(), weights)
+    charged = games.charges(range(6), 0, game.text(), weights)
     assert set(charged["first_to_strike"]) == {"horse"}
     assert set(charged["first_lost"]) == {"horse", "none"}
     assert charged["horse_lost_early"].equals(charged["first_lost"] == "horse")

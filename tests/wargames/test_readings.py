@@ -10,16 +10,16 @@ from combatlab.wargames import (
     GAMES,
     Agent,
     Position,
-    census,
     conclusions,
     evolution,
     explain,
+    games,
     load_agent,
     load_game,
     parse_game,
     play_games,
 )
-from combatlab.wargames.players.genetic import genetic_algorithm, knockout
+from combatlab.wargames.evolution import genetic_algorithm, knockout
 from tests.wargames.sketch import notebook, sketch
 
 readings = notebook(44, runs=4, generations=100, seed=0)
@@ -92,7 +92,7 @@ def test_a_whole_experiment_counts_its_finals_as_play_games_does(monkeypatch):
 def test_the_familys_games_fit_the_text():
     random = np.random.default_rng(0)
     for _ in range(8):
-        king, chess, tank = (parse_game(draw(random).text()) for draw in (census.king, census.chesslike, census.tank))
+        king, chess, tank = (parse_game(draw(random).text()) for draw in (games.king, games.chesslike, games.tank))
         assert (len(tank.pieces), len(tank.piece_types), tank.turns, tank.winning_score) == (28, 7, 14, None)
         assert 0 < sum(kind.move == 0 for kind in tank.piece_types) < 7
         toughest = max(kind.hit_points + kind.armour for kind in tank.piece_types)

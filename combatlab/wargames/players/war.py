@@ -5,7 +5,6 @@ Advisors answer in whole thousandths, so a game is the same on any machine. docs
 """
 
 import functools
-import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -82,14 +81,6 @@ class Agent:
         documents.write(path, self.text())
 
 
-_Weight: Any = (Annotated[int, documents.whole(-MAX_WEIGHT, MAX_WEIGHT)], ...)
-_SECTIONS: dict[str, Any] = {
-    group: (pydantic.create_model(group, __base__=documents.Section, **dict.fromkeys(advisors, _Weight)), ...)
-    for group, advisors in GROUPS.items()
-}
-_File: Any = pydantic.create_model("Weights", __base__=documents.File, name=(Any, None), **_SECTIONS)
-
-
 def load_agent(agent: Agent | str | Path) -> Agent:
     """A shipped agent by name (AGENT1, GUARD, CHAMP1 to CHAMP4), or the agent in a weights file."""
     if isinstance(agent, Agent):
@@ -99,11 +90,12 @@ def load_agent(agent: Agent | str | Path) -> Agent:
 
 
 def _read(path: Path) -> Agent:
-    document = documents.read(path)
-    given = document.checked(_File)
-    if not isinstance(given.name, str | None):
-        raise document.error("name must be a single value, not a list or a group", "name")
-    return Agent(given.name or path.stem, operator.attrgetter(*ADVISORS)(given))
+    given, weights = documents.read(path).section(GROUPS, ["format", "name", "about"]), []
+    for group, advisors in GROUPS.items():
+        entries = given[group].section(advisors)
+        weights += [entries[advisor].whole(-MAX_WEIGHT, MAX_WEIGHT) for advisor in advisors]
+    name = given["name"].as_typed() if "name" in given else ""
+    return Agent(name or path.stem, tuple(weights))
 
 
 _shipped = functools.cache(_read)
@@ -253,26 +245,15 @@ def war_action(rules: Record, state: Record, weights: Integers, moves: Record, o
 
     Among equals it stays put, or else takes the cell that is last in its side's own reading order.
     """
-    count = find_moves(rules, state, state.piece, moves)
-    if count == 1 and not _has_target(rules, state):
-        return signed(moves.cell[0]), NOBODY
     survey(rules, state, weights, outlook)
     best, best_rank, best_cell, best_aim = 0, -1, 0, 0
-    for index in range(count):
+    for index in range(find_moves(rules, state, state.piece, moves)):
         cell = signed(moves.cell[index])
         rating = rate(rules, state, weights, outlook, cell, signed(moves.spent[index]))
         rank = CELLS if index == 0 else CELLS - 1 - cell if state.ply & 1 else cell
         if index == 0 or rating > best or (rating == best and rank > best_rank):
             best, best_rank, best_cell, best_aim = rating, rank, cell, outlook.aim
     return best_cell, best_aim
-
-
-@kernel
-def _has_target(rules: Record, state: Record) -> bool:
-    side, found = state.ply & 1, False
-    for enemy in range(signed(rules.army[1 - side]), rules.army[2 - side]):
-        found |= engine.can_attack(rules, state, state.piece, signed(state.cell[state.piece]), enemy)
-    return found
 
 
 @kernel

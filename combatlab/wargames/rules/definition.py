@@ -3,23 +3,20 @@
 import functools
 import itertools
 import math
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-import pydantic
-
-from combatlab.lab.checked import one_of
-from combatlab.lab.errors import InputError, check_choice, unknown
+from combatlab.lab.errors import InputError, check_choice, check_integer
 from combatlab.wargames.rules import documents
-from combatlab.wargames.rules.documents import Document, Drawing, Section, Text, one_or_more, quoted, single, whole
+from combatlab.wargames.rules.documents import Entry, quoted
 
 GAMES = ("SIMPLE", "KING", "CHESSLIKE", "TANK")
 SIDES = ("first", "second")
-ORDERS = (FRONT_FIRST := "front first", "back first", "by score")
+ORDERS = ("front first", "back first", "by score")
+VERDICTS = {1: "the first side wins", 0.5: "a draw", 0: "the second side wins"}
 
 MAX_SIDE = 24  # rows, and columns
 MAX_ARMY = 32
@@ -37,8 +34,15 @@ LIMITS = {  # of a piece's statistics
     "armour": (0, MAX_POINTS),
     "score": (0, MAX_SCORE),
 }
-
 EMPTY = "."
+
+_DEFINITIONS = Path(__file__).with_name("definitions")
+_YES, _NO = ("yes", "y", "true", "t", "on", "1"), ("no", "n", "false", "f", "off", "0")
+_SHARED = "{} and {} share the symbol {!r}: change one"
+
+Cell = tuple[int, int]  # row and column, from 0
+Action = tuple[Cell, Cell | None]  # where the acting piece goes, and the cell that it then attacks
+Board = tuple[tuple["Terrain", ...], ...]
 
 
 class Terrain(NamedTuple):
@@ -54,9 +58,9 @@ class PieceType(NamedTuple):
     move: int
     hit_points: int
     score: int
-    range: int
-    damage: tuple[int, ...]  # the faces of a die; a single face is deterministic combat
-    armour: int
+    range: int = 1
+    damage: tuple[int, ...] = (1,)  # the faces of a die; a single face is deterministic combat
+    armour: int = 0
 
 
 class Piece(NamedTuple):
@@ -64,6 +68,33 @@ class Piece(NamedTuple):
     type: PieceType
     row: int
     column: int
+
+    @property
+    def cell(self) -> Cell:
+        return self.row, self.column
+
+
+class Unit(NamedTuple):
+    """A piece on the board now. `number` is its place in the order of acting."""
+
+    number: int
+    piece: Piece
+    cell: Cell
+    hit_points: int
+
+
+class Step(NamedTuple):
+    """One piece's go. `ply` counts from 1."""
+
+    ply: int
+    side: str
+    piece: str
+    origin: Cell
+    destination: Cell
+    target: str = ""
+    target_cell: Cell | None = None
+    damage: int = 0
+    eliminated: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,18 +104,18 @@ class Game:
     name: str
     geometry: str
     diagonals: bool
-    board: tuple[tuple[Terrain, ...], ...]
+    board: Board
     pieces: tuple[Piece, ...]
     winning_score: int | None
     turns: int
-    order: str = FRONT_FIRST  # in which a side's pieces act
+    order: str = ORDERS[0]  # in which a side's pieces act
     # The rest decides no game between the pieces of the setup.
     types: tuple[PieceType, ...] = field(default=(), compare=False)  # all that are defined, in the setup or not
     costs: Mapping[str, int] = field(default_factory=dict, compare=False)
     factions: Mapping[str, list[str]] = field(default_factory=dict, compare=False)  # the types that each may buy
     armies: Mapping[str, list[str]] = field(default_factory=dict, compare=False)  # the same, for each of SIDES
     terrains: tuple[Terrain, ...] = field(default=(), compare=False)
-    notes: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    notes: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def rows(self) -> int:
@@ -105,72 +136,53 @@ class Game:
     def for_sale(self, side: int) -> list[PieceType]:
         """What the side may buy: any faction's types, or what `armies` lists. Failing both, the types that it starts
         with, and those that nobody does, but none whose loss ends the game."""
-        if lists := list(self.factions.values()) or (self.armies and [self.armies[SIDES[side]]]):
+        if self.factions or self.armies:
+            lists = self.factions.values() or [self.armies[SIDES[side]]]
             return [kind for kind in self.types if any(kind.name in names for names in lists)]
         foreign = {piece.type for piece in self.pieces} - {piece.type for piece in self.pieces if piece.side == side}
         return [kind for kind in self.types if kind not in foreign and kind.score < (self.winning_score or math.inf)]
 
-    def changed(self, pieces: Mapping[str, Mapping[str, Any]] | None = None, *, costs: Any = None) -> "Game":
-        """A checked copy with other statistics, such as `{"rider": {"hit_points": 6}}`, or `costs` (a dict or a
-        PriceList). A new name with a `symbol` defines a new type."""
-        pieces = {} if pieces is None else pieces
-        values, priced = self._values(self.types, self.terrains), costs_in(costs)
-        if not isinstance(pieces, Mapping) or not all(isinstance(changes, Mapping) for changes in pieces.values()):
-            raise InputError(f"give the changes as a dict, such as {{'rider': {{'move': 2}}}}, not {pieces!r:.40}")
-        for name, changes in [*pieces.items(), *((name, {"cost": cost}) for name, cost in priced.items())]:
-            if name not in values["pieces"] and "symbol" not in changes:
-                raise unknown("piece", name, values["pieces"])
-            for key, value in changes.items():
-                typed = np.array(value, object).astype(str).tolist()
-                values["pieces"].setdefault(str(name), {})[documents.plain(str(key))] = typed
-        return _build(documents.parse(self._file(values), f"the changed {self.name}", lines=False))
+    def changed(self, *, costs: Any) -> "Game":
+        """A copy in which `costs`, a dict or a PriceList, replace those of the pieces that they name."""
+        names, priced = [kind.name for kind in self.types], dict(self.costs)
+        for name, cost in costs_in(costs).items():
+            priced[check_choice("piece", name, names)] = check_integer(f"the cost of {name}", cost, 1, MAX_SCORE)
+        return replace(self, costs=priced)
 
     def save(self, path: str | Path) -> None:
         """Write a definition file with all that was read, but for its comments."""
-        documents.write(path, self._file(self._values(self.types, self.terrains)))
-
-    def _file(self, values: dict[str, Any]) -> str:
-        for name, cost in self.costs.items():
-            values["pieces"][name].setdefault("cost", cost)
-        lists = {key: dict(names) for key, names in (("factions", self.factions), ("armies", self.armies)) if names}
-        return documents.dump({"format": documents.FORMAT, "name": self.name, **self.notes, **values, **lists})
+        extras = {"factions": self.factions, "armies": self.armies, **self.notes}
+        lines = [f"{key}: {quoted(value)}\n" for key, value in extras.items() if value]
+        documents.write(path, self._written(self.terrains, self.types, self.costs) + "".join(lines))
 
     def text(self) -> str:
         """A definition of no more than decides the game, which is what identifies it among stored games."""
-        lines = []
-        for key, value in self._values().items():
-            if isinstance(value, documents.Block):
-                lines += [f"{key}: |", *(f"  {row}" for row in value.splitlines())]
-            elif key in ("terrain", "pieces"):
-                lines += [f"{key}:", *(f"  {quoted(name)}: {quoted(entry)}" for name, entry in value.items())]
-            else:
-                lines.append(f"{key}: {value if key in ('geometry', 'order') else quoted(value)}")
-        return "\n".join(lines) + "\n"
+        return self._written([], [], {})
 
-    def _values(self, types: Sequence[PieceType] = (), terrains: Sequence[Terrain] = ()) -> dict[str, Any]:
-        """The entries of a definition, with these types and terrains beside those in use."""
+    def _written(self, terrains: Iterable[Terrain], types: Iterable[PieceType], costs: Mapping[str, int]) -> str:
+        """A definition with these costs, and with these terrains and types beside those in use."""
+        lines = [f"format: {documents.FORMAT}", f"name: {quoted(self.name)}", f"geometry: {self.geometry}"]
+        if self.geometry == "square":
+            lines.append(f"diagonals: {quoted(self.diagonals)}")
+        if self.order != ORDERS[0]:
+            lines.append(f"order: {self.order}")
+        lines.append("terrain:")
+        for name, symbol, cost, defence in dict.fromkeys(itertools.chain(terrains, *self.board)):
+            values = {"symbol": symbol, "cost": cost or "impassable", "defence": defence}
+            lines.append(f"  {quoted(name)}: {quoted(values)}")
+        lines += ["board: |", textwrap.indent(self.drawn({}), "  "), "pieces:"]
+        for kind in {kind.name: kind for kind in [*types, *self.piece_types]}.values():
+            values = kind._asdict() | ({"cost": costs[kind.name]} if kind.name in costs else {})
+            lines.append(f"  {quoted(values.pop('name'))}: {quoted(values)}")
+        setup = self.drawn({piece.cell: piece for piece in self.pieces}, ground=EMPTY)
+        ending = {"turns": self.turns} | ({"score": self.winning_score} if self.winning_score else {})
+        return "\n".join([*lines, "setup: |", textwrap.indent(setup, "  "), f"ending: {quoted(ending)}\n"])
 
-        def entries(things: Iterable[Any]) -> dict[str, Any]:
-            return {thing.name: dict(zip(thing._fields[1:], thing[1:], strict=True)) for thing in things}
-
-        placed = {(p.row, p.column): p.type.symbol.lower() if p.side else p.type.symbol for p in self.pieces}
-        setup = [[placed.get((row, column), EMPTY) for column in range(self.columns)] for row in range(self.rows)]
-        ground = entries(itertools.chain(terrains, *self.board))
-        return {
-            "format": documents.FORMAT,
-            "name": self.name,
-            "geometry": self.geometry,
-            **({"diagonals": self.diagonals} if self.geometry == "square" else {}),
-            **({"order": self.order} if self.order != FRONT_FIRST else {}),
-            "terrain": {name: entry | {"cost": entry["cost"] or "impassable"} for name, entry in ground.items()},
-            "board": documents.Block(self.drawn([[cell.symbol for cell in row] for row in self.board]) + "\n"),
-            "pieces": entries([*types, *self.piece_types]),
-            "setup": documents.Block(self.drawn(setup) + "\n"),
-            "ending": {"turns": self.turns} | ({"score": self.winning_score} if self.winning_score else {}),
-        }
-
-    def drawn(self, symbols: list[list[str]]) -> str:
-        """A symbol for each cell, as lines of text."""
+    def drawn(self, pieces: Mapping[Cell, Piece], ground: str = "") -> str:
+        """A map with these pieces. Other cells show their terrain, or else the symbol `ground`."""
+        symbols = [[ground or terrain.symbol for terrain in row] for row in self.board]
+        for (row, column), piece in pieces.items():
+            symbols[row][column] = piece.type.symbol.lower() if piece.side else piece.type.symbol
         shift = " " * (self.geometry == "offset")
         return "\n".join(shift * (row % 2) + " ".join(cells) for row, cells in enumerate(symbols))
 
@@ -185,23 +197,6 @@ def costs_in(costs: Any) -> dict[str, Any]:
         raise InputError(f"costs must be a dict by the pieces' names, or a PriceList, not {costs!r:.40}")
     return {} if given is None else dict(given)
 
-
-Cell = tuple[int, int]  # row and column, from 0
-Action = tuple[Cell, Cell | None]  # where the acting piece goes, and the cell that it then attacks
-
-VERDICTS = {1: "the first side wins", 0.5: "a draw", 0: "the second side wins"}
-
-
-class Unit(NamedTuple):
-    """A piece on the board now. `number` is its place in the order of acting."""
-
-    number: int
-    piece: Piece
-    cell: Cell
-    hit_points: int
-
-
-_DEFINITIONS = Path(__file__).with_name("definitions")
 
 GameLike = Game | str | Path
 
@@ -226,7 +221,7 @@ def parse_game(text: str) -> Game:
     return _parsed(text)
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=32)  # each batch of a job asks for its game
 def _parsed(text: str) -> Game:
     return _build(documents.parse(text, "the definition"))
 
@@ -236,180 +231,153 @@ def definition_path(game: str | Path) -> Path:
     return documents.locate("game", game, _DEFINITIONS)
 
 
-Points = Annotated[int, whole(0, MAX_POINTS)]
-Names = Annotated[list[Text], one_or_more]
-
-
-def _at_most(limit: int, message: str) -> pydantic.BeforeValidator:
-    def check(entries: object) -> object:
-        if isinstance(entries, dict | list) and (len(entries) > limit or entries == []):
-            raise InputError(message)
-        return entries
-
-    return pydantic.BeforeValidator(check)
-
-
-def _matching(pattern: str, message: str) -> pydantic.AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise InputError(message)
-        return text
-
-    return pydantic.AfterValidator(check)
-
-
-_die = _at_most(MAX_FACES, f"damage must be a number, or a list of a die's 1 to {MAX_FACES} faces")
-_impassable = pydantic.BeforeValidator(lambda cost: None if cost.lower() == "impassable" else cost)
-_hex = pydantic.BeforeValidator(lambda geometry: "offset" if geometry.lower() == "hex" else geometry)
-
-
-class _Terrain(Section):
-    symbol: Annotated[Text, _matching(".", 'a terrain\'s symbol must be one character, in quotes, such as "#"')]
-    cost: Annotated[Annotated[int, whole(1, MAX_MOVE, " (or write 'impassable')")] | None, _impassable, single] = 1
-    defence: Points = 0
-
-
-class _PieceType(Section):
-    symbol: Annotated[Text, _matching("[A-Za-z]", "a piece's symbol must be one letter from A to Z")]
-    move: Annotated[int, whole(*LIMITS["move"])]
-    hit_points: Annotated[int, whole(*LIMITS["hit_points"])]
-    score: Annotated[int, whole(*LIMITS["score"])]
-    range: Annotated[int, whole(*LIMITS["range"])] = 1
-    damage: Annotated[tuple[Points, ...], _die, one_or_more] = (1,)
-    armour: Annotated[int, whole(*LIMITS["armour"])] = 0
-    cost: Annotated[int, whole(1, MAX_SCORE)] | None = None
-
-
-class _Ending(Section):
-    score: Annotated[int, whole(1, MAX_ARMY * MAX_SCORE)] | None = None
-    turns: Annotated[int, whole(1, MAX_TURNS)] | None = None
-
-
-class _Armies(Section):
-    first: Names
-    second: Names
-
-
-class _Definition(documents.File):
-    name: Annotated[Text, _matching(".{1,40}", "name must have 1 to 40 characters")]
-    geometry: Annotated[str, one_of("geometry", ("square", "offset")), _hex, single]
-    diagonals: bool | None = None
-    order: Annotated[str, one_of("order", ORDERS), single] = FRONT_FIRST
-    terrain: Annotated[dict[str, _Terrain], _at_most(MAX_TERRAINS, f"give 1 to {MAX_TERRAINS} kinds of terrain")]
-    board: Drawing
-    pieces: Annotated[dict[str, _PieceType], _at_most(MAX_TYPES, f"give 1 to {MAX_TYPES} types of piece")]
-    setup: Drawing
-    ending: Annotated[_Ending | None, pydantic.BeforeValidator(lambda entries: entries or None)] = None
-    armies: _Armies | None = None
-    factions: Annotated[dict[str, Names], _at_most(MAX_TYPES, f"give 1 to {MAX_TYPES} factions")] | None = None
-    from_the_thesis: Text = ""  # the key of earlier files
-    from_the_paper: Text = ""
-    reconstructed: Text = ""
-
-
-def _build(document: Document) -> Game:
-    """pydantic checks each value alone. What is left is whether they fit together."""
-    given = document.checked(_Definition)
-    if given.diagonals is not None and given.geometry != "square":
-        raise document.error("only a square board has diagonals: remove this line", "diagonals")
-    diagonals = given.geometry == "square" and given.diagonals is not False
-    terrains = [Terrain(name, **dict(entry)) for name, entry in given.terrain.items()]
-    types = [
-        PieceType(name, entry.symbol.upper(), **entry.model_dump(exclude={"symbol", "cost"}))
-        for name, entry in given.pieces.items()
-    ]
-    board = _board(document, given.board, _by_symbol(document, "terrain", terrains))
-    pieces = _setup(document, given.setup, _by_symbol(document, "pieces", types), board)
-    if not given.ending or not given.ending.turns:  # two players who keep their distance would reach no other ending
-        raise document.error("the game has no sure ending: give it a turn limit, as in 'ending: {turns: 14}'", "ending")
-    score, turns = given.ending.score, given.ending.turns
-    most = max(sum(piece.type.score for piece in pieces if piece.side == side) for side in (0, 1))
-    if score and score > most:
-        cause = f"neither side can score {score}, for no army is worth over {most}: lower it"
-        raise document.error(cause, "ending", "score")
-    if given.armies and given.factions:
-        raise document.error("armies belong to the sides, and factions to neither: remove one of the two", "factions")
-    from_the_paper = given.from_the_paper or given.from_the_thesis
-    notes = {"about": given.about, "from_the_paper": from_the_paper, "reconstructed": given.reconstructed}
-    return Game(
-        *(given.name, given.geometry, diagonals, board, pieces, score, turns, given.order),
-        types=tuple(types),
-        costs={name: values.cost for name, values in given.pieces.items() if values.cost},
-        factions=_lists(document, "factions", given.factions or {}, given.pieces),
-        armies=_lists(document, "armies", dict(given.armies or {}), given.pieces),
-        terrains=tuple(terrains),
-        notes={key: note for key, note in notes.items() if note},
+def _build(file: Entry) -> Game:
+    notes = (
+        "about",
+        "from_the_thesis",
+        "from_the_paper",
+        "reconstructed",
+    )  # the second is an earlier key for the third
+    optional = ("format", "diagonals", "order", "ending", "armies", "factions", *notes)
+    given = file.section(("name", "geometry", "terrain", "board", "pieces", "setup"), optional)
+    name = given["name"].text(".{1,40}", "have 1 to 40 characters")
+    order = given["order"].choice("order", ORDERS) if "order" in given else ORDERS[0]
+    geometry, diagonals = _geometry(given)
+    terrains = _terrains(given["terrain"])
+    types, costs = _types(given["pieces"])
+    board = _board(given["board"], terrains)
+    pieces = _setup(given["setup"], types, board)
+    winning_score, turns = _ending(file, given.get("ending"), pieces)
+    if "armies" in given and "factions" in given:
+        raise given["factions"].error("armies belong to the sides, and factions to neither: remove one of the two")
+    armies = given["armies"].section(SIDES).values() if "armies" in given else []
+    factions = _few(given["factions"], MAX_TYPES, "factions") if "factions" in given else []
+    game = Game(name, geometry, diagonals, board, pieces, winning_score, turns, order)
+    return replace(
+        game,
+        types=tuple(types.values()),
+        costs=costs,
+        factions={faction.name: _offers(faction, types) for faction in factions},
+        armies={army.name: _offers(army, types) for army in armies},
+        terrains=tuple(terrains.values()),
+        notes={key.replace("thesis", "paper"): given[key].note() for key in notes if key in given},
     )
 
 
-def _by_symbol(document: Document, key: str, things: list[Any]) -> dict[str, Any]:
-    by_symbol: dict[str, Any] = {}
-    for thing in things:
-        if (other := by_symbol.setdefault(thing.symbol, thing)) is not thing:
-            cause = f"{thing.name} and {other.name} share the symbol {thing.symbol!r}: change one"
-            raise document.error(cause, key, thing.name, "symbol")
-    return by_symbol
+def _geometry(given: dict[str, Entry]) -> tuple[str, bool]:
+    """The geometry, and whether it has diagonals."""
+    square = given["geometry"].choice("geometry", ("square", "offset", "hex")) == "square"
+    if "diagonals" not in given:
+        return "square" if square else "offset", square
+    answer = given["diagonals"].text(f"(?i){'|'.join(_YES + _NO)}", "be yes or no")
+    if not square:
+        raise given["diagonals"].error("only a square board has diagonals: remove this line")
+    return "square", answer.lower() in _YES
 
 
-def _board(document: Document, rows: Drawing, terrains: dict[str, Terrain]) -> tuple[tuple[Terrain, ...], ...]:
-    if not rows:
-        raise document.error("the board is empty: draw its rows below this line, indented", "board")
+def _few(entry: Entry, most: int, things: str) -> list[Entry]:
+    if len(entries := entry.group()) > most:
+        raise entry.error(f"give 1 to {most} {things}")
+    return entries
+
+
+def _terrains(entry: Entry) -> dict[str, Terrain]:
+    """By their symbols."""
+    terrains: dict[str, Terrain] = {}
+    for terrain in _few(entry, MAX_TERRAINS, "kinds of terrain"):
+        given = terrain.section(["symbol"], ["cost", "defence"])
+        symbol = given["symbol"].text(".", 'be one character, in quotes, such as "#"')
+        if symbol in terrains:
+            raise given["symbol"].error(_SHARED.format(terrain.name, terrains[symbol].name, symbol))
+        cost: int | None = 1
+        if "cost" in given:
+            impassable = given["cost"].text().lower() == "impassable"
+            cost = None if impassable else given["cost"].whole(1, MAX_MOVE, " (or write 'impassable')")
+        defence = given["defence"].whole(0, MAX_POINTS) if "defence" in given else 0
+        terrains[symbol] = Terrain(terrain.name, symbol, cost, defence)
+    return terrains
+
+
+def _types(entry: Entry) -> tuple[dict[str, PieceType], dict[str, int]]:
+    """The types by their symbols, and the costs by their names."""
+    types: dict[str, PieceType] = {}
+    costs = {}
+    for kind in _few(entry, MAX_TYPES, "types of piece"):
+        given = kind.section(["symbol", "move", "hit_points", "score"], ["range", "damage", "armour", "cost"])
+        symbol = given["symbol"].text("[A-Za-z]", "be one letter from A to Z").upper()
+        if symbol in types:
+            raise given["symbol"].error(_SHARED.format(kind.name, types[symbol].name, symbol))
+        stats: dict[str, Any] = {key: given[key].whole(*limits) for key, limits in LIMITS.items() if key in given}
+        if "damage" in given:
+            stats["damage"] = tuple(face.whole(0, MAX_POINTS) for face in given["damage"].one_or_more())
+            if not 1 <= len(stats["damage"]) <= MAX_FACES:
+                raise given["damage"].error(f"damage must be a number, or a list of a die's 1 to {MAX_FACES} faces")
+        if "cost" in given:
+            costs[kind.name] = given["cost"].whole(1, MAX_SCORE)
+        types[symbol] = PieceType(kind.name, symbol, **stats)
+    return types, costs
+
+
+def _board(entry: Entry, terrains: dict[str, Terrain]) -> Board:
+    if not (rows := entry.drawing()):
+        raise entry.error("the board is empty: draw its rows below this line, indented")
     widths = [len(symbols) for _, symbols in rows]
     if max(len(rows), *widths) > MAX_SIDE:
-        raise document.error(f"the board is {len(rows)} x {max(widths)}: the limit is {MAX_SIDE} x {MAX_SIDE}", "board")
+        raise entry.error(f"the board is {len(rows)} x {max(widths)}: the limit is {MAX_SIDE} x {MAX_SIDE}")
     usual = max(widths, key=widths.count)
     for row, (line, symbols) in enumerate(rows):
         if len(symbols) != usual:
-            cause = f"the board is ragged: row {row} has {len(symbols)} cells, but should have {usual}"
-            raise document.error(cause, line=line)
+            raise line.error(f"the board is ragged: row {row} has {len(symbols)} cells, but should have {usual}")
         for column, symbol in enumerate(symbols):
             if symbol not in terrains:
-                cause = f"unknown terrain {symbol!r} at {row}/{column}: use one of {' '.join(terrains)} or add it"
-                raise document.error(cause, line=line)
+                known = " ".join(terrains)
+                raise line.error(f"unknown terrain {symbol!r} at {row}/{column}: use one of {known} or add it")
     return tuple(tuple(terrains[symbol] for symbol in symbols) for _, symbols in rows)
 
 
-def _setup(
-    document: Document, rows: Drawing, types: dict[str, PieceType], board: tuple[tuple[Terrain, ...], ...]
-) -> tuple[Piece, ...]:
-    size, pieces = f"{len(board)} x {len(board[0])}", []
+def _setup(entry: Entry, types: dict[str, PieceType], board: Board) -> tuple[Piece, ...]:
+    rows, size, pieces = entry.drawing(), f"{len(board)} x {len(board[0])}", []
     for row, (line, symbols) in enumerate(rows):
         for column, symbol in enumerate(symbols):
             if symbol == EMPTY:
                 continue
             if not symbol.isascii() or symbol.upper() not in types:
-                cause = f"unknown piece {symbol!r} at {row}/{column}: use one of {' '.join([*types, EMPTY])} or add it"
-                raise document.error(cause, line=line)
+                known = " ".join([*types, EMPTY])
+                raise line.error(f"unknown piece {symbol!r} at {row}/{column}: use one of {known} or add it")
             piece = Piece(int(symbol.islower()), types[symbol.upper()], row, column)
             place = f"the {piece.type.name} at {row}/{column}"
             if row >= len(board) or column >= len(board[0]):
-                cause = f"{place} is off the board, which is {size} and counts from 0/0: move it"
-                raise document.error(cause, line=line)
+                raise line.error(f"{place} is off the board, which is {size} and counts from 0/0: move it")
             if board[row][column].cost is None:
-                raise document.error(f"{place} stands on impassable {board[row][column].name}: move it", line=line)
+                raise line.error(f"{place} stands on impassable {board[row][column].name}: move it")
             pieces.append(piece)
         if len(symbols) != len(board[0]):
-            raise document.error(f"row {row} of the setup has {len(symbols)} cells, but the board is {size}", line=line)
+            raise line.error(f"row {row} of the setup has {len(symbols)} cells, but the board is {size}")
     if len(rows) != len(board):
-        cause = f"the setup has {len(rows)} rows, but the board is {size}: draw an empty cell as a dot"
-        raise document.error(cause, "setup")
+        raise entry.error(f"the setup has {len(rows)} rows, but the board is {size}: draw an empty cell as a dot")
     for side, letters in enumerate(("capital", "small")):
         count = sum(piece.side == side for piece in pieces)
         if not 1 <= count <= MAX_ARMY:
-            cause = f"the {SIDES[side]} side ({letters} letters) has {count} pieces: give it 1 to {MAX_ARMY}"
-            raise document.error(cause, "setup")
+            raise entry.error(f"the {SIDES[side]} side ({letters} letters) has {count} pieces: give it 1 to {MAX_ARMY}")
     return tuple(pieces)
 
 
-def _lists(document: Document, key: str, given: dict[str, list[str]], types: dict[str, Any]) -> dict[str, list[str]]:
-    """The types that each faction or side may buy, in the order of their definitions."""
-    chosen = set()
-    for buyer, names in given.items():
-        if not names and key == "factions":
-            raise document.error(f"the faction {buyer} has no pieces: list some", key, buyer)
-        for index, name in enumerate(names):
-            try:
-                chosen.add((buyer, check_choice("piece", name, types)))
-            except InputError as error:
-                raise document.error(error, key, buyer, index) from None
-    return {buyer: [name for name in types if (buyer, name) in chosen] for buyer in given}
+def _ending(file: Entry, entry: Entry | None, pieces: Iterable[Piece]) -> tuple[int | None, int]:
+    """The winning score and the turn limit."""
+    given = entry.section([], ["score", "turns"]) if entry and entry.node.value else {}
+    if "turns" not in given:  # two players who keep their distance would reach no other ending
+        raise (entry or file).error("the game has no sure ending: give it a turn limit, as in 'ending: {turns: 14}'")
+    score = given["score"].whole(1, MAX_ARMY * MAX_SCORE) if "score" in given else None
+    most = max(sum(piece.type.score for piece in pieces if piece.side == side) for side in (0, 1))
+    if score and score > most:
+        raise given["score"].error(f"neither side can score {score}, for no army is worth over {most}: lower it")
+    return score, given["turns"].whole(1, MAX_TURNS)
+
+
+def _offers(buyer: Entry, types: dict[str, PieceType]) -> list[str]:
+    """The types that a faction or a side may buy, in the order of their definitions."""
+    names = [kind.name for kind in types.values()]
+    chosen = [entry.choice("piece", names) for entry in buyer.one_or_more()]
+    if not chosen and buyer.name not in SIDES:
+        raise buyer.error(f"the faction {buyer.name} has no pieces: list some")
+    return [name for name in names if name in chosen]

@@ -1,19 +1,17 @@
-"""The YAML that definitions and weights are written in: pydantic checks it, and each fault is traced to its line."""
+"""The YAML that definitions and weights are written in. A faulty value is refused with its line."""
 
 import contextlib
 import functools
 import json
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import NamedTuple
 from unicodedata import normalize
 
-import pydantic
 import yaml
 
-from combatlab.lab.errors import InputError, unknown
+from combatlab.lab.errors import InputError, check_choice, unknown
 from combatlab.lab.files import as_path, read_text, write_atomically
 
 FORMAT = 1
@@ -23,143 +21,88 @@ _SPELLINGS = {"defense": "defence", "armor": "armour", "hitpoints": "hit_points"
 # What word processors make of quotes, minus signs and spaces.
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2013\u00a0", "''\"\"-- ")
 _QUOTED_OR_NOT = re.compile(r'("(?:[^"\\\n]|\\.)*")|[^"]+')
-_GROUP = "must be made of 'name: value' entries, with a space after each colon"
-_COMPLAINTS = {"model": _GROUP, "dict": _GROUP, "bool": "must be yes or no"}  # by the type that pydantic wanted
 
 
-class Block(str):
-    """Text that was drawn below a `|`, from `line` on."""
+class Entry(NamedTuple):
+    """A named value in a file. Each method reads it as one kind of value, and refuses it if it is not."""
 
+    name: str
+    node: yaml.Node
+    source: str
     line: int
 
+    def error(self, cause: object) -> InputError:
+        return InputError(f"{self.source}, line {self.line}: {cause}")
 
-def _text(value: object, info: pydantic.ValidationInfo) -> str:
-    if not isinstance(value, str):
-        raise InputError(f"{info.field_name} must be a single value, not a list or a group")
-    return _tidy(value)
+    def as_typed(self) -> str:
+        if not isinstance(self.node, yaml.ScalarNode):
+            raise self.error(f"{self.name} must be a single value, not a list or a group")
+        return self.node.value
 
+    def text(self, pattern: str = ".*", demand: str = "") -> str:
+        """Tidied text. If it does not match the pattern, the message says that it must meet the `demand`."""
+        if not re.fullmatch(pattern, text := _tidy(self.as_typed())):
+            raise self.error(f"{self.name} must {demand}")
+        return text
 
-def _drawing(value: object, info: pydantic.ValidationInfo) -> list[tuple[int, str]]:
-    if not isinstance(value, Block):
-        raise InputError(f"write '{info.field_name}: |' and draw the rows below it, indented")
-    rows = enumerate(value.split("\n"), start=value.line)
-    return [(line, _tidy(row).replace(" ", "")) for line, row in rows if row.strip()]
+    def note(self) -> str:
+        """Free text, even where YAML has taken it for a list or a group."""
+        return _tidy(self.node.value if isinstance(self.node, yaml.ScalarNode) else yaml.serialize(self.node))
 
-
-def whole(low: int, high: int, hint: str = "") -> pydantic.BeforeValidator:
-    """For `Annotated[int, whole(1, 10)]`. It refuses 1.000, which may mean one or a thousand."""
-
-    def read(value: object, info: pydantic.ValidationInfo) -> int:
-        text = _text(value, info)
+    def whole(self, low: int, high: int, hint: str = "") -> int:
+        """It refuses 1.000, which may mean one or a thousand."""
+        text = self.text()
         if not re.fullmatch(r"[-+]?[0-9]{1,12}(\.0{1,2})?", text) or not low <= float(text) <= high:
-            raise InputError(f"{info.field_name} must be a whole number from {low} to {high}, not {text[:40]!r}{hint}")
+            raise self.error(f"{self.name} must be a whole number from {low} to {high}, not {text[:40]!r}{hint}")
         return int(float(text))
 
-    return pydantic.BeforeValidator(read)
-
-
-single = pydantic.BeforeValidator(_text)
-Text = Annotated[str, single]
-# The line and the symbols of each row of a map. Spaces and blank lines are only for the eye.
-Drawing = Annotated[list[tuple[int, str]], pydantic.BeforeValidator(_drawing)]
-one_or_more = pydantic.BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-
-
-class Section(pydantic.BaseModel):
-    """A mapping with fixed keys, which may be typed in any case, with spaces or hyphens."""
-
-    model_config = pydantic.ConfigDict(frozen=True, defer_build=True)
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, entries: object) -> object:
-        if not isinstance(entries, dict):
-            return entries
-        for key in entries:
-            if plain(key) not in cls.model_fields:
-                raise InputError(unknown("key", key[:40], cls.model_fields), key)  # the key leads to its line
-        return {plain(key): value for key, value in entries.items()}
-
-
-class File(Section):
-    format: Annotated[int, whole(1, FORMAT)] = FORMAT
-    about: Any = ""
-
-
-Model = TypeVar("Model", bound=File)
-
-
-@dataclass(frozen=True)
-class Document:
-    """A YAML text. A place in it is a path of keys, and of indices in lists."""
-
-    root: yaml.Node
-    source: str
-    lines: bool  # whether the user can see them
-
-    def error(self, cause: object, *path: str | int, line: int | None = None) -> InputError:
-        """The error at a line, or else at as much of the path as exists."""
-        node, found = self.root, self.root
-        for step in path:
-            if isinstance(node, yaml.MappingNode):
-                entries = {plain(key.value): (key, value) for key, value in node.value}
-                if plain(str(step)) not in entries:
-                    break
-                found, node = entries[plain(str(step))]
-            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
-                found = node = node.value[step]
-        place = f"line {line or found.start_mark.line + 1}" if self.lines else " ".join(map(str, path[:2]))
-        return InputError(f"{self.source}, {place}: {cause}")
-
-    def checked(self, model: type[Model]) -> Model:
+    def choice(self, kind: str, choices: Collection[str]) -> str:
+        text = self.text()
         try:
-            values = self._values(self.root, "the file", {})
-        except RecursionError:
-            raise self.error("an entry contains itself: write it out, without * and &") from None
-        for key, version in values.items() if isinstance(values, dict) else ():
-            numbered = plain(key) == "format" and isinstance(version, str) and re.fullmatch("[0-9]{1,9}", version)
-            if numbered and int(version) > FORMAT:
-                cause = f"format {version} is newer than this combatlab, which reads {FORMAT}: upgrade it"
-                raise self.error(cause, key)
-        try:
-            return model.model_validate(values)
-        except pydantic.ValidationError as error:
-            problem = error.errors(include_url=False, include_input=False)[0]
-        path, kind = problem["loc"], problem["type"].partition("_")[0]
-        names = ["the file", *(step for step in path if isinstance(step, str))]
-        if ours := problem.get("ctx", {}).get("error"):
-            raise self.error(ours.args[0], *path, *ours.args[1:])
-        if kind == "missing":
-            raise self.error(f"{names[-2]} has no {names[-1]!r}: add it", *path)
-        raise self.error(f"{names[-1]} {_COMPLAINTS.get(kind, 'must be a single value')}", *path)
+            return check_choice(kind, text, choices)
+        except InputError as error:
+            raise self.error(error) from None
 
-    def _values(self, node: yaml.Node, label: str, done: dict[yaml.Node, Any]) -> Any:
-        """Dicts, lists and text. `done` keeps the time linear when aliases name a node many times."""
-        if node in done:
-            return done[node]
-        if isinstance(node, yaml.MappingNode):
-            value: Any = {}
-            seen = set()
-            for key, member in node.value:
-                line = key.start_mark.line + 1
-                if not isinstance(key, yaml.ScalarNode):
-                    raise self.error("a name must be a single value, not a list or a group", line=line)
-                if plain(name := _tidy(key.value)) in seen:
-                    raise self.error(f"{name!r} is given twice in {label}: remove one", line=line)
-                seen.add(plain(name))
-                value[name] = self._values(member, name, done)
-        elif isinstance(node, yaml.SequenceNode):
-            value = [self._values(member, label, done) for member in node.value]
-        elif getattr(node, "style", None) == "|":
-            value = Block(node.value)
-            value.line = node.start_mark.line + 2
-        else:
-            value = node.value
-        done[node] = value
-        return value
+    def one_or_more(self) -> list["Entry"]:
+        if not isinstance(self.node, yaml.SequenceNode):
+            return [self]
+        return [self._replace(node=node, line=node.start_mark.line + 1) for node in self.node.value]
+
+    def group(self) -> list["Entry"]:
+        """Entries with names of the user's choice."""
+        if not isinstance(self.node, yaml.MappingNode):
+            raise self.error(f"{self.name} must be made of 'name: value' entries, with a space after each colon")
+        entries = {}
+        for key, node in self.node.value:
+            label = Entry("a name", key, self.source, key.start_mark.line + 1)
+            name = label.text()
+            if _plain(name) in entries:
+                raise label.error(f"{name!r} is given twice in {self.name}: remove one")
+            entries[_plain(name)] = label._replace(name=name, node=node)
+        return list(entries.values())
+
+    def section(self, required: Collection[str], optional: Collection[str] = ()) -> dict[str, "Entry"]:
+        """Entries with fixed keys, which may be typed in any case, with spaces or hyphens."""
+        entries, keys = {}, [*required, *optional]
+        for entry in self.group():
+            if (key := _plain(entry.name)) not in keys:
+                raise entry.error(unknown("key", entry.name[:40], keys))
+            entries[key] = entry._replace(name=key)
+        for key in required:
+            if key not in entries:
+                raise self.error(f"{self.name} has no {key!r}: add it")
+        return entries
+
+    def drawing(self) -> list[tuple["Entry", str]]:
+        """Each row of a map, and its symbols. Spaces and blank lines are only for the eye."""
+        if getattr(self.node, "style", None) != "|":
+            raise self.error(f"write '{self.name}: |' and draw the rows below it, indented")
+        rows = enumerate(self.node.value.split("\n"), start=self.node.start_mark.line + 2)
+        return [(self._replace(line=line), _tidy(row).replace(" ", "")) for line, row in rows if row.strip()]
 
 
-def parse(text: str, source: str, lines: bool = True) -> Document:
+def parse(text: str, source: str) -> Entry:
+    """A whole file as one entry."""
     if len(text) > MAX_BYTES:
         raise InputError(f"{source} is too long: the limit is {MAX_BYTES:,} bytes")
     cure = "indent with spaces, not tabs" if "\t" in text else "check the indentation"
@@ -179,10 +122,14 @@ def parse(text: str, source: str, lines: bool = True) -> Document:
         raise InputError(f"{source} is not a YAML text file: save it as plain text") from None
     if node is None:
         raise InputError(f"{source} is empty")
-    return Document(node, source, lines)
+    file = Entry("the file", node, source, node.start_mark.line + 1)
+    for entry in file.group():
+        if _plain(entry.name) == "format" and (version := entry.whole(1, 9999)) > FORMAT:
+            raise entry.error(f"format {version} is newer than this combatlab, which reads {FORMAT}: upgrade it")
+    return file
 
 
-def read(path: Path) -> Document:
+def read(path: Path) -> Entry:
     with contextlib.suppress(OSError):  # reading it will say why
         if path.stat().st_size > MAX_BYTES or path.is_char_device():
             raise InputError(f"{path} is too long: the limit is {MAX_BYTES:,} bytes")
@@ -195,17 +142,6 @@ def write(path: str | Path, text: str) -> None:
     if not as_path(path).name or "\0" in str(path):
         raise InputError(f"give the path of a file to write, not {path!r:.40}")
     write_atomically(as_path(path), text)
-
-
-class _Dumper(yaml.SafeDumper):  # type: ignore[misc]
-    """Writes maps as they are drawn."""
-
-
-_Dumper.add_representer(Block, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", str(text), "|"))
-
-
-def dump(values: dict[str, Any]) -> str:
-    return yaml.dump(values, Dumper=_Dumper, default_flow_style=None, sort_keys=False, allow_unicode=True, width=120)
 
 
 def quoted(value: object) -> str:
@@ -234,7 +170,7 @@ def _tidy(text: str) -> str:
     return " ".join(text.translate(_PUNCTUATION).split())
 
 
-def plain(key: str) -> str:
+def _plain(key: str) -> str:
     """A key as the code spells it."""
     key = re.sub(r"[\s-]+", "_", _tidy(key).lower()).replace("center", "centre")
     return _SPELLINGS.get(key, key)

@@ -56,8 +56,9 @@ def test_an_explanation_adds_up_to_the_move_that_was_played():
         played.explain(0)
 
 
-def test_an_explanation_has_the_twins_ratings():
-    game, guard = wargames.load_game("TANK"), load_agent("GUARD")
+@pytest.mark.parametrize("game", ["TANK", sketch(".D...k/I.....")])  # the gunner can neither move nor fire
+def test_an_explanation_has_the_twins_ratings(game):
+    game, guard = wargames.load_game(game), load_agent("GUARD")
     battle = Battle(Board(game), 0)
     expected = {cell: rating for cell, (rating, _) in War(guard.weights).options(battle, battle.armies[0][0]).items()}
     assert explain(Position.start(game), guard).cells.set_index(["row", "column"])["rating"].to_dict() == expected

@@ -7,7 +7,7 @@ import pytest
 
 from combatlab.lab import InputError
 from combatlab.wargames import Market, built_in, definition_path, new_game, parse_game, play_games, replay
-from combatlab.wargames.games import Armoury
+from combatlab.wargames.model import Armoury
 from tests.untimed import untimed
 from tests.wargames.sketch import sketch
 
@@ -61,6 +61,24 @@ def test_a_definitions_own_costs_buy_armies_of_one_shape_for_learners():
     starts = [new_game(seed, game="BRIDGE", budget=40) for seed in range(6)]
     assert len({len(start.units) for start in starts}) > 1
     assert len({(start.action_mask(0).shape, start.observe(0).shape) for start in starts}) == 1
+
+
+def test_a_function_sees_masks_of_one_shape_in_a_match_and_in_its_replay():
+    shapes = set()
+
+    def learner(state):
+        shapes.add(state.action_mask(state.player).shape)
+        return state.legal_actions()[-1]
+
+    play_games(learner, "AGENT1", "BRIDGE", games=1, budget=30)
+    replay(learner, "AGENT1", "BRIDGE", budget=30)
+    assert len(shapes) == 1
+
+
+def test_a_market_of_a_function_plays_as_that_of_the_agent():
+    armies = [{"rider": 2}, {"archer": 3}, {}], [{"spearman": 2}, {"rider": 2}, {"archer": 1}]
+    own, by_name = (Market("BRIDGE", player).many(*armies).tolist() for player in (built_in("GUARD"), "GUARD"))
+    assert own == by_name
 
 
 def test_a_market_answers_for_the_army_that_is_named_first():

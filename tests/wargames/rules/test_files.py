@@ -100,7 +100,7 @@ def test_a_fault_is_refused_with_its_line_and_cause(tmp_path, old, new, cause):
         (SIMPLE + "#" * 100_000, "the limit is 100,000 bytes"),
         ("[" * 5000, "not a YAML text file"),
         ("\0\1\2", "not a YAML text file"),
-        ("name: &a [*a]", "contains itself"),
+        (SIMPLE.replace("SIMPLE", "&a [*a]"), "name must be a single value"),
         ("".join(f"k{n}: 1\n" for n in range(3000)), "line 1: unknown key 'k0'"),
         ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)), "unknown key"),
         (definition_path("SIMPLE"), "for a file, use load_game"),
@@ -122,7 +122,6 @@ def test_a_slip_anywhere_gives_a_game_or_one_line(start, length, typed):
         assert "\n" not in str(error)
     else:
         assert parse_game(game.text()) == game
-        assert vars(game.changed()) == vars(game)
 
 
 @pytest.mark.parametrize(
@@ -197,7 +196,12 @@ def test_a_file_with_the_earlier_key_for_its_notes_still_opens():
 
 
 @pytest.mark.parametrize(
-    "more", ["", "factions: {Raiders: [Rider, spearman], 'no': archer}", "armies: {first: rider, second: [archer]}"]
+    "more",
+    [
+        "reconstructed: [all, {of: it}]",
+        "factions: {Raiders: [Rider, spearman], 'no': archer}",
+        "armies: {first: rider, second: [archer]}",
+    ],
 )
 def test_a_saved_game_loads_whole(tmp_path, more):
     spare = "pieces:\n  '010': {symbol: Z, move: 1, hit_points: 1, score: 5}"
@@ -208,32 +212,20 @@ def test_a_saved_game_loads_whole(tmp_path, more):
     assert (game.types[0].name, game.terrains[0].name, game.costs["archer"]) == ("010", "épais", 8)
 
 
-def test_a_game_is_saved_with_other_statistics_and_costs(tmp_path):
-    bridge, lancer = load_game("BRIDGE"), {"symbol": "L", "move": 4, "hit_points": 3, "score": 90, "cost": 7}
-    changes = {"rider": {"Hit Points": np.int64(6), "damage": np.array([2, 4])}, "lancer": lancer}
-    bridge.changed(changes, costs=pd.Series({"archer": 9.0})).save(tmp_path / "new.yaml")
-    game = load_game(tmp_path / "new.yaml")
-    riders = [piece.type for piece in game.pieces if piece.type.name == "rider"]
-    assert [(kind.hit_points, kind.damage, kind.move) for kind in riders] == [(6, (2, 4), 3)] * 3
-    assert game.costs == {"rider": 12, "spearman": 12, "archer": 9, "lancer": 7}
-    assert "lancer" in [kind.name for kind in game.for_sale(1)]
-    assert (bridge.costs["archer"], bridge.types[1].hit_points) == (8, 4)
+def test_a_game_is_saved_with_other_costs(tmp_path):
+    bridge = load_game("BRIDGE")
+    bridge.changed(costs=pd.Series({"archer": 9.0, "granary": np.int64(7)})).save(tmp_path / "new.yaml")
+    assert load_game(tmp_path / "new.yaml").costs == {"granary": 7, "rider": 12, "spearman": 12, "archer": 9}
+    assert bridge.costs["archer"] == 8
 
 
 @pytest.mark.parametrize(
-    ("changes", "cause"),
-    [
-        ({"pieces": {"ridre": {"move": 1}}}, "did you mean 'rider'"),
-        ({"pieces": {"rider": {"mvoe": 1}}}, "pieces rider: unknown key 'mvoe': did you mean 'move'"),
-        ({"pieces": {"rider": {"move": 99}}}, "pieces rider: move must be a whole number from 0 to 24"),
-        ({"pieces": {"rider": 3}}, "as a dict"),
-        ({"costs": {"rider": 2.5}}, "cost must be a whole number"),
-        ({"costs": [1, 2]}, "costs must be a dict"),
-    ],
+    ("costs", "cause"),
+    [({"ridre": 1}, "did you mean 'rider'"), ({"rider": 2.5}, "must be a whole number"), ([1, 2], "must be a dict")],
 )
-def test_bad_changes_are_refused(changes, cause):
+def test_bad_costs_are_refused(costs, cause):
     with pytest.raises(InputError, match=cause):
-        load_game("BRIDGE").changed(**changes)
+        load_game("BRIDGE").changed(costs=costs)
 
 
 def test_an_accent_reads_the_same_as_one_character_or_two():

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from combatlab.wargames import ADVISORS, GAMES, Agent, Position, load_agent, load_game, parse_game, play_games, replay
-from combatlab.wargames.census import census, options
-from combatlab.wargames.games import encode, play_pairs
+from combatlab.wargames.conclusions import options
+from combatlab.wargames.games import census, encode, play_out, play_pairs
 from combatlab.wargames.players.war import Random
-from combatlab.wargames.replays import play_out
+from combatlab.wargames.replays import Replay
 from combatlab.wargames.rules.definition import ORDERS, Game, Piece, PieceType, Terrain
 from combatlab.wargames.rules.engine import ENDINGS
 from tests.wargames.sketch import notebook, sketch
@@ -58,7 +58,7 @@ any_player = st.builds(Agent, st.just("any"), weights) | st.sampled_from([Random
 
 
 def assert_twin_agrees(game, players, opening, seed):
-    played = play_out(game, players, opening, np.uint64(seed))
+    played = Replay(game, players, opening, *play_out(game, players, opening, np.uint64(seed)))
     battle = Battle(Board(game), seed)
     ending = battle.play(*(War(p.weights) if isinstance(p, Agent) else random_player for p in players), opening)
     end = played.states[-1]

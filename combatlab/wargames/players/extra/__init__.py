@@ -1,1 +1,0 @@
-"""Players and ways of training that go beyond the paper."""
