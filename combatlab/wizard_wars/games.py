@@ -35,18 +35,8 @@ ALL_MATCHUPS = tuple(_all_matchups(get_rules().rosters))
 RIVALS, MIRRORS = ALL_MATCHUPS[:6], ALL_MATCHUPS[6:9]
 ALL_PAIRINGS = tuple(itertools.product(HEURISTICS, repeat=2))
 
-_OPTIONS = {
-    "calls": PAPER_CALLS,
-    "opponent_model": "weakest",
-    "factions": None,
-    "costs": None,
-    "budget": BUDGET,
-    "armies": None,
-    "rules": "paper",
-    "units": None,
-    "search": "paper",
-    "mended": (),
-}
+_HOW_OPTIONS = ("calls", "search", "opponent_model", "mended", "rules", "units")  # how a game is played
+_LIST_OPTIONS = ("factions", "armies", "costs", "budget")  # and with which lists
 _SIDES = ("first", "second")
 _CALLS_IN_A_BATCH = 100_000  # of a decision's budget, summed over games: about half a second
 _BLOCK = 50  # games of a market that share a generator for their deployments
@@ -201,7 +191,7 @@ class Market:
         self, player: str = "greedy", *, second_player: str | None = "", workers: int | None = None, **options: Any
     ) -> None:
         for name in options:
-            check_choice("option", name, ("calls", "search", "opponent_model", "mended", "rules", "units"))
+            check_choice("option", name, _HOW_OPTIONS)
         self._series, self._workers = Series("market", **checked_options(options)), count_workers(workers)
         player = check_choice("player", player, PLAYERS)
         second = second_player or ("script" if player == "greedy" else "greedy")
@@ -233,7 +223,8 @@ class Market:
             raise InputError(f"give as many second lists as first ones, not {len(second)} and {len(first)}")
         series, units = self._series, dict(self._series.units or {})
         units |= {name: {**(units.get(name) or {}), **changes} for name, changes in (stats or {}).items()}
-        rules, players = get_rules(series.rules, units), series.players([player or self.players[0]] * 2)
+        rules = get_rules(series.rules, units)
+        players = series.players([check_choice("player", player or self.players[0], PLAYERS)] * 2)
         seeds = game_seeds(check_integer("seed", seed, 0, MAX_SEED), range(len(first)), "market").tolist()
         different = {repr(army): army for army in (*first, *second)}  # most lists come many times
         known = {text: _checked_army(army, rules) for text, army in different.items()}
@@ -253,7 +244,8 @@ class Market:
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options of `play_games` as the fields of a `Series`."""
-    chosen: dict[str, Any] = _OPTIONS | {check_choice("option", name, _OPTIONS): options[name] for name in options}
+    chosen: dict[str, Any] = vars(Series("")) | {"factions": None, "armies": None}  # the defaults
+    chosen |= {check_choice("option", name, _HOW_OPTIONS + _LIST_OPTIONS): options[name] for name in options}
     rules = get_rules(chosen["rules"], chosen["units"])
     calls = chosen["calls"] if isinstance(chosen["calls"], list | tuple) else [chosen["calls"]] * 2
     given = (None, None) if chosen["armies"] is None else _checked_pair("armies", chosen["armies"])

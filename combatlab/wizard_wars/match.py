@@ -108,9 +108,10 @@ class Wars(Duel):
         return {name: [value] for name, value in zip(self.series.columns(*_MEASURES), row, strict=True)}
 
     def play_in_kernels(self, players: Sequence[Any], games: range, seed: int, table: Table | None = None) -> Columns:
-        table, rows, names = table or _desk.table, [], [player.name for player in players]
-        _desk.left_for = ()
+        table, names = table or _desk.table, [player.name for player in players]
+        _desk.left_for = ()  # these games overwrite what a search has left
         pair = [player._replace(calls=player.calls or PAPER_CALLS) for player in players]
+        rows: list[list[Any]] = []
         for game in games:
             start, side = self.seating(game)
             if side == 0 or not rows:  # else it is the last start again, from the other seat
@@ -204,7 +205,8 @@ def draw_board(record: Record, step: int = 0, ax: "Axes | None" = None) -> "Axes
     """The position after `step` actions, with the first player on the left. Under each unit: health and effects."""
     states, actions = replayed(record)
     step = check_integer("step", step, 0, len(actions))
-    state, when = states[step], f"round {states[step - 1].round}, after {step} actions" if step else "deployment"
+    state = states[step]
+    when = f"round {states[step - 1].round}, after {step} actions" if step else "deployment"
     title = f"{state.factions[0]} (blue) against {state.factions[1]} (red): {when}"
     return pictures.figure(state.rules, state.units, title, ax)
 

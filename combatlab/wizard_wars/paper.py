@@ -51,7 +51,7 @@ def _scores(matchups: Iterable[str], rounding: float = 0.5, **printed: tuple[Any
         for matchup, rate, error in zip(matchups, rates, errors, strict=True):
             rows.append((costs, matchup, rate, 100 * error, rounding))
         if loss:  # the paper gives it no error; this is the one that follows from those of the win rates
-            rows.append((costs, "BL", *loss, 100 * (0.4 * sum(error**2 for error in errors) / 3) ** 0.5, 0.005))
+            rows.append((costs, "BL", loss[0], 100 * (0.4 * sum(error**2 for error in errors) / 3) ** 0.5, 0.005))
     return pd.DataFrame(rows, columns=["costs", "measure", "value", "error", "rounding"])
 
 

@@ -74,6 +74,13 @@ def test_an_index_may_come_as_a_trainer_gives_it():
     assert new_game().action_at(np.array(1248), 0) == ["end"]
 
 
+def test_an_index_that_the_mask_rules_out_is_refused():
+    state = new_game()
+    for index, player in ((state.action_mask(0).argmin(), 0), (1248, 1)):
+        with pytest.raises(IllegalAction, match="the mask has 0"):
+            state.action_at(index, player)
+
+
 def test_two_ways_to_a_position_give_equal_states():
     start = new_game()
     moves = [action for action in start.legal_actions() if action[0] == "move"]

@@ -136,6 +136,8 @@ def test_a_market_plays_the_lists_that_it_is_given():
     assert one.factions["elf"] == ["elf_melee", "elf_ranged", "elf_support", "elf_elite"]
     with pytest.raises(InputError, match="all be of one faction"):
         one({"orc_elite": 1, "elf_elite": 1}, {})
+    with pytest.raises(InputError, match="did you mean 'greedy'"):
+        one.many(many, few, player="gredy")
 
 
 @pytest.mark.parametrize(
