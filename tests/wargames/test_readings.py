@@ -13,7 +13,6 @@ from combatlab.wargames import (
     conclusions,
     evolution,
     explain,
-    games,
     load_agent,
     load_game,
     parse_game,
@@ -92,7 +91,9 @@ def test_a_whole_experiment_counts_its_finals_as_play_games_does(monkeypatch):
 def test_the_familys_games_fit_the_text():
     random = np.random.default_rng(0)
     for _ in range(8):
-        king, chess, tank = (parse_game(draw(random).text()) for draw in (games.king, games.chesslike, games.tank))
+        king, chess, tank = (
+            parse_game(draw(random).text()) for draw in (readings.king, readings.chesslike, readings.tank)
+        )
         assert (len(tank.pieces), len(tank.piece_types), tank.turns, tank.winning_score) == (28, 7, 14, None)
         assert 0 < sum(kind.move == 0 for kind in tank.piece_types) < 7
         toughest = max(kind.hit_points + kind.armour for kind in tank.piece_types)
