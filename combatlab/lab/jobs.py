@@ -41,7 +41,6 @@ _IN_FORMAT_1 = {
     "wargames.charges": "combatlab.wargames.experiments:charges",
     "wargames.cured": "combatlab.wargames.experiments.evolution:cured",
     "wargames.evolutions": "combatlab.wargames.evolution:evolutions",
-    "wargames.family": "combatlab.wargames.experiments.family:family",
     "wargames.matches": "combatlab.wargames.games:matches",
     "wargames.whole_experiments": "combatlab.wargames.experiments.readings:whole_experiments",
     "wizard_wars.lap": "combatlab.wizard_wars.games:play_lap",

@@ -57,7 +57,8 @@ def explain(position: Position, agent: Agent | str | Path) -> Explanation:
     agent, piece = load_agent(agent), position.acting
     rules, state, weights = tabulate(position.game), position.state, encode(agent)[0]
     outlook = new(war.OUTLOOK)
-    cell, target = war.war_action(rules, state, weights, new(MOVES), outlook)  # which fills the outlook
+    cell, target = war.war_action(rules, state, weights, new(MOVES), outlook)
+    war.survey(rules, state, weights, outlook)  # which a piece with no choice is spared
     destination, weight = position.cell(cell), dict(zip(ADVISORS, agent.weights, strict=True))
 
     def parts(group: str, scale: float) -> dict[str, float]:

@@ -245,15 +245,26 @@ def war_action(rules: Record, state: Record, weights: Integers, moves: Record, o
 
     Among equals it stays put, or else takes the cell that is last in its side's own reading order.
     """
+    count = find_moves(rules, state, state.piece, moves)
+    if count == 1 and not _has_target(rules, state):
+        return signed(moves.cell[0]), NOBODY
     survey(rules, state, weights, outlook)
     best, best_rank, best_cell, best_aim = 0, -1, 0, 0
-    for index in range(find_moves(rules, state, state.piece, moves)):
+    for index in range(count):
         cell = signed(moves.cell[index])
         rating = rate(rules, state, weights, outlook, cell, signed(moves.spent[index]))
         rank = CELLS if index == 0 else CELLS - 1 - cell if state.ply & 1 else cell
         if index == 0 or rating > best or (rating == best and rank > best_rank):
             best, best_rank, best_cell, best_aim = rating, rank, cell, outlook.aim
     return best_cell, best_aim
+
+
+@kernel
+def _has_target(rules: Record, state: Record) -> bool:
+    side, found = state.ply & 1, False
+    for enemy in range(signed(rules.army[1 - side]), rules.army[2 - side]):
+        found |= engine.can_attack(rules, state, state.piece, signed(state.cell[state.piece]), enemy)
+    return found
 
 
 @kernel
