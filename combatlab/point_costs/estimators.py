@@ -17,7 +17,7 @@ from combatlab.lab.errors import InputError, check_choice, check_number
 from combatlab.point_costs.intervals import scaled_costs
 from combatlab.point_costs.likelihood import one_thread
 from combatlab.point_costs.lists import checked_budget
-from combatlab.point_costs.matches import Floats, Matches, checked_matches
+from combatlab.point_costs.matches import Counts, Floats, Matches, Rows, checked_matches
 from combatlab.point_costs.model import fit_model
 
 Solver = Callable[[Floats, Floats], Floats]
@@ -100,8 +100,7 @@ def equilibrate(matchup: Matches, unplayed: float = 0.5) -> Matches:
     unplayed = check_number("unplayed", unplayed, 0, 1)
     if not len(checked_matches(matchup)):
         raise InputError("there are no matches to equilibrate")
-    row = np.unique(matchup.first, axis=0, return_inverse=True)[1].ravel()
-    column = np.unique(matchup.second, axis=0, return_inverse=True)[1].ravel()
+    row, column = _numbered(matchup.first), _numbered(matchup.second)
     shape = int(row.max()) + 1, int(column.max()) + 1
     if shape[0] * shape[1] > _MAX_PAIRS_OF_LISTS:
         raise InputError(
@@ -113,6 +112,13 @@ def equilibrate(matchup: Matches, unplayed: float = 0.5) -> Matches:
     np.add.at(points, (row, column), matchup.result)
     first_mix, second_mix = solve_zero_sum(np.divide(points, games, out=np.full(shape, unplayed), where=games > 0))
     return matchup[(first_mix[row] > _IN_THE_MIX) | (second_mix[column] > _IN_THE_MIX)]
+
+
+def _numbered(lists: Counts) -> Rows:
+    """Each list's place among the distinct ones, in sorted order. `np.unique` is slow on many rows."""
+    order = np.lexsort(lists.T[::-1])
+    is_new = np.diff(lists[order], axis=0).any(axis=1)
+    return np.append(0, is_new.cumsum())[np.argsort(order)]
 
 
 def solve_zero_sum(payoff: Floats) -> tuple[Floats, Floats]:
