@@ -139,7 +139,8 @@ def missed_pairs(model: Model) -> pd.DataFrame:
 
     # What a bonus would do to each margin, less the part that a change of the costs could do as well.
     own = len(model.parameters) - 1
-    pulls, (information, scatter) = np.zeros(own + len(one)), np.zeros((2, own + len(one), own + len(one)))
+    pulls = np.zeros(own + len(one))
+    information, scatter = np.zeros((2, len(pulls), len(pulls)))
     for part in parts:
         slope, bend, _, jacobian = _linearised(model, part)
         effect = sum(4 * leverage * share.T[one] * share.T[other] for share, leverage in _sides(model, costs, part))
@@ -187,6 +188,7 @@ def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, C
     objective, free = model.objective, model.objective.free
     covariance = np.zeros((len(free), len(free)))
     covariance[np.ix_(free, free)] = solve(model.hessian, np.eye(len(model.hessian)))
+    covariance = covariance[:-1, :-1]  # no margin depends on the draw width
     fielded, costs = objective.design.lists > 0, model.costs()
     # How the parameters move each fielded unit's cost, in proportion, while the average list's cost stays the same.
     spent = costs * objective.design.totals
@@ -210,10 +212,11 @@ def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, C
     tests = Matches(model.matches.units, first[ours], second[theirs], np.ones(len(ours)), conditions=conditions)
     *_, margin, jacobian = _linearised(model, tests)
     even = np.argsort(np.abs(margin), kind="stable")[:_EVEN_PAIRS]
-    tests, margin, jacobian, covariance = tests[even], margin[even], jacobian[even], covariance[:-1, :-1]
+    tests, margin, jacobian = tests[even], margin[even], jacobian[even]
     # The margin is itself in doubt, and rematches share what the costs miss: both limit what the games can tell.
     chance = expit(margin / np.sqrt(1 + np.pi / 8 * (jacobian @ covariance * jacobian).sum(axis=1)))
-    noise, found = 1 / (games * chance * (1 - chance) + 1e-12) + _PAIRING_SD**2, []
+    noise = 1 / (games * chance * (1 - chance) + 1e-12) + _PAIRING_SD**2
+    found = []
     for _ in range(min(count, len(even))):
         shifts = jacobian @ covariance
         doubt = (shifts * jacobian).sum(axis=1) + noise
@@ -223,5 +226,6 @@ def best_playtests(model: Model, count: int, games: int) -> list[tuple[Counts, C
         unit = (gains[best] / variances).argmax()
         narrowing = 1 - np.sqrt(1 - gains[best, unit] / variances[unit])
         found.append((tests.first[best], tests.second[best], int(np.flatnonzero(fielded)[unit]), float(narrowing)))
-        covariance, noise[best] = covariance - np.outer(shifts[best], shifts[best]) / doubt[best], np.inf
+        covariance -= np.outer(shifts[best], shifts[best]) / doubt[best]
+        noise[best] = np.inf  # so that it is not chosen again
     return found

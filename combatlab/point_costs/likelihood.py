@@ -323,7 +323,8 @@ class Objective:
             step[self.free] = -solve(hessian[free], gradient[self.free])
             if (gain := float(-gradient @ step / 2)) < tolerance:
                 break
-            near, last_gain = gain < min(last_gain / 3, len(rows) / 50), gain
+            near = gain < min(last_gain / 3, len(rows) / 50)
+            last_gain = gain
             if self.form.positive:
                 step /= max(1.0, np.abs(step[:LEAD]).max() / _MAX_STRIDE)
             if parameters[DRAW_WIDTH] + step[DRAW_WIDTH] < 0.1 * parameters[DRAW_WIDTH]:
@@ -335,7 +336,8 @@ class Objective:
                 step /= 3
             else:
                 break
-            parameters, (value, gradient, hessian) = parameters + step, trial
+            parameters = parameters + step
+            value, gradient, hessian = trial
         return parameters, hessian[free]
 
 

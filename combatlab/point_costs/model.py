@@ -128,8 +128,8 @@ class _Search:
             objective = Objective(self.design(form.power), form)
             fits: list[Floats] = []
             for fold, (training, _) in enumerate(self.splits):
-                start = near.fits[fold] if near else fits[0] if fits and objective.is_large else objective.start()
-                fits.append(objective.minimise(training, start, _SEARCH_TOLERANCE)[0])
+                fresh = fits[0] if fits and objective.is_large else objective.start()
+                fits.append(objective.minimise(training, near.fits[fold] if near else fresh, _SEARCH_TOLERANCE)[0])
             self.trials[form] = _Trial(form, self._held_out_losses(objective, fits, 1.0), fits)
         return self.trials[form]
 
