@@ -14,8 +14,8 @@ from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jobs import Job, simulation
 from combatlab.lab.match import Out, Workers
 from combatlab.robocode import arena, paper
-from combatlab.robocode.arena import Entrant, Lineup, battle_seeds
-from combatlab.robocode.players.extra import surfer
+from combatlab.robocode.arena import Battle, Entrant, Robots, battle_seeds, checked_robots, names_of
+from combatlab.robocode.players.extra import SURFER_VERSION
 from combatlab.robocode.players.paper_robot import TestRobot
 from combatlab.robocode.rules.state import POINT_COLUMNS, RULES_VERSION, SCORE, SCORE_COLUMNS, Record
 
@@ -26,29 +26,23 @@ _checked_rounds = partial(check_integer, "rounds", low=1, high=MAX_ROUNDS)
 Stored = str | dict[str, Any]  # a built-in robot as it keys stored games
 
 
-def battle(robots: Iterable[Entrant], rounds: int = 30, seed: int = 0) -> pd.DataFrame:
+def battle(robots: Robots, rounds: int = 30, seed: int = 0) -> pd.DataFrame:
     """One battle from random starts: a row per robot, in the order given, with Robocode's scores and the ticks played.
 
     As in Robocode, the order in which robots and bullets move is shuffled in every tick.
     """
-    lineup, rounds, (bits,) = Lineup(robots), _checked_rounds(rounds), battle_seeds(seed, range(1))
-    scores = score_columns(lineup.names, [lineup.play(rounds, bits)])
+    scores = _scores(checked_robots(robots), _checked_rounds(rounds), range(1), seed)
     return pd.DataFrame({name: scores[name] for name in ("robot", *SCORE_COLUMNS, "ticks")})
 
 
 def play_battles(
-    robots: Iterable[Entrant],
-    games: int = 100,
-    rounds: int = 30,
-    seed: int = 0,
-    workers: Workers = None,
-    out: Out = None,
+    robots: Robots, games: int = 100, rounds: int = 30, seed: int = 0, workers: Workers = None, out: Out = None
 ) -> pd.DataFrame:
     """Many battles: a row per battle (`game`) and robot, with the scores and counts of shots, hits and rams.
 
     `result` is 1 for the highest total, 0.5 if that is shared, and 0 otherwise. Game 0 is `battle` with the same seed.
     """
-    played = match.play_games(Battles(rounds), Lineup(robots).entrants, games, seed, workers, out)
+    played = match.play_games(Battles(rounds), checked_robots(robots), games, seed, workers, out)
     return played.drop(columns=["thinking", "forfeit", "fault"])
 
 
@@ -70,7 +64,7 @@ def play_games(
 
 
 def round_robin(
-    robots: Iterable[Entrant] | Mapping[str, Entrant],
+    robots: Robots | Mapping[str, Entrant],
     games: int = 100,
     rounds: int = 30,
     seed: int = 0,
@@ -91,28 +85,26 @@ class Battles(Contest):
     is_own: Any = staticmethod(arena.in_python)
 
     def __init__(self, rounds: int) -> None:
-        self.options = {"rounds": _checked_rounds(rounds), "rules": RULES_VERSION, "surfer": surfer.VERSION}
+        self.options = {"rounds": _checked_rounds(rounds), "rules": RULES_VERSION, "surfer": SURFER_VERSION}
 
     def play(self, players: Sequence[Entrant], games: range, seed: int, referee: Referee) -> Columns:
         try:
-            lineup = Lineup([_fresh(robot, slot, referee) for slot, robot in enumerate(players)])
-            scores = _scores(lineup, self.options["rounds"], games, seed, referee)
+            robots = [_fresh(robot, slot, referee) for slot, robot in enumerate(players)]
+            scores = _scores(robots, self.options["rounds"], games, seed, referee)
             totals = scores["total"].reshape(-1, len(players))
         except Forfeit as forfeit:  # nobody scores, and the others win
-            scores = _scores(Lineup(["SittingDuck"] * len(players)), 0, games, seed) | {"robot": Lineup(players).names}
+            scores = _scores(players, 0, games, seed)
             totals = np.array([[slot != forfeit.slot for slot in range(len(players))]])
         highest = totals == totals.max(axis=1, keepdims=True)
         result = (highest / np.minimum(highest.sum(axis=1, keepdims=True), 2)).ravel()
         return scores | {"result": result, "thinking": referee.seconds * len(games)} | referee.columns(len(result))
 
 
-def battles_job(
-    robots: Iterable[str | TestRobot], games: int, rounds: int, seed: int, *, brief: bool = False, **labels: object
-) -> Job:
-    lineup, rounds = Lineup(robots), _checked_rounds(rounds)
-    name = " ".join(lineup.names) if len(lineup.names) == 2 else f"melee of {len(lineup.names)}"
-    parameters = {"robots": _as_stored(lineup.entrants), "rounds": rounds}
-    batch = max(1, 6000 // (rounds * len(lineup.names) ** 2))
+def battles_job(robots: Robots, games: int, rounds: int, seed: int, *, brief: bool = False, **labels: object) -> Job:
+    robots, rounds = checked_robots(robots), _checked_rounds(rounds)
+    name = " ".join(names_of(robots)) if len(robots) == 2 else f"melee of {len(robots)}"
+    parameters = {"robots": _as_stored(robots), "rounds": rounds}
+    batch = max(1, 6000 // (rounds * len(robots) ** 2))
     return Job(name, brief_battles if brief else battles, parameters, games, seed, batch, labels)
 
 
@@ -128,7 +120,7 @@ def trial_jobs(stage: str, robots: Sequence[TestRobot], fields: Mapping[str, Any
 @simulation("robocode.battles", version=RULES_VERSION)
 def battles(games: range, seed: int, robots: list[Stored], rounds: int) -> pd.DataFrame:
     """Battles of built-in robots, a row for each robot."""
-    return pd.DataFrame(_scores(_lineup(robots), rounds, games, seed))
+    return pd.DataFrame(_scores(_from_stored(robots), rounds, games, seed))
 
 
 @simulation("robocode.brief_battles", version=RULES_VERSION)
@@ -147,7 +139,7 @@ def trials(games: range, seed: int, variants: list[Stored], others: list[Stored]
     seeds = battle_seeds(seed, range(first, games.stop // len(variants) + 1), stream)
     for game in games:
         battle, variant = divmod(game, len(variants))
-        played = _lineup([variants[variant], *others]).play(paper.ROUNDS, seeds[battle - first])
+        played = Battle(_from_stored([variants[variant], *others]), seeds[battle - first]).play(paper.ROUNDS)
         scores = played["robots"]["score"][: 1 + len(others)]
         totals, own = np.sum([scores[name] for name in POINT_COLUMNS], axis=0), scores[0]
         outcome = (game, totals[0], totals.sum(), totals[1:].max(), own["firsts"], own["bullet_damage"])
@@ -162,20 +154,20 @@ def with_rates(played: pd.DataFrame) -> pd.DataFrame:
     return played.assign(share=100 * played["total"] / totals, hit_rate=100 * played["bullet_hits"] / played["shots"])
 
 
-def _as_stored(robots: Iterable[Entrant]) -> list[Stored]:
+def _as_stored(robots: Robots) -> list[Stored]:
     """Surfer has a version of its own, so that a change to it leaves the paper's games valid."""
-    named = [{"surfer": surfer.VERSION} if robot == "Surfer" else robot for robot in robots]
+    named = [{"surfer": SURFER_VERSION} if robot == "Surfer" else robot for robot in robots]
     return [robot.described() if isinstance(robot, TestRobot) else robot for robot in named]
 
 
-def _lineup(robots: Iterable[Stored]) -> Lineup:
-    named = ["Surfer" if robot == {"surfer": surfer.VERSION} else robot for robot in robots]
-    return Lineup([robot if isinstance(robot, str) else TestRobot(**robot) for robot in named])
+def _from_stored(robots: Iterable[Stored]) -> list[Entrant]:
+    named = ["Surfer" if robot == {"surfer": SURFER_VERSION} else robot for robot in robots]
+    return checked_robots([robot if isinstance(robot, str) else TestRobot(**robot) for robot in named])
 
 
-def _scores(lineup: Lineup, rounds: int, games: range, seed: int, referee: Referee | None = None) -> Columns:
-    arenas = (lineup.play(rounds, bits, referee) for bits in battle_seeds(seed, games))
-    return {"game": np.repeat(games, len(lineup.names))} | score_columns(lineup.names, arenas)
+def _scores(robots: Sequence[Entrant], rounds: int, games: range, seed: int, referee: Referee | None = None) -> Columns:
+    arenas = (Battle(robots, bits, referee=referee).play(rounds) for bits in battle_seeds(seed, games))
+    return {"game": np.repeat(games, len(robots))} | score_columns(names_of(robots), arenas)
 
 
 def _fresh(robot: Entrant, slot: int, referee: Referee) -> Entrant:

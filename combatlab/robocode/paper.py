@@ -11,25 +11,6 @@ OPPONENTS = ("Crazy", "Fire", "MyFirstRobot", "VelociRobot", "SpinBot", "Walls")
 MELEE = "melee"
 FIELDS = {**{name: (name,) for name in OPPONENTS}, MELEE: OPPONENTS}  # whom TestRobot meets in each line-up
 
-# The leaves of Fig. 2, left to right, as the text walks through them.
-LEAVES = (30, 40, 20, 80, 70, 120, 100, 140, 160)
-
-# The value that the text gives each (layer, position), and the figure that it is describing.
-NODE_VALUES = {
-    (2, 1): (30, 3),
-    (2, 2): (20, 5),
-    (3, 1): (30, 5),
-    (2, 3): (70, 6),
-    (4, 1): (30, 6),
-    (2, 4): (120, 7),
-    (2, 5): (100, 8),
-    (2, 6): (140, 8),
-    (3, 4): (100, 8),
-    (4, 2): (120, 8),
-    (5, 1): (30, 7),
-}
-APPENDIX_ROOTS = {15: 100, 16: 100, 17: 160}
-
 DUEL_COLUMNS = ("total", "survival", "bullet_damage", "bullet_bonus", "firsts")
 TABLE_1 = pd.DataFrame(
     [

@@ -1,7 +1,6 @@
 """A round that is stepped from outside, a tick at a time, with arrays for what its robots see and do."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from combatlab.lab.errors import InputError
 from combatlab.lab.jit import kernel
-from combatlab.robocode.arena import Entrant, Lineup, battle_seeds, memory_of, play_on, start_round
+from combatlab.robocode.arena import Battle, Robots, battle_seeds, checked_robots, names_of
 from combatlab.robocode.rules import state
-from combatlab.robocode.rules.motion import set_ahead, set_fire, set_turn
 from combatlab.robocode.rules.plane import clamp, relative
 from combatlab.robocode.rules.state import ARENA, HEIGHT, MAX_SPEED, WIDTH, Memory, Record
 
@@ -34,30 +32,31 @@ _TOP_ENERGY = 200.0  # hits pay back, so energy can pass the 100 of the start; m
 
 Numbers = NDArray[np.float64]
 Seen = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+Slots = NDArray[np.int64]
 
 
 class Round:
     """`robots` are as for `battle`, and each None among them is driven through `step`. `driven` names those."""
 
-    def __init__(self, robots: Iterable[Entrant | None], starts: Any = None) -> None:
-        self._lineup, self._starts = Lineup(robots, outside=True), starts
-        self._slots = np.array([slot for slot, entrant in enumerate(self._lineup.entrants) if entrant is None])
+    def __init__(self, robots: Robots, starts: Any = None) -> None:
+        self._robots, self._starts = checked_robots(robots, outside=True), starts
+        self._slots = np.flatnonzero([robot is None for robot in self._robots])
         if not len(self._slots):
             raise InputError("no robot is driven from outside: put None in its place, as in [None, 'SpinBot']")
-        self.names = self._lineup.names
+        self.names = names_of(self._robots)
         self.driven = [self.names[slot] for slot in self._slots]
         self.reset(0)
 
     def reset(self, seed: int) -> Seen:
         """Start the first round of this seed's battle, and return a row of observations for each driven robot."""
-        (bits,) = battle_seeds(seed, range(1))
-        self._arena = self._lineup.arena(bits, shuffled=True, starts=self._starts)
-        self._memory, self._drivers = memory_of(self._arena), self._lineup.drivers(self._arena, bits)
-        start_round(self._arena, self._drivers)
+        self._battle = Battle(self._robots, battle_seeds(seed, range(1))[0], self._starts)
+        self._battle.start_round()
         self._points = np.zeros(len(self._slots))
+        self.over = False
         return self._look()[0]
 
-    def step(self, actions: ArrayLike) -> tuple[Seen, Numbers, NDArray[np.bool_]]:
+    def step(self, actions: ArrayLike) -> tuple[Seen, Numbers, Flags]:
         """Play a tick with a row of `ACTION` for each driven robot.
 
         Returns the observations, the points that each robot gained, and whether its round is over.
@@ -70,42 +69,31 @@ class Round:
             given = np.array([])
         if given.shape != (len(self._slots), len(ACTION)):
             raise InputError(f"actions must be {len(self._slots)} by {len(ACTION)} numbers, not {actions!r:.80}")
-        if not _obey(self._memory, self._slots, given):
+        if not _obey(self._battle.memory, self._slots, given):
             raise InputError("an action is NaN: give numbers from -1 to 1")
-        for driver in self._drivers:
-            driver.take_turn()
-        if not play_on(self._memory, 1):
-            for driver in self._drivers:
-                driver.take_turn()
+        self.over = not self._battle.play_tick()
         return self._look()
 
-    def __setstate__(self, copied: dict[str, Any]) -> None:
-        """A copy's views must look at the copy's memory."""
-        vars(self).update(copied)
-        self._arena = self._memory.view(ARENA)[0]
-        for driver in self._drivers:
-            driver.memory = self._memory
-
-    def _look(self) -> tuple[Seen, Numbers, NDArray[np.bool_]]:
+    def _look(self) -> tuple[Seen, Numbers, Flags]:
         count = len(self._slots)
         seen, gains, done = np.zeros((count, len(OBSERVATION)), np.float32), np.empty(count), np.empty(count, np.bool_)
-        self.over: bool = _observe(self._memory, self._slots, self._points, seen, gains, done)
+        _observe(self._battle.memory, self._slots, self._points, seen, gains, done)
         return seen, gains, done
 
     @property
     def tick(self) -> int:
-        return int(self._arena["tick"])
+        return int(self._battle.arena["tick"])
 
     def result(self, index: int) -> float | None:
         """For `driven[index]`: 1 if it is the last alive, 0.5 if it died with the last, 0 if before, and else None."""
-        robot = self._arena["robots"][self._slots[index]]
+        robot = self._battle.arena["robots"][self._slots[index]]
         if robot["alive"]:
             return 1.0 if self.over else None
         return 0.5 if robot["score"]["firsts"] else 0.0
 
 
 @kernel
-def _obey(memory: Memory, slots: NDArray[np.int64], actions: Numbers) -> bool:
+def _obey(memory: Memory, slots: Slots, actions: Numbers) -> bool:
     """Give the orders, unless one of them is NaN."""
     for action in actions.flat:
         if math.isnan(action):
@@ -115,27 +103,26 @@ def _obey(memory: Memory, slots: NDArray[np.int64], actions: Numbers) -> bool:
         if robot.alive:
             speed = clamp(actions[row, 0], -1.0, 1.0)
             robot.speed_limit = abs(speed) * MAX_SPEED
-            set_ahead(robot, math.copysign(math.inf, speed))
-            set_turn(robot, clamp(actions[row, 1], -1.0, 1.0) * state.MAX_TURN)
+            state.set_ahead(robot, math.copysign(math.inf, speed))
+            state.set_turn(robot, clamp(actions[row, 1], -1.0, 1.0) * state.MAX_TURN)
             robot.gun_turn_remaining = clamp(actions[row, 2], -1.0, 1.0) * state.MAX_GUN_TURN
             robot.radar_turn_remaining = clamp(actions[row, 3], -1.0, 1.0) * state.MAX_RADAR_TURN
             if actions[row, 4] > 0:
-                set_fire(robot, actions[row, 4] * state.MAX_POWER)
+                state.set_fire(robot, actions[row, 4] * state.MAX_POWER)
     return True
 
 
 @kernel
-def _observe(
-    memory: Memory, slots: NDArray[np.int64], points: Numbers, seen: Seen, gains: Numbers, done: NDArray[np.bool_]
-) -> bool:
-    """Fill the last three arrays, bring `points` up to date, and say whether the round is over."""
+def _observe(memory: Memory, slots: Slots, points: Numbers, seen: Seen, gains: Numbers, done: Flags) -> None:
+    """Fill the last three arrays, and bring `points` up to date."""
     arena = memory.view(ARENA)[0]
     for row in range(len(slots)):
         robot, own = arena.robots[slots[row]], seen[row]
         score = robot.score
         total = score.survival + score.last_survivor_bonus + score.bullet_damage + score.bullet_bonus
         total += score.ram_damage + score.ram_bonus
-        gains[row], points[row], done[row] = total - points[row], total, arena.alive <= 1 or not robot.alive
+        gains[row], points[row] = total - points[row], total
+        done[row] = arena.alive <= 1 or not robot.alive
         own[0], own[1], own[2], own[3] = 2 * robot.x / WIDTH - 1, 2 * robot.y / HEIGHT - 1, robot.ahead_x, robot.ahead_y
         own[4] = relative(robot.gun_heading - robot.heading) / math.pi
         own[5] = relative(robot.radar_heading - robot.heading) / math.pi
@@ -144,7 +131,6 @@ def _observe(
         _take_events(robot, own[_FIRST_EVENT:])
         if robot.pilot.locked:
             _describe_enemy(arena.tick, robot, own[_FIRST_OF_ENEMY:])
-    return arena.alive <= 1
 
 
 @kernel

@@ -88,7 +88,11 @@ class Restless:
 @pytest.mark.parametrize("copied", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
 def test_a_copy_plays_on_by_itself(copied):
     def play(game, ticks):
-        return [game.step(ACTIONS[game.tick, :1])[0].tolist() for _ in range(ticks)], game.tick, game._memory.tobytes()
+        return (
+            [game.step(ACTIONS[game.tick, :1])[0].tolist() for _ in range(ticks)],
+            game.tick,
+            bytes(game._battle.memory),
+        )
 
     game = Round([None, Restless, "Crazy"])
     play(game, 40)

@@ -1,1 +1,1 @@
-"""The robots: the paper's TestRobot, its six opponents, and a user's own."""
+"""The robots: the paper's TestRobot, its six opponents, our Surfer, and a user's own."""

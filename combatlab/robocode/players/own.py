@@ -13,7 +13,7 @@ import numpy as np
 from combatlab.lab.contest import PlayerError, Referee
 from combatlab.lab.jit import kernel
 from combatlab.robocode.rules import state
-from combatlab.robocode.rules.motion import set_ahead, set_fire, set_turn
+from combatlab.robocode.rules.plane import bearing_of
 from combatlab.robocode.rules.state import ARENA, MAX_SPEED, Memory
 
 _ENDLESS = 1e15  # no round lasts long enough to tell such an amount from an endless one
@@ -47,7 +47,6 @@ _EVENT_KINDS = {
     state.HIT_BY_BULLET: ("hit_by_bullet", ("bearing", "heading", "power")),
     state.SCANNED_ROBOT: ("scanned_robot", ("bearing", "distance", "heading", "velocity", "energy")),
 }
-
 
 # For each kind, what picks its fields from `_event`'s numbers. The last of those is None.
 _PICKERS = {
@@ -107,7 +106,8 @@ class Driver:
     """Runs one Python robot through one battle."""
 
     def __init__(self, entrant: Any, slot: int, memory: Memory, names: list[str], seed: Any, referee: Referee) -> None:
-        self.entrant, self.slot, self.memory, self.names, self.referee = entrant, slot, memory, [*names, None], referee
+        self.entrant, self.slot, self.memory, self.referee = entrant, slot, memory, referee
+        self.names = [*names, None]  # the last is NOBODY's
         self.own: tuple[Any, ...] = ({}, np.random.default_rng([int(seed), slot]))
 
     def start_round(self) -> None:
@@ -131,14 +131,7 @@ class Driver:
             return
         if not isinstance(orders, Orders):
             raise self._error(f"returned {orders!r:.60}", "act must return robocode.Orders(...) or None")
-        amounts = _amounts(orders)
-        for amount in amounts:  # the usual numbers are let through quickly
-            if amount is not None and not (type(amount) in (float, int) and -_ENDLESS < amount < _ENDLESS):
-                break
-        else:
-            if _obey(memory, slot, *[math.nan if amount is None else float(amount) for amount in amounts]):
-                return
-        _obey(memory, slot, *map(self._checked, _ORDERS, amounts))
+        _obey(memory, slot, *map(self._checked, _ORDERS, _amounts(orders)))
 
     def _guarded(self, function: Callable[..., Any], argument: Any) -> Any:
         try:
@@ -158,12 +151,14 @@ class Driver:
     def _checked(self, name: str, amount: Any) -> float:
         if amount is None:
             return math.nan
-        if not isinstance(amount, Real) or amount != amount:
+        if not isinstance(amount, (float, int, Real)) or amount != amount:  # Real alone is slow to check
             shown = "NaN" if isinstance(amount, Real) else f"{amount!r:.60}"
             raise self._error(f"returned {shown} for {name}", "an order must be a number or None")
-        if name in ("fire", "speed_limit") and amount < 0:
+        if amount < 0 and name in ("fire", "speed_limit"):
             raise self._error(f"returned {amount} for {name}", "it must be 0 or more")
-        return float(max(-_ENDLESS, min(amount, _ENDLESS)))  # type: ignore[arg-type]
+        if abs(amount) < _ENDLESS:
+            return float(amount)
+        return _ENDLESS if amount > 0 else -_ENDLESS
 
 
 @kernel
@@ -181,23 +176,23 @@ def _look(memory: Memory, slot: int) -> tuple[Any, int, float | None]:
 
 @kernel
 def _event(memory: Memory, slot: int, place: int) -> tuple[Any, ...]:
-    event = memory.view(ARENA)[0].robots[slot].events[place]
-    seen = math.degrees(event.bearing), event.distance, math.degrees(event.heading), event.velocity, event.energy
+    robot = memory.view(ARENA)[0].robots[slot]
+    event = robot.events[place]
+    bearing = bearing_of(robot, event.x, event.y) if event.kind == state.SCANNED_ROBOT else event.bearing
+    seen = math.degrees(bearing), event.distance, math.degrees(event.heading), event.velocity, event.energy
     return event.kind, event.other, *seen, event.power, event.my_fault, None
 
 
 @kernel
 def _obey(
     memory: Memory, slot: int, ahead: float, turn: float, gun: float, radar: float, fire: float, limit: float
-) -> bool:
-    """Give the orders that are not NaN, unless one is negative that may not be."""
-    if fire < 0 or limit < 0:
-        return False
+) -> None:
+    """Give the orders that are not NaN."""
     robot = memory.view(ARENA)[0].robots[slot]
     if not math.isnan(ahead):
-        set_ahead(robot, ahead)
+        state.set_ahead(robot, ahead)
     if not math.isnan(turn):
-        set_turn(robot, math.radians(turn))
+        state.set_turn(robot, math.radians(turn))
     if not math.isnan(gun):
         robot.gun_turn_remaining = math.radians(gun)
     if not math.isnan(radar):
@@ -205,5 +200,4 @@ def _obey(
     if limit >= 0:
         robot.speed_limit = min(limit, MAX_SPEED)
     if fire > 0:
-        set_fire(robot, fire)
-    return True
+        state.set_fire(robot, fire)

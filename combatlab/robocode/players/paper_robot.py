@@ -15,10 +15,8 @@ from combatlab.lab.errors import check_choice, check_number
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import below
 from combatlab.robocode.rules import state
-from combatlab.robocode.rules.bullets import bullet_speed
-from combatlab.robocode.rules.motion import next_velocity, set_ahead, set_fire, set_turn
-from combatlab.robocode.rules.plane import clamp, heading_of, length, relative, unit_vector
-from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, ROOT, TREE_LEAVES, TREE_NODES, WIDTH, Record, inlined
+from combatlab.robocode.rules.plane import bearing_of, clamp, heading_of, length, relative, unit_vector
+from combatlab.robocode.rules.state import HALF_SIZE, HEIGHT, TREE_LEAVES, WIDTH, Record, inlined
 
 AIMS = ("arc", "linear", "head-on", "tree", "mirrored")
 ARC, LINEAR, HEAD_ON, TREE_ARC, MIRRORED = range(len(AIMS))
@@ -34,65 +32,14 @@ STRAIGHT = 1e-7  # radians a tick; a slower turn strays less than 0.01 from a li
 
 RADII = (20.0, 30.0, 40.0, 70.0, 80.0, 100.0, 120.0, 140.0, 160.0)
 
-# Nodes are numbered from the root down, left to right. The paper counts layers from the leaves (1) up to the root (5).
-PARENT = np.array([-1, 0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 6, 7, 7, 8, 9, 9, 10, 11, 12, 12])
-LAYER = np.repeat([5, 4, 3, 2, 1], [1, 2, 4, 6, TREE_LEAVES])
-FIRST_LEAF = TREE_NODES - TREE_LEAVES
-_CHILDREN = np.bincount(PARENT[1:], minlength=TREE_NODES)
-_FIRST_CHILD = np.searchsorted(PARENT, np.arange(TREE_NODES))
-
 
 @inlined
-def _enter(search: Record, node: int, alpha: float, beta: float) -> None:
-    search.node = node
-    search.alpha[node], search.beta[node], search.children_seen[node] = alpha, beta, 0
-    if node >= FIRST_LEAF:
-        search.value[node] = search.leaves[node - FIRST_LEAF]
-    else:
-        search.value[node] = -math.inf if LAYER[node] % 2 else math.inf
-
-
-@inlined
-def alpha_beta(search: Record, stop_at: int) -> float:
-    """Search `search.leaves` until node `stop_at` is settled, and return its value. Odd layers maximize."""
-    _enter(search, ROOT, -math.inf, math.inf)
-    while True:
-        node = search.node
-        if search.children_seen[node] < _CHILDREN[node] and search.alpha[node] < search.beta[node]:
-            search.children_seen[node] += 1
-            _enter(search, _FIRST_CHILD[node] + search.children_seen[node] - 1, search.alpha[node], search.beta[node])
-        elif node in (stop_at, ROOT):
-            return search.value[node]
-        else:
-            search.node = parent = PARENT[node]
-            if LAYER[parent] % 2:
-                search.value[parent] = max(search.value[parent], search.value[node])
-                search.alpha[parent] = max(search.alpha[parent], search.value[node])
-            else:
-                search.value[parent] = min(search.value[parent], search.value[node])
-                search.beta[parent] = min(search.beta[parent], search.value[node])
-
-
-@kernel
-def search_each(search: Record, orders: NDArray[np.float64], roots: NDArray[np.float64]) -> None:
-    """Fill `roots` with the root's value for each row of leaves."""
-    for row in range(len(orders)):
-        for leaf in range(TREE_LEAVES):
-            search.leaves[leaf] = orders[row, leaf]
-        roots[row] = alpha_beta(search, ROOT)
-
-
-@inlined
-def radar_offset(heading: float, bearing: float, radar_heading: float) -> float:
-    """The turn, to the right if positive, that brings the radar back onto a robot seen at `bearing` (Fig. 10)."""
-    return relative(heading + bearing - radar_heading)
-
-
-@inlined
-def arc_centre(x: float, y: float, tangent: float, radius: float) -> tuple[float, float]:
-    """The centre of the circle that passes through (x, y) along the heading `tangent`."""
-    ahead_x, ahead_y = unit_vector(tangent)
-    return x + radius * ahead_y, y - radius * ahead_x
+def tree_value(leaves: NDArray[np.float64]) -> float:
+    """The root of the tree of Fig. 2. The paper's alpha-beta finds the same value, and on so few leaves is slower."""
+    a, b, c, d, e, f, g, h, i = leaves
+    left = min(max(min(a, b), c), min(d, e))
+    right = min(f, max(g, min(h, i)))
+    return max(left, right)
 
 
 @inlined
@@ -100,22 +47,20 @@ def along_arc(
     x: float, y: float, tangent: float, velocity: float, turn_rate: float, ticks: float
 ) -> tuple[float, float]:
     """Where a robot will be after `ticks` at a steady velocity and rate of turn: the paper's equations 1 and 2."""
+    ahead_x, ahead_y = unit_vector(tangent)
     if abs(turn_rate) < STRAIGHT:
-        ahead_x, ahead_y = unit_vector(tangent)
         return x + velocity * ticks * ahead_x, y + velocity * ticks * ahead_y
     radius = velocity / turn_rate  # R = arc / angle (Fig. 11); negative to the left
-    centre_x, centre_y = arc_centre(x, y, tangent, radius)
+    centre_x, centre_y = x + radius * ahead_y, y - radius * ahead_x
     sine, cosine = unit_vector(math.pi - (tangent + turn_rate * ticks))  # of the angle CAX, from the x axis
     return centre_x + radius * cosine, centre_y + radius * sine
 
 
 @inlined
-def predict(target: Record, velocity: float, turn_rate: float, ticks: float) -> tuple[float, float]:
-    """Where a sighted robot will be, held inside the walls.
-
-    A robot turns and then steps straight, so its heading is that of its last chord, half a turn behind the tangent.
-    """
-    return _place(target, target.heading + turn_rate / 2, velocity, turn_rate, ticks)
+def predict(robot: Record, tangent: float, velocity: float, turn_rate: float, ticks: float) -> tuple[float, float]:
+    """Where a robot's arc will take it, held inside the walls."""
+    x, y = along_arc(robot.x, robot.y, tangent, velocity, turn_rate, ticks)
+    return clamp(x, HALF_SIZE, WIDTH - HALF_SIZE), clamp(y, HALF_SIZE, HEIGHT - HALF_SIZE)
 
 
 @inlined
@@ -127,13 +72,14 @@ def intercept(
     `delay` is how many ticks the target moves before the bullet has made its first step. Each pass aims at where the
     target will be when the last pass's bullet lands; bullets are faster than robots, so the passes close in.
     """
+    tangent = target.heading + turn_rate / 2  # a robot turns and then steps straight, so its heading is a chord's
     aim_x, aim_y, ticks = target.x, target.y, -1
     for _ in range(8):
         arrival = delay + int(length(aim_x - x, aim_y - y) / speed)
         if arrival == ticks:
             break
         ticks = arrival
-        aim_x, aim_y = predict(target, velocity, turn_rate, float(ticks))
+        aim_x, aim_y = predict(target, tangent, velocity, turn_rate, float(ticks))
     return aim_x, aim_y, ticks
 
 
@@ -144,22 +90,18 @@ def speed_on_circle(radius: float) -> float:
 
 
 @kernel
-def safety(robot: Record, radius: float) -> float:
-    """The chance that a shot fired now misses, if the robot takes a circle of `radius` to the pilot's side.
+def safety(robot: Record, radii: NDArray[np.float64], chances: NDArray[np.float64]) -> None:
+    """Fill in the chance that a shot fired now misses, if the robot takes each of the circles to the pilot's side.
 
     The enemy is as likely to aim head-on as to lead the robot along its present line.
     """
-    enemy, velocity = robot.pilot.target, robot.direction * speed_on_circle(radius)
+    enemy, heading = robot.pilot.target, robot.heading
     flight = length(robot.x - enemy.x, robot.y - enemy.y) / BULLET_SPEED
-    x, y = _place(robot, robot.heading, velocity, robot.pilot.side * velocity / radius, flight)
-    lead_x, lead_y = _place(robot, robot.heading, robot.velocity, 0.0, flight)
-    return 1 - (_hit_chance(enemy, robot.x, robot.y, x, y) + _hit_chance(enemy, lead_x, lead_y, x, y)) / 2
-
-
-@inlined
-def _place(robot: Record, tangent: float, velocity: float, turn_rate: float, ticks: float) -> tuple[float, float]:
-    x, y = along_arc(robot.x, robot.y, tangent, velocity, turn_rate, ticks)
-    return clamp(x, HALF_SIZE, WIDTH - HALF_SIZE), clamp(y, HALF_SIZE, HEIGHT - HALF_SIZE)
+    lead_x, lead_y = predict(robot, heading, robot.velocity, 0.0, flight)
+    for place, radius in enumerate(radii):
+        velocity = robot.direction * speed_on_circle(radius)
+        x, y = predict(robot, heading, velocity, robot.pilot.side * velocity / radius, flight)
+        chances[place] = 1 - (_hit_chance(enemy, robot.x, robot.y, x, y) + _hit_chance(enemy, lead_x, lead_y, x, y)) / 2
 
 
 @inlined
@@ -208,19 +150,23 @@ class TestRobot:
 @inlined
 def paper_robot(arena: Record, robot: Record) -> None:
     """TestRobot's program for one tick. Of the arena it reads only the clock and the random numbers."""
-    pilot = robot.pilot
+    pilot, target = robot.pilot, robot.pilot.target
     for place in range(robot.queued):
         event = robot.events[place]
         if event.kind == state.SCANNED_ROBOT:
-            if not pilot.locked or event.other == pilot.target.robot or event.distance < pilot.distance:
+            if not pilot.locked or event.other == target.robot or event.distance < pilot.distance:
                 _lock_on(robot, event)
         elif event.kind == state.HIT_WALL or (event.kind == state.HIT_ROBOT and event.my_fault):
             robot.direction = -robot.direction
             pilot.arc_left = 0.0
-        elif event.kind == state.ROBOT_DEATH and event.other == pilot.target.robot:
+        elif event.kind == state.ROBOT_DEATH and event.other == target.robot:
             pilot.locked = False
     robot.queued = 0
-    if pilot.locked and arena.tick - pilot.target.tick > PATIENCE:
+    if pilot.locked and target.tick == arena.tick:
+        pilot.direction = robot.heading + bearing_of(robot, target.x, target.y)
+        # Twice the turn back (Fig. 10) carries the beam across the target, so that it is seen again wherever it moves.
+        robot.radar_turn_remaining = 2 * relative(pilot.direction - robot.radar_heading)
+    elif arena.tick - target.tick > PATIENCE:
         pilot.locked = False
     _drive(arena, robot)
     if pilot.locked:
@@ -237,34 +183,29 @@ def _lock_on(robot: Record, event: Record) -> None:
         target.turn_rate = relative(event.heading - target.heading) / (event.tick - target.tick)
     else:
         target.turn_rate, pilot.aimed = 0.0, False
-    pilot.locked, pilot.distance, pilot.direction = True, event.distance, robot.heading + event.bearing
+    pilot.locked, pilot.distance = True, event.distance
     target.x, target.y = event.x, event.y  # what the bearing and the distance come to, without the trigonometry
     target.heading, target.velocity, target.tick, target.robot = event.heading, event.velocity, event.tick, event.other
-    # Twice the offset carries the beam across the target, so that it is seen again wherever it moves.
-    robot.radar_turn_remaining = 2 * radar_offset(robot.heading, event.bearing, robot.radar_heading)
 
 
 @kernel
 def _pick_radius(arena: Record, robot: Record) -> float:
-    rule, search = robot.style.radius, robot.pilot.search
+    rule, radii, leaves = robot.style.radius, robot.pilot.radii, robot.pilot.leaves
     if rule == AT_RANDOM:
         return RADII[below(arena.random, len(RADII))]
     if rule > 0:
         return rule
     for leaf in range(TREE_LEAVES):
         other = below(arena.random, leaf + 1)
-        search.radii[leaf] = search.radii[other]
-        search.radii[other] = RADII[leaf]
-    best = -math.inf
-    for leaf in range(TREE_LEAVES):
-        radius = search.leaves[leaf] = search.radii[leaf]
-        if rule != BY_TREE and robot.pilot.locked:
-            search.leaves[leaf] = safety(robot, radius)
-        best = max(best, search.leaves[leaf])
-    chosen, leaf = best if rule == BY_BEST_LEAF else alpha_beta(search, ROOT), 0
-    while search.leaves[leaf] != chosen:
+        radii[leaf] = radii[other]
+        radii[other] = RADII[leaf]
+    if rule == BY_TREE or not robot.pilot.locked:
+        return max(RADII) if rule == BY_BEST_LEAF else tree_value(radii)
+    safety(robot, radii, leaves)
+    chosen, leaf = max(leaves) if rule == BY_BEST_LEAF else tree_value(leaves), 0
+    while leaves[leaf] != chosen:
         leaf += 1
-    return search.radii[leaf]
+    return radii[leaf]
 
 
 @inlined
@@ -277,9 +218,9 @@ def _drive(arena: Record, robot: Record) -> None:
         pilot.radius = _pick_radius(arena, robot)
         pilot.arc_left = robot.style.arc or math.pi * pilot.radius
         robot.speed_limit = speed_on_circle(pilot.radius)
-    set_ahead(robot, math.inf * robot.direction)
-    pilot.step = next_velocity(robot.velocity, robot.distance_remaining, robot.speed_limit)
-    set_turn(robot, pilot.side * pilot.step / pilot.radius)
+    state.set_ahead(robot, math.inf * robot.direction)
+    pilot.step = state.next_velocity(robot.velocity, robot.distance_remaining, robot.speed_limit)
+    state.set_turn(robot, pilot.side * pilot.step / pilot.radius)
     pilot.arc_left -= abs(pilot.step)
 
 
@@ -289,7 +230,7 @@ def _shoot(arena: Record, robot: Record) -> None:
     pilot, target = robot.pilot, robot.pilot.target
     on_aim = pilot.aimed and abs(robot.gun_turn_remaining) < 1e-9
     if on_aim and robot.gun_heat == 0 and robot.energy > pilot.power + state.MIN_POWER:
-        set_fire(robot, pilot.power)
+        state.set_fire(robot, pilot.power)
         pilot.forecasts[pilot.due] = pilot.aim
         pilot.due += 1
         arena.next_forecast = min(arena.next_forecast, pilot.aim.tick)
@@ -309,7 +250,7 @@ def _shoot(arena: Record, robot: Record) -> None:
     elif robot.style.aim == MIRRORED:
         pilot.turn_rate = -target.turn_rate
     aim = pilot.aim
-    speed, delay = bullet_speed(pilot.power), arena.tick + 1 - target.tick
+    speed, delay = state.bullet_speed(pilot.power), arena.tick + 1 - target.tick
     aim.x, aim.y, ticks = intercept(x, y, speed, target, pilot.velocity, pilot.turn_rate, delay)
     aim.tick, aim.robot = target.tick + ticks, target.robot
     robot.gun_turn_remaining = relative(heading_of(aim.x - x, aim.y - y) - robot.gun_heading)

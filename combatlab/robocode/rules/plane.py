@@ -16,6 +16,10 @@ from numpy.typing import NDArray
 from combatlab.lab.jit import kernel
 from combatlab.robocode.rules.state import Record, inlined
 
+FULL_TURN = 2 * math.pi
+QUARTER_TURN = math.pi / 2
+NEAR = 1e-5
+
 _PI_LOW = 1.2246467991473531772e-16  # what pi loses as a double
 _EVEN = (
     3.33333333333329318027e-01,
@@ -43,15 +47,12 @@ def _table() -> NDArray[np.float64]:
     """The sine and cosine of each step, and what they lose as doubles; by turning a vector of 200-bit whole numbers."""
     one = 1 << 200
     terms = [(-1) ** (n // 2) * (one // (_STEPS**n * math.factorial(n))) for n in range(24)]
-    step_sine, step_cosine = sum(terms[1::2]), sum(terms[::2])
+    step_x, step_y = sum(terms[1::2]), sum(terms[::2])
     rows, sine, cosine = [], 0, one
     for _ in range(math.ceil(math.tau * _STEPS) + 1):
         high = [sine / one, cosine / one]
         rows.append(high + [(exact - int(part * one)) / one for exact, part in zip((sine, cosine), high, strict=True)])
-        sine, cosine = (
-            (sine * step_cosine + cosine * step_sine) >> 200,
-            (cosine * step_cosine - sine * step_sine) >> 200,
-        )
+        sine, cosine = (sine * step_y + cosine * step_x) // one, (cosine * step_y - sine * step_x) // one
     return np.array(rows)
 
 
@@ -59,31 +60,21 @@ _TABLE = _table()
 
 
 @inlined
-def _from_table(heading: float) -> tuple[float, float, float, float]:
-    """The sine and cosine of the nearest row, and what must be added to each."""
+def sine_and_cosine(heading: float, exact: bool = True) -> tuple[float, float]:
+    """The C library's values for a heading from 0 to 2 pi, sooner: the table's nearest row, and a series for the rest.
+
+    The library is asked only if the last bit is in doubt, and must be `exact`.
+    """
     nearest = (heading + _ROUNDER) - _ROUNDER
     row, rest = np.uint32(nearest * _STEPS), heading - nearest
     sine, cosine, z = _TABLE[row, 0], _TABLE[row, 1], rest * rest
     odd, even = (rest * z) * (z * (1 / 120) - 1 / 6), (z * z) * (1 / 24 - z * (1 / 720)) - 0.5 * z
     more_sine = cosine * rest + ((_TABLE[row, 2] + cosine * odd) + sine * even)
-    return sine, cosine, more_sine, ((_TABLE[row, 3] - sine * odd) + cosine * even) - sine * rest
-
-
-@inlined
-def sine_and_cosine(heading: float) -> tuple[float, float]:
-    """The C library's values for a heading from 0 to 2 pi, sooner: it is asked only if the last bit is in doubt."""
-    sine, cosine, more_sine, more_cosine = _from_table(heading)
+    more_cosine = ((_TABLE[row, 3] - sine * odd) + cosine * even) - sine * rest
     x, y = sine + (more_sine + _DOUBT), cosine + (more_cosine + _DOUBT)
-    if x > sine + (more_sine - _DOUBT) or y > cosine + (more_cosine - _DOUBT):
+    if exact and (x > sine + (more_sine - _DOUBT) or y > cosine + (more_cosine - _DOUBT)):
         return math.sin(heading), math.cos(heading)
     return x, y
-
-
-@inlined
-def nearly_sine_and_cosine(heading: float) -> tuple[float, float]:
-    """The same but for the last bit, which no radar can tell."""
-    sine, cosine, more_sine, more_cosine = _from_table(heading)
-    return sine + more_sine, cosine + more_cosine
 
 
 @inlined
@@ -128,11 +119,6 @@ def heading_of(x: float, y: float) -> float:
     """The direction of the vector (x, y), clockwise from north, from -pi to pi."""
     angle = 0.0 if x == 0 else _arctangent(abs(x / y))
     return math.copysign(math.pi - (angle - _PI_LOW) if y < 0 else angle, x)
-
-
-FULL_TURN = 2 * math.pi
-QUARTER_TURN = math.pi / 2
-NEAR = 1e-5
 
 
 @inlined
@@ -212,12 +198,6 @@ def segment_meets_box(x: float, y: float, end_x: float, end_y: float, box: Recor
             edge = box.bottom if start & 4 else box.top
             x, y = x + (edge - y) * (end_x - x) / (end_y - y), edge
     return True
-
-
-@inlined
-def path_meets_box(bullet: Record, box: Record) -> bool:
-    near = max(abs(bullet.x - box.x), abs(bullet.y - box.y)) < 50  # half a box, a bullet's step and a rammer's step
-    return near and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, box)
 
 
 @inlined

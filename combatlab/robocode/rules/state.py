@@ -1,6 +1,7 @@
-"""The arena's constants and its memory: one nested numpy record, which kernels pass around as a single pointer.
+"""What the rules and the robots share: the arena's constants, its memory, the orders, and the formulas of speed.
 
-Heading 0 is north and grows clockwise. Inside the kernels every angle is in radians.
+The memory is one nested numpy record, which kernels pass around as a single pointer. Heading 0 is north and grows
+clockwise. Inside the kernels every angle is in radians.
 """
 
 import math
@@ -30,6 +31,7 @@ GUN_COOLING = 0.1
 RAM_DAMAGE = 0.6
 INACTIVITY_TICKS = 450
 
+TREE_LEAVES = 9
 MAX_ROBOTS = 16
 MAX_FLYING = 8  # per robot: no gun cools fast enough to have more bullets in the air
 MAX_EVENTS = 2 * (3 * MAX_ROBOTS + MAX_FLYING * MAX_ROBOTS)  # all that two ticks could bring
@@ -37,7 +39,6 @@ MAX_EVENTS = 2 * (3 * MAX_ROBOTS + MAX_FLYING * MAX_ROBOTS)  # all that two tick
 # numba compiles a kernel anew for each plain integer constant that it is called with, but only once for these.
 _number: Callable[[int], Any] = np.int64
 NOBODY = _number(-1)
-ROOT = _number(0)
 
 # An event's kind is also its priority, and a suspended routine is known by the kind of event that started it.
 MAIN = 0
@@ -86,17 +87,6 @@ SIGHTING = record_of("x y heading velocity turn_rate energy", "tick robot")
 # Where a shot was aimed, and the tick at which `robot` should be there.
 FORECAST = record_of("x y", "tick robot")
 
-TREE_NODES, TREE_LEAVES = 22, 9
-SEARCH = record_of(
-    integers="node",
-    radii=("f8", TREE_LEAVES),
-    leaves=("f8", TREE_LEAVES),
-    alpha=("f8", TREE_NODES),
-    beta=("f8", TREE_NODES),
-    value=("f8", TREE_NODES),
-    children_seen=("i8", TREE_NODES),
-)
-
 # TestRobot's settings, which last for a battle.
 STYLE = record_of("radius power arc", "aim")
 
@@ -108,11 +98,12 @@ PILOT = record_of(
     target=SIGHTING,
     aim=FORECAST,
     forecasts=(FORECAST, MAX_FLYING),
-    search=SEARCH,
+    radii=("f8", TREE_LEAVES),
+    leaves=("f8", TREE_LEAVES),
 )
 
 ROBOT = record_of(
-    "x y heading gun_heading radar_heading velocity energy gun_heat start_x start_y start_heading "
+    "x y heading gun_heading radar_heading velocity energy gun_heat "
     # The box is kept apart from x and y because a ram leaves it where it overlapped, until the robot next moves.
     "left right bottom top "
     # Unit vectors along the body and the radar, kept because sines are the dearest part of a move.
@@ -127,7 +118,7 @@ ROBOT = record_of(
     "slot program wait queued alone_until rival_count",
     "alive buried advanced independent rammed overshooting sweeping just_scanned assisted awaits_turn peeking",
     depth=_INDEX,
-    rivals=(_INDEX, MAX_ROBOTS),  # the other robots that stood when the tick began
+    rivals=(_INDEX, MAX_ROBOTS),  # the other robots that stood when the tick began, in the order of moving
     score=SCORE,
     style=STYLE,
     damage_to=("f8", MAX_ROBOTS),
@@ -146,7 +137,6 @@ ARENA = record_of(
     "has_starts shuffled crowded stalled",
     random=("u8", (1,)),
     order=(_INDEX, MAX_ROBOTS),
-    movers=(_INDEX, MAX_ROBOTS),  # the same order, of the `alive` robots that stood when the tick began
     bullet_order=(_INDEX, MAX_ROBOTS * MAX_FLYING),
     bullets=(BULLET, MAX_ROBOTS * MAX_FLYING),
     robots=(ROBOT, MAX_ROBOTS),
@@ -171,13 +161,6 @@ def post(robot: Record, tick: int, kind: int, other: int, rank: float) -> Record
     event = robot.events[place]
     event.tick, event.kind, event.other, event.rank = tick, kind, other, rank
     return event
-
-
-@inlined
-def drop_first(robot: Record) -> None:
-    robot.queued -= 1
-    for place in range(robot.queued):
-        robot.events[place] = robot.events[place + 1]
 
 
 @inlined
@@ -207,3 +190,53 @@ def lose(arena: Record, robot: Record, loss: float) -> None:
 def kill(arena: Record, robot: Record) -> None:
     _count_loss(arena, 10.0)
     robot.alive = False
+
+
+@inlined
+def set_ahead(robot: Record, distance: float) -> None:
+    if robot.energy != robot.fire_power:  # energy promised to a shot is as good as spent
+        robot.distance_remaining = distance
+
+
+@inlined
+def set_turn(robot: Record, radians: float) -> None:
+    if robot.energy > robot.fire_power:
+        robot.turn_remaining = radians
+
+
+@inlined
+def set_fire(robot: Record, power: float) -> None:
+    if robot.gun_heat == 0 and robot.fire_power == 0:
+        robot.fire_power = min(max(power, MIN_POWER), MAX_POWER, robot.energy)
+        robot.assisted = robot.just_scanned and not robot.advanced and robot.gun_heading == robot.radar_heading
+
+
+@inlined
+def turn_limit(velocity: float) -> float:
+    """10 degrees less 0.75 for each unit of speed. The expression follows Robocode's, to round as it does."""
+    return (0.4 + 0.6 * (1 - abs(velocity) / MAX_SPEED)) * MAX_TURN
+
+
+@inlined
+def next_velocity(velocity: float, distance: float, limit: float) -> float:
+    """The fastest velocity within reach from which the robot can still stop in `distance`."""
+    sign = -1.0 if distance < 0 else 1.0
+    velocity, distance = sign * velocity, sign * distance
+    wanted = limit
+    if distance < 20:  # from further away, even full speed leaves room to brake
+        ticks = max(1.0, np.ceil((math.sqrt(4 * distance + 1) - 1) / 2))
+        wanted = min(limit, 2 * (ticks - 1) + (distance - ticks * (ticks - 1)) / ticks)
+    if velocity >= 0:
+        return sign * max(velocity - 2, min(wanted, velocity + 1))
+    braking = -velocity / 2  # the part of the tick that it takes to stop; the rest accelerates the other way
+    return sign * max(velocity - 1, min(wanted, velocity + (2 * min(1.0, braking) + max(0.0, 1 - braking))))
+
+
+@inlined
+def bullet_speed(power: float) -> float:
+    return 20 - 3 * power
+
+
+@inlined
+def bullet_damage(power: float) -> float:
+    return 4 * power + 2 * max(power - 1, 0.0)

@@ -9,10 +9,10 @@ import pytest
 
 from combatlab import robocode
 from combatlab.lab.errors import InputError
-from combatlab.robocode import Orders, TestRobot, paper
-from combatlab.robocode.arena import Lineup, memory_of, play_on, start_round
+from combatlab.robocode import Orders, TestRobot
+from combatlab.robocode.arena import Battle
 from combatlab.robocode.players import paper_robot
-from combatlab.robocode.rules.state import ROBOT, SEARCH, SIGHTING
+from combatlab.robocode.rules.state import ROBOT, SIGHTING
 from tests.robocode.notebooks import defined_in
 
 tree = defined_in(31)
@@ -20,10 +20,10 @@ tree = defined_in(31)
 
 def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):
     seen.add(node)
-    if node >= paper_robot.FIRST_LEAF:
-        return leaves[node - paper_robot.FIRST_LEAF]
-    maximizing, values = paper_robot.LAYER[node] % 2, []
-    for child in np.flatnonzero(node == paper_robot.PARENT):
+    if node >= tree.FIRST_LEAF:
+        return leaves[node - tree.FIRST_LEAF]
+    maximizing, values = tree.LAYER[node] % 2, []
+    for child in np.flatnonzero(node == tree.PARENT):
         values.append(textbook_search(leaves, seen, child, alpha, beta))
         alpha, beta = (max(alpha, *values), beta) if maximizing else (alpha, min(beta, *values))
         if alpha >= beta:
@@ -32,8 +32,8 @@ def textbook_search(leaves, seen, node=0, alpha=-math.inf, beta=math.inf):
 
 
 def test_the_papers_tree_is_worth_120_and_nothing_is_pruned():
-    search = tree.search_tree(paper.LEAVES)
-    assert search["value"][: paper_robot.FIRST_LEAF].tolist() == [
+    search = tree.search_tree(tree.PAPERS_LEAVES)
+    assert search["value"][: tree.FIRST_LEAF].tolist() == [
         120,
         30,
         120,
@@ -52,7 +52,7 @@ def test_the_papers_tree_is_worth_120_and_nothing_is_pruned():
 
 
 def test_a_snapshot_has_the_window_that_the_paper_gives():
-    search = tree.search_tree(paper.LEAVES, tree.node_at(2, 2))
+    search = tree.search_tree(tree.PAPERS_LEAVES, tree.node_at(2, 2))
     assert search.loc[tree.node_at(2, 2), ["alpha", "beta", "status"]].tolist() == [30, 20, "settled"]
     assert search["status"][:3].tolist() == ["open", "open", "waiting"]
 
@@ -60,15 +60,12 @@ def test_a_snapshot_has_the_window_that_the_paper_gives():
 def test_the_search_prunes_what_the_textbook_prunes():
     for leaves in np.random.default_rng(0).integers(0, 6, (150, 9)):  # with many ties
         seen, search = set(), tree.search_tree(leaves)
-        assert search["value"][0] == textbook_search(leaves, seen)
+        assert search["value"][0] == textbook_search(leaves, seen) == paper_robot.tree_value(leaves)
         assert set(search.index[search["status"] != "pruned"]) == seen
 
 
 def test_no_order_gives_160():
-    orders, roots = np.array(list(itertools.permutations(paper_robot.RADII))), np.empty(362_880)
-    paper_robot.search_each(np.zeros(1, SEARCH)[0], orders, roots)
-    assert np.array_equal(roots, tree.minimax(tree.papers_tree(*orders.T)))
-    assert roots.max() == 140
+    assert max(map(paper_robot.tree_value, itertools.permutations(paper_robot.RADII))) == 140
 
 
 @pytest.mark.parametrize("leaves", [[1, 2], "abc", [math.nan] * 9, None])
@@ -112,12 +109,13 @@ def test_bullet_and_target_meet():
 
 
 def test_a_forecast_stays_inside_the_walls():
-    assert paper_robot.predict(sighting(700, 300, math.pi / 2), 8.0, 0.0, 50.0) == pytest.approx((782, 300))
+    assert paper_robot.predict(sighting(700, 300, 0), math.pi / 2, 8.0, 0.0, 50.0) == pytest.approx((782, 300))
 
 
 def test_the_radar_turns_back_the_short_way():
-    assert math.degrees(paper_robot.radar_offset(*np.radians([20, -30, 10]))) == pytest.approx(-20)
-    assert math.degrees(paper_robot.radar_offset(*np.radians([350, 15, 355]))) == pytest.approx(10)
+    trace = robocode.trace(["TestRobot", "SittingDuck"], [(400, 100, 340), (400, 500, 0)])
+    radar = np.degrees(trace.loc[trace["robot"] == "TestRobot", "radar_heading"].head(10))
+    assert (np.minimum(radar, 360 - radar) < 45).all()
 
 
 def test_the_tangents_of_a_quarter_circle():
@@ -202,6 +200,11 @@ def test_a_mirrored_arc_bends_the_other_way():
         assert math.degrees(aims["turn_rate"].iloc[0]) == pytest.approx(degrees)
 
 
+def safety(robot, radius):
+    paper_robot.safety(robot, np.array([radius]), chances := np.empty(1))
+    return chances[0]
+
+
 def robot_facing(enemy, at, heading, side):
     robot = np.zeros(1, ROBOT)[0]
     robot["x"], robot["y"], robot["heading"], robot["direction"], robot["pilot"]["side"] = *at, heading, 1, side
@@ -212,28 +215,29 @@ def robot_facing(enemy, at, heading, side):
 def test_safety_is_the_chance_that_both_kinds_of_shot_miss():
     # Straight at the enemy, no shot can miss.
     towards = robot_facing((400, 500), (400, 220), 0.0, 1)
-    assert paper_robot.safety(towards, 1e6) == pytest.approx(0, abs=1e-3)
+    assert safety(towards, 1e6) == pytest.approx(0, abs=1e-3)
     # Across the line of fire, the robot is 160 away when the bullet comes; but a shot that leads it hits.
     across = robot_facing((400, 500), (400, 220), math.pi / 2, 1)
     head_on_hits = 1 / (1 + (160 / 18) ** 2)
-    assert paper_robot.safety(across, 1e6) == pytest.approx(1 - head_on_hits, abs=1e-3)
+    assert safety(across, 1e6) == pytest.approx(1 - head_on_hits, abs=1e-3)
     across["velocity"] = 8
-    assert paper_robot.safety(across, 1e6) == pytest.approx(1 - (head_on_hits + 1) / 2, abs=1e-3)
+    assert safety(across, 1e6) == pytest.approx(1 - (head_on_hits + 1) / 2, abs=1e-3)
 
 
 @pytest.mark.parametrize("rule", ["battle", "best"])
 def test_leaves_from_the_battle_decide_the_radius(rule):
-    arena = Lineup([TestRobot(radius=rule, arc=30), "Crazy"]).arena(np.uint64(1), shuffled=True)
-    start_round(arena)
+    battle = Battle([TestRobot(radius=rule, arc=30), "Crazy"], np.uint64(1))
+    battle.start_round()
+    arena = battle.arena
     robot, chosen = arena["robots"][0], set()
     for _ in range(300):
         before = np.array(robot).copy()[()]
-        play_on(memory_of(arena), 1)
+        battle.play_tick()
         pilot = robot["pilot"]
         if before["pilot"]["arc_left"] <= 0 and pilot["locked"] and arena["alive"] == 2:
             before["pilot"]["target"], before["pilot"]["side"] = pilot["target"], pilot["side"]
-            before["direction"], radii = robot["direction"], pilot["search"]["radii"].tolist()
-            leaves = [paper_robot.safety(before, radius) for radius in radii]
+            before["direction"], radii = robot["direction"], pilot["radii"].tolist()
+            leaves = [safety(before, radius) for radius in radii]
             root = max(leaves) if rule == "best" else textbook_search(leaves, set())
             assert pilot["radius"] == radii[leaves.index(root)]
             chosen.add(float(pilot["radius"]))

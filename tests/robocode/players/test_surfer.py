@@ -5,8 +5,8 @@ import pytest
 
 from combatlab import robocode
 from combatlab.robocode import TestRobot, games, paper
-from combatlab.robocode.arena import Lineup, round_by_ticks
-from combatlab.robocode.players.extra import surfer
+from combatlab.robocode.arena import Battle
+from combatlab.robocode.players.extra import MIND, SURFER_VERSION
 
 
 def share(opponent, battles=4, rounds=30):
@@ -27,20 +27,22 @@ def test_it_takes_80_per_cent_from_the_papers_robot(opponent):
 def test_what_it_learns_lasts_for_a_battle_and_no_longer():
     assert share("TestRobot", 120, rounds=1) + 2 < share("TestRobot")
     together, alone = (
-        games.battles(some, 0, [{"surfer": surfer.VERSION}, "Walls"], 3) for some in (range(3), range(2, 3))
+        games.battles(some, 0, [{"surfer": SURFER_VERSION}, "Walls"], 3) for some in (range(3), range(2, 3))
     )
     assert together.tail(2).to_numpy().tolist() == alone.to_numpy().tolist()
 
 
 def test_its_waves_are_the_enemys_bullets():
-    arena = Lineup(["Surfer", "TestRobot"]).arena(np.uint64(0), shuffled=True, starts=[(150, 150, 0), (650, 450, 0)])
-    theirs = arena["robots"][0]["memory"][: surfer.MIND.itemsize].view(surfer.MIND)[0]["theirs"]
+    battle = Battle(["Surfer", TestRobot()], np.uint64(0), [(150, 150, 0), (650, 450, 0)])
+    battle.start_round()
+    arena = battle.arena
+    theirs = arena["robots"][0]["memory"][: MIND.itemsize].view(MIND)[0]["theirs"]
     waves, shots, heat, enemy = set(), set(), 3, arena["robots"][1]
-    for tick, _ in enumerate(round_by_ticks(arena, [])):
+    while battle.play_tick():
         waves |= set(theirs["waves"][: theirs["count"]][["tick", "speed"]].astype("i8,f4").tolist())
         if enemy["gun_heat"] > heat:
             power = 5 * (enemy["gun_heat"] + 0.1 - 1)
-            shots.add((tick - 1, float(np.float32(20 - 3 * power))))
+            shots.add((arena["tick"] - 1, float(np.float32(20 - 3 * power))))
         heat = enemy["gun_heat"]
     assert waves <= shots
     assert len(waves) >= len(shots) - 1 > 5

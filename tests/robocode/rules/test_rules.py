@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 
 from combatlab import robocode
 from combatlab.robocode import Orders
-from combatlab.robocode.arena import Lineup, memory_of, play_on, start_round
-from combatlab.robocode.rules.motion import next_velocity
+from combatlab.robocode.arena import Battle
 from combatlab.robocode.rules.plane import heading_of, sine_and_cosine, unit_vector
-from combatlab.robocode.rules.state import STATE_COLUMNS
+from combatlab.robocode.rules.state import STATE_COLUMNS, next_velocity
 from tests.robocode import twin
 
 quick = settings(deadline=None, derandomize=True, database=None, max_examples=200)
@@ -120,11 +119,12 @@ def test_the_shuffle_favours_no_slot():
     def moves_first(seed):
         """Two robots drive at each other, and there is room for only one of them to take a last step."""
         starts = [(400, 100, 0), (400, 100 + 36 + 2 * 116 + 12, 180)]
-        arena = Lineup([Script({}), Script({})]).arena(np.uint64(seed), shuffled=True, starts=starts)
-        start_round(arena)
+        battle = Battle([None, None], np.uint64(seed), starts)
+        battle.start_round()
+        arena = battle.arena
         arena["robots"]["distance_remaining"] = 500
         while not arena["robots"]["rammed"].any():
-            play_on(memory_of(arena), 1)
+            battle.play_tick()
         return arena["robots"]["rammed"][:2].tolist() == [False, True]
 
     assert np.mean([moves_first(seed) for seed in range(400)]) == pytest.approx(0.5, abs=0.08)

@@ -1,4 +1,4 @@
-"""Surfer, a duellist: it dodges by wave surfing and aims by guess factors, two ideas from Robocode's community.
+"""Our own Surfer, which dodges by wave surfing and aims by guess factors: two ideas from Robocode's community.
 
 A *wave* is the circle on which a bullet lies, wherever it was aimed. A *guess factor* is a place on that circle: 0 is
 straight at the target, and 1 and -1 are the furthest that it can get by driving on or turning back. Surfer counts the
@@ -11,12 +11,10 @@ import math
 from combatlab.lab.jit import kernel
 from combatlab.robocode.players.paper_robot import intercept
 from combatlab.robocode.rules import state
-from combatlab.robocode.rules.bullets import bullet_damage, bullet_speed
-from combatlab.robocode.rules.motion import next_velocity, set_ahead, set_fire, set_turn, turn_limit
 from combatlab.robocode.rules.plane import QUARTER_TURN, clamp, heading_of, length, relative, unit_vector
 from combatlab.robocode.rules.state import HEIGHT, MAX_SPEED, SIGHTING, WIDTH, Record, inlined, record_of
 
-VERSION = 1  # raise it whenever a change here changes a battle
+SURFER_VERSION = 1  # raise it whenever a change here changes a battle
 
 BINS = 31  # of guess factors, from -1 to 1
 RANGE = 500.0  # the distance that it tries to keep
@@ -74,14 +72,14 @@ def _notice(mind: Record, robot: Record, event: Record) -> None:
     if event.other != enemy.robot and event.tick <= enemy.tick + 2:
         return
     if event.kind == state.BULLET_HIT:
-        enemy.energy -= bullet_damage(event.power)
+        enemy.energy -= state.bullet_damage(event.power)
     elif event.kind == state.HIT_ROBOT:
         enemy.energy -= state.RAM_DAMAGE
         mind.way, mind.surfed = (-mind.way if event.my_fault else mind.way), -1
     elif event.kind == state.HIT_BY_BULLET:
         enemy.energy += 3 * event.power
         for wave in mind.theirs.waves[: mind.theirs.count]:
-            if abs(_lead(wave, robot, event.tick)) < 50 and abs(wave.speed - bullet_speed(event.power)) < 0.01:
+            if abs(_lead(wave, robot, event.tick)) < 50 and abs(wave.speed - state.bullet_speed(event.power)) < 0.01:
                 _count(mind.theirs, wave, event.heading, 0.8)
     elif event.kind == state.SCANNED_ROBOT:
         spent, crashed = enemy.energy - event.energy, event.velocity == 0 and abs(enemy.velocity) > 2
@@ -94,7 +92,7 @@ def _notice(mind: Record, robot: Record, event: Record) -> None:
 
 @kernel
 def _start(wave: Record, gun: Record, target: Record, power: float, tick: int) -> None:
-    wave.x, wave.y, wave.tick, wave.speed = gun.x, gun.y, tick, bullet_speed(power)
+    wave.x, wave.y, wave.tick, wave.speed = gun.x, gun.y, tick, state.bullet_speed(power)
     wave.direction = heading_of(target.x - gun.x, target.y - gun.y)
     across = target.velocity * relative(target.heading - wave.direction)
     wave.spread = math.copysign(math.asin(MAX_SPEED / wave.speed), across)
@@ -153,9 +151,9 @@ def _surf(mind: Record, robot: Record, tick: int) -> None:
     elif theirs.waves[coming].tick != mind.surfed:
         _plan(mind, robot, theirs.waves[coming], tick)
     turn, gear = _steer(robot.x, robot.y, robot.heading, centre_x, centre_y, mind.way)
-    set_turn(robot, turn)
-    set_ahead(robot, gear * mind.left)
-    mind.left -= gear * next_velocity(robot.velocity, gear * mind.left, MAX_SPEED)
+    state.set_turn(robot, turn)
+    state.set_ahead(robot, gear * mind.left)
+    mind.left -= gear * state.next_velocity(robot.velocity, gear * mind.left, MAX_SPEED)
 
 
 @kernel
@@ -167,8 +165,8 @@ def _plan(mind: Record, robot: Record, wave: Record, tick: int) -> None:
         arrived = False
         while not arrived:
             turn, gear = _steer(x, y, heading, wave.x, wave.y, way)
-            heading += clamp(turn, -turn_limit(velocity), turn_limit(velocity))
-            velocity = next_velocity(velocity, gear * math.inf, MAX_SPEED)
+            heading += clamp(turn, -state.turn_limit(velocity), state.turn_limit(velocity))
+            velocity = state.next_velocity(velocity, gear * math.inf, MAX_SPEED)
             ahead_x, ahead_y = unit_vector(heading)
             x, y, driven, ticks = x + velocity * ahead_x, y + velocity * ahead_y, driven + gear * velocity, ticks + 1
             distance = length(x - wave.x, y - wave.y)
@@ -207,7 +205,7 @@ def _shoot(mind: Record, robot: Record, tick: int, direction: float) -> None:
             mine.count -= 1
             mine.waves[place] = mine.waves[mine.count]
     if mind.aimed and abs(robot.gun_turn_remaining) < 0.02 and robot.energy > mind.power + state.MIN_POWER:
-        set_fire(robot, mind.power)
+        state.set_fire(robot, mind.power)
     mind.power = clamp(min(robot.energy / 8, enemy.energy / 4), state.MIN_POWER, state.MAX_POWER)
     mind.aimed = robot.gun_heat < 0.35 and robot.fire_power == 0
     if mind.aimed or tick % 4 == 0:

@@ -1,1 +1,0 @@
-"""Robots of our own, which the paper does not have."""
