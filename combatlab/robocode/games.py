@@ -42,7 +42,7 @@ def play_battles(
 
     `result` is 1 for the highest total, 0.5 if that is shared, and 0 otherwise. Game 0 is `battle` with the same seed.
     """
-    played = match.play_games(Battles(rounds), checked_robots(robots), games, seed, workers, out)
+    played = match.play_games(_Contest(rounds), checked_robots(robots), games, seed, workers, out)
     return played.drop(columns=["thinking", "forfeit", "fault"])
 
 
@@ -56,7 +56,7 @@ def play_games(
     out: Out = None,
 ) -> pd.DataFrame:
     """Duels in the columns of the other games, a row each. `seconds` are spent in Python; no robot takes steps."""
-    played = match.play_games(Battles(rounds), [first, second], games, seed, workers, out)
+    played = match.play_games(_Contest(rounds), [first, second], games, seed, workers, out)
     own, other = (played.iloc[slot::2].reset_index(drop=True) for slot in (0, 1))
     spent = {"steps": 0, "opponent_steps": 0, "seconds": own["thinking"], "opponent_seconds": other["thinking"]}
     rest = {name: own[name] for name in ("forfeit", "fault", "total")} | {"opponent_total": other["total"]}
@@ -73,10 +73,10 @@ def round_robin(
     time_limit: float | None = None,
 ) -> ratings.Ratings:
     """Elo ratings from `games` duels of each pair, each won by the higher total. A dict names the robots itself."""
-    return match.round_robin(Battles(rounds), robots, games, seed, workers, out, time_limit)
+    return match.round_robin(_Contest(rounds), robots, games, seed, workers, out, time_limit)
 
 
-class Battles(Contest):
+class _Contest(Contest):
     """Robocode as the match needs it. A game is a battle, and its random starts favour no slot."""
 
     name = "robocode"

@@ -17,6 +17,7 @@ from combatlab.robocode.rules.plane import bearing_of
 from combatlab.robocode.rules.state import ARENA, MAX_SPEED, Memory
 
 _ENDLESS = 1e15  # no round lasts long enough to tell such an amount from an endless one
+_NUMBERS: Any = (float, int, Real)  # Real alone would do, but is slow to check
 
 
 class RobotError(PlayerError):
@@ -124,7 +125,7 @@ class Driver:
         for place in range(queued):
             event = _event(memory, slot, place)
             kind, pick = _PICKERS[event[0]]
-            events.append(tuple.__new__(Event, (kind, self.names[event[1]], *pick(event))))
+            events.append(tuple.__new__(Event, (kind, self.names[event[1]], *pick(event))))  # quicker than Event(...)
         self.tick, self.playing = numbers[0], result is None
         orders = self._guarded(self.act, tuple.__new__(View, (*numbers, tuple(events), result, *self.own)))
         if orders is None or result is not None:
@@ -151,7 +152,7 @@ class Driver:
     def _checked(self, name: str, amount: Any) -> float:
         if amount is None:
             return math.nan
-        if not isinstance(amount, (float, int, Real)) or amount != amount:  # Real alone is slow to check
+        if not isinstance(amount, _NUMBERS) or amount != amount:
             shown = "NaN" if isinstance(amount, Real) else f"{amount!r:.60}"
             raise self._error(f"returned {shown} for {name}", "an order must be a number or None")
         if amount < 0 and name in ("fire", "speed_limit"):
@@ -170,8 +171,10 @@ def _look(memory: Memory, slot: int) -> tuple[Any, int, float | None]:
     headings = math.degrees(me.heading), math.degrees(me.gun_heading), math.degrees(me.radar_heading)
     turns = math.degrees(me.turn_remaining), math.degrees(me.gun_turn_remaining), math.degrees(me.radar_turn_remaining)
     place, motion = (me.x, me.y), (me.velocity, me.energy, me.gun_heat, me.distance_remaining)
-    result = (1.0 if arena.alive == 1 else None) if me.alive else 0.5 if arena.alive == 0 else 0.0
-    return (arena.tick, arena.alive - me.alive, *place, *headings, *motion, *turns), queued, result
+    numbers = (arena.tick, arena.alive - me.alive, *place, *headings, *motion, *turns)
+    if me.alive:
+        return numbers, queued, 1.0 if arena.alive == 1 else None
+    return numbers, queued, 0.5 if arena.alive == 0 else 0.0
 
 
 @kernel
