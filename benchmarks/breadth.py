@@ -3,7 +3,7 @@
     python benchmarks/breadth.py [WORD ...]     only the cases that hold one of these words, such as `draw_` or `$`
 
 A case is `what | its sizes n | its floor`. A floor is a sum, with ` & ` between the parts: other code or commands,
-`kernels`, which is the case's own time in kernels, or `table`, which is pandas' making of one. Times are the
+`kernels`, which is the case's own time in kernels, or one of `NAMED_FLOORS`. Times are the
 processor's, the least of up to three. The peak is what Python and numpy allocate, or all of a command's memory.
 Whole runs (`make`, the standard scale, a cluster, training NET) are left to `replication.py` and the manual.
 """
@@ -53,7 +53,7 @@ png(rated(GAME, n).draw())                                            | 2 200   
 lab.win_rate(played(GAME, n))                                         | 2 1000   | played(GAME, n).groupby("start")["result"].mean()
 walk(envs.make(NAMES[GAME], opponent=PLAYERS[GAME][0]), n)            | 10 10000 | kernels & walk(gymnasium.make("CartPole-v1"), n)
 walk(gymnasium.make(f"combatlab/{NAMES[GAME]}-v0"), n)                | 10 10000 | kernels & walk(gymnasium.make("CartPole-v1"), n)
-$ python -c "from combatlab import GAME; GAME.play_games(*{PLAYERS[GAME][:2]}, games={n})" | 1 | IMPORTS
+$ python -c "from combatlab import GAME; GAME.play_games(*{PLAYERS[GAME][:2]}, games={n})" | 1 | imports
 """
 GAMES_OF_TURNS = """
 [GAME.new_game(seed) for seed in range(n)]                            | 1 1000   | stepped(GAME, 10 * n)
@@ -143,18 +143,21 @@ balanced(n).save("prices"), str(balanced(n))                          | 1000 200
 lab.read_games(STORED[n])                                             | 0 -1     | pd.read_csv(STORED[n], skiprows=1)
 tables.grid(lab.stats.summarise(played(wargames, n), "side", "result", lab.stats.win_ratio), "side") | 2 10000 | played(wargames, n).pivot_table("result", "side")
 png(chart(lab.stats.summarise(played(wargames, 1000).head(2 * n), "start", "result"), "start")) | 3 100 | plot(n)
-$ combatlab --help                                                    | 1        | IMPORTS
-$ combatlab list                                                      | 1        | IMPORTS
-$ combatlab init {fresh()}                                            | 1        | IMPORTS
-$ combatlab costs {battles(n)} --anchor Marine=50 --out prices        | 500 50000 | IMPORTS & point_costs.price_units(battles(n)).save("prices")
-$ combatlab balance BRIDGE --games {n} --out {fresh()}                | 1000 20000 | IMPORTS & point_costs.balance(market := wargames.Market("BRIDGE"), market.factions, games=n)
-$ combatlab league {league()} --against SpinBot --games {n} -p rounds 2 --out {fresh()} | 4 200 | IMPORTS & robocode.round_robin([spinner, "SpinBot"], games=n, rounds=2)
+$ combatlab --help                                                    | 1        | imports
+$ combatlab list                                                      | 1        | imports
+$ combatlab init {fresh()}                                            | 1        | imports
+$ combatlab costs {battles(n)} --anchor Marine=50 --out prices        | 500 50000 | imports & point_costs.price_units(battles(n)).save("prices")
+$ combatlab balance BRIDGE --games {n} --out {fresh()}                | 1000 20000 | imports & point_costs.balance(market := wargames.Market("BRIDGE"), market.factions, games=n)
+$ combatlab league {league()} --against SpinBot --games {n} -p rounds 2 --out {fresh()} | 4 200 | imports & robocode.round_robin([spinner, "SpinBot"], games=n, rounds=2)
 $ combatlab run {recipe()} -p games {n} --out {fresh()}               | 20 10000 | $ papermill {recipe()} out.ipynb -p games {n} -p out {fresh()}
 $ combatlab run {recipe()} --sweep sides 6,20 --format pdf --out {fresh()} | 1   | $ papermill {recipe()} out.ipynb & $ papermill {recipe()} out.ipynb
 $ combatlab run {n} --published --out {fresh()}                       | 20       | $ papermill {CHECKOUT}/notebooks/20_step_method.ipynb out.ipynb
 $ combatlab verify {n}                                                | 20       | $ papermill {CHECKOUT}/notebooks/20_step_method.ipynb out.ipynb
 """
-IMPORTS = '$ python -c "import numba, pandas"'
+NAMED_FLOORS = {
+    "imports": '$ python -c "import numba, pandas"',
+    "table": "pd.DataFrame(dict.fromkeys(map(str, range(20)), ROW))",
+}
 
 # The inputs. Most are made when first asked for, which is before the clock starts.
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -361,7 +364,8 @@ def in_kernels(call) -> float:
         call()
     finally:
         del Kernel.__call__
-    return sum(spent)
+    clock = np.median([-(time.thread_time() - time.thread_time()) for _ in range(1000)])  # what reading it costs
+    return max(0, sum(spent) - clock * len(spent))
 
 
 def peak(call) -> float:
@@ -391,6 +395,7 @@ def function(code: str, n: int):
     return eval(f"lambda: ({code})", globals() | {"n": n})
 
 
+@cache
 def timed(code: str, n: int) -> float:
     if code.startswith("$"):
         return least(lambda: process(code, n))[0]
@@ -406,22 +411,27 @@ def cases() -> list[list[str]]:
     return [[cell.strip() for cell in line.split(" | ")] for line in lines]
 
 
+def row(code: str, n: int, floor: str) -> str:
+    if code.startswith("$"):
+        taken, megabytes = least(lambda: process(code, n))
+    else:
+        taken, megabytes = timed(code, n), peak(function(code, n))
+
+    def part(name: str) -> float:
+        if name == "kernels":
+            return in_kernels(function(code, n))
+        return timed(NAMED_FLOORS[name], 0) if name in NAMED_FLOORS else timed(name, n)
+
+    ratio = taken / sum(map(part, floor.split(" & ")))
+    return f"| `{code}` | {n} | {1000 * taken:.2f} | {ratio:.1f} | {megabytes:.1f} | `{floor}` |"
+
+
 def main(words: list[str]) -> None:
-    known = {"table": timed("pd.DataFrame(dict.fromkeys(map(str, range(20)), ROW))", 0), "IMPORTS": timed(IMPORTS, 0)}
     print("| case | n | ms | times its floor | peak MB | floor |\n| --- | --- | --- | --- | --- | --- |")
     for code, sizes, floor in cases():
-        if words and not any(word in code for word in words):
-            continue
-        for n in map(int, sizes.split()):
-            if code.startswith("$"):
-                taken, megabytes = least(lambda code=code, n=n: process(code, n))
-            else:
-                taken, megabytes = timed(code, n), peak(function(code, n))
-            if "kernels" in floor:
-                known["kernels"] = in_kernels(function(code, n))
-            least_possible = sum(known[part] if part in known else timed(part, n) for part in floor.split(" & "))
-            numbers = f"{n} | {1000 * taken:.2f} | {taken / least_possible:.1f} | {megabytes:.1f}"
-            print(f"| `{code}` | {numbers} | `{floor}` |", flush=True)
+        if not words or any(word in code for word in words):
+            for n in sizes.split():
+                print(row(code, int(n), floor), flush=True)
 
 
 if __name__ == "__main__":
