@@ -16,9 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from combatlab.abstract_combat import Player, play_games
+from combatlab.abstract_combat.players import MAX_NODES, Mind, Turn, complete
 from combatlab.abstract_combat.players.ranking import worth_table
-from combatlab.abstract_combat.players.roster import complete_for, mind_for
-from combatlab.abstract_combat.players.turns import MAX_NODES, Turn
 from combatlab.abstract_combat.rules.combat import DEFENCE_LEVELS, TENTHS
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.lab.seeds import game_seeds
@@ -52,14 +51,14 @@ def timed(function):
 
 def compare(baseline, team, defence, depth):
     """Nodes a second of each implementation, on the same opening searches."""
-    scenario = Scenario.checked(team, None, defence, "weapon")
+    scenario = Scenario(team, None, defence, "weapon")
     size, worth = scenario.size, worth_table("sqrt")
     battles, positions = scenario.starts(0, range(STARTS))
     teams = [
         np.stack([p["hp"][0] // TENTHS, b["attack"][0] // TENTHS, b["cooldown"][0]], 1)[:size].astype(np.int64)
         for b, p in zip(battles, positions, strict=True)
     ]
-    player = complete_for(scenario, Player("AB", depth=depth), MAX_NODES)
+    player = complete(Player("AB", depth=depth), scenario, MAX_NODES)
 
     lots = (
         (game_seeds(0, range(STARTS * (REPEATS + 1)), team + defence) >> np.uint64(1) | np.uint64(1))
@@ -67,12 +66,14 @@ def compare(baseline, team, defence, depth):
         .tolist()
     )
 
+    turns = [Turn.first(0, battles[n : n + 1], positions[n : n + 1], np.zeros(1, np.uint64)) for n in range(STARTS)]
+
     def ours(mind, lots):
-        turn, results = Turn.first(0, battles, positions, np.zeros(STARTS, np.uint64)), []
-        for game in range(STARTS):
-            mind.search["known_lot"] = lots[game]
-            mind.take(turn._replace(games=turn.games[game : game + 1]))
-            results.append((int(turn.nodes[game]), int(mind.search["value"])))
+        results = []
+        for game, turn in enumerate(turns):
+            mind.search["known_lot"], turn.nodes[0] = lots[game], 0
+            mind.take(turn)
+            results.append((int(turn.nodes[0]), int(mind.search["value"])))
         return results
 
     def in_c(lots, depth=depth):
@@ -98,7 +99,7 @@ def compare(baseline, team, defence, depth):
     def speed(runs):
         return max(sum(nodes for nodes, _ in results) / seconds for results, seconds in runs)
 
-    mind = mind_for(scenario, player, MAX_NODES)
+    mind = Mind(player, scenario, MAX_NODES)
     assert ours(mind, lots[0]) == in_c(lots[0]), "the baseline searches another tree"
     # In turns, so that noise hits both, and with new lots, so that neither remembers the last search.
     pairs = [(timed(partial(ours, mind, drawn)), timed(partial(in_c, drawn))) for drawn in lots[1:]]
@@ -108,7 +109,7 @@ def compare(baseline, team, defence, depth):
     assert python[0] == in_c(lots[0][:1], shallow), "the twin searches another tree"
     speeds["twin"] = speed([python])
     for name in ("RAB", "MC"):
-        other = mind_for(scenario, name, 200_000)
+        other = Mind(name, scenario, 200_000)
         speeds[name] = speed(timed(partial(ours, other, drawn)) for drawn in lots[1:])
     return speeds
 

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from combatlab.abstract_combat.kernels import mask, mirror, observation_size, observe, order_at
 from combatlab.abstract_combat.model import State
-from combatlab.abstract_combat.players.roster import AnyPlayer, mind_for
-from combatlab.abstract_combat.players.turns import Mind, Turn
-from combatlab.abstract_combat.rules.combat import DEFEND, PATIENCE, Position, advance, final_value, int64, new_position
+from combatlab.abstract_combat.players import AnyPlayer, Mind, Turn
+from combatlab.abstract_combat.rules.combat import DEFEND, advance, final_value
 from combatlab.abstract_combat.rules.scenario import Deck, Scenario, deal
+from combatlab.lab.bits import int64
 from combatlab.lab.contest import Seat
 from combatlab.lab.errors import InputError, check_integer
 from combatlab.lab.jit import kernel
@@ -24,21 +24,22 @@ _DEALS = 16  # the seeds of so many games for each place in the batch are made a
 class OwnMind:
     """Takes a function's turns in a batch, for the solver and for learners."""
 
+    name = "own"
+
     def __init__(self, player: OwnPlayer, scenario: Scenario) -> None:
         self.player, self.scenario = player, scenario
 
     def take(self, turn: Turn) -> None:
-        for index in turn.games.tolist():
-            state = State(self.scenario, turn.battles[index:], turn.positions[index:], turn.quiet[index])
+        for index in range(len(turn.battles)):
+            state = State(self.scenario, turn.battles[index:], turn.positions[index:])
             seat, view = Seat(self.player, next_bits(turn.random[index:])), state.swapped() if turn.side else state
             orders = seat.judged(view, view.checked, seat.choose(view))
             codes = [DEFEND if order == "defend" else order or 0 for order in orders]
             turn.positions["orders"][index, turn.side, : len(codes)] = codes
-            turn.nodes[index] += seat.steps
 
 
-def any_mind(scenario: Scenario, player: AnyPlayer, nodes: int) -> Mind | OwnMind:
-    return OwnMind(player, scenario) if callable(player) else mind_for(scenario, player, nodes)
+def any_mind(player: AnyPlayer, scenario: Scenario, nodes: int) -> Mind | OwnMind:
+    return OwnMind(player, scenario) if callable(player) else Mind(player, scenario, nodes)
 
 
 class Batch:
@@ -55,14 +56,14 @@ class Batch:
     def __init__(
         self, games: int = 1024, seed: int = 0, opponent: AnyPlayer | None = None, nodes: int = 1000, **options: Any
     ) -> None:
-        self._scenario = scenario = Scenario.checked(**options)
+        self._scenario = scenario = Scenario(**options)
         units, features = scenario.size, observation_size(scenario.size)
         games = check_integer("games", games, 1, MAX_BYTES // (5000 + 10 * features))
         self._seed, self._deck = check_integer("seed", seed, 0, MAX_SEED), scenario.deck()
-        self._opponent = None if opponent is None else any_mind(scenario, opponent, nodes)
+        self._opponent = None if opponent is None else any_mind(opponent, scenario, nodes)
         starts = scenario.starts(self._seed, range(games))
         self._turn = Turn.first(1, *starts, game_seeds(self._seed, range(games), "second player"))
-        self._dealt, self._seeds, self._spare = games, np.zeros((0, 2), np.uint64), new_position()
+        self._dealt, self._seeds = games, np.zeros((0, 2), np.uint64)
         self.observations = np.zeros((games, 2, features), np.float32)
         self.masks = np.zeros((games, 2, units, units + 1), np.int8)
         self._play(np.zeros((games, 0, units), np.int64))
@@ -88,47 +89,33 @@ class Batch:
         return self._play(np.require(columns, np.int64, ["C", "W"]).reshape(games, -1, units))
 
     def _play(self, columns: np.ndarray) -> NDArray[np.float64]:
-        turn, results = self._turn, np.full(len(self.masks), np.nan)
-        games, shown = (turn.battles, turn.positions, turn.quiet), (self.observations, self.masks)
+        results = np.full(len(self.masks), np.nan)
         self.observations.fill(0)
-        dealt = _step_all(*games, self._spare, self._deck, self._seeds, columns, results, *shown)
+        dealt = _step_all(self._turn, self._deck, self._seeds, columns, results, self.observations, self.masks)
         self._dealt, self._seeds = self._dealt + dealt, self._seeds[dealt:]
         return results
 
 
 @kernel
 def _step_all(
-    battles: np.ndarray,
-    positions: np.ndarray,
-    quiet: np.ndarray,
-    spare: Position,
-    deck: Deck,
-    seeds: np.ndarray,
-    columns: np.ndarray,
-    results: np.ndarray,
-    observations: np.ndarray,
-    masks: np.ndarray,
+    turn: Turn, deck: Deck, seeds: np.ndarray, columns: np.ndarray, results: np.ndarray, seen: np.ndarray, masks: Any
 ) -> int:
     """Returns the number of games that ended, and so of the rows of `seeds` that were used.
 
     With columns for no side it only shows the games. Each is shown as soon as it is played, while it is in the cache.
     """
-    dealt = 0
+    dealt, units = 0, masks.shape[2]
     for game in range(len(columns)):
-        battle, position = battles[game], positions[game]
+        battle, position = turn.battles[game], turn.positions[game]
         for side in range(columns.shape[1]):
             for unit in range(int64(battle.size[side])):
-                position.orders[side, unit] = order_at(
-                    battle, position, side, unit, columns[game, side, unit], columns.shape[2]
-                )
-        if columns.shape[1]:
-            quiet[game] = advance(battle, position, spare, quiet[game], int64(PATIENCE))
-        if quiet[game] == PATIENCE:
-            results[game], quiet[game] = (1 + final_value(battle, position)) / 2, 0
+                position.orders[side, unit] = order_at(battle, position, side, unit, columns[game, side, unit], units)
+        if columns.shape[1] and not advance(battle, position):
+            results[game] = (1 + final_value(battle, position)) / 2
             deal(battle, position, deck, seeds[dealt])
             dealt += 1
-        observe(battle, position, int64(0), quiet[game], masks.shape[2], observations[game, 0])
-        mirror(observations[game, 0], observations[game, 1])
+        observe(battle, position, int64(0), units, seen[game, 0])
+        mirror(seen[game, 0], seen[game, 1])
         for side in range(2):
             mask(battle, position, side, masks[game, side])
     return dealt

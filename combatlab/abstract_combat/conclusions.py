@@ -1,11 +1,10 @@
-"""Our games summed up, and the paper's numbers and statements set against them. The conclusions come last.
+"""Our games summed up, and the paper's conclusions judged by them. Its single numbers are judged in the notebooks.
 
 A win ratio is in per cent, and is the first player's. All matches play the same starts, so two of them are compared
 start by start.
 """
 
 import itertools
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,22 +12,11 @@ import pandas as pd
 
 from combatlab.abstract_combat import paper
 from combatlab.lab import stats
-from combatlab.lab.claims import (
-    Claim,
-    Conclusion,
-    across_readings,
-    conclusion,
-    number,
-    percent_margin,
-    statement,
-    verdict_of,
-)
+from combatlab.lab.claims import Claim, Conclusion, across_readings, conclusion, statement, verdict_of
 from combatlab.lab.stats import Estimate, select
 
 TEAMS = ("3v3", "4v4")
 FITTED = {"aim": "random", "defend_rule": "parry", "defence": "high"}  # the best fit of notebook 15
-_FITTED = "the rules were fitted to this number, so it is no evidence for the paper"
-_SMALL = 10  # points: the most that a "small" advantage can be
 _CRUCIAL = 5  # points: a limit on depth that costs less than this is "not crucial"
 
 
@@ -38,7 +26,7 @@ def percent(results: Any) -> Estimate:
 
 def win_ratios(games: pd.DataFrame, *by: str, column: str = "result") -> pd.DataFrame:
     """A tidy summary, with the share of `stalemates` by which charts and tables flag a point."""
-    stalemates = _is_stalemate(games).groupby([games[name] for name in by], sort=False).mean()
+    stalemates = is_stalemate(games).groupby([games[name] for name in by], sort=False).mean()
     return stats.summarise(games, by, column, percent).assign(stalemates=stalemates.to_numpy())
 
 
@@ -47,7 +35,7 @@ def contests(games: pd.DataFrame, *by: str) -> pd.DataFrame:
     columns = {
         "rounds": games["rounds"],
         "draws (%)": 100 * (games["result"] == 0.5),
-        "stalemates (%)": 100 * _is_stalemate(games),
+        "stalemates (%)": 100 * is_stalemate(games),
         "first player's depth": games["first_depth"],
         "second player's depth": games["second_depth"],
     }
@@ -62,113 +50,44 @@ def both_views(games: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([first, second], ignore_index=True)
 
 
-def results_by_start(games: pd.DataFrame) -> pd.DataFrame:
-    """Each player's mean result over its opponents. All pairings play the same starts, so a start is one sample."""
-    shared = games[games["game"] <= games.groupby(["first_player", "second_player"])["game"].max().min()]
-    views = both_views(shared.assign(stalemates=_is_stalemate(shared)))
-    return views.groupby(["defence", "player", "game"], sort=False, as_index=False)[["result", "stalemates"]].mean()
+def is_stalemate(games: pd.DataFrame) -> pd.Series:
+    return games["stalemates"] if "stalemates" in games else (games["first_hp"] > 0) & (games["second_hp"] > 0)
+
+
+def words(level: str) -> str:
+    return "no defence" if level == "none" else f"{level} defence"
+
+
+def by_start(games: pd.DataFrame, **labels: object) -> pd.Series:
+    """The mean result on each start, in the games with these labels."""
+    return select(games, **labels).groupby("game")["result"].mean()
+
+
+def gain(games: pd.DataFrame, label: str, before: object, after: object) -> Estimate:
+    """The mean change of the result with a label, in percentage points, over the starts that both matches played."""
+    changes = by_start(games, **{label: after}) - by_start(games, **{label: before})
+    return stats.mean(changes.dropna(), bounds=(-1, 1)).percent()
 
 
 def evaluation(games: pd.DataFrame) -> Iterator[Claim]:
     for team in TEAMS:
         claim = f"Function 2 beats function 1 in {team} (win %)"
-        ours = percent(_by_start(games, team=team))
+        ours = percent(by_start(games, team=team))
         yield statement(claim, "Section 3", ours, above=50, note="mean of RAB, AB and LP; no defence")
-
-
-def table_2(games: pd.DataFrame, defence: str, *, fitted: bool = False) -> Iterator[Claim]:
-    results = results_by_start(games)
-    if set(results["player"]) != set(paper.TABLE_2):
-        return  # another field of players gives other totals
-    mostly = "rests mostly on numbers to which the rules were fitted" if fitted else ""
-    for level, player in itertools.product(("none", defence), paper.TABLE_2):
-        claim, note = f"{player}'s cumulative win %, {_words(level)}", "" if player == "RAB" else mostly
-        reported, rows = paper.TABLE_2[player][level != "none"], select(results, player=player)
-        yield _win_ratio(claim, "Table 2", reported, 4 * paper.GAMES, rows, level, note)
-    for level in ("none", defence):
-        for better, worse in (("RAB", "AB"), ("AB", "MC"), ("MC", "LP"), ("AB", "LP")):
-            if paper.cumulative(better, level) != paper.cumulative(worse, level):
-                lead = _gain(select(results, defence=level), "player", worse, better)
-                claim, note = f"{better} ranks above {worse}, {_words(level)} (points)", mostly * (better != "RAB")
-                yield statement(claim, "Section 5", lead, above=0, note=note)
-    gain = _gain(select(results, player="LP"), "defence", "none", defence)
-    yield statement("LP does better with defence than without (points)", "Section 5", gain, above=0, note=mostly)
-
-
-def table_3(games: pd.DataFrame, defence: str, *, fitted: bool = False) -> Iterator[Claim]:
-    views = both_views(games)
-    for level, ((player, opponent), reported) in itertools.product(("none", defence), paper.TABLE_3.items()):
-        if len(rows := select(views, player=player, opponent=opponent)):
-            claim = f"{player}'s win % against {opponent}, {_words(level)}"
-            note = _FITTED if fitted and (player, opponent) in paper.FINGERPRINTS else ""
-            yield _win_ratio(claim, "Table 3", reported[level != "none"], paper.GAMES, rows, level, note)
-
-
-def game_length(games: pd.DataFrame, defence: str, *, fitted: bool = False) -> Iterator[Claim]:
-    duels = select(both_views(games), player="RAB", opponent="AB")
-    for level, (least, most) in zip(("none", defence), paper.GAME_LENGTH, strict=True):
-        if len(duels):
-            claim = f"A game lasts about {least} to {most} moves, {_words(level)}"
-            ours = stats.mean(select(duels, defence=level)["rounds"], bounds=(1, math.inf))
-            note = "RAB against AB" + f"; {_FITTED}" * fitted
-            yield statement(claim, "Section 5", ours, above=least - 0.5, below=most + 0.5, note=note)
-
-
-def varying_rab_budget(games: pd.DataFrame, defence: str) -> Iterator[Claim]:
-    least, most = games["budget"].min(), games["budget"].max()
-    note = f"from {least:,} to {most:,} nodes"
-    for team, panel in zip(TEAMS, "AB", strict=True):
-        rises = {}
-        for level in ("none", defence):
-            rises[level] = _change(select(games, team=team, defence=level), "budget", least, most)
-            claim = f"RAB gains from more nodes, {team}, {_words(level)} (points)"
-            yield statement(claim, f"Fig. 4{panel}", _points(rises[level]), above=0, note=note)
-        claim = f"It gains less with defence than without, {team} (points)"
-        yield statement(claim, f"Fig. 4{panel}", _points(rises[defence] - rises["none"]), below=0, note=note)
-
-
-def strict_constraints(games: pd.DataFrame, defence: str) -> Iterator[Claim]:
-    """Up to one round deep RAB is AB, so "very few nodes" are the fewest on which it mostly gets further, if any."""
-    *smaller, most = sorted(games["budget"].unique())
-    for (team, panel), level in itertools.product(zip(TEAMS, "CD", strict=True), ("none", defence)):
-        rows, where, source = select(games, team=team, defence=level), f"{team}, {_words(level)}", f"Fig. 4{panel}"
-        least = next((n for n in smaller if (select(rows, budget=n)["first_depth"] > 1).mean() > 0.5), smaller[0])
-        claim, ours = f"RAB beats AB on equal budgets, {where} (win %)", percent(_by_start(rows))
-        yield statement(claim, source, ours, above=50, note="mean of all")
-        claim, ours = f"RAB beats AB on very few nodes, {where} (win %)", percent(_by_start(rows, budget=least))
-        yield statement(claim, source, ours, above=50, note=f"{least:,}")
-        claim, ours = f"RAB's result falls as both budgets grow, {where} (points)", _gain(rows, "budget", least, most)
-        yield statement(claim, source, ours, below=0, note=f"from {least:,} to {most:,} nodes")
-    deeper = _by_start(games.assign(result=games["second_depth"] - games["first_depth"]), budget=most)
-    note = f"second move, {most:,} nodes"
-    yield statement("AB searches deeper than RAB (rounds)", "Fig. 4C, D", stats.mean(deeper), above=0, note=note)
 
 
 def interdependence(games: pd.DataFrame, column: str) -> Iterator[Claim]:
     """That RAB's `result` rises with defence, or that the share of games does that are `decisive`."""
     what = {"result": "RAB's win ratio", "decisive": "The share of decisive games"}[column]
     for team, panel in zip(TEAMS, "EF", strict=True):
-        rise = _gain(select(games.assign(result=games[column].astype(float)), team=team), "defence", "none", "high")
+        rise = gain(select(games.assign(result=games[column].astype(float)), team=team), "defence", "none", "high")
         claim = f"{what} rises with defence, {team} (points)"
         yield statement(claim, f"Fig. 4{panel}", rise, above=0, note="from no defence to high")
 
 
-def sticking(games: pd.DataFrame) -> Iterator[Claim]:
-    least, most = games["budget"].min(), games["budget"].max()
-    for team in TEAMS:
-        rows = select(games, team=team)
-        claim = f"Sticking has a small advantage on few nodes, {team} (win % of re-aiming)"
-        ours = percent(_by_start(rows, budget=least))
-        yield statement(claim, "Fig. 5", ours, above=50 - _SMALL, below=50, note=f"{least:,} nodes")
-        claim, ours = f"Re-aiming gains from more nodes, {team} (points)", _gain(rows, "budget", least, most)
-        yield statement(claim, "Fig. 5", ours, above=0, note=f"from {least:,} to {most:,} nodes")
-    ours = percent(_by_start(games, team="3v3", budget=most))
-    yield statement("Re-aiming wins on many nodes, 3v3 (win %)", "Fig. 5", ours, above=50, note=f"{most:,} nodes")
-
-
 def shallow_search(games: pd.DataFrame) -> Iterator[Claim]:
     for (team, level), rows in select(games, depth=2).groupby(["team", "defence"], sort=False):
-        claim = f"Depth is not crucial: AB two rounds deep holds its own against AB, {team}, {_words(level)} (win %)"
+        claim = f"Depth is not crucial: AB two rounds deep holds its own against AB, {team}, {words(level)} (win %)"
         yield statement(claim, "Section 6", percent(rows["result"]), above=50 - _CRUCIAL)
 
 
@@ -192,10 +111,10 @@ def rab_is_best(tests: pd.DataFrame) -> Conclusion:
 
 def score_rises(tests: pd.DataFrame) -> Conclusion:
     by = ["reading", "team", "schedule"]
-    gains = [(*key, *_gain(rows, "defensive", False, True)) for key, rows in tests.groupby(by, sort=False)]
+    gains = [(*key, *gain(rows, "defensive", False, True)) for key, rows in tests.groupby(by, sort=False)]
     claims = _under_kindest_schedule(pd.DataFrame(gains, columns=[*by, *Estimate._fields]), *by[:2], above=0)
     plain, fitted = next(iter(claims.values())), list(claims.values())[:2][-1]
-    usual = _gain(select(tests, reading=list(claims)[:2][-1], team="4v4", schedule="pass"), "defensive", False, True)
+    usual = gain(select(tests, reading=list(claims)[:2][-1], team="4v4", schedule="pass"), "defensive", False, True)
     evidence = f"""Under the schedule that is kindest to the statement, letting units defend changes RAB's score against
         alpha-beta by {_signed(fitted[0])} points in 3v3 and {_signed(fitted[1])} in 4v4 with the best-fitting rules,
         and by {_signed(plain[0])} and {_signed(plain[1])} with the plain ones (at least {plain[1].n:,} starts each).
@@ -221,7 +140,7 @@ def search_plays_well(games: pd.DataFrame) -> Iterator[Conclusion]:
         for opponent, bound in (("RAND", 90), ("LP", 50))
         for _, rows in select(views, opponent=opponent).groupby("defence")
     ]
-    rand, lp = (percent(_by_start(views, opponent=opponent)) for opponent in ("RAND", "LP"))
+    rand, lp = (percent(by_start(views, opponent=opponent)) for opponent in ("RAND", "LP"))
     evidence = f"""In 3v3, with and without defence, the searching player RAB scores {_percent(rand)} against random
         orders and {_percent(lp)} against a player that solves one round exactly ({lp.n:,} starts)."""
     yield conclusion("Search plays small battles well", "Section 6", verdict_of(claims), evidence, rank=3)
@@ -230,7 +149,7 @@ def search_plays_well(games: pd.DataFrame) -> Iterator[Conclusion]:
 def depth_is_not_crucial(games: pd.DataFrame) -> Conclusion:
     claims = list(shallow_search(games))
     least, most = min(claims, key=lambda claim: claim.ours), max(claims, key=lambda claim: claim.ours)
-    one = percent(_by_start(games, depth=1))
+    one = percent(by_start(games, depth=1))
     evidence = f"""Alpha-beta that stops at two rounds scores from {_percent(least)} to {_percent(most)} against one
         that goes deeper, over {len(claims)} kinds of battle
         (at least {min(claim.n for claim in claims):,} games each).
@@ -260,10 +179,6 @@ def _tally(claims: dict[str, list[Claim]]) -> str:
     return f"clearly ahead in {ahead} and behind in {behind} of {len(every)} kinds of battle"
 
 
-def _is_stalemate(games: pd.DataFrame) -> pd.Series:
-    return games["stalemates"] if "stalemates" in games else (games["first_hp"] > 0) & (games["second_hp"] > 0)
-
-
 def _signed(ours: Claim) -> str:
     return f"{ours.ours:+.1f} ({ours.low:+.1f} to {ours.high:+.1f})"
 
@@ -271,31 +186,3 @@ def _signed(ours: Claim) -> str:
 def _percent(ours: Claim | Estimate) -> str:
     value = ours.ours if isinstance(ours, Claim) else ours.value
     return f"{value:.1f}% ({ours.low:.1f} to {ours.high:.1f})"
-
-
-def _win_ratio(
-    claim: str, source: str, reported: float, games: int, rows: pd.DataFrame, level: str, note: str
-) -> Claim:
-    ours = percent(select(rows, defence=level)["result"])
-    return number(claim, source, reported, ours, margin=percent_margin(reported, games), neutral=50, note=note)
-
-
-def _words(level: str) -> str:
-    return "no defence" if level == "none" else f"{level} defence"
-
-
-def _by_start(games: pd.DataFrame, **labels: object) -> pd.Series:
-    return select(games, **labels).groupby("game")["result"].mean()
-
-
-def _change(games: pd.DataFrame, label: str, before: object, after: object) -> pd.Series:
-    return _by_start(games, **{label: after}) - _by_start(games, **{label: before})
-
-
-def _gain(games: pd.DataFrame, label: str, before: object, after: object) -> Estimate:
-    return _points(_change(games, label, before, after))
-
-
-def _points(changes: pd.Series) -> Estimate:
-    """The mean change in percentage points, over the starts that both matches played."""
-    return stats.mean(changes.dropna(), bounds=(-1, 1)).percent()

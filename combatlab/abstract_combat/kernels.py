@@ -8,30 +8,14 @@ from typing import Any
 import numpy as np
 
 from combatlab.abstract_combat.players.ranking import strength, worth_table
-from combatlab.abstract_combat.rules.combat import (
-    ANY_TARGET,
-    BATTLE,
-    DEFEND,
-    PATIENCE,
-    POSITION,
-    TENTHS,
-    Battle,
-    Position,
-    advance,
-    boolean,
-    can_defend,
-    final_value,
-    first_living,
-    int64,
-    random_orders,
-    uint64,
-)
-from combatlab.lab.bits import as_record, count_bits, natural, nth_bit, on_stack
+from combatlab.abstract_combat.rules import combat
+from combatlab.abstract_combat.rules.combat import BATTLE, DEFEND, POSITION, Battle, Position, can_defend, living
+from combatlab.lab.bits import as_record, count_bits, int64, natural, nth_bit, on_stack, uint64
 from combatlab.lab.jit import kernel
 from combatlab.lab.kernels import COUNT, ENDING, HEAD, MANY, PLAYER, Bytes, Words, charge, engine
 
-# Side 0 of the head is the rules' side `own`. `quiet` counts the rounds in a row without damage.
-MEMORY = np.dtype([("head", "u8", HEAD), ("own", "i8"), ("quiet", "i8"), ("position", POSITION)], align=True)
+# Side 0 of the head is the rules' side `own`.
+MEMORY = combat.layout(head=("u8", HEAD), own="i8", position=POSITION)
 
 # A team's size; and a bit for each of its living units, for each of those that may defend, and for each living enemy.
 Choices = tuple[int, int, int, int]
@@ -47,50 +31,39 @@ def observation_size(units: int) -> int:
 
 
 @kernel(forceinline=True)
+def _mover(memory: Words) -> int:
+    """The rules' side that is to act."""
+    return (int64(memory[PLAYER]) ^ as_record(memory, MEMORY).own) & 1
+
+
+@kernel(forceinline=True)
 def _play_round(battle: Battle, memory: Words) -> None:
     game = as_record(memory, MEMORY)
-    game.quiet = advance(battle, game.position, on_stack(POSITION), game.quiet, int64(PATIENCE))
-    if game.quiet == PATIENCE:
-        memory[ENDING] = 2 + final_value(battle, game.position) * (1 - 2 * game.own)
+    if not combat.advance(battle, game.position):
+        memory[ENDING] = 2 + combat.final_value(battle, game.position) * (1 - 2 * game.own)
 
 
 @kernel(forceinline=True)
 def _count_moves(battle: Battle, memory: Words) -> None:
-    game = as_record(memory, MEMORY)
-    side, count = (int64(memory[PLAYER]) ^ game.own) & 1, int64(memory[ENDING] == 0)
-    aims = count_bits(_living(battle, game.position, side ^ 1))
-    for unit in range(battle.size[side]):
-        orders = aims + can_defend(battle, game.position, side, unit)
-        count = min(count * (orders if game.position.hp[side, unit] else 1), MANY)
-    memory[COUNT] = count
+    position, stick = as_record(memory, MEMORY).position, combat.boolean(False)
+    memory[COUNT] = 0 if memory[ENDING] else combat.count_moves(battle, position, _mover(memory), stick)
 
 
 @kernel(forceinline=True)
-def _living(battle: Battle, position: Position, side: int) -> int:
-    units = 0
-    for unit in range(battle.size[side]):
-        units |= int64(position.hp[side, unit] > 0) << int64(unit)
-    return units
-
-
-@kernel(forceinline=True)
-def _spell_out(battle: Battle, memory: Words, place: int, orders: Any) -> None:
+def _spell_out(battle: Battle, position: Position, side: int, place: int, orders: Any) -> None:
     """The move at a place, whose digits are the living units' orders, with the last unit's lowest."""
-    game = as_record(memory, MEMORY)
-    side, rest = (int64(memory[PLAYER]) ^ game.own) & 1, natural(place)
-    enemies = _living(battle, game.position, side ^ 1)
+    rest, enemies = natural(place), living(battle, position, side ^ 1)
     for unit in range(int64(battle.size[side]) - 1, -1, -1):
-        alive, aims = game.position.hp[side, natural(unit)] > 0, count_bits(enemies)
-        base = natural(aims + can_defend(battle, game.position, side, natural(unit)) if alive else 1)
+        alive, aims = position.hp[side, natural(unit)] > 0, count_bits(enemies)
+        base = natural(aims + can_defend(battle, position, side, natural(unit)) if alive else 1)
         rest, digit = natural(int64(rest // base)), int64(rest % base)
         orders[natural(unit)] = DEFEND if digit == aims else nth_bit(enemies, digit)
 
 
 @kernel
 def _play(rules: Bytes, memory: Words, place: int) -> None:
-    battle, game = as_record(rules, BATTLE), as_record(memory, MEMORY)
-    side = (int64(memory[PLAYER]) ^ game.own) & 1
-    _spell_out(battle, memory, place, game.position.orders[side])
+    battle, position, side = as_record(rules, BATTLE), as_record(memory, MEMORY).position, _mover(memory)
+    _spell_out(battle, position, side, place, position.orders[side])
     if memory[PLAYER]:
         _play_round(battle, memory)
     memory[PLAYER] ^= uint64(1)
@@ -99,11 +72,11 @@ def _play(rules: Bytes, memory: Words, place: int) -> None:
 
 @kernel
 def _play_on(rules: Bytes, memory: Words, meter: Words, steps: int) -> None:
-    battle, game, room = as_record(rules, BATTLE), as_record(memory, MEMORY), on_stack(POSITION).orders[0]
+    battle, position = as_record(rules, BATTLE), as_record(memory, MEMORY).position
     memory[COUNT] = MANY  # an error on the way leaves no stale count
     while steps and not memory[ENDING]:
         charge(meter, int64(1))
-        random_orders(battle, game.position, (int64(memory[PLAYER]) ^ game.own) & 1, boolean(False), room, meter)
+        combat.random_orders(battle, position, _mover(memory), combat.boolean(False), meter)
         if memory[PLAYER]:
             _play_round(battle, memory)
         memory[PLAYER] ^= uint64(1)
@@ -114,12 +87,11 @@ def _play_on(rules: Bytes, memory: Words, meter: Words, steps: int) -> None:
 @kernel
 def _code_at(rules: Bytes, memory: Words, place: int) -> int:
     """The living units' orders as digits, which wrap round in teams of more than 15."""
-    battle, game, orders = as_record(rules, BATTLE), as_record(memory, MEMORY), on_stack(POSITION).orders[0]
-    side, code = (int64(memory[PLAYER]) ^ game.own) & 1, 0
-    _spell_out(battle, memory, place, orders)
-    enemies = int64(battle.size[side ^ 1])
+    battle, position, side = as_record(rules, BATTLE), as_record(memory, MEMORY).position, _mover(memory)
+    orders, enemies, code = on_stack(POSITION).orders[0], int64(battle.size[side ^ 1]), 0
+    _spell_out(battle, position, side, place, orders)
     for unit in range(battle.size[side]):
-        code = code * (enemies + 1) + min(int64(orders[unit]), enemies) * (game.position.hp[side, unit] > 0)
+        code = code * (enemies + 1) + min(int64(orders[unit]), enemies) * (position.hp[side, unit] > 0)
     return code
 
 
@@ -156,7 +128,7 @@ def play_orders(rules: Bytes, memory: Words, meter: Words, side: int, orders: by
     for index in range(len(orders)):
         mover, unit = (side, index) if index < own else (1 - side, index - own)
         order = int64(orders[index]) if position.hp[mover, unit] else 0
-        if position.hp[mover, unit] and not _is_legal(battle, position, mover, unit, order):
+        if position.hp[mover, unit] and not combat.is_legal(battle, position, mover, unit, order):
             return None
         position.orders[mover, unit] = order
     charge(meter, int64(2))
@@ -164,29 +136,20 @@ def play_orders(rules: Bytes, memory: Words, meter: Words, side: int, orders: by
     return choices(rules, memory)
 
 
-@kernel(forceinline=True)
-def _is_legal(battle: Battle, position: Position, side: int, unit: int, order: int) -> bool:
-    if order == DEFEND:
-        return can_defend(battle, position, side, unit)
-    return 0 <= order < DEFEND and position.hp[1 - side, order] > 0
-
-
 @kernel
 def choices(rules: Bytes, memory: Words) -> tuple[Choices, Choices]:
     """Those of the rules' two sides. Once the game is over, they have no enemies."""
     battle, position = as_record(rules, BATTLE), as_record(memory, MEMORY).position
-    size, living, defenders = _team(battle, position, int64(0))
-    other_size, others, other_defenders = _team(battle, position, int64(1))
-    going = int64(memory[ENDING] == 0)
-    return (size, living, defenders, others * going), (other_size, others, other_defenders, living * going)
+    return _choices_of(battle, position, int64(0)), _choices_of(battle, position, int64(1))
 
 
 @kernel
-def _team(battle: Battle, position: Position, side: int) -> tuple[int, int, int]:
-    living, defenders = _living(battle, position, side), 0
+def _choices_of(battle: Battle, position: Position, side: int) -> Choices:
+    units, defenders = living(battle, position, side), 0
     for unit in range(int64(battle.size[side])):
         defenders |= can_defend(battle, position, side, unit) << unit
-    return int64(battle.size[side]), int64(living), int64(defenders & living)
+    enemies = living(battle, position, 1 - side) if position.quiet < battle.patience else 0
+    return int64(battle.size[side]), units, defenders & units, enemies
 
 
 @kernel
@@ -195,13 +158,13 @@ def list_units(rules: Bytes, memory: Words, side: int, rows: Any) -> None:
     battle, position = as_record(rules, BATTLE), as_record(memory, MEMORY).position
     for unit in range(len(rows)):
         row, hp = rows[unit], position.hp[side, unit]
-        row[0], row[1], row[2] = hp, battle.attack[side, unit] // TENTHS, battle.cooldown[side, unit]
+        row[0], row[1], row[2] = hp, battle.attack[side, unit] // combat.TENTHS, battle.cooldown[side, unit]
         row[3], row[4] = position.wait[side, unit] * (hp > 0), position.target[side, unit]
         row[5] = hp > 0 and can_defend(battle, position, side, unit)
 
 
 @kernel(forceinline=True)
-def observe(battle: Battle, position: Position, side: int, quiet: int, units: int, out: Any) -> None:
+def observe(battle: Battle, position: Position, side: int, units: int, out: Any) -> None:
     """Fill `out`, which is all 0, as `State.observe` describes; each side has room for so many `units`."""
     width, one = uint64(_UNIT_FEATURES + units), float32(1)
     for half in range(2):
@@ -214,12 +177,12 @@ def observe(battle: Battle, position: Position, side: int, quiet: int, units: in
                 out[at], out[at + uint64(1)] = hp / (hp + _HALF), attack / (attack + _HALF)
                 out[at + uint64(2)], out[at + uint64(3)] = cooldown / (cooldown + one), wait / (wait + one)
                 out[at + uint64(4)] = can_defend(battle, position, seen, unit)
-                out[at + uint64(5)] = target == ANY_TARGET
+                out[at + uint64(5)] = target == combat.ANY_TARGET
                 if target >= 0:
                     out[at + uint64(_UNIT_FEATURES + target)] = 1
     out[-3] = float32(battle.shield[0, 0]) / float32(2 * battle.attack[0, 0])
     out[-2] = float32(battle.counter[0, 0]) / float32(battle.attack[0, 0])
-    out[-1] = float32(quiet) / float32(PATIENCE)
+    out[-1] = float32(position.quiet) / float32(battle.patience)
 
 
 @kernel(forceinline=True)
@@ -249,14 +212,15 @@ def mask(battle: Battle, position: Position, side: int, out: Any) -> None:
 def order_at(battle: Battle, position: Position, side: int, unit: int, column: int, enemies: int) -> int:
     """The order in a column of `mask`; in place of an illegal one, the unit's target or else the first living enemy."""
     order = DEFEND if column == enemies else column if column < enemies else -1
-    if _is_legal(battle, position, side, unit, order):
+    if combat.is_legal(battle, position, side, unit, order):
         return order
-    return position.target[side, unit] if position.target[side, unit] >= 0 else first_living(battle, position, 1 - side)
+    target = position.target[side, unit]
+    return target if target >= 0 else combat.first_living(battle, position, 1 - side)
 
 
 @kernel
-def observe_state(rules: Bytes, memory: Words, side: int, quiet: int, units: int, out: Any) -> None:
-    observe(as_record(rules, BATTLE), as_record(memory, MEMORY).position, side, quiet, units, out)
+def observe_state(rules: Bytes, memory: Words, side: int, units: int, out: Any) -> None:
+    observe(as_record(rules, BATTLE), as_record(memory, MEMORY).position, side, units, out)
 
 
 @kernel

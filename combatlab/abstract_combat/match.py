@@ -9,23 +9,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from combatlab.abstract_combat.games import outcomes, results
-from combatlab.abstract_combat.model import Move, State, parted
+from combatlab.abstract_combat import players as roster
+from combatlab.abstract_combat.games import STREAMS, first_turns, play_through, results
+from combatlab.abstract_combat.model import Move, State, parted, readable_move
 from combatlab.abstract_combat.pictures import viewer
-from combatlab.abstract_combat.players.roster import AnyPlayer, complete_for, mind_for, stored
-from combatlab.abstract_combat.players.turns import MAX_NODES, NO_BUDGET, Mind, Player, Turn
+from combatlab.abstract_combat.players import MAX_NODES, NO_BUDGET, NODES, AnyPlayer, Mind, Player, Turn
 from combatlab.abstract_combat.rules.combat import DEFEND, NO_TARGET, TENTHS, Battle, Position, fires
-from combatlab.abstract_combat.rules.scenario import Scenario, Team
+from combatlab.abstract_combat.rules.scenario import RULE_OPTIONS, Scenario, Team
 from combatlab.lab import match
 from combatlab.lab.contest import Columns, Duel, Played, refuse_idle, turns
 from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.jobs import MAX_GAMES
 from combatlab.lab.model import BuiltIn, OwnPlayer, budget_for
-from combatlab.lab.seeds import MAX_SEED, RandomState, game_seed, game_seeds
+from combatlab.lab.seeds import MAX_SEED, RandomState, game_seed
 from combatlab.lab.viewer import Viewer
-
-NODES = 200_000  # the paper's largest budget
-_STREAMS = ("first player", "second player")
 
 
 def play_games(
@@ -74,9 +71,9 @@ class Combat(Duel):
     name, most_steps, example = "abstract_combat", MAX_NODES, ("AB", "RAND")
 
     def __init__(self, /, nodes: Any = None, steps: int | None = None, share_seats: bool = True, **rules: Any) -> None:
-        for name in rules.keys() - Scenario._fields:
-            raise unknown("option", name, [*Scenario._fields, "nodes", "steps", "share_seats"])
-        self.scenario = scenario = Scenario.checked(**rules)
+        for name in rules.keys() - RULE_OPTIONS:
+            raise unknown("option", name, [*RULE_OPTIONS, "nodes", "steps", "share_seats"])
+        self.scenario = scenario = Scenario(**rules)
         self.nodes = None if nodes is None else check_integer("nodes", nodes, 1, MAX_NODES)
         self.seats_differ = scenario.second_team is not None
         if nodes and steps:
@@ -87,7 +84,8 @@ class Combat(Duel):
 
     def player(self, given: AnyPlayer) -> Any:
         if not callable(given):
-            complete_for(self.scenario, given := _as_player(given), NODES)  # refuses teams that are too large for it
+            given = roster.as_player(given)
+            roster.complete(given, self.scenario)  # refuses teams that are too large for it
         return given
 
     def equip(self, players: list[Any], league: bool) -> list[Any]:
@@ -96,7 +94,7 @@ class Combat(Duel):
         return [p if callable(p) or p.nodes or not self.nodes else replace(p, nodes=self.nodes) for p in players]
 
     def identity(self, player: Any) -> object:
-        return player if callable(player) else stored(player)
+        return player if callable(player) else roster.stored(player)
 
     def function(self, player: Any) -> OwnPlayer:
         return player if callable(player) else BuiltIn(player.name, State, Thinker(player), None)
@@ -113,7 +111,7 @@ class Combat(Duel):
         return battles, positions
 
     def deal(self, players: Sequence[Any], game: int, seed: int) -> tuple[State, int, Sequence[int]]:
-        seeds = [game_seed(seed, game, stream) for stream in _STREAMS]
+        seeds = [game_seed(seed, game, stream) for stream in STREAMS]
         return State(self.scenario, *self._starts(range(game, game + 1), seed)), 0, seeds
 
     def describe(self, players: Sequence[Any], game: int, seed: int, played: Played) -> Columns:
@@ -124,10 +122,10 @@ class Combat(Duel):
         return {name: [value] for name, value in row.items()}
 
     def play_in_kernels(self, players: Sequence[Any], games: range, seed: int) -> Columns:
-        starts = self._starts(games, seed)
-        firsts = [Turn.first(side, *starts, game_seeds(seed, games, stream)) for side, stream in enumerate(_STREAMS)]
+        first, second = first_turns(self._starts(games, seed), games, seed)
         minds = [_mind(self.scenario, player, player.nodes or NODES) for player in players]
-        return {"steps": firsts[0].nodes, "opponent_steps": firsts[1].nodes} | outcomes(self.scenario, minds, firsts)
+        columns, _ = play_through(self.scenario, minds, (first, second))
+        return {"steps": first.nodes, "opponent_steps": second.nodes, **columns}
 
 
 round_robin = match.round_robin_of(Combat, 200)
@@ -144,7 +142,8 @@ def record(players: Sequence[AnyPlayer], game: int = 0, seed: int = 0, **options
     _, (battle,), (before,), _ = start.records()
     rounds = []
     for _, state in turns(start, seats):
-        before["orders"] = (after := state.records()[2][0])["orders"]
+        _, _, (after,), _ = state.records()
+        before["orders"] = after["orders"]
         rounds.append(list(_describe(battle, before)))
         before = after
     rounds.append([{**unit, "action": "", "target": NO_TARGET} for unit in _describe(battle, before)])
@@ -187,7 +186,7 @@ def built_in(player: Player | str, seed: int | None = None, **options: Any) -> B
     The options are those of `Player`. Without `nodes` it spends what the state has left, or else 200,000.
     Those of `new_game` are allowed too, but the rules are always the state's.
     """
-    player = replace(_as_player(player), **parted(options)[0])
+    player = replace(roster.as_player(player), **parted(options)[0])
     return BuiltIn(player.name, State, Thinker(player), seed)
 
 
@@ -203,16 +202,11 @@ class Thinker:
     def __call__(self, state: State, luck: RandomState) -> tuple[Move, int]:
         scenario, battles, positions, side = state.records()
         mind = _mind(scenario, self.player, budget_for(state, self.player.nodes, NODES))
-        mind.take(turn := Turn.first(side, battles, positions, luck))
+        turn = Turn.first(side, battles, positions, luck)
+        mind.take(turn)
         self.decisions += 1
-        self.second_depth = turn.depths.item() if self.decisions == 2 else self.second_depth
-        pairs = zip(positions["orders"][0, side].tolist(), state.legal_orders(), strict=False)
-        move = tuple(None if legal == (None,) else "defend" if order == DEFEND else order for order, legal in pairs)
-        return move, turn.nodes.item()
-
-
-def _as_player(player: Player | str) -> Player:
-    return player if isinstance(player, Player) else Player(player)
+        self.second_depth = turn.depths.item() if self.decisions <= 2 else self.second_depth
+        return readable_move(battles[0], positions[0], side), turn.nodes.item()
 
 
 def _mind(scenario: Scenario, player: Player, nodes: int) -> Mind:
@@ -222,6 +216,6 @@ def _mind(scenario: Scenario, player: Player, nodes: int) -> Mind:
 
 
 @functools.lru_cache(32)
-def _kept_mind(thread: int, player: Player, size: int, defence: str, aim: str) -> Any:
+def _kept_mind(thread: int, player: Player, size: int, defence: str, aim: str) -> Mind:
     """A mind's memory takes longer to set up than a quick decision does, so each thread keeps its last few."""
-    return mind_for(Scenario.checked(f"{size}v{size}", defence=defence, aim=aim), player, NODES)
+    return Mind(player, Scenario(f"{size}v{size}", defence=defence, aim=aim))

@@ -12,18 +12,10 @@ import numpy as np
 from combatlab.abstract_combat import kernels
 from combatlab.abstract_combat.kernels import MEMORY, Choices
 from combatlab.abstract_combat.pictures import picture
-from combatlab.abstract_combat.players.turns import Player
-from combatlab.abstract_combat.rules.combat import (
-    ANY_TARGET,
-    BATTLE,
-    DEFEND,
-    MAX_UNITS,
-    POSITION,
-    TENTHS,
-    Battle,
-    Position,
-)
-from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.abstract_combat.players import Player
+from combatlab.abstract_combat.rules import combat
+from combatlab.abstract_combat.rules.combat import DEFEND, MAX_UNITS, POSITION, Battle, Position
+from combatlab.abstract_combat.rules.scenario import RULE_OPTIONS, Scenario
 from combatlab.lab.errors import InputError, check_integer, unknown
 from combatlab.lab.kernels import ENDING, Bytes, IllegalAction, Words
 from combatlab.lab.model import RESULTS, GameState, Ledger, Mask, Observation, check_side
@@ -33,7 +25,7 @@ Order = int | str | None  # an enemy's index, "defend", or None for a destroyed 
 Move = tuple[Order, ...]
 
 MAX_LISTED = 200_000  # moves; six units a side with defence have 117,649
-_QUIET = MEMORY.fields["quiet"][1] // 8  # type: ignore[index]
+_POSITION = slice(-POSITION.itemsize // 8, None)  # the words that end the memory; its last is the count of quiet rounds
 _OF_PLAYERS = [field.name for field in dataclasses.fields(Player)[1:]]
 _FEW = 4  # units a side, up to which the lists of moves are kept
 
@@ -89,14 +81,12 @@ class State(GameState):
     _engine = kernels.ENGINE
     simultaneous = True
 
-    def __init__(
-        self, scenario: Scenario, battles: np.ndarray, positions: np.ndarray, quiet: int = 0, seed: int = 0
-    ) -> None:
+    def __init__(self, scenario: Scenario, battles: np.ndarray, positions: np.ndarray, seed: int = 0) -> None:
         """The first of the rules' records, as side 0 sees it."""
         rules, sizes = battles[:1].view(np.uint8).copy(), battles["size"][0].tolist()
         self._setting = _Setting(scenario, rules, sizes, max(sizes) <= _FEW)
         self._memory = np.zeros(MEMORY.itemsize // 8, np.uint64)
-        self._memory[_QUIET], self._memory[_QUIET + 1 :] = quiet, positions[:1].view(np.uint64)
+        self._memory[_POSITION] = positions[:1].view(np.uint64)
         self._ledger, self._side, self._teams = Ledger(seed), 0, None
         self._choices = kernels.choices(rules, self._memory)
 
@@ -112,7 +102,7 @@ class State(GameState):
     def records(self) -> tuple[Scenario, np.ndarray, np.ndarray, int]:
         """As the built-in players take it: the scenario, the battle and a copy of the position, and its own side."""
         scenario, rules, *_ = self._setting
-        return scenario, rules.view(BATTLE), self._memory[_QUIET + 1 :].copy().view(POSITION), self._side
+        return scenario, rules.view(combat.BATTLE), self._memory[_POSITION].copy().view(POSITION), self._side
 
     @property
     def own(self) -> tuple[UnitState, ...]:
@@ -133,7 +123,7 @@ class State(GameState):
     @property
     def quiet(self) -> int:
         """The rounds in a row without damage; ten end the game. It is ten in any game that is over."""
-        return self._memory.item(_QUIET)
+        return self._memory.item(-1)
 
     @property
     def result(self) -> float | None:
@@ -185,7 +175,7 @@ class State(GameState):
         """
         units = max(self._setting.sizes)
         out = np.zeros(kernels.observation_size(units), np.float32)
-        kernels.observe_state(self._setting.rules, self._memory, self._seat(player), self.quiet, units, out)
+        kernels.observe_state(self._setting.rules, self._memory, self._seat(player), units, out)
         return out
 
     def action_mask(self, player: int) -> Mask:
@@ -218,17 +208,18 @@ class State(GameState):
         rows, units = np.empty((self._setting.sizes[side], 6), np.int64), []
         kernels.list_units(self._setting.rules, self._memory, side, rows)
         for hp, attack, cooldown, wait, target, defends in rows.tolist():
-            values = hp / TENTHS, attack, cooldown, wait, target if target >= 0 else None, defends == 1
+            values = hp / combat.TENTHS, attack, cooldown, wait, target if target >= 0 else None, defends == 1
             units.append(tuple.__new__(UnitState, values))
         return tuple(units)
 
     def _own_view(self) -> Words:
-        kernels.face(self._setting.rules, memory := self._memory.copy(), self._side)
+        memory = self._memory.copy()
+        kernels.face(self._setting.rules, memory, self._side)
         return memory
 
     def _key(self) -> Hashable:
         scenario, _, position, side = self.records()
-        free_shots = (position["target"][0, :: 1 - 2 * side] == ANY_TARGET).tobytes()
+        free_shots = (position["target"][0, :: 1 - 2 * side] == combat.ANY_TARGET).tobytes()
         return self._units(), self.defence, self.defend_rule, scenario.stalemate, self.quiet, free_shots
 
     def _picture(self) -> tuple[str, str, int]:
@@ -259,9 +250,9 @@ def new_games(seed: int = 0, **options: Any) -> Iterator[State]:
 def parted(options: dict[str, Any]) -> tuple[dict[str, Any], Scenario]:
     """The options of a player, and the scenario that the others make."""
     settings = {name: options.pop(name) for name in _OF_PLAYERS if name in options}
-    for name in options.keys() - Scenario._fields:
-        raise unknown("option", name, [*_OF_PLAYERS, *Scenario._fields])
-    return settings, Scenario.checked(**options)
+    for name in options.keys() - RULE_OPTIONS:
+        raise unknown("option", name, [*_OF_PLAYERS, *RULE_OPTIONS])
+    return settings, Scenario(**options)
 
 
 def _starts(scenario: Scenario, seed: int) -> Iterator[State]:
@@ -269,14 +260,14 @@ def _starts(scenario: Scenario, seed: int) -> Iterator[State]:
     while True:
         battles, positions = scenario.starts(seed, games)
         for index, game in enumerate(games):
-            yield State(scenario, battles[index:], positions[index:], 0, game_seed(seed, game, "model"))
+            yield State(scenario, battles[index:], positions[index:], game_seed(seed, game, "model"))
         games = range(games.stop, games.stop + min(2 * len(games), 256))
 
 
-def readable_move(battle: Battle, position: Position, side: int, move: int) -> Move:
-    """A move that the kernels have packed."""
-    units = range(battle["size"][side])
-    return tuple(_ORDERS[int(move) >> 8 * unit & 0xFF] if position["hp"][side, unit] else None for unit in units)
+def readable_move(battle: Battle, position: Position, side: int) -> Move:
+    """The orders that a kernel has given to a side."""
+    orders, hp = position["orders"][side].tolist(), position["hp"][side].tolist()
+    return tuple(_ORDERS[orders[unit]] if hp[unit] else None for unit in range(battle["size"][side]))
 
 
 @functools.lru_cache(4096)

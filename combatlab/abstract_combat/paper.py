@@ -23,13 +23,3 @@ FINGERPRINTS = tuple(pair for pair in TABLE_3 if "RAB" not in pair)
 
 # The moves of each player in a typical game, without and with defence.
 GAME_LENGTH = ((5, 6), (6, 7))
-
-
-def cumulative(player: str, defence: str) -> float | None:
-    return TABLE_2[player][defence != "none"] if player in TABLE_2 else None
-
-
-def head_to_head(player: str, opponent: str, defence: str) -> float | None:
-    if (opponent, player) in TABLE_3:
-        return 100 - TABLE_3[opponent, player][defence != "none"]
-    return TABLE_3[player, opponent][defence != "none"] if (player, opponent) in TABLE_3 else None

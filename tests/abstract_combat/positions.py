@@ -5,7 +5,7 @@ import random
 import numpy as np
 from hypothesis import strategies as st
 
-from combatlab.abstract_combat.players.turns import Turn
+from combatlab.abstract_combat.players import Turn
 from combatlab.abstract_combat.rules.combat import (
     DEFENCE_LEVELS,
     DEFEND_RULES,
@@ -39,7 +39,7 @@ class Both:
             ]
             for _ in range(2)
         ]
-        self.scenario = Scenario.checked(*teams, rules.defence, rules.defend_rule, rules.aim)
+        self.scenario = Scenario(*teams, rules.defence, rules.defend_rule, rules.aim)
         battles, positions = self.scenario.starts(0, range(1))
         (self.battle,), (self.position,) = battles, positions
         self.turns = [Turn.first(side, battles, positions, np.zeros(1, np.uint64)) for side in (0, 1)]

@@ -1,5 +1,6 @@
 """The claims and the conclusions, on made-up games whose verdict is known."""
 
+import ast
 import itertools
 import json
 
@@ -20,6 +21,21 @@ def games(percent, count=1000, **labels):
     return pd.DataFrame(
         {**labels, "game": range(count), "result": won.astype(float), "first_hp": won, "second_hp": ~won}
     )
+
+
+def defined_in(number, **parameters):
+    """A notebook's functions and constants, without playing its games."""
+    (notebook,) = (CHECKOUT / "notebooks").glob(f"{number}_*.ipynb")
+    cells = [
+        "".join(cell["source"]) for cell in json.loads(notebook.read_text())["cells"] if cell["cell_type"] == "code"
+    ]
+    names = {"nodes": 1}  # an argument's default
+    for node in ast.parse("\n".join(cells)).body:
+        constant = isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+        if constant or isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef):
+            exec(ast.unparse(node), names)
+    names.update(parameters)
+    return names
 
 
 def duels(schedule="pass", **by_reading):
@@ -68,9 +84,8 @@ def test_very_few_nodes_are_the_fewest_on_which_rab_tosses_a_coin():
         for team, level in itertools.product(TEAMS, ("none", "high"))
         for budget, depth in [(100, 1), (1000, 2), (9000, 2)]
     )
-    assert {claim.note for claim in conclusions.strict_constraints(played, "high") if "very few" in claim.claim} == {
-        "1,000"
-    }
+    claims = defined_in(12, battles=list(itertools.product(TEAMS, ("none", "high"))))["strict_constraints"](played)
+    assert {claim.note for claim in claims if "very few" in claim.claim} == {"1,000"}
 
 
 def test_a_summary_carries_its_share_of_stalemates():
@@ -101,10 +116,11 @@ def tournament(score):
 def test_the_papers_own_table_replicates_and_its_mirror_image_does_not():
     same = tournament(lambda pair, defensive: paper.TABLE_3[pair][defensive])
     mirrored = tournament(lambda pair, defensive: 100 - paper.TABLE_3[pair][defensive])
-    assert {claim.verdict for claim in conclusions.table_3(same, "small")} == {"replicated"}
-    assert "replicated" not in {claim.verdict for claim in conclusions.table_3(mirrored, "small")}
+    table_3 = defined_in(11, defence="small", fitted=True)["table_3"]
+    assert {claim.verdict for claim in table_3(same)} == {"replicated"}
+    assert "replicated" not in {claim.verdict for claim in table_3(mirrored)}
     assert [next(conclusions.search_plays_well(played)).verdict for played in (same, mirrored)] == ["holds", "fails"]
-    fitted = [claim.claim for claim in conclusions.table_3(same, "small", fitted=True) if "no evidence" in claim.note]
+    fitted = [claim.claim for claim in table_3(same) if "no evidence" in claim.note]
     assert len(fitted) == 12
     assert not any("RAB" in claim for claim in fitted)
 
@@ -112,7 +128,7 @@ def test_the_papers_own_table_replicates_and_its_mirror_image_does_not():
 @pytest.mark.parametrize(("percent", "verdict"), [(45, "replicated"), (8, "not replicated"), (58, "not replicated")])
 def test_a_small_advantage_has_bounds_on_both_sides(percent, verdict):
     played = pd.concat(games(percent, team=team, budget=budget) for team in TEAMS for budget in (1000, 9000))
-    assert next(conclusions.sticking(played)).verdict == verdict
+    assert next(defined_in(12)["sticking"](played)).verdict == verdict
 
 
 def published(name):

@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 
 from combatlab.abstract_combat import Player, Unit, play_games, record, transcript, watch
-from combatlab.abstract_combat.games import first_turns, match, measurement
+from combatlab.abstract_combat.games import duel, first_turns, measurement
+from combatlab.abstract_combat.players import MAX_NODES, PLAYERS, Mind, restored
 from combatlab.abstract_combat.players.extra import network
-from combatlab.abstract_combat.players.roster import mind_for, restored
-from combatlab.abstract_combat.players.turns import MAX_NODES, PLAYERS
 from combatlab.abstract_combat.rules.combat import PATIENCE
-from combatlab.abstract_combat.rules.scenario import Scenario
+from combatlab.abstract_combat.rules.scenario import SKIRMISH, Scenario
 from combatlab.abstract_combat.solver import best_response
 from combatlab.lab import InputError
 from tests.untimed import untimed
@@ -42,8 +41,8 @@ def test_starts_are_symmetric_so_a_script_draws_with_itself(aim):
 
 @pytest.mark.parametrize("name", ["RAB", "AB", "MC", "EQ", "MCTS"])
 def test_the_budget_holds_and_is_used(name):
-    scenario = Scenario.checked("4v4", None, "none", "weapon")
-    mind, (turn, _) = mind_for(scenario, name, 1000), first_turns(scenario, range(1), 0)
+    scenario = Scenario("4v4", None, "none", "weapon")
+    mind, (turn, _) = Mind(name, scenario, 1000), first_turns(scenario.starts(0, range(1)), range(1), 0)
     mind.take(turn)
     # MCTS stops a playout short. Alpha-beta notices one step late, and a last round counts up to 120 nodes.
     assert 950 <= turn.nodes[0] <= 1000
@@ -52,8 +51,8 @@ def test_the_budget_holds_and_is_used(name):
 
 @pytest.mark.parametrize("nodes", [1, 30, 1000])
 def test_net_keeps_to_its_budget(nodes):
-    scenario = Scenario.checked("4v4", None, "medium", "weapon")
-    mind, (turn, _) = mind_for(scenario, "NET", nodes), first_turns(scenario, range(1), 0)
+    scenario = Scenario("4v4", None, "medium", "weapon")
+    mind, (turn, _) = Mind("NET", scenario, nodes), first_turns(scenario.starts(0, range(1)), range(1), 0)
     mind.take(turn)
     assert nodes / 4 < turn.nodes[0] <= nodes
     assert mind.search["nodes"] <= nodes + 2  # the round that would pass the budget is counted, but not played
@@ -67,6 +66,14 @@ def test_own_teams():
 def test_two_units_that_only_defend_are_a_stalemate():
     (game,) = play_games("AB", "AB", games=1, nodes=1000, team=[Unit(30, 10)], defence="high").itertuples()
     assert (game.result, game.rounds, game.first_hp) == (0.5, PATIENCE, 30)
+
+
+def test_the_row_of_a_game_of_one_round_does_not_depend_on_its_batch():
+    job = duel("AB", "AB", {"aim": "random"}, SKIRMISH, "none", 20, 100, 0)
+    together = job.play(range(20))
+    assert together["rounds"].min() == 1 < together["rounds"].max()
+    apart = [job.play(range(game, game + 1)) for game in range(20)]
+    pd.testing.assert_frame_equal(together, pd.concat(apart, ignore_index=True))
 
 
 def test_a_transcript_is_that_game_of_the_match():
@@ -109,7 +116,9 @@ def test_bad_players():
 
 def test_a_description_that_names_no_schedule_means_the_whole_depth():
     described = {
-        (name, schedule): match(Player(name, schedule=schedule), "RAND", 1, 100, "3v3", "none", 0).parameters["first"]
+        (name, schedule): duel(Player(name, schedule=schedule), "RAND", {}, "3v3", "none", 1, 100, 0).parameters[
+            "first"
+        ]
         for name in ("RAB", "AB")
         for schedule in ("pass", "depth", "move")
     }
@@ -143,23 +152,23 @@ def test_record_and_watch_take_a_list_of_players():
 def test_a_best_response_is_not_replayed_with_other_weights():
     parameters = {"player": {}, "samples": 1, "patience": 3, "states": 9, "weights": "retrained"}
     with pytest.raises(InputError, match="other weights"):
-        measurement(best_response.exploit_starts, "2v2", "none", 1, 0, parameters).play(range(1))
+        measurement(best_response.exploit_starts, "2v2", "none", 1, 0, **parameters).play(range(1))
 
 
 def test_the_papers_players_import_no_extras():
     code = """if True:
         import sys
         from combatlab.abstract_combat import built_in, play_games
-        from combatlab.abstract_combat.players import roster
-        [roster.mind_for(roster.Scenario.checked(), name, 1) for name in roster.PAPER_PLAYERS]
+        from combatlab.abstract_combat.players import PAPER_PLAYERS, Mind, Scenario
+        [Mind(name, Scenario()) for name in PAPER_PLAYERS]
         print([name for name in sys.modules if ".players.extra" in name or "abstract_combat.solver" in name])"""
     assert subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout == "[]\n"
 
 
 def test_nets_weights_are_in_the_key_of_its_games(monkeypatch):
-    before = match("NET", "RAND", 1, 100, "3v3", "none", 0)
+    before = duel("NET", "RAND", {}, "3v3", "none", 1, 100, 0)
     monkeypatch.setattr(network, "weights_digest", lambda: "retrained")
-    assert match("NET", "RAND", 1, 100, "3v3", "none", 0).key != before.key
+    assert duel("NET", "RAND", {}, "3v3", "none", 1, 100, 0).key != before.key
     with pytest.raises(InputError, match="other weights"):
         before.play(range(1))
 

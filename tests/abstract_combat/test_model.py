@@ -9,7 +9,8 @@ from scipy import stats
 
 from combatlab.abstract_combat import Batch, built_in, new_game, play_games, round_robin, transcript, watch
 from combatlab.abstract_combat.model import new_games
-from combatlab.abstract_combat.rules.combat import AIMS, DEFEND
+from combatlab.abstract_combat.rules.combat import DEFEND
+from combatlab.abstract_combat.rules.scenario import AIMS
 from combatlab.lab import InputError
 from tests.abstract_combat import twin
 from tests.abstract_combat.positions import rule_sets, seeds

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from combatlab import abstract_combat, wargames, wizard_wars
-from combatlab.abstract_combat.players.turns import PLAYERS
+from combatlab.abstract_combat.players import PLAYERS
 from combatlab.lab import stats
 from combatlab.lab.contest import PlayerError
 from combatlab.lab.errors import InputError

@@ -12,7 +12,7 @@ import time
 import pandas as pd
 import pytest
 
-from combatlab.abstract_combat.games import match
+from combatlab.abstract_combat.games import duel
 from combatlab.command import catalogue
 from combatlab.command.cli import main
 from combatlab.lab import InputError, cluster, runner
@@ -58,7 +58,7 @@ def dask(tmp_path_factory):
 
 
 def test_a_cluster_plays_the_same_games_as_threads(dask):
-    jobs = [match("RAB", "MC", 20, 1000, "3v3", "small", 0)]
+    jobs = [duel("RAB", "MC", {}, "3v3", "small", 20, 1000, 0)]
     with cluster.connect(dask[0]) as (executor, threads):
         pd.testing.assert_frame_equal(run_jobs(jobs, workers=threads, executor=executor), run_jobs(jobs))
 

@@ -1,4 +1,4 @@
-"""The paper's searches: AB, RAB, and MC, which judges its moves by playing games out with random orders.
+"""The paper's five players. Each is a kernel that gives the orders of `search.side` in `search.positions[0]`.
 
 In each round of alpha-beta one side commits to a move, and the other replies knowing it.
 AB always commits first. RAB commits first at the root, and tosses a coin for who does in every later position.
@@ -11,140 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.moves import INFINITY, MAX_TOP_N, count_moves, give_orders
-from combatlab.abstract_combat.players.ranking import (
-    RANKING,
-    SCORER,
-    Ranking,
-    Scorer,
-    best_blind,
-    ceiling,
-    evaluate,
-    rank_blind,
-    rank_moves,
-)
-from combatlab.abstract_combat.rules.combat import (
-    DEFEND,
-    MAX_UNITS,
-    NEVER,
-    POSITION,
-    Battle,
-    Position,
-    can_defend,
-    fires,
-    int64,
-    position_hash,
-    random_orders,
-    resolve,
-    uint64,
-)
+from combatlab.abstract_combat.players import ranking
+from combatlab.abstract_combat.players.ranking import INFINITY, MAX_TOP_N, evaluate
+from combatlab.abstract_combat.rules import combat
+from combatlab.abstract_combat.rules.combat import Battle, Position, count_moves, give_orders, layout, mixed, resolve
+from combatlab.lab.bits import int64, uint64
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
+from combatlab.lab.matrix_game import MatrixGame, draw, solve_matrix_game
 from combatlab.lab.seeds import below, next_bits
-
-_SLOTS, _ROOM = 1 << 14, 1 << 16
-
-# A slot holds the least and the most that a best score can be; or a subtree's value and nodes; or where a ranking
-# starts and stops in the ring of `moves`. Keys are salted with the decision's lot, so nothing needs to be cleared.
-# The memo of one decision saves time, and changes no value and no count of nodes. A search meets the same position
-# many times: at each depth, in each of RAB's samples, and by other orders of moves.
-MEMO = np.dtype(
-    [
-        ("written", "i8"),
-        ("slots", [("key", "u8"), ("low", "i8"), ("high", "i8")], (_SLOTS,)),
-        ("moves", "i8", (_ROOM,)),
-    ],
-    align=True,
-)
-Memo = Any
-
-
-@kernel(forceinline=True)
-def recall_ranking(
-    battle: Battle,
-    position: Position,
-    position_key: int,
-    side: int,
-    replies: bool,
-    scorer: Scorer,
-    top_n: int,
-    memo: Memo,
-    ranking: Ranking,
-) -> None:
-    """The moves, without their scores, of `rank_moves` for a side that `replies`, and else `rank_blind`."""
-    key = _mixed(position_key, (_threat(battle, position, side ^ 1) + 2 if replies else 1) << 1 | side)
-    slot = slot_of(memo, key)
-    if slot.key == key and slot.low + _ROOM >= memo.written:
-        ranking.count = slot.high - slot.low
-        for index in range(uint64(ranking.count)):
-            ranking.moves[index] = memo.moves[uint64(slot.low) + index & uint64(_ROOM - 1)]
-        return
-    if replies:
-        rank_moves(battle, position, side, scorer, top_n, ranking)
-    else:
-        rank_blind(battle, position, side, scorer, top_n, ranking)
-    slot.key, slot.low, slot.high = key, memo.written, memo.written + ranking.count
-    for index in range(uint64(ranking.count)):
-        memo.moves[uint64(slot.low) + index & uint64(_ROOM - 1)] = ranking.moves[index]
-    memo.written = slot.high
-
-
-@kernel(forceinline=True)
-def recall_best(
-    battle: Battle, position: Position, side: int, scorer: Scorer, alpha: int, beta: int, memo: Memo
-) -> int:
-    """`best_blind`. Most replies are so poor that a bound refutes them, which is quicker than a look-up."""
-    if beta < INFINITY or battle.defend_rule == NEVER:
-        least = -ceiling(battle, position, side ^ 1, scorer)
-        if least >= beta or (battle.defend_rule == NEVER and least != -INFINITY):
-            return least
-    key = _mixed(uint64(scorer.lot), side)
-    for team in range(2):
-        for unit in range(battle.size[team]):  # only what can matter within one round
-            target = (position.target[team, unit] & 7) + 1 if position.wait[team, unit] == 0 else 0
-            key = _mixed(key, position.hp[team, unit] << 5 | target << 1 | can_defend(battle, position, team, unit))
-    slot = slot_of(memo, key)
-    if slot.key != key:
-        slot.key, slot.low, slot.high = key, -INFINITY, INFINITY
-    elif slot.low >= beta or slot.low == slot.high:
-        return slot.low
-    elif slot.high <= alpha:
-        return slot.high
-    best = best_blind(battle, position, side, scorer, alpha, beta)
-    if best > alpha:
-        slot.low = best
-    if best < beta:
-        slot.high = best
-    return best
-
-
-@kernel(forceinline=True)
-def subtree_key(position_key: int, place: int, alpha: int, beta: int) -> int:
-    """AB finds the same value in as many nodes whenever it meets a position at one `place` with one window."""
-    return _mixed(_mixed(_mixed(position_key, -place), alpha), beta)
-
-
-@kernel(forceinline=True)
-def slot_of(memo: Memo, key: int) -> Any:
-    return memo.slots[key & uint64(_SLOTS - 1)]
-
-
-@kernel(forceinline=True)
-def _threat(battle: Battle, position: Position, side: int) -> int:
-    """A side's orders as far as they bear on the score of a reply, which leaves out where its idle units aim."""
-    side &= 1
-    threat = 0
-    for unit in range(battle.size[side]):
-        order = position.orders[side, unit]
-        threat = threat << 8 | (order + 1) * ((order == DEFEND) | fires(position, side, unit))
-    return threat
-
-
-@kernel(forceinline=True)
-def _mixed(position_key: int, question: int) -> int:
-    key = (position_key ^ uint64(question)) * uint64(0x9E3779B97F4A7C15)
-    return key ^ key >> uint64(32)
-
 
 MAX_DEPTH = 32  # rounds
 
@@ -159,51 +34,48 @@ PASS, DEPTH, MOVE = range(3)
 
 # One side's turn in the line being searched. Values are in that side's view. `nodes` is the count on entering,
 # and `key`, if not 0, that under which the memo is to keep the result.
-_PLY = np.dtype(
-    [
-        *((name, "i8") for name in ("side", "alpha", "beta", "best", "next", "nodes")),
-        ("key", "u8"),
-        ("ranking", RANKING),
-    ],
-    align=True,
-)
+_PLY = layout(side="i8", alpha="i8", beta="i8", best="i8", next="i8", nodes="i8", key="u8", ranking=ranking.RANKING)
 
 # The chances with which a player draws its move, for those that know them.
-_MIX = np.dtype([("count", "i8"), ("moves", "i8", (MAX_TOP_N,)), ("chances", "f8", (MAX_TOP_N,))], align=True)
+_MIX = layout(count="i8", moves=("i8", MAX_TOP_N), chances=("f8", MAX_TOP_N))
+
+# The memo of one decision saves time, and changes no value and no count of nodes. A search meets the same position
+# many times: at each depth, in each of RAB's samples, and by other orders of moves.
+# A slot holds the least and the most that a best score can be; or a subtree's value and nodes; or where a ranking
+# starts and stops in the ring. Keys are salted with the decision's lot, so nothing needs to be cleared.
+_SLOT = layout(key="u8", low="i8", high="i8")
+_SLOTS, _ROOM = 1 << 14, 1 << 16
 
 # A searching player's settings and memory. `positions[0]` is the root, and `plies[0].ranking` its candidate moves.
-SEARCH = np.dtype(
-    [
-        ("side", "i8"),
-        ("budget", "i8"),
-        ("nodes", "i8"),
-        ("top_n", "i8"),
-        ("samples", "i8"),
-        ("penalty", "i8"),
-        ("schedule", "i8"),
-        ("counts_ranked", "i8"),
-        ("known_lot", "i8"),  # if not 0, the lot of every decision
-        ("max_depth", "i8"),
-        ("depth", "i8"),  # of the search that decided the last move,
-        ("value", "f8"),  # and that move's score
-        ("reached_horizon", "?"),
-        ("deepenings", "i8"),  # since the start; a subtree from an earlier one would not tell of the horizon
-        ("ticks", "i8"),  # steps since the start, by which Ctrl-C is heeded
-        ("random", "u8", (1,)),
-        ("living", "i1", (MAX_UNITS + 1,)),
-        ("count", "i8", (MAX_TOP_N,)),  # the samples of each candidate's value so far,
-        ("mean", "f8", (MAX_TOP_N,)),
-        ("squares", "f8", (MAX_TOP_N,)),  # and their summed squared deviations
-        ("positions", POSITION, (MAX_DEPTH + 1,)),
-        ("keys", "u8", (MAX_DEPTH,)),  # of those positions, for the memo
-        ("plies", _PLY, (2 * MAX_DEPTH,)),
-        ("scorer", SCORER),
-        ("mix", _MIX),
-        ("memo", MEMO),
-    ],
-    align=True,
+SEARCH = layout(
+    side="i8",
+    budget="i8",
+    nodes="i8",
+    top_n="i8",
+    samples="i8",
+    penalty="i8",
+    schedule="i8",
+    counts_ranked="i8",
+    known_lot="i8",  # if not 0, the lot of every decision
+    max_depth="i8",
+    depth="i8",  # of the search that decided the last move,
+    value="f8",  # and that move's score
+    reached_horizon="?",
+    deepenings="i8",  # since the start; a subtree from an earlier one would not tell of the horizon
+    ticks="i8",  # steps since the start, by which Ctrl-C is heeded
+    random=("u8", 1),
+    count=("i8", MAX_TOP_N),  # the samples of each candidate's value so far,
+    mean=("f8", MAX_TOP_N),
+    squares=("f8", MAX_TOP_N),  # and their summed squared deviations
+    positions=(combat.POSITION, MAX_DEPTH + 1),
+    keys=("u8", MAX_DEPTH),  # of those positions, for the memo
+    plies=(_PLY, 2 * MAX_DEPTH),
+    scorer=ranking.SCORER,
+    mix=_MIX,
+    memo=(_SLOT, _SLOTS),
+    ring=("i8", _ROOM),  # the moves of the rankings in the memo,
+    written="i8",  # and how many it has ever held
 )
-
 Search = Any
 
 
@@ -220,20 +92,93 @@ def draw_lot(search: Search) -> None:
 
 
 @kernel
-def select_candidates(battle: Battle, search: Search) -> int:
+def draw_orders(battle: Battle, search: Search) -> None:
+    """Give the orders of a move drawn from `search.mix`."""
+    mix = search.mix
+    give_orders(battle, search.positions[0], search.side, mix.moves[draw(mix.chances, mix.count, search.random)])
+
+
+@kernel
+def at_random(battle: Battle, search: Search, _: bool) -> None:
+    combat.random_orders(battle, search.positions[0], search.side, search.scorer.stick, search.random)
+
+
+@kernel
+def linear_program(battle: Battle, search: Search, game: MatrixGame) -> None:
+    """LP solves the next round as a matrix game. It looks at every pair of distinct moves once, whatever the budget.
+
+    Of several best moves the simplex takes the first, which by the lot is any legal one of them with equal chances.
+    """
+    position, after, side = search.positions[0], search.positions[1], search.side
+    own, theirs = search.plies[0].ranking, search.plies[1].ranking
+    draw_lot(search)
+    ranking.list_distinct(battle, position, side, search.scorer, own)
+    ranking.list_distinct(battle, position, 1 - side, search.scorer, theirs)
+    for row in range(own.count):
+        give_orders(battle, position, side, own.moves[row])
+        for column in range(theirs.count):
+            give_orders(battle, position, 1 - side, theirs.moves[column])
+            resolve(battle, position, after)
+            game.payoffs[row, column] = evaluate(battle, after, side, search.scorer.worth)
+    search.nodes = search.budget = own.count * (1 + theirs.count)
+    search.depth, search.value = 1, solve_matrix_game(game, own.count, theirs.count)
+    search.mix.count = own.count
+    for row in range(own.count):
+        search.mix.moves[row], search.mix.chances[row] = own.moves[row], game.row_strategy[row]
+    draw_orders(battle, search)
+
+
+@kernel
+def monte_carlo(battle: Battle, search: Search, _: bool) -> None:
+    """MC's candidates take turns at being played out with random orders, until the budget is spent."""
+    count, candidate = _select_candidates(battle, search), int64(0)
+    _clear_samples(search)
+    while count > 1 and _play_out(battle, search, candidate):
+        heed_now_and_then(search)
+        candidate = (candidate + 1) % count
+    give_orders(battle, search.positions[0], search.side, search.plies[0].ranking.moves[_safest_candidate(search)])
+
+
+@kernel
+def _play_out(battle: Battle, search: Search, candidate: int) -> bool:
+    """Add a sample to a candidate; False if the budget runs out first."""
+    position, after, rounds = search.positions[0], search.positions[1], 0
+    while search.nodes + 2 <= search.budget:
+        for side in range(2):
+            combat.random_orders(battle, position, side, search.scorer.stick, search.random)
+        if rounds == 0:
+            give_orders(battle, position, search.side, search.plies[0].ranking.moves[candidate])
+        search.nodes += 2
+        if not resolve(battle, position, after):
+            _add_sample(search, candidate, evaluate(battle, after, search.side, search.scorer.worth))
+            return True
+        rounds += 1
+        position, after = after, search.positions[1 + (rounds & 1)]
+    return False
+
+
+@kernel
+def alpha_beta(battle: Battle, search: Search, randomised: bool) -> None:
+    """AB, or if `randomised` RAB."""
+    choice = deepen(battle, search, randomised) if _select_candidates(battle, search) > 1 else 0
+    give_orders(battle, search.positions[0], search.side, search.plies[0].ranking.moves[choice])
+
+
+@kernel
+def _select_candidates(battle: Battle, search: Search) -> int:
     """Rank the root's moves, and return how many are kept."""
     position, root = search.positions[0], search.plies[0].ranking
     draw_lot(search)
-    search.keys[0] = position_hash(battle, position, search.scorer.lot)
-    rank_blind(battle, position, search.side, search.scorer, search.top_n, root)
+    search.keys[0] = combat.position_hash(battle, position, search.scorer.lot)
+    ranking.rank_blind(battle, position, search.side, search.scorer, search.top_n, root)
     search.nodes += search.counts_ranked * count_moves(battle, position, search.side, search.scorer.stick)
-    search.depth, search.value = 0, root.scores[0]
+    search.value = root.scores[0]
     return root.count
 
 
 @kernel
-def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
-    """The choice among the candidates of AB, or if `randomised` of RAB, by iterative deepening.
+def deepen(battle: Battle, search: Search, randomised: bool) -> int:
+    """The choice among the candidates, by iterative deepening.
 
     RAB searches every candidate with a full window, in `samples` passes for each round of depth; depth 1 tosses no
     coin, so one does there. AB makes one pass. The deepest level that got as far as the `schedule` asks decides.
@@ -242,7 +187,7 @@ def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
     for depth in range(1, search.max_depth + 1):
         search.reached_horizon = False
         search.deepenings += 1
-        clear_samples(search)
+        _clear_samples(search)
         passes = search.samples * depth if randomised and depth > 1 else 1
         for done in range(1, passes + 1):
             alpha = int64(-INFINITY)
@@ -250,13 +195,13 @@ def alpha_beta(battle: Battle, search: Search, randomised: bool) -> int:
                 value = candidate_value(battle, search, candidate, depth, alpha, randomised)
                 if search.nodes > search.budget:
                     if search.schedule == MOVE and search.count[0]:
-                        choice, search.depth = safest_candidate(search), depth
+                        choice, search.depth = _safest_candidate(search), depth
                     return choice
-                add_sample(search, candidate, value)
+                _add_sample(search, candidate, value)
                 if not randomised:  # a later candidate that is no better gets only a bound, which cannot win a tie
                     alpha = max(alpha, value)
             if done == passes or search.schedule != DEPTH:
-                choice, search.depth = safest_candidate(search), depth
+                choice, search.depth = _safest_candidate(search), depth
         if not search.reached_horizon:
             break
     return choice
@@ -286,7 +231,7 @@ def candidate_value(battle: Battle, search: Search, candidate: int, depth: int, 
                 if level == 1:
                     return -ply.best
                 if ply.key:
-                    slot = slot_of(search.memo, ply.key)
+                    slot = search.memo[ply.key % uint64(_SLOTS)]
                     slot.key, slot.low, slot.high = ply.key, ply.best, search.nodes - ply.nodes
                 level -= 1
                 parent = search.plies[level & 63]
@@ -323,21 +268,22 @@ def _open(
     if search.counts_ranked:
         search.nodes += count_moves(battle, position, side, scorer.stick)
     if level == last:
-        ply.best, ply.ranking.count = recall_best(battle, position, side, scorer, alpha, beta, search.memo), 0
+        ply.best, ply.ranking.count = _recall_best(battle, search, position, side, alpha, beta), 0
         others = 0 if ply.best >= beta else min(search.top_n, count_moves(battle, position, side, scorer.stick)) - 1
         _count_replies(battle, search, position, side, ply.best > alpha, others)
         return
     heed_now_and_then(search)
     if level & 1 == 0:
-        search.keys[level >> 1 & 31] = position_hash(battle, position, scorer.lot)
+        search.keys[level >> 1 & 31] = combat.position_hash(battle, position, scorer.lot)
     key = search.keys[level >> 1 & 31]
-    if level & 1 == 0 and not randomised:
-        ply.key = subtree_key(key, search.deepenings << 16 | last << 8 | level, alpha, beta)
-        slot = slot_of(search.memo, ply.key)
+    if level & 1 == 0 and not randomised:  # with one window, AB finds the same value here in as many nodes each time
+        place = search.deepenings << 16 | last << 8 | level
+        ply.key = mixed(mixed(mixed(key, -place), alpha), beta)
+        slot = search.memo[ply.key % uint64(_SLOTS)]
         if slot.key == ply.key and ply.nodes + slot.high <= search.budget:
             ply.best, ply.ranking.count, search.nodes = slot.low, 0, ply.nodes + slot.high
             return
-    recall_ranking(battle, position, key, side, level & 1 == 1, scorer, search.top_n, search.memo, ply.ranking)
+    _recall_ranking(battle, search, position, key, side, level & 1 == 1, ply.ranking)
 
 
 @kernel(forceinline=True)
@@ -352,14 +298,68 @@ def _count_replies(battle: Battle, search: Search, position: Position, side: int
     search.reached_horizon = True
 
 
-@kernel
-def clear_samples(search: Search) -> None:
-    for candidate in range(search.plies[0].ranking.count):
-        search.count[candidate], search.mean[candidate], search.squares[candidate] = 0, 0.0, 0.0
+@kernel(forceinline=True)
+def _recall_ranking(
+    battle: Battle, search: Search, position: Position, key: int, side: int, replies: bool, ranked: ranking.Ranking
+) -> None:
+    """The moves, without their scores, of `rank_moves` for a side that `replies`, and else of `rank_blind`."""
+    threat = 0  # the enemy's orders as far as they bear on a reply's score, which leaves out where its idle units aim
+    for enemy in range(battle.size[side ^ 1] if replies else uint64(0)):
+        order = position.orders[side ^ 1, enemy]
+        threat = threat << 8 | (order + 1) * ((order == combat.DEFEND) | combat.fires(position, side ^ 1, enemy))
+    key = mixed(key, (threat + 1 + replies) << 1 | side)
+    slot = search.memo[key % uint64(_SLOTS)]
+    if slot.key == key and slot.low + _ROOM >= search.written:
+        ranked.count = slot.high - slot.low
+        for index in range(uint64(ranked.count)):
+            ranked.moves[index] = search.ring[(uint64(slot.low) + index) % uint64(_ROOM)]
+        return
+    if replies:
+        ranking.rank_moves(battle, position, side, search.scorer, search.top_n, ranked)
+    else:
+        ranking.rank_blind(battle, position, side, search.scorer, search.top_n, ranked)
+    slot.key, slot.low, slot.high = key, search.written, search.written + ranked.count
+    for index in range(uint64(ranked.count)):
+        search.ring[(uint64(slot.low) + index) % uint64(_ROOM)] = ranked.moves[index]
+    search.written = slot.high
 
 
 @kernel(forceinline=True)
-def add_sample(search: Search, candidate: int, value: int) -> None:
+def _recall_best(battle: Battle, search: Search, position: Position, side: int, alpha: int, beta: int) -> int:
+    """`best_blind`. Most replies are so poor that a bound refutes them, which is quicker than a look-up."""
+    if beta < INFINITY or battle.defend_rule == combat.NEVER:
+        least = -ranking.ceiling(battle, position, side ^ 1, search.scorer)
+        if least >= beta or (battle.defend_rule == combat.NEVER and least != -INFINITY):
+            return least
+    key = mixed(uint64(search.scorer.lot), side)
+    for team in range(2):
+        for unit in range(battle.size[team]):  # only what can matter within one round
+            target = (position.target[team, unit] & 7) + 1 if position.wait[team, unit] == 0 else 0
+            defends = combat.can_defend(battle, position, team, unit)
+            key = mixed(key, position.hp[team, unit] << 5 | target << 1 | defends)
+    slot = search.memo[key % uint64(_SLOTS)]
+    if slot.key != key:
+        slot.key, slot.low, slot.high = key, -INFINITY, INFINITY
+    elif slot.low >= beta or slot.low == slot.high:
+        return slot.low
+    elif slot.high <= alpha:
+        return slot.high
+    best = ranking.best_blind(battle, position, side, search.scorer, alpha, beta)
+    if best > alpha:
+        slot.low = best
+    if best < beta:
+        slot.high = best
+    return best
+
+
+@kernel
+def _clear_samples(search: Search) -> None:
+    count = search.plies[0].ranking.count
+    search.count[:count] = search.mean[:count] = search.squares[:count] = 0
+
+
+@kernel(forceinline=True)
+def _add_sample(search: Search, candidate: int, value: int) -> None:
     """Welford's update, which leaves equal samples a deviation of exactly 0."""
     search.count[candidate] += 1
     step = value - search.mean[candidate]
@@ -368,40 +368,15 @@ def add_sample(search: Search, candidate: int, value: int) -> None:
 
 
 @kernel
-def safest_candidate(search: Search) -> int:
+def _safest_candidate(search: Search) -> int:
     """The sampled candidate with the highest mean less its penalty, by default one standard deviation."""
     best, best_score = 0, -np.inf
     for candidate in range(search.plies[0].ranking.count):
         if search.count[candidate]:
             variance = search.squares[candidate] / search.count[candidate] * (search.penalty != NO_PENALTY)
-            score = search.mean[candidate] - np.sqrt(
-                variance / (search.count[candidate] if search.penalty == ERROR else 1)
-            )
+            variance /= search.count[candidate] if search.penalty == ERROR else 1
+            score = search.mean[candidate] - np.sqrt(variance)
             if score > best_score:
                 best, best_score = candidate, score
                 search.value = score
     return best
-
-
-@kernel
-def monte_carlo(battle: Battle, search: Search) -> int:
-    """MC's choice: the candidates take turns at being played out to the end, until the budget is spent."""
-    root, scorer = search.plies[0].ranking, search.scorer
-    clear_samples(search)
-    while True:
-        for candidate in range(root.count):
-            position, after, rounds = search.positions[0], search.positions[1], 0
-            going = True
-            heed_now_and_then(search)
-            while going:
-                if search.nodes + 2 > search.budget:
-                    return safest_candidate(search)
-                for side in range(2):
-                    random_orders(battle, position, side, scorer.stick, search.living, search.random)
-                if rounds == 0:
-                    give_orders(battle, position, search.side, root.moves[candidate])
-                going = resolve(battle, position, after)
-                search.nodes += 2
-                rounds += 1
-                position, after = after, search.positions[1 + (rounds & 1)]
-            add_sample(search, candidate, evaluate(battle, position, search.side, scorer.worth))

@@ -1,7 +1,8 @@
 """The rules: two teams give their orders at once, and every shot lands at once.
 
 A unit's order is an enemy's index, or DEFEND. Naming the enemy that it aims at fires, or waits if the weapon is still
-cooling; naming another spends the round on aiming.
+cooling; naming another spends the round on aiming. A move is an order for each unit. Searches, whose teams are small,
+pack it into one integer, with a byte for each.
 
 Kernels work on numpy records, which numba passes as one pointer. Hit points and damage are kept in tenths, in which
 all the paper's defence factors are exact.
@@ -11,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from combatlab.lab.bits import count_bits, int64, lowest_bit, nth_bit, on_stack, uint64
 from combatlab.lab.jit import kernel
-from combatlab.lab.seeds import below
+from combatlab.lab.kernels import MANY
+from combatlab.lab.seeds import RandomState, below
 
 MAX_UNITS = 64  # on a side
 MAX_POINTS = 10_000  # hit points, or attack
-MAX_COOLDOWN = 7
 TENTHS = 10
 
 # The paper's games end only when a team is destroyed, but two players can defend or re-aim for ever.
@@ -35,72 +37,57 @@ DEFEND_RULES = ("weapon", "free", "alternate", "aimed", "parry")
 WEAPON, FREE, ALTERNATE, AIMED, PARRY = range(5)
 NEVER = -1
 
-# Readings of how units start aimed, and of what a stalemate counts as.
-AIMS = ("none", "random", "opposite", "free")
-UNAIMED, RANDOM_AIM, OPPOSITE_AIM, FREE_AIM = range(4)
-STALEMATES = ("draw", "points")
-
 _EACH_UNIT = (2, MAX_UNITS)
 
+
+def layout(**fields: Any) -> np.dtype:
+    """A kind of record. Each field has a type, or a type and a shape."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def blank(kind: np.dtype) -> Any:
+    """A new record, all 0."""
+    return np.zeros(1, kind)[0]
+
+
 # What stays the same through a game. `weight` is the damage per round, times 840 so that it is a whole number.
-BATTLE = np.dtype(
-    [
-        ("size", "u8", (2,)),
-        ("defend_rule", "i8"),
-        ("by_points", "i8"),  # whether a stalemate goes to the side with more hit points
-        ("weight", "i8", _EACH_UNIT),
-        ("attack", "i4", _EACH_UNIT),
-        ("shield", "i4", _EACH_UNIT),
-        ("counter", "i4", _EACH_UNIT),
-        ("cooldown", "i1", _EACH_UNIT),
-    ],
-    align=True,
+BATTLE = layout(
+    size=("u8", 2),
+    defend_rule="i8",
+    by_points="i8",  # whether a stalemate goes to the side with more hit points
+    patience="i8",
+    weight=("i8", _EACH_UNIT),
+    attack=("i4", _EACH_UNIT),
+    shield=("i4", _EACH_UNIT),
+    counter=("i4", _EACH_UNIT),
+    cooldown=("i1", _EACH_UNIT),
 )
 WEIGHT_SCALE = 840
 
 # A destroyed unit has 0 hit points, and nobody aims at it. `wait` is the rounds until the weapon is ready.
-POSITION = np.dtype(
-    [
-        ("hp", "i4", _EACH_UNIT),
-        ("wait", "i1", _EACH_UNIT),
-        ("target", "i1", _EACH_UNIT),
-        ("defended", "i1", _EACH_UNIT),
-        ("orders", "i1", _EACH_UNIT),
-    ],
-    align=True,
+POSITION = layout(
+    hp=("i4", _EACH_UNIT),
+    wait=("i1", _EACH_UNIT),
+    target=("i1", _EACH_UNIT),
+    defended=("i1", _EACH_UNIT),
+    orders=("i1", _EACH_UNIT),
+    quiet="i8",  # the rounds in a row without damage; the battle's patience in any game that is over
 )
 
 Battle = Any
 Position = Any
 
-# Casts inside kernels, untyped for mypy. numba adds a signed to an unsigned integer as floats, checks a signed index
-# for being negative, and compiles a callee anew for each literal that it is given.
-int64: Any = np.int64
-uint64: Any = np.uint64
+# A cast inside kernels, like `int64`: numba compiles a callee anew for each literal that it is given.
 boolean: Any = np.bool_
 
 
-def new_position() -> Position:
-    return np.zeros(1, POSITION)[0]
-
-
-@kernel
-def enlist(
-    battle: Battle, position: Position, side: int, units: np.ndarray, size: int, shield: int, counter: int
-) -> None:
-    """Set up one side for the start of a game; `units` has a row of hit points, attack and cooldown for each."""
-    battle.size[side] = size
-    for unit in range(size):
-        hp, attack, cooldown = units[unit, 0], units[unit, 1], units[unit, 2]
-        battle.attack[side, unit] = attack * TENTHS
-        battle.shield[side, unit] = attack * shield
-        battle.counter[side, unit] = attack * counter
-        battle.cooldown[side, unit] = cooldown
-        battle.weight[side, unit] = attack * WEIGHT_SCALE // (cooldown + 1)
-        position.hp[side, unit] = hp * TENTHS
-        position.wait[side, unit] = 0
-        position.target[side, unit] = NO_TARGET
-        position.defended[side, unit] = False
+@kernel(forceinline=True)
+def living(battle: Battle, position: Position, side: int) -> int:
+    """A bit for each of a side's units that is not destroyed."""
+    units = 0
+    for unit in range(battle.size[side]):
+        units |= int64(position.hp[side, unit] > 0) << int64(unit)
+    return units
 
 
 @kernel(forceinline=True)
@@ -111,6 +98,19 @@ def can_defend(battle: Battle, position: Position, side: int, unit: int) -> bool
     rested = (rule < ALTERNATE) | (position.defended[side, unit] == 0)
     aimed = (rule < AIMED) | (position.target[side, unit] != NO_TARGET)
     return (rule == FREE) | (position.wait[side, unit] == 0) & rested & aimed
+
+
+@kernel(forceinline=True)
+def can_fire(position: Position, side: int, unit: int) -> bool:
+    """Whether a unit is aimed, with its weapon ready."""
+    return (position.target[side, unit] >= 0) & (position.wait[side, unit] == 0)
+
+
+@kernel(forceinline=True)
+def is_legal(battle: Battle, position: Position, side: int, unit: int, order: int) -> bool:
+    if order == DEFEND:
+        return can_defend(battle, position, side, unit)
+    return 0 <= order < DEFEND and position.hp[1 - side, order] > 0
 
 
 @kernel(forceinline=True)
@@ -133,30 +133,57 @@ def fires(position: Position, side: int, unit: int) -> bool:
 
 
 @kernel(forceinline=True)
-def first_living(battle: Battle, position: Position, side: int) -> int:
+def count_moves(battle: Battle, position: Position, side: int, stick: bool) -> int:
+    """The number of legal moves, up to MANY. With `stick`, a unit that has a target aims at no other."""
+    side &= 1  # tells the compiler that no index is negative
+    enemies, count = count_bits(living(battle, position, side ^ 1)), 1
     for unit in range(battle.size[side]):
-        if position.hp[side, unit]:
-            return int64(unit)
-    return 0
+        aims = 1 if stick & (position.target[side, unit] >= 0) else enemies
+        orders = aims + can_defend(battle, position, side, unit)
+        count = min(count * (orders if position.hp[side, unit] else 1), MANY)
+    return count
 
 
 @kernel(forceinline=True)
-def random_orders(battle: Battle, position: Position, side: int, stick: bool, living: Any, random: Any) -> None:
-    """Give each unit one of its legal orders, which makes every move equally likely. `living` is room to work.
-
-    With `stick`, a unit that has a target aims at no other.
-    """
-    enemies = uint64(0)
-    for enemy in range(battle.size[side ^ 1]):
-        living[enemies] = enemy
-        enemies += uint64(position.hp[side ^ 1, enemy] > 0)
+def random_orders(battle: Battle, position: Position, side: int, stick: bool, random: RandomState) -> None:
+    """Give each unit one of its legal orders, which makes every move equally likely."""
+    enemies = living(battle, position, side ^ 1)
     for unit in range(battle.size[side]):
         target = position.target[side, unit]
-        stuck = stick and target >= 0
-        aims = 1 if stuck else int64(enemies)
-        choice = below(random, aims + can_defend(battle, position, side, unit))
-        order = target if stuck else living[uint64(choice)]
-        position.orders[side, unit] = DEFEND if choice == aims else order
+        aims = 1 << int64(target) if stick and target >= 0 else enemies
+        choice = below(random, count_bits(aims) + can_defend(battle, position, side, unit))
+        position.orders[side, unit] = DEFEND if choice == count_bits(aims) else nth_bit(aims, choice)
+
+
+@kernel(forceinline=True)
+def carry_on(battle: Battle, position: Position, side: int) -> None:
+    """Order each unit to keep to its target. These stand in for orders that are not known yet."""
+    anyone = first_living(battle, position, side ^ 1)
+    for unit in range(battle.size[side]):
+        target = position.target[side, unit]
+        position.orders[side, unit] = anyone if target == ANY_TARGET else max(target, 0)
+
+
+@kernel(forceinline=True)
+def first_living(battle: Battle, position: Position, side: int) -> int:
+    return lowest_bit(living(battle, position, side) or 1)
+
+
+@kernel(forceinline=True)
+def give_orders(battle: Battle, position: Position, side: int, move: int) -> None:
+    for unit in range(battle.size[side]):
+        position.orders[side, unit] = move & 0xFF
+        move >>= 8
+
+
+@kernel(forceinline=True)
+def pack_orders(battle: Battle, position: Position, side: int) -> int:
+    """The present orders as a move. A destroyed unit's order is 0, here as in the listed moves."""
+    side &= 1
+    move = 0
+    for unit in range(battle.size[side]):
+        move |= position.orders[side, unit] * (position.hp[side, unit] > 0) << 8 * int64(unit)
+    return move
 
 
 @kernel(forceinline=True)
@@ -204,6 +231,8 @@ def resolve(battle: Battle, position: Position, after: Position) -> bool:
 
 @kernel
 def copy_position(battle: Battle, position: Position, copy: Position) -> None:
+    """All but the orders."""
+    copy.quiet = position.quiet
     for side in range(2):
         for unit in range(battle.size[side]):
             copy.hp[side, unit] = position.hp[side, unit]
@@ -228,20 +257,23 @@ def final_value(battle: Battle, position: Position) -> int:
 
 
 @kernel
-def quiet_after(battle: Battle, position: Position, after: Position, quiet: int) -> int:
-    """The count of rounds in a row without damage, one round on."""
+def play_round(battle: Battle, position: Position, after: Position) -> bool:
+    """`resolve`, and count the quiet rounds, as the players' searches do not. Returns whether the game goes on."""
+    standing = resolve(battle, position, after)
+    after.quiet = position.quiet + 1
     for side in range(2):
         if total_hp(battle, position, side) != total_hp(battle, after, side):
-            return 0
-    return quiet + 1
+            after.quiet = 0 if standing else battle.patience
+    return after.quiet < battle.patience
 
 
 @kernel
-def advance(battle: Battle, position: Position, spare: Position, quiet: int, patience: int) -> int:
-    """Play a round in place. Returns the new count of quiet rounds, which is `patience` once the game is over."""
-    quiet = quiet_after(battle, position, spare, quiet) if resolve(battle, position, spare) else patience
-    copy_position(battle, spare, position)
-    return quiet
+def advance(battle: Battle, position: Position) -> bool:
+    """`play_round` in place."""
+    after = on_stack(POSITION)
+    going = play_round(battle, position, after)
+    copy_position(battle, after, position)
+    return going
 
 
 @kernel(forceinline=True)
@@ -260,3 +292,10 @@ def position_hash(battle: Battle, position: Position, salt: int) -> int:
             key = (key ^ uint64(unit_code(battle, position, side, unit))) * uint64(0x9E3779B97F4A7C15)
             key ^= key >> uint64(29)
     return key
+
+
+@kernel(forceinline=True)
+def mixed(key: int, word: int) -> int:
+    """A hash with one more word stirred in."""
+    key = (key ^ uint64(word)) * uint64(0x9E3779B97F4A7C15)
+    return key ^ key >> uint64(32)

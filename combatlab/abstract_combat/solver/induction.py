@@ -11,44 +11,47 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.extra.scripts import PLAN, script_orders
-from combatlab.abstract_combat.players.moves import give_orders
-from combatlab.abstract_combat.players.ranking import RANKING, SCORER
-from combatlab.abstract_combat.rules.combat import POSITION, Battle, final_value, int64, quiet_after, resolve
-from combatlab.abstract_combat.solver.states import KEY, MAX_SOLVER_UNITS, find_slot, rank_by_playout, write_key
+from combatlab.abstract_combat.players import ranking
+from combatlab.abstract_combat.players.extra import scripts
+from combatlab.abstract_combat.rules import combat
+from combatlab.abstract_combat.rules.combat import Battle, Position, layout
+from combatlab.lab.bits import copy_record, int64, uint64
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.matrix_game import MatrixGame, solve_matrix_game
 
-MOST_MOVES = (MAX_SOLVER_UNITS + 1) ** MAX_SOLVER_UNITS
+MAX_UNITS = 4  # on a side, which is what a key holds
+MOST_MOVES = (MAX_UNITS + 1) ** MAX_UNITS
 MOST_ROUNDS = 1000
 RUNNING, TABLE_FULL, TOO_LONG = range(3)
 _UNKNOWN = -1
 _GAIN = 1e-9
 
-# A state as one side sees it, with the least and the most that this side may yet be shown to secure.
-ENTRY = np.dtype([KEY, ("value", "f8"), ("least", "i1"), ("most", "i1")], align=True)
+# A state as one side sees it, with the least and the most that this side may yet be shown to secure. Keys are whole
+# states, so none collide. That of a free entry is 0.
+ENTRY = layout(key=("u8", 4), value="f8", least="i1", most="i1")
 
-_FRAME = np.dtype(
-    [("quiet", "i8"), ("move", "i8"), ("reply", "i8"), ("position", POSITION), ("lists", RANKING, (2,))], align=True
-)
-WORK = np.dtype(
-    [
-        ("patience", "i8"),
-        ("symmetric", "?"),  # both teams alike, so that a state and its mirror image share their entries
-        ("status", "i8"),
-        ("entries", "i8"),
-        ("matrix_games", "i8"),
-        KEY,
-        ("count", "i8", (2,)),  # the moves of the last restricted game
-        ("moves", "i8", (2, MOST_MOVES)),
-        ("plan", PLAN),
-        ("scorer", SCORER),
-        ("frames", _FRAME, (MOST_ROUNDS + 2,)),
-    ],
-    align=True,
+_FRAME = layout(move="i8", reply="i8", position=combat.POSITION, lists=(ranking.RANKING, 2))
+_WORK = layout(
+    symmetric="?",  # both teams alike, so that a state and its mirror image share their entries
+    status="i8",
+    entries="i8",
+    key=("u8", 4),
+    count=("i8", 2),  # the moves of the last restricted game
+    moves=("i8", (2, MOST_MOVES)),
+    plan=scripts.PLAN,
+    scorer=ranking.SCORER,
+    frames=(_FRAME, MOST_ROUNDS + 2),
 )
 Work = Any
+
+
+def new_work(battle: Battle) -> Work:
+    work = combat.blank(_WORK)
+    work["symmetric"] = all(np.array_equal(*battle[field]) for field in ("size", "attack", "cooldown"))
+    work["plan"]["scripts"] = scripts.NOK if battle["defend_rule"] == combat.NEVER else scripts.GUARD
+    work["plan"]["limit"], work["scorer"]["worth"] = scripts.PLAYOUT_ROUNDS, ranking.worth_table("sqrt")
+    return work
 
 
 @kernel
@@ -63,7 +66,6 @@ def solve_state(battle: Battle, work: Work, table: np.ndarray, game: MatrixGame,
             continue
         for side in range(2):
             _entry(battle, work, table, level, side).value = -found if side else found
-        work.matrix_games += 1
         value = found if level == 0 else np.nan
         level -= 1
     return value
@@ -120,19 +122,11 @@ def _add_better_move(
                         hope -= theirs[index] * (1 - ceiling)
         if work.status != RUNNING:
             return False
-        if hope > value + _GAIN and not _is_listed(work, side, move):
+        if hope > value + _GAIN and move not in work.moves[side, : work.count[side]]:
             work.moves[side, work.count[side]] = move
             work.count[side] += 1
             break
     return True
-
-
-@kernel
-def _is_listed(work: Work, side: int, move: int) -> bool:
-    found = False
-    for index in range(work.count[side]):
-        found |= work.moves[side, index] == move
-    return found
 
 
 @kernel
@@ -188,22 +182,17 @@ def _secures(battle: Battle, work: Work, table: np.ndarray, root: int, side: int
 
 @kernel
 def _look_up(battle: Battle, work: Work, table: np.ndarray, level: int, side: int, goal: int) -> int:
-    frame = work.frames[level]
-    if frame.quiet >= work.patience:
-        result = (1 - 2 * side) * final_value(battle, frame.position)
-        return int64(result >= goal)
+    position = work.frames[level].position
+    if position.quiet >= battle.patience:
+        return int64((1 - 2 * side) * combat.final_value(battle, position) >= goal)
     entry = _entry(battle, work, table, level, side)
     return 1 if entry.least >= goal else 0 if entry.most < goal else _UNKNOWN
 
 
 @kernel
 def _step(battle: Battle, work: Work, level: int, side: int, move: int, reply: int) -> None:
-    """Put the state after these moves in the next frame. A finished game has run out of patience."""
-    frame, following = work.frames[level], work.frames[level + 1]
-    give_orders(battle, frame.position, side, move)
-    give_orders(battle, frame.position, 1 - side, reply)
-    going = resolve(battle, frame.position, following.position)
-    following.quiet = quiet_after(battle, frame.position, following.position, frame.quiet) if going else work.patience
+    """Put the state after these moves in the next frame."""
+    play_moves(battle, work.frames[level].position, side, move, reply, work.frames[level + 1].position)
     if level >= MOST_ROUNDS:
         work.status = TOO_LONG
 
@@ -214,27 +203,96 @@ def _list_moves(battle: Battle, work: Work, level: int) -> None:
     frame = work.frames[level]
     heed_interrupt()
     for side in range(2):
-        script_orders(battle, frame.position, 1 - side, work.plan)
-        rank_by_playout(battle, frame.position, side, work.plan, work.scorer, frame.lists[side])
-
-
-@kernel(forceinline=True)
-def _entry(battle: Battle, work: Work, table: np.ndarray, level: int, side: int) -> Any:
-    return table[_slot(battle, work, table, level, side)]
+        scripts.script_orders(battle, frame.position, 1 - side, work.plan)
+        rank_by_playout(battle, frame.position, side, work, frame.lists[side])
 
 
 @kernel
-def _slot(battle: Battle, work: Work, table: np.ndarray, level: int, side: int) -> int:
-    """Where the table keeps a state as `side` sees it; a new state is entered."""
-    frame, key = work.frames[level], work.key
-    write_key(battle, frame.position, side, (1 + 2 * frame.quiet) << 1 | (0 if work.symmetric else side), key)
-    slot = find_slot(table, key)
-    entry = table[slot]
-    if entry.key[0] == 0:
-        for word in range(4):
-            entry.key[word] = key[word]
+def play_moves(battle: Battle, position: Position, side: int, move: int, reply: int, after: Position) -> bool:
+    combat.give_orders(battle, position, side, move)
+    combat.give_orders(battle, position, 1 - side, reply)
+    return combat.play_round(battle, position, after)
+
+
+@kernel
+def rank_by_playout(battle: Battle, position: Position, side: int, work: Work, moves: ranking.Ranking) -> None:
+    """All moves, best first by how they play out after the enemy's present orders. The order only saves time."""
+    after = work.plan.positions[1]
+    ranking.rank_moves(battle, position, side, work.scorer, int64(ranking.MAX_TOP_N), moves)
+    for index in range(moves.count if moves.count > 1 else 0):
+        move, score = moves.moves[index], moves.scores[index]
+        combat.give_orders(battle, position, side, move)
+        if combat.resolve(battle, position, after):
+            score = scripts.play_out(battle, after, side, work.plan, work.scorer.worth)
+        ranking.insert(moves, index, move, score)
+
+
+@kernel
+def _entry(battle: Battle, work: Work, table: np.ndarray, level: int, side: int) -> Any:
+    """The table's entry for a state as `side` sees it; a new state is entered."""
+    position, key = work.frames[level].position, work.key
+    write_key(battle, position, side, (1 + 2 * position.quiet) << 1 | (0 if work.symmetric else side), key)
+    entry = find(table, key)
+    if claim(work, entry):
         entry.least, entry.most, entry.value = -1, 1, np.nan
-        work.entries += 1
         if 4 * work.entries > 3 * len(table):
             work.status = TABLE_FULL
-    return slot
+    return entry
+
+
+@kernel
+def claim(work: Work, entry: Any) -> bool:
+    """Give the entry the key in hand, if it is free. Returns whether it was."""
+    if entry.key[0]:
+        return False
+    for word in range(4):
+        entry.key[word] = work.key[word]
+    work.entries += 1
+    return True
+
+
+@kernel(forceinline=True)
+def write_key(battle: Battle, position: Position, side: int, tag: int, key: np.ndarray) -> None:
+    """The position as `side` sees it, and a `tag` above 0 for whatever else sets states apart."""
+    for word in range(4):
+        key[word] = 0
+    for half in range(2):
+        for unit in range(int64(battle.size[side ^ half])):
+            code = combat.unit_code(battle, position, side ^ half, unit)
+            key[2 * half + (unit >> 1)] |= uint64(code << 24 * (unit & 1))
+    key[0] |= uint64(tag << 48)
+
+
+@kernel(forceinline=True)
+def hash_key(key: np.ndarray) -> int:
+    mixed = uint64(0)
+    for word in range(4):
+        mixed = combat.mixed(mixed, key[word])
+    return mixed
+
+
+@kernel
+def find(table: np.ndarray, key: np.ndarray) -> Any:
+    """The entry with the key, or else a free one. The table's length is a power of 2."""
+    slot = hash_key(key)
+    while True:
+        entry = table[slot & uint64(len(table) - 1)]
+        held = entry.key
+        if held[0] == 0 or (held[0] == key[0] and held[1] == key[1] and held[2] == key[2] and held[3] == key[3]):
+            return entry
+        slot += uint64(1)
+
+
+def doubled(table: np.ndarray) -> np.ndarray:
+    larger = np.zeros(2 * len(table), table.dtype)
+    _move_entries(table, larger)
+    return larger
+
+
+@kernel
+def _move_entries(table: np.ndarray, larger: np.ndarray) -> None:
+    for slot in range(len(table)):
+        if slot & 0xFFFF == 0:
+            heed_interrupt()
+        if table[slot].key[0]:
+            copy_record(find(larger, table[slot].key), table[slot])

@@ -6,22 +6,15 @@ from combatlab.abstract_combat import Player, exploitability, play_games
 from combatlab.abstract_combat.players.extra import training
 from combatlab.abstract_combat.players.extra.network import (
     DISCOUNT,
-    NETWORK,
     SHAPES,
     network_value,
-    set_weights,
     trained_weights,
+    with_weights,
 )
 from combatlab.abstract_combat.players.extra.training import self_play
 from combatlab.abstract_combat.rules.combat import POSITION
 from combatlab.abstract_combat.rules.scenario import Scenario
 from tests.abstract_combat.positions import Both, rule_sets, seeds
-
-
-def loaded():
-    network = np.zeros(1, NETWORK)[0]
-    set_weights(network, trained_weights())
-    return network
 
 
 def plain_value(weights, teams):
@@ -38,7 +31,7 @@ def plain_value(weights, teams):
 def rearranged(both, sides, step):
     """The position with its sides in the order `sides`, and each team's units reversed if `step` is -1."""
     teams = [[(1, unit.attack, unit.cooldown) for unit in both.state[side][::step]] for side in sides]
-    battle, position = Scenario.checked(*teams, both.rules.defence, both.rules.defend_rule).start(0, 0)
+    battle, position = Scenario(*teams, both.rules.defence, both.rules.defend_rule).start(0, 0)
     for place, side in enumerate(sides):
         size, enemies = len(both.state[side]), len(both.state[1 - side])
         for field in POSITION.names[:4]:
@@ -50,7 +43,7 @@ def rearranged(both, sides, step):
 
 @given(rule_sets, seeds)
 def test_the_kernel_matches_plain_numpy(rules, seed):
-    both, network = Both(rules, seed, largest=6).wander(), loaded()
+    both, network = Both(rules, seed, largest=6).wander(), with_weights(trained_weights())
     value = network_value(both.battle, both.position, network)
     living = [
         [network["features"][side, index] for index, unit in enumerate(team) if unit.tenths]
@@ -61,7 +54,7 @@ def test_the_kernel_matches_plain_numpy(rules, seed):
 
 @given(rule_sets, seeds)
 def test_swapping_sides_negates_the_value_and_the_order_of_units_does_not_matter(rules, seed):
-    both, network = Both(rules, seed, largest=6).wander(), loaded()
+    both, network = Both(rules, seed, largest=6).wander(), with_weights(trained_weights())
     value = network_value(both.battle, both.position, network)
     assert network_value(*rearranged(both, (1, 0), 1), network) == -value
     assert network_value(*rearranged(both, (0, 1), -1), network) == pytest.approx(value, abs=1e-4)

@@ -9,10 +9,9 @@ from scipy import optimize, stats
 
 from combatlab.abstract_combat import Player
 from combatlab.abstract_combat.games import first_turns
-from combatlab.abstract_combat.players.moves import INFINITY, MAX_TOP_N
-from combatlab.abstract_combat.players.roster import mind_for
-from combatlab.abstract_combat.players.search import COUNTS, alpha_beta, candidate_value
-from combatlab.abstract_combat.players.turns import MAX_NODES, PAPER_PLAYERS, PLAYERS
+from combatlab.abstract_combat.players import MAX_NODES, PAPER_PLAYERS, PLAYERS, Mind
+from combatlab.abstract_combat.players.ranking import INFINITY, MAX_TOP_N
+from combatlab.abstract_combat.players.search import COUNTS, candidate_value, deepen
 from combatlab.abstract_combat.rules.combat import DEFEND
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.lab.matrix_game import MatrixGame, draw, solve_matrix_game
@@ -25,7 +24,7 @@ sides = st.integers(0, 1)
 
 def think(game, side, name, nodes=MAX_NODES, **options):
     player = Player(name, stick=game.rules.stick, evaluation=game.rules.evaluation, **options)
-    mind = mind_for(game.scenario, player, nodes)
+    mind = Mind(player, game.scenario, nodes)
     game.turns[side].random[0] = 0
     mind.take(game.turns[side])
     return mind
@@ -63,7 +62,7 @@ def test_alpha_beta_gives_the_minimax_value(rules, seed, side, shape):
     depth, top_n = shape
     game = Both(rules, seed, largest=3).wander()
     mind = think(game, side, "AB", top_n=top_n, depth=depth)
-    alpha_beta(game.battle, mind.search, False)  # a turn does not search a forced move
+    deepen(game.battle, mind.search, False)  # a turn does not search a forced move
     assert mind.search["value"] == twin.minimax(game.state, side, rules, top_n, lot_of(mind), depth)
 
 
@@ -125,9 +124,9 @@ def test_a_depth_decides_for_rab_once_its_schedule_is_met(schedule, passes):
 @pytest.mark.parametrize("name", ["LP", "AB"])
 def test_moves_that_tie_are_chosen_equally_often(name):
     """One round ahead, all 27 opening moves tie."""
-    scenario = Scenario.checked([(30, 10, 0)] * 3)
-    turn = first_turns(scenario, range(2700), 0)[0]
-    mind_for(scenario, Player(name, depth=1), 1000).take(turn)
+    scenario = Scenario([(30, 10, 0)] * 3)
+    turn = first_turns(scenario.starts(0, range(2700)), range(2700), 0)[0]
+    Mind(Player(name, depth=1), scenario, 1000).take(turn)
     counts = np.unique(turn.positions["orders"][:, 0, :3], axis=0, return_counts=True)[1]
     assert len(counts) == 27
     assert stats.chisquare(counts).pvalue > 0.001

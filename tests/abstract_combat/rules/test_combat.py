@@ -18,7 +18,7 @@ def hit_points(first, second, defence, script, **rules):
 
 
 def evaluation(first, second, function):
-    return evaluate(*Scenario.checked(first, second).start(0, 0), 0, worth_table(function)) / VALUE_SCALE
+    return evaluate(*Scenario(first, second).start(0, 0), 0, worth_table(function)) / VALUE_SCALE
 
 
 def test_aiming_takes_a_round_and_a_weapon_must_cool():
@@ -98,7 +98,7 @@ def test_random_games_match_the_twin(rules, seed):
 
 
 def test_random_teams_are_symmetric_and_span_table_1():
-    battles, positions = Scenario.checked("4v4", None, "none", "weapon").starts(0, range(500))
+    battles, positions = Scenario("4v4", None, "none", "weapon").starts(0, range(500))
     hp, attack, cooldown = (
         positions["hp"][..., :4] // 10,
         battles["attack"][..., :4] // 10,
@@ -112,6 +112,6 @@ def test_random_teams_are_symmetric_and_span_table_1():
 
 
 def test_random_aims_take_every_pattern_and_are_alike_on_both_sides():
-    targets = Scenario.checked(aim="random").starts(0, range(500))[1]["target"][..., :3]
+    targets = Scenario(aim="random").starts(0, range(500))[1]["target"][..., :3]
     assert (targets[:, 0] == targets[:, 1]).all()
     assert len({tuple(row) for row in targets[:, 0].tolist()}) == 27

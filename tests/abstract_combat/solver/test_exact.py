@@ -6,7 +6,7 @@ import pytest
 
 from combatlab.abstract_combat import Unit, exploitability, solve
 from combatlab.abstract_combat.games import first_turns
-from combatlab.abstract_combat.players.roster import mind_for
+from combatlab.abstract_combat.players import Mind
 from combatlab.abstract_combat.rules.combat import DEFEND, NO_TARGET, POSITION
 from combatlab.abstract_combat.rules.scenario import Scenario
 from combatlab.abstract_combat.solver import Solver
@@ -65,7 +65,7 @@ def as_twin(move):
 def test_values_bounds_and_strategies_match_brute_force(first, second, defence, defend_rule):
     rules, state = twin.Rules(defence, defend_rule), twin.start(first, second)
     brute = BruteForce(rules)
-    battle, position = Scenario.checked(first, second, defence, defend_rule).start(0, 0)
+    battle, position = Scenario(first, second, defence, defend_rule).start(0, 0)
     solver = Solver(battle, PATIENCE)
     solution, value, payoffs = solver.solution(position), brute.value(state, 0), brute.matrix(state, 0, brute.value)
 
@@ -101,6 +101,8 @@ def test_the_solver_stops_at_its_limits():
         solve("5v5")
     with pytest.raises(InputError, match="can last over 1000 rounds"):
         solve([Unit(5000, 1)])
+    with pytest.raises(InputError, match="can last over 1000 rounds"):
+        exploitability("NOK", 1, team=[Unit(5000, 1)])
 
 
 def aim_at_the_last(state):
@@ -124,8 +126,8 @@ def test_a_best_response_matches_brute_force(team, defence):
 @pytest.mark.parametrize(("name", "defence"), [("EQ", "high"), ("NET", "medium")])
 def test_a_best_response_to_known_chances_matches_brute_force(name, defence):
     team, rules, sizes = [(5, 20, 0), (4, 20, 0)], twin.Rules(defence), []
-    brute, scenario = BruteForce(rules), Scenario.checked(team, None, defence, "weapon")
-    mind, (_, turn) = mind_for(scenario, name, 60), first_turns(scenario, range(1), 0)
+    brute, scenario = BruteForce(rules), Scenario(team, None, defence, "weapon")
+    mind, (_, turn) = Mind(name, scenario, 60), first_turns(scenario.starts(0, range(1)), range(1), 0)
 
     def mix(state):
         for side, index in itertools.product((0, 1), (0, 1)):

@@ -18,8 +18,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from combatlab.abstract_combat.players.moves import MAX_SEARCH_UNITS
-from combatlab.abstract_combat.rules.combat import TENTHS, Battle, Position, can_defend
+from combatlab.abstract_combat.players.ranking import MAX_SEARCH_UNITS
+from combatlab.abstract_combat.rules.combat import TENTHS, Battle, Position, blank, can_defend, can_fire, layout
 from combatlab.lab.jit import kernel
 
 FEATURES, HIDDEN = 32, 32
@@ -28,21 +28,18 @@ DISCOUNT = 0.99  # for each round, so that a winning side does not dawdle, and a
 WEIGHTS_FILE = Path(__file__).with_name("network.json")
 
 _EACH_UNIT = (2, 8)
-NETWORK = np.dtype(
-    [
-        *((name, "f4", shape) for name, shape in SHAPES.items()),
-        ("features", "f4", (2, MAX_SEARCH_UNITS, FEATURES)),
-        ("sides", "f4", (2, HIDDEN)),
-        ("first", "f4", (HIDDEN,)),
-        ("second", "f4", (HIDDEN,)),
-        ("now", "i4", _EACH_UNIT),  # the fire that can reach each unit this round,
-        ("soon", "i4", _EACH_UNIT),  # and next round, from those that aim at it
-        ("strongest", "i4", (2,)),
-        ("weakest", "i4", (2,)),
-        ("volley", "i4", (2,)),
-        ("counter", "i4", (2,)),  # the most that one of a side's units hits back with
-    ],
-    align=True,
+NETWORK = layout(
+    **{name: ("f4", shape) for name, shape in SHAPES.items()},
+    features=("f4", (2, MAX_SEARCH_UNITS, FEATURES)),
+    sides=("f4", (2, HIDDEN)),
+    first=("f4", HIDDEN),
+    second=("f4", HIDDEN),
+    now=("i4", _EACH_UNIT),  # the fire that can reach each unit this round,
+    soon=("i4", _EACH_UNIT),  # and next round, from those that aim at it
+    strongest=("i4", 2),
+    weakest=("i4", 2),
+    volley=("i4", 2),
+    counter=("i4", 2),  # the most that one of a side's units hits back with
 )
 Network = Any
 Weights = dict[str, np.ndarray]
@@ -62,9 +59,11 @@ def weights_digest() -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
 
-def set_weights(network: Network, weights: Weights) -> None:
+def with_weights(weights: Weights) -> Network:
+    network = blank(NETWORK)
     for name in SHAPES:
         network[name] = weights[name]
+    return network
 
 
 @kernel
@@ -145,7 +144,7 @@ def describe(battle: Battle, position: Position, network: Network) -> None:
 def _describe_unit(battle: Battle, position: Position, network: Network, side: int, unit: int, scale: float) -> None:
     enemy, target, out = side ^ 1, position.target[side, unit] & 7, network.features[side, unit]
     aimed = position.target[side, unit] >= 0
-    ready = aimed & (position.wait[side, unit] == 0)
+    ready = can_fire(position, side, unit)
     # A unit is destroyed by any damage above its `spare` hit points.
     spare, target_spare = position.hp[side, unit] - TENTHS, position.hp[enemy, target] - TENTHS
     shield = battle.shield[side, unit] * can_defend(battle, position, side, unit)

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.abstract_combat.players.extra.scripts import outcome, playout_value, prepare_playouts, script_orders
-from combatlab.abstract_combat.players.moves import carry_on, give_orders, pack_orders
+from combatlab.abstract_combat.players.extra.scripts import outcome, playout_value, prepare_playouts, scripted_move
 from combatlab.abstract_combat.players.ranking import rank_moves
-from combatlab.abstract_combat.players.search import MAX_DEPTH, Search, draw_lot, heed_now_and_then
-from combatlab.abstract_combat.rules.combat import Battle, Position, boolean, int64, position_hash, resolve, uint64
+from combatlab.abstract_combat.players.search import MAX_DEPTH, Search, draw_lot, draw_orders, heed_now_and_then
+from combatlab.abstract_combat.rules import combat
+from combatlab.abstract_combat.rules.combat import Battle, Position, layout
+from combatlab.lab.bits import int64, uint64
 from combatlab.lab.jit import kernel
 from combatlab.lab.matrix_game import draw
 
@@ -22,35 +23,29 @@ EXPLORATION = 0.2
 _RARE = 0.5
 MOST_POSITIONS = 1 << 14
 
-TREE_NODE = np.dtype(
-    [
-        ("key", "u8"),
-        ("stamp", "u8"),  # of the decision that made it
-        ("visits", "i8"),
-        ("mean", "f8"),
-        ("count", "i8", (2,)),
-        ("moves", "i8", (2, WIDTH)),
-        ("regrets", "f8", (2, WIDTH)),
-    ],
-    align=True,
+TREE_NODE = layout(
+    key="u8",
+    stamp="u8",  # of the decision that made it
+    visits="i8",
+    mean="f8",
+    count=("i8", 2),
+    moves=("i8", (2, WIDTH)),
+    regrets=("f8", (2, WIDTH)),
 )
-TREE = np.dtype(
-    [
-        ("stamp", "u8"),
-        ("path", "i8", (MAX_DEPTH,)),
-        ("chosen", "i8", (MAX_DEPTH, 2)),
-        ("chance", "f8", (MAX_DEPTH, 2)),
-        ("strategy", "f8", (WIDTH,)),
-        ("nodes", TREE_NODE, (MOST_POSITIONS,)),
-    ],
-    align=True,
+TREE = layout(
+    stamp="u8",
+    path=("i8", MAX_DEPTH),
+    chosen=("i8", (MAX_DEPTH, 2)),
+    chance=("f8", (MAX_DEPTH, 2)),
+    strategy=("f8", WIDTH),
+    nodes=(TREE_NODE, MOST_POSITIONS),
 )
 Tree = Any
 
 
 @kernel
 def regret_matching(battle: Battle, search: Search, tree: Tree) -> None:
-    """Set `search.mix` to the root's average strategy, in which later iterations weigh more, less its rare moves."""
+    """Draw from the root's average strategy, in which later iterations weigh more, less its rare moves."""
     tree.stamp += uint64(1)
     draw_lot(search)
     prepare_playouts(battle, search)
@@ -65,14 +60,13 @@ def regret_matching(battle: Battle, search: Search, tree: Tree) -> None:
         _match_regrets(root, search.side, 0.0, tree.strategy)
         for index in range(mix.count):
             mix.chances[index] += root.visits * tree.strategy[index]
-    likeliest = total = 0.0
+    rare, total = _RARE * max(mix.chances[: mix.count]), 0.0
     for index in range(mix.count):
-        likeliest = max(likeliest, mix.chances[index])
-    for index in range(mix.count):
-        mix.chances[index] *= mix.chances[index] >= _RARE * likeliest
+        mix.chances[index] *= mix.chances[index] >= rare
         total += mix.chances[index]
     for index in range(mix.count):
         mix.chances[index] /= total
+    draw_orders(battle, search)
 
 
 @kernel
@@ -93,11 +87,11 @@ def _iterate(battle: Battle, search: Search, tree: Tree) -> None:
             _match_regrets(node, side, EXPLORATION, tree.strategy)
             choice = draw(tree.strategy, node.count[side], search.random)
             tree.chosen[level, side], tree.chance[level, side] = choice, tree.strategy[choice]
-            give_orders(battle, position, side, node.moves[side, choice])
+            combat.give_orders(battle, position, side, node.moves[side, choice])
         search.nodes += 2
         level += 1
-        if not resolve(battle, position, search.positions[level]):
-            value = outcome(battle, search, search.positions[level], boolean(True))
+        if not combat.resolve(battle, position, search.positions[level]):
+            value = outcome(battle, search, search.positions[level], combat.boolean(True))
             break
     search.depth = max(search.depth, level)
     for step in range(level):
@@ -125,7 +119,7 @@ def _match_regrets(node: Any, side: int, exploration: float, strategy: np.ndarra
 @kernel
 def _node_of(battle: Battle, position: Position, level: int, tree: Tree) -> int:
     """The position's slot in the tree, made if need be; -1 if the tree has no room near its hash."""
-    key = position_hash(battle, position, level)
+    key = combat.position_hash(battle, position, level)
     for probe in range(8):
         slot = int64(key + uint64(probe) & uint64(MOST_POSITIONS - 1))
         node = tree.nodes[slot]
@@ -140,13 +134,12 @@ def _node_of(battle: Battle, position: Position, level: int, tree: Tree) -> int:
 def _list_moves(battle: Battle, search: Search, position: Position, node: Any) -> None:
     ranking = search.plies[0].ranking
     for side in range(2):
-        script_orders(battle, position, side, search.plan)
-        scripted = pack_orders(battle, position, side)
-        carry_on(battle, position, 1 - side)
+        scripted = scripted_move(battle, search, position, side)
+        combat.carry_on(battle, position, 1 - side)
         rank_moves(battle, position, side, search.scorer, min(search.top_n, WIDTH - 1), ranking)
-        node.moves[side, 0], node.regrets[side, 0], count = scripted, 0.0, 1
+        node.moves[side, 0], count = scripted, 1
         for index in range(ranking.count):
             if ranking.moves[index] != scripted:
-                node.moves[side, count], node.regrets[side, count] = ranking.moves[index], 0.0
+                node.moves[side, count] = ranking.moves[index]
                 count += 1
-        node.count[side] = count
+        node.count[side], node.regrets[side, :count] = count, 0
