@@ -5,23 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from combatlab.lab.bits import copy_record, natural
+from combatlab.lab.bits import copy_record, int64, natural
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, below
 from combatlab.wizard_wars.players.scripts import script_turn
 from combatlab.wizard_wars.players.seat import ROLLOUT, Log, Seat, commit, draw, evaluate
 from combatlab.wizard_wars.rules.engine import count_legal, play_nth
-from combatlab.wizard_wars.rules.state import UNDECIDED, Records, Setup, State, inlined, wide
+from combatlab.wizard_wars.rules.state import UNDECIDED, Records, Setup, State, inlined
 
 EXPLORATION = math.sqrt(2)
 TREE_SIZE = 2**21  # memory is touched only as far as the tree grows
 
 # A node's children lie side by side, one place for each legal action. They are tried in turn from a random one.
 NODE = np.dtype(
-    [("mean", "f8"), ("doubt", "f8"), ("visits", "i4"), ("children", "i4"), ("tried", "i4"), ("first_action", "i4")],
-    align=True,
+    [("mean", "f8"), ("doubt", "f8"), ("visits", "i4"), ("children", "i4"), ("tried", "i4"), ("first_action", "i4")]
 )
+MEMORY = np.dtype([("tree", NODE, TREE_SIZE), ("path", "i8", ROLLOUT + 1), ("size", "i8"), ("root", "i8")])
 
 
 @inlined
@@ -45,15 +45,14 @@ def _most_promising(tree: Records, parent: Any) -> int:
 
 @inlined
 def _action_of(parent: Any, child: int, n_legal: int) -> int:
-    action = wide(parent.first_action) + child
+    action = int64(parent.first_action) + child
     return action - n_legal * (action >= n_legal)
 
 
 @kernel
 def _grow_tree(memory: Any, states: Records, setup: Setup, seat: Seat, rng: RandomState) -> None:
     """Search from `states[0]` until the budget is spent."""
-    tree, used, path = memory
-    size, root = used[0], used[1]
+    tree, path, size, root = memory.tree, memory.path, memory.size, memory.root
     position: State = states[0]
     state: State = states[1]
     calls = 0
@@ -66,7 +65,7 @@ def _grow_tree(memory: Any, states: Records, setup: Setup, seat: Seat, rng: Rand
         node, length, in_tree = tree[natural(root)], 1, True
         for _ in range(ROLLOUT):
             if in_tree and node.children == 0:
-                in_tree = size + state.n_legal <= len(tree)
+                in_tree = size + state.n_legal <= TREE_SIZE
                 if in_tree:
                     node.children, node.first_action = size, below(rng, state.n_legal)
                     size += state.n_legal
@@ -85,8 +84,7 @@ def _grow_tree(memory: Any, states: Records, setup: Setup, seat: Seat, rng: Rand
                 luck = draw(rng)
             calls += 1
             if play_nth(state, setup, action):
-                if state.outcome == UNDECIDED:
-                    calls += script_turn(state, setup, seat, None, None)
+                calls += script_turn(state, setup, seat, None, None)
                 count_legal(state, setup)
             if state.outcome != UNDECIDED:
                 break
@@ -102,7 +100,7 @@ def _grow_tree(memory: Any, states: Records, setup: Setup, seat: Seat, rng: Rand
             node.mean += (value - node.mean) / node.visits
             node.doubt = 1 / math.sqrt(node.visits)
     seat.calls += calls
-    used[0] = size
+    memory.size = size
 
 
 @kernel
@@ -117,19 +115,16 @@ def _best_child(tree: Any, root: Any) -> int:
 
 @kernel
 def play(memory: Any, states: Records, setup: Setup, seat: Seat, log: Log, count: int, rng: RandomState) -> int:
-    """See `seat`. `used` has the size and the root of this position's tree, or a size of 0 at the start of a turn."""
-    tree, used, _ = memory
+    """See `seat`."""
     state: State = states[0]
     heed_interrupt()
     action = 0
     if state.n_legal > 1:
-        if not 0 < used[0] <= len(tree) // 2:
-            used[0], used[1] = 1, 0
-            _clear(tree[0])
+        if not seat.resumes or memory.size > TREE_SIZE // 2:
+            memory.size, memory.root = 1, 0
+            _clear(memory.tree[0])
         _grow_tree(memory, states, setup, seat, rng)
-        root = tree[used[1]]
-        child = _best_child(tree, root)
-        action, used[1] = _action_of(root, child, state.n_legal), root.children + child
-    if commit(state, setup, action, log, count):
-        used[0] = 0  # the tree is kept only within a turn
-    return count + 1
+        root = memory.tree[memory.root]
+        child = _best_child(memory.tree, root)
+        action, memory.root = _action_of(root, child, state.n_legal), root.children + child
+    return commit(state, setup, seat, action, log, count)

@@ -1,8 +1,8 @@
 """What the players' kernels share: a seat's record, the heuristic of Table II, and the log of a game.
 
 Each kind of player has a kernel `play(memory, states, setup, seat, log, count, rng)`. It makes one decision in
-`states[0]`, with `states[1]` as scratch space, and plays it: an action or a whole turn. `count` is how many actions
-were played before, and it returns the new count.
+`states[0]`, with `states[1]` as scratch space, and plays it: an action or a whole turn. `memory` is a record of its
+module's `MEMORY`. `count` is how many actions were played before, and it returns the new count.
 """
 
 from functools import cache
@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from combatlab.lab.bits import count_bits
+from combatlab.lab.bits import count_bits, int64
 from combatlab.lab.jit import kernel
 from combatlab.lab.seeds import RandomState, next_bits
 from combatlab.wizard_wars.rules.engine import advance, count_legal, nth_action
-from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, inlined, members, wide
+from combatlab.wizard_wars.rules.state import UNDECIDED, Setup, State, inlined, members
 
 AUTHOR_SEARCH, MCTS, STRONG, GREEDY, SCRIPT, RANDOM = range(6)
 WEAKEST, OPPORTUNIST, AUTHOR_SCRIPT = range(3)
@@ -28,8 +28,10 @@ Seat = Any  # a record of SEAT
 Log = NDArray[np.int64]
 
 # A `strict` search throws away the iteration in which it passes its budget; another finishes that iteration.
+# One that `resumes` made the last decision, within this turn, and so still has the tree of this position.
 SEAT = np.dtype(
-    [*((name, "i8") for name in ("kind", "budget", "strict", "model", "mended")), ("weights", "f8", 8), ("calls", "i8")]
+    [(name, "i8") for name in ("kind", "budget", "strict", "model", "mended")]
+    + [("weights", "f8", 8), ("calls", "i8"), ("resumes", "i8")]
 )
 # A row of the log. Only the author's search fills in the last three.
 LOGGED = ("kind", "unit", "square", "n_legal", "iterations", "child")
@@ -44,7 +46,7 @@ def seated(play: Any, *kinds: int) -> Any:
         state: State = states[0]
         count_legal(state, setups[0])
         while state.outcome == UNDECIDED and count < most and seats[state.player].kind in kinds:
-            count = play(memory, states, setups[0], seats[state.player], log, count, rng)
+            count = play(memory[0], states, setups[0], seats[state.player], log, count, rng)
         return count
 
     return go_on
@@ -57,17 +59,18 @@ def note(log: Any, count: int, kind: int, unit: int, square: int) -> None:
 
 
 @kernel
-def commit(state: State, setup: Setup, action: int, log: Log, count: int) -> bool:
-    """Log the legal action with this number, and play it. True if it was `end`."""
+def commit(state: State, setup: Setup, seat: Seat, action: int, log: Log, count: int) -> int:
+    """Log the legal action with this number, and play it; return the new count."""
     kind, unit, square = nth_action(state, setup, action)
     note(log, count, kind, unit, square)
-    return advance(state, setup, action)
+    seat.resumes = not advance(state, setup, action)
+    return count + 1
 
 
 @inlined
 def draw(rng: RandomState) -> int:
     """32 random bits."""
-    return wide(next_bits(rng) >> np.uint64(32))
+    return int64(next_bits(rng) >> np.uint64(32))
 
 
 WIN = 1000.0  # any other ending, a draw too, is worth as much less than 0

@@ -12,9 +12,8 @@ import numpy as np
 
 from combatlab.lab.interrupts import heed_interrupt
 from combatlab.wizard_wars.players import author_search, mcts, seat
-from combatlab.wizard_wars.players.scripts import MARCHES, MEMO_SIZE
 from combatlab.wizard_wars.players.seat import HEURISTICS, Log, seated
-from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, STATE, UNDECIDED, Records
+from combatlab.wizard_wars.rules.state import DRAW, MAX_ARMY, UNDECIDED, Records
 from combatlab.wizard_wars.rules.units import LIMITS, Placed, Rules, set_up
 
 PAPER_CALLS = 4000  # about what 300 ms bought in the paper's framework
@@ -48,7 +47,7 @@ class Player(NamedTuple):
         kind = _OURS[self.name] if self.name in _OURS else SEARCHES[self.search]
         mended = sum(FAULTS[fault] for fault in set(self.mended))
         weights = HEURISTICS.get(self.name, HEURISTICS["balanced"])
-        return kind, self.calls, self.strict, OPPONENT_MODELS.index(self.opponent_model), mended, weights, 0
+        return kind, self.calls, self.strict, OPPONENT_MODELS.index(self.opponent_model), mended, weights, 0, 0
 
 
 @lru_cache(256)
@@ -70,8 +69,6 @@ class Table:
     def __init__(self, logged_actions: int = 0) -> None:
         self.log: Log = np.zeros((logged_actions, len(seat.LOGGED)), np.int64)  # of the last game
         self.calls = [0, 0]  # of each seat in the last game
-        self._path = np.zeros(seat.ROLLOUT + 1, np.int64)
-        self._used = np.zeros(3, np.int64)
         self._seated: dict[int, Callable[..., int]] = {}
         self._planned: list[list[int]] = []  # what is left of the turn that `decide` last planned
 
@@ -80,7 +77,6 @@ class Table:
         seats = _seats(*players).copy().view(seat.SEAT)
         rng, kinds, actions = np.array([seed], np.uint64), seats["kind"].tolist(), 0
         outcomes, to_move = states["outcome"], states["player"]
-        self._used[0] = 0
         heed_interrupt()
         while outcomes[0] == UNDECIDED:
             actions = self._act(kinds[to_move[0]], states, setups, seats, self.log, actions, _NO_LIMIT, rng)
@@ -93,39 +89,34 @@ class Table:
     ) -> tuple[tuple[int, int, int], int]:
         """The action that `player` takes in `states[0]`, as (kind, unit, square), and the calls spent on it.
 
-        `again` says that this table's last decision led to this position, so that a search can go on with its work.
+        `again` says that this table's last decision, in this turn, led to this position, so that a search can go on.
         """
         seats = _seats(player, player).copy().view(seat.SEAT)
         if not (again and self._planned):
             log, rng = np.empty((LONGEST_TURN, len(seat.LOGGED)), np.int64), np.array([seed], np.uint64)
-            self._used[0] *= again
+            seats["resumes"] = again
             count = self._act(seats["kind"].item(0), states[[0, 0]], setups, seats, log, 0, 1, rng)
             self._planned = log[:count, :3].tolist()
         kind, unit, square = self._planned.pop(0)
         return (kind, unit, square), int(seats["calls"].sum())
 
-    def _seat(self, kind: int) -> Callable[..., int]:
-        """The `seated` kernel for this kind of player, with the memory that it needs."""
-        if kind == seat.AUTHOR_SEARCH:
-            tree, memo = _zeros(author_search.TREE_SIZE, author_search.NODE), _zeros(MEMO_SIZE, MARCHES)
-            memory = _zeros(author_search.POSITIONS, STATE), tree, memo, self._used, self._path
-            return partial(seated(author_search.play, kind), memory)
-        if kind == seat.MCTS:
-            return partial(seated(mcts.play, kind), (np.empty(mcts.TREE_SIZE, mcts.NODE), self._used, self._path))
-        from combatlab.wizard_wars.players.extra import baselines, strong
-
-        if kind == seat.STRONG:
-            return partial(seated(strong.play, kind), np.empty(strong.PLANS, np.int64))
-        if kind == seat.SCRIPT:
-            return partial(seated(baselines.play_script, kind), None)
-        return partial(seated(baselines.play, seat.GREEDY, seat.RANDOM), None)
-
     def _act(self, kind: int, *game: Any) -> int:
         if kind not in self._seated:
-            self._seated[kind] = self._seat(kind)
+            play, memory = _kernel_for(kind)
+            # Fresh pages are taken only as they are touched, and records that start on a cache line are quick to copy.
+            pages = mmap.mmap(-1, memory.itemsize, access=mmap.ACCESS_COPY)
+            self._seated[kind] = partial(play, np.frombuffer(pages, memory))
         return self._seated[kind](*game)
 
 
-def _zeros(count: int, kind: np.dtype[np.void]) -> Records:
-    """Fresh pages, taken only as they are touched. Records that start on a cache line are much quicker to copy."""
-    return np.frombuffer(mmap.mmap(-1, count * kind.itemsize, access=mmap.ACCESS_COPY), kind)
+def _kernel_for(kind: int) -> tuple[Callable[..., int], np.dtype[np.void]]:
+    """The `seated` kernel for this kind of player, and the memory that it needs."""
+    if kind == seat.AUTHOR_SEARCH:
+        return seated(author_search.play, kind), author_search.MEMORY
+    if kind == seat.MCTS:
+        return seated(mcts.play, kind), mcts.MEMORY
+    from combatlab.wizard_wars.players import extra
+
+    if kind in (seat.GREEDY, seat.RANDOM):
+        return seated(extra.play_simply, seat.GREEDY, seat.RANDOM), extra.MEMORY
+    return seated(extra.play_strong if kind == seat.STRONG else extra.play_script, kind), extra.MEMORY

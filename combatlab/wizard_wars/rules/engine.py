@@ -7,35 +7,10 @@ unit's attacks and spells (by the target's square), then `end`.
 
 import numpy as np
 
-from combatlab.lab.bits import copy_row, count_bits, natural, nth_bit
+from combatlab.lab.bits import copy_row, count_bits, int64, natural, nth_bit
 from combatlab.lab.jit import kernel
-from combatlab.wizard_wars.rules.state import (
-    ATTACK,
-    CURSE,
-    DISARM,
-    DRAW,
-    EFFECTS,
-    END,
-    HEAL,
-    HEALING,
-    MOVE,
-    NO_ABILITY,
-    NOBODY,
-    REINFORCE,
-    RESTING,
-    ROUNDS_OF_CURSE,
-    ROUNDS_OF_EFFECT,
-    ROUNDS_OF_REST,
-    UNDECIDED,
-    WAR_CRY,
-    WIDTH,
-    Setup,
-    Squares,
-    State,
-    contains,
-    inlined,
-    members,
-)
+from combatlab.wizard_wars.rules import state as layout
+from combatlab.wizard_wars.rules.state import NOBODY, WIDTH, Setup, Squares, State, choose, contains, inlined, members
 
 # Where a step in each direction (+y, -y, +x, -x) starts and ends, counted from the lower of its two squares.
 _STEP_FROM = np.array([0, WIDTH, 0, 1], np.uint8)
@@ -86,8 +61,8 @@ def _remove(state: State, setup: Setup, unit: int, player: int) -> None:
     state.alive &= ~(1 << unit)
     state.occupant[state.square[unit]] = NOBODY
     _flip(state.occupied[player], state.square[unit], 1)
-    if unit == setup.king[player]:
-        state.outcome = 1 - player if state.outcome == UNDECIDED else DRAW  # curses can take both kings at once
+    if unit == setup.king[player]:  # curses can take both kings at once
+        state.outcome = 1 - player if state.outcome == layout.UNDECIDED else layout.DRAW
 
 
 @inlined
@@ -108,7 +83,7 @@ def strike(state: State, setup: Setup, unit: int, target: int) -> bool:
 
 
 @inlined
-def _has(state: State, unit: int, timer: int) -> int:
+def has(state: State, unit: int, timer: int) -> int:
     return (state.timers[0, timer] >> unit) & 1
 
 
@@ -116,29 +91,29 @@ def _has(state: State, unit: int, timer: int) -> int:
 def _apply_effects(state: State, setup: Setup, unit: int) -> None:
     """Work out a unit's statistics after it has gained or lost an effect."""
     damage, reach, armour = setup.damage[unit], setup.range[unit], setup.armour[unit]
-    crying, disarmed = _has(state, unit, WAR_CRY), _has(state, unit, DISARM)
+    crying, disarmed = has(state, unit, layout.WAR_CRY), has(state, unit, layout.DISARM)
     if setup.effects_linger:
         damage = min(max(state.damage[unit], 0), damage)
         reach = min(max(state.range[unit], 0), reach)
         state.movement[unit] = min(state.movement[unit], setup.movement[unit]) + crying
     state.damage[unit] = damage + crying - disarmed
     state.range[unit] = reach - disarmed
-    state.armour[unit] = armour + setup.reinforcement * _has(state, unit, REINFORCE)
+    state.armour[unit] = armour + setup.reinforcement * has(state, unit, layout.REINFORCE)
 
 
 @inlined
 def cast(state: State, setup: Setup, unit: int, target: int) -> None:
     ability = setup.ability[unit]
     state.action_points[unit] -= 1
-    for left in range(ROUNDS_OF_REST):
-        state.timers[left, RESTING] |= 1 << unit
-    if ability == HEAL:
-        state.health[target] = min(state.health[target] + HEALING, setup.health[target])
+    for left in range(layout.ROUNDS_OF_REST):
+        state.timers[left, layout.RESTING] |= 1 << unit
+    if ability == layout.HEAL:
+        state.health[target] = min(state.health[target] + layout.HEALING, setup.health[target])
         return
-    for left in range(ROUNDS_OF_CURSE):
-        state.timers[left, ability] |= ((left < ROUNDS_OF_EFFECT) | (ability == CURSE)) << target
-    cries = ability == WAR_CRY
-    state.cried_first |= (cries & ~_has(state, target, REINFORCE)) << target
+    for left in range(layout.ROUNDS_OF_CURSE):
+        state.timers[left, ability] |= ((left < layout.ROUNDS_OF_EFFECT) | (ability == layout.CURSE)) << target
+    cries = ability == layout.WAR_CRY
+    state.cried_first |= (cries & ~has(state, target, layout.REINFORCE)) << target
     state.movement[target] += cries & ~setup.effects_linger
     _apply_effects(state, setup, target)
 
@@ -146,9 +121,10 @@ def cast(state: State, setup: Setup, unit: int, target: int) -> None:
 @kernel
 def _expire_oldest_first(state: State, setup: Setup, unit: int) -> None:
     """Of effects that end together, a curse was cast rounds earlier, and the rest in the players' order."""
-    older, newer = (WAR_CRY, REINFORCE) if (state.cried_first >> unit) & 1 else (REINFORCE, WAR_CRY)
-    order = (CURSE, older, newer, DISARM) if (setup.army[0] >> unit) & 1 else (CURSE, DISARM, older, newer)
-    for effect in order:
+    older = layout.WAR_CRY if (state.cried_first >> unit) & 1 else layout.REINFORCE
+    newer = layout.REINFORCE if older == layout.WAR_CRY else layout.WAR_CRY
+    recent = (older, newer, layout.DISARM) if (setup.army[0] >> unit) & 1 else (layout.DISARM, older, newer)
+    for effect in (layout.CURSE, *recent):
         if ((state.timers[0, effect] & ~state.timers[1, effect]) >> unit) & 1:
             state.timers[0, effect] ^= 1 << unit
             _apply_effects(state, setup, unit)
@@ -157,34 +133,34 @@ def _expire_oldest_first(state: State, setup: Setup, unit: int) -> None:
 @kernel
 def _upkeep(state: State, setup: Setup) -> None:
     expiring = several = 0
-    for effect in range(EFFECTS):
+    for effect in range(layout.EFFECTS):
         ending = state.timers[0, effect] & ~state.timers[1, effect] & state.alive
         several |= expiring & ending
         expiring |= ending
     several &= -setup.effects_linger  # the order matters only if they linger
     for unit in members(several):
         _expire_oldest_first(state, setup, unit)
-    for timer in range(EFFECTS + 1):
-        for left in range(ROUNDS_OF_CURSE - 1):
+    for timer in range(layout.EFFECTS + 1):
+        for left in range(layout.ROUNDS_OF_CURSE - 1):
             state.timers[left, timer] = state.timers[left + 1, timer]
-        state.timers[ROUNDS_OF_CURSE - 1, timer] = 0
+        state.timers[layout.ROUNDS_OF_CURSE - 1, timer] = 0
     for unit in members(expiring & ~several):
         _apply_effects(state, setup, unit)
 
     state.attacked = 0
-    state.cried_first &= state.timers[0, WAR_CRY]
+    state.cried_first &= state.timers[0, layout.WAR_CRY]
     copy_row(state.action_points, setup.action_points)
     copy_row(state.movement, setup.movement)
-    for unit in members(0 if setup.effects_linger else state.timers[0, WAR_CRY]):
+    for unit in members(0 if setup.effects_linger else state.timers[0, layout.WAR_CRY]):
         state.movement[unit] += 1
 
-    for unit in members(state.timers[0, CURSE] & state.alive):
+    for unit in members(state.timers[0, layout.CURSE] & state.alive):
         state.health[unit] -= 1
         if state.health[unit] <= 0:
             _remove(state, setup, unit, (setup.army[1] >> unit) & 1)
-    if state.round == setup.last_round and (state.outcome == UNDECIDED or setup.limit_first):
-        state.outcome = DRAW
-    state.round += state.outcome == UNDECIDED
+    if state.round == setup.last_round and (state.outcome == layout.UNDECIDED or setup.limit_first):
+        state.outcome = layout.DRAW
+    state.round += state.outcome == layout.UNDECIDED
 
 
 @inlined
@@ -211,25 +187,38 @@ def attack_range(state: State, unit: int) -> int:
 
 
 @inlined
-def _count_attacks(state: State, setup: Setup, unit: int, square: int) -> None:
-    state.aim[unit] = aim = attack_range(state, unit)
-    count = _count_common(setup.attack_reach[aim, square], state.occupied[state.player ^ 1])
-    state.n_deeds += count - state.n_attacks[unit]
-    state.n_attacks[unit] = count
+def ready_casters(state: State, setup: Setup) -> int:
+    return setup.army[state.player] & state.alive & setup.casters & ~state.timers[0, layout.RESTING]
 
 
 @inlined
-def _count_spells(state: State, setup: Setup, unit: int, square: int) -> None:
-    ability = setup.ability[unit]
-    count = _count_common(setup.ability_reach[ability, square], state.targets[ability]) & -((state.ready >> unit) & 1)
-    state.n_deeds += count - state.n_spells[unit]
-    state.n_spells[unit] = count
+def _arm(state: State, setup: Setup, unit: int) -> bool:
+    """Note how a unit can now attack and cast; true if it can step."""
+    active = state.action_points[unit] > 0
+    state.aim[unit] = attack_range(state, unit)
+    state.spell[unit] = choose(active > has(state, unit, layout.RESTING), setup.ability[unit], layout.NO_ABILITY)
+    return active & (state.movement[unit] > 0)
 
 
 @inlined
-def _count_spells_of(state: State, setup: Setup, units: int) -> None:
+def _rearm(state: State, setup: Setup, unit: int) -> None:
+    square = state.square[unit]
+    _flip(state.movers, square, contains(state.movers, square) ^ _arm(state, setup, unit))
+
+
+@inlined
+def _deeds_of(state: State, setup: Setup, unit: int) -> int:
+    reach, spell = setup.reach[state.square[unit]], state.spell[unit]
+    attacks = _count_common(reach[state.aim[unit]], state.occupied[state.player ^ 1])
+    return attacks + _count_common(reach[layout.SPELL + spell], state.targets[spell])
+
+
+@inlined
+def _recount(state: State, setup: Setup, units: int) -> None:
     for unit in members(units):
-        _count_spells(state, setup, unit, state.square[unit])
+        deeds = _deeds_of(state, setup, unit)
+        state.n_deeds += deeds - state.deeds[unit]
+        state.deeds[unit] = deeds
 
 
 @inlined
@@ -255,49 +244,35 @@ def _count_steps(state: State, setup: Setup) -> None:
 
 
 @inlined
-def _count_unit(state: State, setup: Setup, unit: int) -> None:
-    """Bring a unit's steps and attacks up to date, and whether it can cast."""
-    square, active = state.square[unit], state.action_points[unit] > 0
-    _flip(state.movers, square, contains(state.movers, square) ^ (active & (state.movement[unit] > 0)))
-    state.ready &= ~((_has(state, unit, RESTING) | (not active)) << unit)
-    _count_attacks(state, setup, unit, square)
-
-
-@inlined
-def find_all_targets(state: State, setup: Setup) -> None:
-    player, enemy, affected = state.player, state.player ^ 1, state.timers[0]
+def find_targets(state: State, setup: Setup) -> None:
+    """The squares on which each ability may be cast. An effect cannot be put on a unit that has it."""
+    player, enemy, targets = state.player, state.player ^ 1, state.targets
     for word in range(2):
-        state.targets[REINFORCE, word] = state.targets[HEAL, word] = state.occupied[player, word]
-        state.targets[DISARM, word] = state.targets[CURSE, word] = state.occupied[enemy, word]
-    own, enemies = setup.army[player] & state.alive, setup.army[enemy] & state.alive
-    for unit in members(own & affected[REINFORCE] | enemies & (affected[DISARM] | affected[CURSE])):
-        _flip(state.targets[REINFORCE], state.square[unit], own >> unit & 1)
-        _flip(state.targets[DISARM], state.square[unit], (enemies & affected[DISARM]) >> unit & 1)
-        _flip(state.targets[CURSE], state.square[unit], (enemies & affected[CURSE]) >> unit & 1)
+        targets[layout.REINFORCE, word] = targets[layout.HEAL, word] = state.occupied[player, word]
+        targets[layout.DISARM, word] = targets[layout.CURSE, word] = state.occupied[enemy, word]
+    reinforced = setup.army[player] & state.timers[0, layout.REINFORCE]
+    disarmed = setup.army[enemy] & state.timers[0, layout.DISARM]
+    cursed = setup.army[enemy] & state.timers[0, layout.CURSE]
+    for unit in members(state.alive & (reinforced | disarmed | cursed)):
+        _flip(targets[layout.REINFORCE], state.square[unit], reinforced >> unit & 1)
+        _flip(targets[layout.DISARM], state.square[unit], disarmed >> unit & 1)
+        _flip(targets[layout.CURSE], state.square[unit], cursed >> unit & 1)
     # War Cry reaches only its caster, and wears off before it is ready again.
-    state.targets[WAR_CRY, 0], state.targets[WAR_CRY, 1] = -1, 1
+    targets[layout.WAR_CRY, 0], targets[layout.WAR_CRY, 1] = -1, 1
 
 
-@kernel
+@kernel(forceinline=False)
 def count_legal(state: State, setup: Setup) -> None:
     """Count the legal actions from nothing."""
-    own, enemy = setup.army[state.player] & state.alive, state.player ^ 1
-    find_all_targets(state, setup)
-    ready = movers = last_mover = deeds = 0
-    for unit in members(own):
-        square, ability, active = state.square[unit], setup.ability[unit], state.action_points[unit] > 0
-        moves = active & (state.movement[unit] > 0)
+    find_targets(state, setup)
+    movers = last_mover = n_deeds = 0
+    for unit in members(setup.army[state.player] & state.alive):
+        square, moves = state.square[unit], _arm(state, setup, unit)
         movers |= (moves & (square < 64)) << (square & 63)
         last_mover |= moves & (square >> 6)
-        casts = active & (ability != NO_ABILITY) & ~_has(state, unit, RESTING)
-        ready |= casts << unit
-        state.aim[unit] = aim = attack_range(state, unit)
-        attacks = _count_common(setup.attack_reach[aim, square], state.occupied[enemy])
-        spells = _count_common(setup.ability_reach[ability, square], state.targets[ability]) & -casts
-        state.n_attacks[unit], state.n_spells[unit] = attacks, spells
-        deeds += attacks + spells
-    state.ready, state.n_deeds = ready, deeds
-    state.movers[0], state.movers[1] = movers, last_mover
+        state.deeds[unit] = deeds = _deeds_of(state, setup, unit)
+        n_deeds += deeds
+    state.movers[0], state.movers[1], state.n_deeds = movers, last_mover, n_deeds
     _count_steps(state, setup)
 
 
@@ -312,17 +287,16 @@ def _nth_step(state: State, n: int) -> tuple[int, int]:
 def _nth_deed(state: State, setup: Setup, n: int) -> tuple[int, int, int]:
     units, beyond, passed = setup.army[state.player] & state.alive, -1 - n, 0
     for unit in members(units):  # all of them, since the processor cannot guess where to stop
-        deeds = state.n_attacks[unit] + state.n_spells[unit]
+        deeds = state.deeds[unit]
         beyond += deeds
         passed -= beyond >> 63
         n -= deeds & beyond >> 63
     unit = nth_bit(units, passed)
-    square, ability = state.square[unit], setup.ability[unit]
-    if n < state.n_attacks[unit]:
-        reach = setup.attack_reach[natural(state.range[unit]), square]
-        return ATTACK, unit, _nth_common(reach, state.occupied[state.player ^ 1], n)
-    reach = setup.ability_reach[ability, square]
-    return ability + 0, unit, _nth_common(reach, state.targets[ability], n - state.n_attacks[unit])
+    reach, spell = setup.reach[state.square[unit]], state.spell[unit]
+    attacks = _count_common(reach[state.aim[unit]], state.occupied[state.player ^ 1])
+    if n < attacks:
+        return layout.ATTACK, unit, _nth_common(reach[state.aim[unit]], state.occupied[state.player ^ 1], n)
+    return int64(spell), unit, _nth_common(reach[layout.SPELL + spell], state.targets[spell], n - attacks)
 
 
 @inlined
@@ -330,28 +304,25 @@ def nth_action(state: State, setup: Setup, n: int) -> tuple[int, int, int]:
     """The n-th legal action as (kind, unit, square)."""
     if n < state.n_steps:
         origin, square = _nth_step(state, n)
-        return MOVE, state.occupant[origin] + 0, square
+        return layout.MOVE, int64(state.occupant[origin]), square
     if n < state.n_legal - 1:
         return _nth_deed(state, setup, n - state.n_steps)
-    return END, 0, 0
+    return layout.END, 0, 0
 
 
 @inlined
 def _play_step(state: State, setup: Setup, n: int) -> None:
     origin, square = _nth_step(state, n)
     unit = state.occupant[origin]
-    moves_on = state.movement[unit] > 1
-    _count_attacks(state, setup, unit, square)
     _flip(state.movers, origin, 1)
-    _flip(state.movers, square, moves_on)
+    _flip(state.movers, square, state.movement[unit] > 1)
     walk(state, unit, origin, square, 1)
-    if state.ready:
-        exposed = _has(state, unit, REINFORCE) ^ 1
+    helpers = ready_casters(state, setup) & setup.helpers
+    if helpers:
         for changed in (origin, square):
-            _flip(state.targets[HEAL], changed, 1)
-            _flip(state.targets[REINFORCE], changed, exposed)
-        _count_spells(state, setup, unit, square)
-        _count_spells_of(state, setup, state.ready & setup.helpers)
+            _flip(state.targets[layout.HEAL], changed, 1)
+            _flip(state.targets[layout.REINFORCE], changed, has(state, unit, layout.REINFORCE) ^ 1)
+    _recount(state, setup, helpers | 1 << unit)
     _count_steps(state, setup)
 
 
@@ -360,20 +331,20 @@ def play_deed(state: State, setup: Setup, n: int) -> None:
     """Play the n-th attack or spell. The steps are left to be counted."""
     kind, unit, square = _nth_deed(state, setup, n)
     unit, target = natural(unit), state.occupant[natural(square)]
-    if kind == ATTACK:
+    if kind == layout.ATTACK:
         if strike(state, setup, unit, target):
             count_legal(state, setup)
             return
-        _count_unit(state, setup, unit)
-        _count_spells(state, setup, unit, state.square[unit])
+        changed = 1 << unit
     else:
-        casters = state.ready
+        changed = ready_casters(state, setup)
         cast(state, setup, unit, target)
-        _flip(state.targets[natural(kind)], square, (kind != HEAL) & (kind != WAR_CRY))
-        _count_unit(state, setup, unit)
-        if setup.effects_linger & (kind == REINFORCE):  # which can change its target's range and movement
-            _count_unit(state, setup, target)
-        _count_spells_of(state, setup, casters)
+        _flip(state.targets[natural(kind)], square, (kind != layout.HEAL) & (kind != layout.WAR_CRY))
+        if setup.effects_linger & (kind == layout.REINFORCE):  # which can change its target's range and movement
+            _rearm(state, setup, target)
+            changed |= 1 << target
+    _rearm(state, setup, unit)
+    _recount(state, setup, changed)
 
 
 @inlined

@@ -6,7 +6,7 @@ words: the second holds square 64.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -43,20 +43,15 @@ Setup = Any  # a record of SETUP
 State = Any  # a record of STATE
 Records = NDArray[np.void]
 
+_STATISTICS = [(name, "i1", MAX_UNITS) for name in ("health", "action_points", "movement", "damage", "range", "armour")]
 SETUP = np.dtype(
     [
         # The rule set, as tables.
-        ("attack_reach", "i8", (MAX_RANGE + 1, SQUARES, 2)),
-        ("ability_reach", "i8", (NO_ABILITY + 1, SQUARES, 2)),
-        ("word_reach", "i8", (64, 24)),  # [square, range or SPELL + ability]: those two without square 64
+        ("reach", "i8", (SQUARES, SPELL + NO_ABILITY + 1, 2)),  # [square, an attack's range or SPELL + an ability]
         ("support_reach", "i8", (SQUARES, 2)),
         ("vertical", "i8"),  # bit s: a step between s and s + 5 is allowed
         ("horizontal", "i8"),  # bit s: a step between s and s + 1 is allowed
-        ("last_round", "i8"),
-        ("reinforcement", "i8"),
-        ("effects_linger", "i8"),
-        ("edge_rule", "i8"),
-        ("limit_first", "i8"),
+        *((rule, "i8") for rule in ("last_round", "reinforcement", "effects_linger", "edge_rule", "limit_first")),
         ("neighbours", "u1", (SQUARES, 4)),  # at x - 1, y + 1, y - 1 and x + 1, or else the square itself
         ("towards", "u1", (SQUARES, SQUARES, 2)),  # [goal, square]: two steps that lead closer, or the square itself
         ("grid_distance", "u1", (SQUARES, SQUARES)),
@@ -70,12 +65,7 @@ SETUP = np.dtype(
         ("king", "u1", (2,)),
         ("ability", "u1", (MAX_UNITS,)),
         ("pierces", "i1", (MAX_UNITS,)),
-        ("health", "i1", (MAX_UNITS,)),
-        ("action_points", "i1", (MAX_UNITS,)),
-        ("movement", "i1", (MAX_UNITS,)),
-        ("damage", "i1", (MAX_UNITS,)),
-        ("range", "i1", (MAX_UNITS,)),
-        ("armour", "i1", (MAX_UNITS,)),
+        *_STATISTICS,
     ],
     align=True,
 )
@@ -94,23 +84,18 @@ STATE = np.dtype(
         ("n_legal", "i8"),
         ("n_steps", "i8"),
         ("n_deeds", "i8"),  # attacks and spells
-        ("ready", "i8"),  # units that can cast
         ("movers", "i8", (2,)),
         ("steps", "i8", (4,)),  # by direction; a step's bit is the lower of its two squares
         ("targets", "i8", (NO_ABILITY + 1, 2)),
         ("steps_before", "u1", (4,)),  # how many steps the earlier directions have
         ("aim", "u1", (MAX_UNITS,)),  # a unit's range, or 0 if it cannot attack now
-        ("n_attacks", "i1", (MAX_UNITS,)),
-        ("n_spells", "i1", (MAX_UNITS,)),
+        ("spell", "u1", (MAX_UNITS,)),  # its ability, or none if it cannot cast now
+        ("deeds", "i1", (MAX_UNITS,)),
         # The units.
         ("square", "u1", (MAX_UNITS,)),
-        ("health", "i1", (MAX_UNITS,)),
-        ("action_points", "i1", (MAX_UNITS,)),
-        ("movement", "i1", (MAX_UNITS,)),
-        ("damage", "i1", (MAX_UNITS,)),
-        ("range", "i1", (MAX_UNITS,)),
-        ("armour", "i1", (MAX_UNITS,)),
+        *_STATISTICS,
         ("occupant", "u1", (SQUARES,)),
+        ("spare", "i8"),  # fills the last cache line
     ],
     align=True,
 )
@@ -120,16 +105,11 @@ NOBODY = 255
 # Sets of squares, and vector instructions.
 
 Squares = NDArray[np.int64]
-Function = TypeVar("Function", bound=Callable[..., Any])
+inlined = kernel(forceinline=True)  # for a small kernel in a hot loop
 
 _WORD = ir.IntType(64)
 _BYTES = ir.VectorType(ir.IntType(8), 64)
 _intrinsic = cast(Callable[[Any], Any], extending.intrinsic)
-
-
-def inlined(function: Function) -> Function:
-    """A small kernel in a hot loop."""
-    return kernel(forceinline=True)(function)
 
 
 def pack(squares: NDArray[np.bool_]) -> Squares:
@@ -161,13 +141,6 @@ extending.register_model(_Members)(extending.models.OpaqueModel)
 extending.lower_builtin("iternext", _Members)(imputils.iternext_impl(imputils.RefType.UNTRACKED)(_next_member))
 
 
-def _highest_bit(typing: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.xor(builder.ctlz(args[0], cgutils.true_bit), _WORD(63))
-
-    return types.int64(types.int64), generate
-
-
 def _choose(typing: Any, condition: Any, this: Any, that: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         chosen = builder.select(*args)
@@ -190,9 +163,7 @@ def _above(typing: Any, row: Any, value: Any) -> Any:
     return types.int64(row, types.int8), generate
 
 
-wide = cast(Callable[[Any], int], np.int64)  # a callee is compiled again for each type of number that it is given
 members: Callable[[int], Iterable[int]] = _intrinsic(_members)  # of a set in one word, from the lowest up
-highest_bit: Callable[[int], int] = _intrinsic(_highest_bit)  # of a word that is not 0
 choose: Callable[[bool, int, int], int] = _intrinsic(_choose)  # `this if condition else that`, never as a branch
 above: Callable[[Any, int], int] = _intrinsic(_above)  # the set of a row's places that hold more than a value; mask it
 

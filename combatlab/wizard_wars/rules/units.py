@@ -291,13 +291,12 @@ def _tables(name: str) -> NDArray[np.uint8]:
     setup["limit_first"] = rules.limit_first
     setup["vertical"], setup["horizontal"] = pack(neighbours.diagonal(WIDTH))[0], pack(neighbours.diagonal(1))[0]
     setup["grid_distance"], setup["support_reach"] = GRID, pack(GRID <= 3)
+    attacks, spells = np.split(setup["reach"].swapaxes(0, 1), [layout.SPELL])
     for reach in range(1, layout.MAX_RANGE + 1):
-        setup["attack_reach"][reach] = pack((reach**2 >= _SQUARED) & ((steps <= 3) | (not rules.edge_rule)))
+        attacks[reach] = pack((reach**2 >= _SQUARED) & ((steps <= 3) | (not rules.edge_rule)))
     for ability, reach in ((layout.REINFORCE, 3), (layout.HEAL, 3), (layout.DISARM, 2), (layout.CURSE, 3)):
-        setup["ability_reach"][ability] = pack(steps <= 2 if rules.edge_rule else reach**2 >= _SQUARED)
-    setup["ability_reach"][layout.WAR_CRY] = pack(GRID == 0)
-    reaches = np.concatenate([setup["attack_reach"], setup["ability_reach"]])
-    setup["word_reach"][:, : len(reaches)] = reaches[:, :64, 0].T
+        spells[ability] = pack(steps <= 2 if rules.edge_rule else reach**2 >= _SQUARED)
+    spells[layout.WAR_CRY] = pack(GRID == 0)
 
     for square in range(SQUARES):
         around = np.flatnonzero(neighbours[square]).tolist()

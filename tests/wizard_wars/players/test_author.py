@@ -37,7 +37,7 @@ def test_the_heuristics_the_order_of_actions_and_the_script_are_the_engines(reco
     # After a single iteration the search has but one child, the first in the engine's order.
     assert decision(table, position, Player("balanced", 1, "author", "author")) == record["legal"][0]
     if len(position.legal_actions()) > 1:
-        _, tree, *_ = table._seated[seat.AUTHOR_SEARCH].args[0]
+        tree = table._seated[seat.AUTHOR_SEARCH].args[0][0]["tree"]
         order = tree["action"][1 : 1 + len(position.legal_actions())]
         assert [position.legal_actions()[number] for number in order] == record["legal"]
 

@@ -166,5 +166,4 @@ def test_marches_recalled_from_other_games_change_no_game():
             rules, [(side, name, 64 - square if side else square) for side in (0, 1) for name, square in army]
         )
         assert used.play(rules, pieces, players, seed) == Table().play(rules, pieces, players, seed)
-    _, _, memo, *_ = used._seated[AUTHOR_SEARCH].args[0]
-    assert memo["steps"].any()
+    assert used._seated[AUTHOR_SEARCH].args[0]["memo"]["places"]["steps"].any()
