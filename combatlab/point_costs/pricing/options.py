@@ -50,11 +50,10 @@ class Options(Checked):
     encoding: Text = _flag("NAME", "the text's encoding, such as cp1251 (default: detected)")
     skip_bad_rows: Switch = Field(False, description="leave out and list the rows with a bad cell, instead of stopping")
 
-    def question(self, doubt: str, names: Iterable[str], *flags: str) -> "UnclearError":
-        """The question to which of these options some columns or names are to be added."""
+    def adding(self, names: Iterable[str], *flags: str) -> list[Choice]:
+        """For each of these options, the choice that adds some columns or names to it."""
         names = list(dict.fromkeys(names))
-        choices = [{flag: ",".join(filter(None, [getattr(self, flag), *names]))} for flag in flags]
-        return UnclearError(f"{doubt}: give {' or '.join(map(flag_of, flags))}", choices)
+        return [{flag: ",".join(filter(None, [getattr(self, flag), *names]))} for flag in flags]
 
     @model_validator(mode="after")
     def _sides_are_named_once(self) -> Self:

@@ -357,3 +357,61 @@ def test_wins_and_losses_that_hold_the_same_numbers_are_not_two_sides():
     frame = pd.DataFrame(pairs, columns=["archetype", "versus"]).assign(Won=range(15), Lost=range(14, -1, -1))
     matches = read_matches(frame).matches
     assert (len(matches), matches.result.sum(), len(matches.units)) == (210, 105, 6)
+
+
+def draft_lists():
+    """Armies of one size, which cannot show whose result it is."""
+    rows, table = objects(NAMES.__getitem__)
+    return pd.DataFrame([(", ".join(a), ", ".join(b), won) for a, b, won in rows], columns=["a", "b", "won"]), table
+
+
+@pytest.mark.parametrize("merit", ["score", "elo"])
+def test_a_score_or_a_rating_shows_that_won_is_the_second_sides(merit):
+    frame, table = draft_lists()
+    lead = np.random.default_rng(0).integers(0, 60, len(frame)) + 50 * frame["won"]
+    frame = frame.assign(**{f"a_{merit}": lead, f"b_{merit}": 55})
+    assert is_right(read_matches(frame), table)
+    assert [is_right(each, table) for each in answers(frame.assign(won=~frame["won"]))] == [False, True]
+
+
+def test_a_column_that_goes_higher_than_all_the_units_is_a_question_only_if_it_has_no_effect():
+    def draw(random, shape):
+        return random.integers(0, [4, 4, 11, 4, 4, 4], shape)
+
+    assert [len(each.matches.units) for each in answers(counts(0, draw, np.array([2, 3, 0, 4, 5, 6])))] == [6, 5, 5]
+    assert len(read_matches(counts(0, draw, np.array([2, 3, 1, 4, 5, 6]))).matches.units) == 6
+
+
+def test_the_winner_may_be_given_by_its_columns_heading():
+    frame, table = draft_lists()
+    frame = pd.DataFrame(
+        {"deck": frame["a"], "opp_deck": frame["b"], "winner": np.where(table.won, "deck", "opp_deck")}
+    )
+    assert is_right(read_matches(frame), table)
+
+
+def test_a_blank_result_may_be_a_draw():
+    frame, _ = draft_lists()
+    frame["won"] = frame["won"].astype(object).mask(frame.index % 5 == 0)
+    assert [len(each.matches) for each in answers(frame)] == [48, 60]
+
+
+def test_a_name_with_a_number_and_a_comma_can_be_kept():
+    picks, won = (make := Maker(0, matches=60)).draft(3)
+    labels = ["7 Samurai, the Bold", *NAMES[1:]]
+    slots = {
+        f"{side}_pick{at}": np.array(labels)[picks[seat, :, at]] for seat, side in enumerate("ab") for at in range(3)
+    }
+    table = make.table(slots | {"a_won": won}, picks, won, labels)
+    assert [is_right(each, table) for each in answers(table.frame)] == [True, False]
+
+
+def test_json_with_a_list_of_teams_beside_the_list_of_players(tmp_path):
+    rows, table = objects(lambda unit: {"championName": NAMES[unit], "kills": unit % 4})
+    games = []
+    for *sides, won in rows:
+        teams = [{"teamId": 100 + 100 * at, "win": won != at} for at in (0, 1)]
+        players = [each | team for side, team in zip(sides, teams, strict=True) for each in side]
+        games.append({"info": {"participants": players, "teams": teams}})
+    (path := tmp_path / "games.json").write_text("\n".join(map(json.dumps, games)))
+    assert is_right(read_matches(path), table)

@@ -145,6 +145,17 @@ def test_a_data_frame():
     assert_same(read_matches(pd.DataFrame(np.column_stack([FIRST, SECOND, RESULT]), columns=HEADER.strip().split(","))))
 
 
+def test_a_float_with_three_decimals_has_no_thousands_mark():
+    assert read_prices(pd.DataFrame({"unit": ["Marine", "Tank"], "cost": [1.234, 2.125]}))["Marine"] == 1.234
+
+
+def test_a_large_wide_file_reads_as_its_frame_does(read):
+    counts = np.random.default_rng(0).integers(0, 4, (6000, 100))
+    frame = pd.DataFrame(counts, columns=[f"{side}_Unit{at}x" for side in "ab" for at in range(50)])
+    frame["a_won"] = counts[:, :50].sum(axis=1) > counts[:, 50:].sum(axis=1)
+    assert np.array_equal(read("Season 1\n" + frame.to_csv(index=False)).matches.second, counts[:, 50:])
+
+
 def test_signed_columns_without_the_bookkeeping(read):
     gaps = np.subtract(FIRST, SECOND)
     frame = pd.DataFrame(gaps, columns=UNITS).assign(match_id=range(4), arena=[7, 3, 3, 9], result=[1, -1, 1, -1])
@@ -191,7 +202,7 @@ def with_results(values, name="result", first="a", second="b"):
     "values",
     ["1,0.5,0", "Win,draw,LOSS", "W,D,L", "L,D,R", "left,tie,right", "A,draw,B", "true,draw,FALSE", "yes,tie,no",
      "1,0,-1", "12.5,0,-3", "P1,draw,P2", "Player 1,tie,Player 2", "3-1,2-2,0-4", "1-0,1/2-1/2,0-1",
-     "A wins,draw,B wins"],
+     "A wins,draw,B wins", "W,T,L"],
 )  # fmt: skip
 def test_ways_to_write_a_result(read, values):
     assert read(with_results(values)).matches.result.tolist() == [1, 0.5, 0]

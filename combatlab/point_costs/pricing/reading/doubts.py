@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import combinations, groupby, permutations, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -12,22 +12,30 @@ from scipy.special import fdtrc
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.pricing.options import Choice, Options, UnclearError
-from combatlab.point_costs.pricing.reading.layout import MAX_COUNT, MAX_UNITS, Layout, Played, items_of, lists_of
-from combatlab.point_costs.pricing.reading.proposer import as_choice, either_way, every_order
-from combatlab.point_costs.pricing.reading.table import (
-    SIDES,
-    WORDS,
-    Column,
-    fold,
-    is_bookkeeping,
-    listing,
-    read_item,
-    says,
-    words,
-)
+from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, listing, read_item, stem, words
+from combatlab.point_costs.pricing.reading.layout import MAX_COUNT, MAX_UNITS, Layout, Played, items_of, played
+from combatlab.point_costs.pricing.reading.table import SIDES, WORDS, Column, Table, is_bookkeeping, says
 
 FEWEST, CLEAR = 20, 1e-3  # the matches that can show anything, and the chance below which they do
-HEADING = "no unit is usually so headed"
+_NO_NAME = re.compile(r"[-\d.\s]*[x*]?|\?+|#.*[!?]|#n/a|.*\b\d+x .*|\{.*|\[[\d\"'{].*", re.IGNORECASE)
+
+
+class Witnesses(NamedTuple):
+    """Which of the two speak for a decision, and what they say."""
+
+    heading: bool
+    cells: bool
+    why: str
+
+    def decide(self, answers: list[Choice]) -> bool:
+        """Both take the decision, and neither leaves things as they are. One alone raises the question."""
+        if self.heading != self.cells:
+            flags = dict.fromkeys(f"--{flag}" for answer in answers for flag in answer)
+            raise UnclearError(f"{self.why}: give {' or '.join(flags)}", answers)
+        return self.heading
+
+
+Odd = dict[str, Witnesses]  # by the folded name of a supposed unit
 
 
 class Gain(NamedTuple):
@@ -47,12 +55,12 @@ class Sample:
         self.seat = np.full((len(self.rows), 1), float(len({*self.wins.tolist()}) > 1))
 
     def of(self, columns: Iterable[Column]) -> np.ndarray:
-        cells = [np.nan_to_num(each.values[each.codes[self.rows]]).clip(-MAX_COUNT, 1e15) for each in columns]
-        return np.column_stack(cells or [np.zeros(len(self.rows))])
+        cells = [np.where(np.isnan(each.values), 0, each.values)[each.codes[self.rows]] for each in columns]
+        return np.column_stack(cells or [np.zeros(len(self.rows))]).clip(-MAX_COUNT, 1e15)
 
     def gain(self, gaps: np.ndarray, *given: np.ndarray) -> Gain:
         def fit(*blocks: np.ndarray) -> tuple[np.ndarray, float, int]:
-            design = np.hstack([block / np.maximum(block.std(axis=0), 1e-3) for block in blocks] + [self.seat])
+            design = np.column_stack([block / np.maximum(block.std(axis=0), 1e-3) for block in blocks] + [self.seat])
             effects, _, rank, _ = np.linalg.lstsq(design.T @ design, design.T @ self.wins, rcond=1e-10)
             return effects, ((self.wins - design @ effects) ** 2).sum() + 1e-9, len(self.wins) - int(rank)
 
@@ -60,7 +68,7 @@ class Sample:
             (_, before, free_before), (effects, after, free) = fit(*given), fit(gaps, *given)
             if 0 < free < free_before:
                 chance = fdtrc(free_before - free, free, max(before / after - 1, 0) * free / (free_before - free))
-                return Gain(1 - after / free / (before / free_before), chance, effects[: gaps.shape[1]].sum())
+                return Gain(1 - after / free / (before / free_before), chance, effects[: gaps[0].size].sum())
         return Gain(0, 1, 0)
 
 
@@ -99,50 +107,65 @@ def are_ids(family: Layout, sample: Sample) -> bool | None:
     return False if not is_scattered and (as_counts.chance < 0.01 or are_unlike or are_round) else None
 
 
-def odd_columns(layout: Layout, sample: Sample) -> dict[str, tuple[bool, str]]:
-    """The supposed units, by folded name, that a witness speaks against: whether both do, and why."""
+def odd_columns(layout: Layout, sample: Sample) -> Odd:
+    """The supposed units, by folded name, that a witness would leave out."""
     names, pairs = {fold(name): name for name in layout.columns.values()}, defaultdict[str, list[Column]](list)
     for column, name in layout.columns.items():
         pairs[fold(name)].append(column)
     cells = {unit: sample.of(pair) for unit, pair in pairs.items()}
-    sizes = {unit: np.median(np.abs(each[each != 0])) if each.any() else 0 for unit, each in cells.items()}
+    gaps = {unit: cells[unit] @ [1 - 2 * (each in layout.second) for each in pairs[unit]] for unit in names}
     headed = {unit for unit, name in names.items() if is_bookkeeping(name) or says(name, "conditions")}
     plain, is_enough = names.keys() - headed or names.keys(), len(sample.rows) >= FEWEST
-    odd: dict[str, tuple[bool, str]] = {}
-    usual = np.quantile([sizes[unit] for unit in plain], 0.5, method="lower")
+    sizes = {unit: np.median(np.abs(each[each != 0])) if each.any() else 0 for unit, each in cells.items()}
+    usual = sorted(sizes[unit] for unit in plain)[(len(plain) - 1) // 2]
+    ceiling, capped = Counter(cells[unit].max(initial=0) for unit in plain).most_common(1)[0]
     # Many a game has a unit that every list must hold, but its column does not come after all the others.
     last = {*takewhile(lambda unit: is_enough and cells[unit].all(), reversed(names))}
     last |= headed if 2 * sum(cells[unit].all() for unit in plain) < len(plain) else set()
+
+    def is_idle_above(unit: str, its: np.ndarray) -> bool:
+        if len(its) < 10 * FEWEST or capped < max(4, len(plain) - 2) or np.mean(its > ceiling) < 0.15:
+            return False
+        return sample.gain(gaps[unit], *(gaps[other] for other in names if other != unit)).chance > 0.05
+
     signs = {
+        "goes higher, and to no effect": is_idle_above,
         "is never 0": lambda unit, its: unit in last and its.all() and len({*its.flat}) > 1,
         "is far larger": lambda unit, its: sizes[unit] > 25 * usual > 0 and np.mean(its != 0) > 0.9,
-        "holds fractions": lambda unit, its: 2 * np.count_nonzero(its % 0.25) > np.count_nonzero(its),
+        "holds fractions": lambda unit, its: 2 * np.count_nonzero(its * 4 != np.rint(its * 4)) > np.count_nonzero(its),
         "holds true and false": lambda unit, its: "true" in map(str.lower, pairs[unit][0].texts),
         "falls below 0": lambda unit, its: layout.second and len({*its[its < 0]}) > 1,
         "is always positive": lambda unit, its: not layout.second and np.mean(its > 0) > 0.9,
     }
-    for why, shows in signs.items():  # each counts only where it sets a column apart
-        if 2 * len((found := {unit for unit in names if shows(unit, cells[unit])}) & plain) < len(plain):
-            odd |= {unit: (unit in headed, f"{why}, unlike the others") for unit in found}
+    odd: Odd = {}
+    for why, shows in signs.items():
+        found = {unit for unit in names if shows(unit, cells[unit])}
+        if 2 * len(found & plain) < len(plain):  # a sign counts only where it sets a column apart
+            odd |= {unit: Witnesses(unit in headed, True, f"{why}, unlike the others") for unit in found}
     # "Marine lost" beside "Marine": in any language, a word under which a unit never exceeds its own count.
     parts = {frozenset(words(unit)): unit for unit in names if cells[unit].any() and len(pairs[unit]) == 2}
     beyond = [(parts[own], parts[own - {word}], word) for own in parts for word in own if own - {word} in parts]
     within = {part: word for part, whole, word in beyond if (cells[part] <= cells[whole]).all()}
     for part, word in within.items():
-        is_sure = is_bookkeeping(word) or says(word, "losses") or [*within.values()].count(word) > 1
-        odd |= {part: (is_sure, "counts a part of another column")} if is_sure or is_enough else {}
-    total = sum(cells[unit].sum(axis=1) for unit in plain - odd.keys())
-    for unit in names if len(plain) > 2 and len(sample.rows) > 3 else ():
-        if np.any(total) and (cells[unit].sum(axis=1) * (1 + (unit in plain - odd.keys())) == total).all():
-            odd[unit] = True, "is the sum of the others"
-    gaps = {unit: cells[unit] @ [1 - 2 * (each in layout.second) for each in pairs[unit]] for unit in names}
+        is_headed = is_bookkeeping(word) or says(word, "losses") or [*within.values()].count(word) > 1
+        if is_headed or is_enough:
+            odd[part] = Witnesses(is_headed, True, "counts a part of another column")
+    summed = plain - odd.keys()
+    total = sum(cells[unit].sum(axis=1) for unit in summed)
+    for unit in names if len(plain) > 2 and len(sample.rows) > 3 and np.any(total) else ():
+        if (cells[unit].sum(axis=1) * (1 + (unit in summed)) == total).all():
+            odd[unit] = Witnesses(True, True, "is the sum of the others")  # the other columns are the second witness
     for unit in _leaks({unit: gap for unit, gap in gaps.items() if unit not in odd}, headed, sample):
-        odd[unit] = unit in headed, "seems to give the result away, or to do harm"
+        odd[unit] = Witnesses(unit in headed, True, "seems to give the result away, or to do harm")
     if 2 * sum(names[unit][0].isupper() for unit in plain) > len(plain):  # as `morale` is among Marine and Tank
         headed |= {unit for unit, name in names.items() if name.islower()}
-    apart = {unit for unit in _apart(layout) if is_enough and np.mean(cells[unit] != 0) > 0.4}
-    odd = dict.fromkeys(apart, (False, "stands apart from both sides")) | dict.fromkeys(headed, (False, HEADING)) | odd
-    return {unit: (is_sure and not says(unit, "conditions"), why) for unit, (is_sure, why) in odd.items()}
+    for unit in headed - odd.keys():
+        odd[unit] = Witnesses(True, False, "is headed unlike a unit")
+    for unit in _apart(layout) - odd.keys():
+        if is_enough and np.mean(cells[unit] != 0) > 0.4:
+            odd[unit] = Witnesses(False, True, "stands apart from both sides")
+    # The heading of a condition does not speak for leaving it out, whatever its cells say.
+    return odd | {unit: odd[unit]._replace(heading=not odd[unit].cells) for unit in odd if says(unit, "conditions")}
 
 
 def _apart(layout: Layout) -> set[str]:
@@ -159,14 +182,14 @@ def _leaks(gaps: dict[str, np.ndarray], headed: set[str], sample: Sample) -> Ite
     do_all_help = 4 * sum(tie < 0 for tie in ties.values()) <= len(ties) + 2  # in some games many a unit does harm
     is_varied = len(gaps) > 2 and len({*map(bytes, np.column_stack([*gaps.values()]))}) >= FEWEST
     for unit in sorted(gaps, key=lambda unit: (unit not in headed, -abs(ties[unit])))[: len(headed) + 4]:
-        gap, signs = gaps[unit][:, None], (np.sign(gaps[unit]) * sample.wins)[(sample.wins != 0) & (gaps[unit] != 0)]
+        gap, signs = gaps[unit], (np.sign(gaps[unit]) * sample.wins)[(sample.wins != 0) & (gaps[unit] != 0)]
         lean = signs.mean() if 3 * len(signs) > len(gap) else 0
         is_leak = unit in headed and abs(lean) > 0.8
         if not is_leak and is_varied and len(signs) >= FEWEST and len(gaps) > 1:
             others = np.column_stack([each for other, each in gaps.items() if other != unit])
             alone, after, own = sample.gain(others), sample.gain(others, gap), sample.gain(gap, others)
             army = (others / (others.std(axis=0) + 1e-9)).sum(axis=1)
-            is_free = abs(army @ gap[:, 0]) < 0.5 * np.linalg.norm(army) * np.linalg.norm(gap)
+            is_free = abs(army @ gap) < 0.5 * np.linalg.norm(army) * np.linalg.norm(gap)
             # Knowing a unit makes the others tell more. Knowing what the result left makes them tell less, or harm.
             hides = is_free and lean > 0.4 and alone.chance < 3 * CLEAR and after.share < 0.75 * alone.share
             harms = do_all_help and own.effect < 0 and own.share > (0.03 if is_free and lean < -0.15 else 0.15)
@@ -178,87 +201,173 @@ def _leaks(gaps: dict[str, np.ndarray], headed: set[str], sample: Sample) -> Ite
             yield unit
 
 
-def about_counts(layout: Layout, odd: dict[str, tuple[bool, str]], options: Options) -> tuple[Layout, list[str]]:
-    """Leave out the columns that both witnesses speak against, and ask about those that one does."""
-    found: dict[tuple[bool, str], list[Column]] = defaultdict(list)
-    for column in (column for column, name in layout.columns.items() if fold(name) in odd):
-        found[odd[fold(layout.columns[column])]].append(column)
-    for why, columns in ((why, columns) for (is_sure, why), columns in found.items() if not is_sure):
-        names = [each.heading if layout.marks[0] or not layout.second else str(each.position) for each in columns]
-        doubt = f"{listing(columns)} may count units, but {'each ' * (why != HEADING)}{why}"
-        raise options.question(doubt, names, "keep", "conditions", "ignore")
-    notes = [f"Left out, as each {why}: {listing(them, 20)}. --keep takes one." for (_, why), them in found.items()]
-    rest = layout.only([column for column, name in layout.columns.items() if fold(name) not in odd])
-    if not rest.first or (layout.second and not rest.second):
+def settled(table: Table, layout: Layout, odd: Odd, options: Options) -> tuple[Layout, list[str]]:
+    """The layout once no question is left, and a note of whatever it leaves out."""
+    proposed, ignored = layout.columns, table.given(options, "ignore")
+    spare = [each for each in table.columns if each not in {*layout.used, *ignored}]
+    if layout.holds == "counts":
+        layout, notes = _about_counts(layout, odd, table.given(options, "keep"), options)
+    else:
+        layout = replace(layout, amounts=_amounts(layout, spare, table.given(options, "amount"), options))
+        layout, notes = _about_names(layout, options)
+    used = layout.used
+    for each in (each for each in spare if fold(each.name) in WORDS["times"] and each not in used):
+        if layout.outcome.kind != "tallies" and each.is_numeric and (each.values > 1).any():
+            why = f"{each} may count the matches of a row"
+            Witnesses(True, False, why).decide(options.adding([each.name], "played", "ignore"))
+    unused = [each for each in table.columns if each not in used and each not in proposed]
+    return layout, notes + [f"Not units, and left out: {listing(unused, 20)}."] * bool(unused)
+
+
+def _about_counts(layout: Layout, odd: Odd, kept: list[Column], options: Options) -> tuple[Layout, list[str]]:
+    units = {column: fold(name) for column, name in layout.columns.items()}
+    doubted, notes, has_two_sides = defaultdict[Witnesses, list[Column]](list), [], bool(layout.second)
+    for column, unit in units.items():
+        if unit in odd and unit not in map(units.get, kept):
+            doubted[odd[unit]].append(column)
+    for witnesses, columns in doubted.items():
+        names = [each.heading if layout.marks[0] or not has_two_sides else str(each.position) for each in columns]
+        why = f"{listing(columns)} may count units, but each {witnesses.why}"
+        if witnesses._replace(why=why).decide(options.adding(names, "keep", "conditions", "ignore")):
+            notes.append(f"Left out, as each {witnesses.why}: {listing(columns, 20)}. --keep takes one.")
+            layout = layout.only(layout.columns.keys() - columns)
+    if not layout.first or (has_two_sides and not layout.second):
         raise InputError(f"no column of a side counts a unit. {' '.join(notes)}")
-    return rest, notes
+    for column in [each for each in layout.columns if "" in each.texts][:1]:
+        row = column.rows[~column.where(column.texts)][0]
+        notes.append(f"Blank counts are read as 0, as in row {row}, column {column}.")
+    sides = Counter(map(units.get, layout.columns))
+    if layout.second and (lone := [name for name in layout.columns.values() if sides[fold(name)] == 1]):
+        notes.append(f"Only one side has a column for {listing(lone)}.")
+    return layout, notes
 
 
-def separators(layout: Layout) -> list[str]:
-    """What may part the items of a list. `none` reads a cell as one name."""
-    cells = [column.texts[code] for column in layout.columns for code in column.codes[:500]]
-    texts = set(cells) - {""}
-
-    def is_usual(pattern: str) -> bool:
-        return 3 * sum(bool(re.search(pattern, text)) for text in texts) > len(texts)
-
-    marks = Counter(mark for text in texts for mark in re.findall(r"[^\w\s:=*\N{MULTIPLICATION SIGN}().']+", text))
-    for mark in (*dict(marks.most_common(2)), " and ", "_", " ") if not is_usual("[,;|\n\u3001\uff0c]") else ():
-        lists = [[part.strip() for part in text.split(mark)] for text in texts]
-        first, last = ({parts[end] for parts in lists} for end in (0, -1))
-        fits = is_usual(re.escape(mark)) and (mark in "/+&" or len(set().union(*lists)) < 0.8 * len(texts))
-        is_sure = len(first) < 2 * len(first & last)  # a list's items come in any order, and a name's words do not
-        if fits and (is_sure or mark not in "_ "):
-            return [mark] if is_sure else [mark, "none"]
-    if len(layout.first) > 1 and not is_usual("[,;|\n]"):
-        return ["none"]
-    # A comma may be part of a name if what stands before it never comes without what follows.
-    wholes = Counter(part.strip() for cell in cells for part in re.split("[;|]", cell))
-    pieces = Counter(piece.strip() for whole in wholes for piece in whole.split(","))
-    common = [whole.split(",") for whole in wholes if ", " in whole and wholes[whole] > 2]
-    if any(all(pieces[piece.strip()] == 1 for piece in whole) for whole in common):
-        return [next((mark for mark in ";|" if is_usual(re.escape(mark))), "none"), "usual"]
-    return ["usual"]
+def _amounts(layout: Layout, spare: list[Column], named: list[Column], options: Options) -> dict[Column, Column]:
+    """For each slot, the column that says how many there are: it has the same side's mark, and the same number."""
+    places = {each: (seat, *re.findall(r"\d+", name)) for each, (name, seat) in layout.marked.items()}
+    slots = {places.get(each, (int(each in layout.second),)): each for each in layout.columns}
+    groups: dict[str, dict[Column, Column]] = defaultdict(dict)
+    if all(len(side) <= max(len(layout.first), len(layout.second)) for row in layout.lists(50) for side in row):
+        for each in (each for each in named or spare if each.is_numeric and places.get(each) in slots):
+            groups[stem(layout.marked[each][0])][slots[places[each]]] = each
+    for name in sorted(groups, key=lambda name: not says(name, "amounts")):
+        first, *_ = found = list(groups[name].values())
+        is_headed = bool(named) or says(name, "amounts")
+        is_small = len(first.stock) > 1 and 1 <= np.nanmin(first.values) <= (5 if len(groups) > 1 else 999)
+        may_count = is_headed or (is_small and not is_bookkeeping(name.rpartition(" ")[2]))
+        witnesses = Witnesses(is_headed, may_count, f"{listing(found)} may say how many there are")
+        if witnesses.decide(options.adding([each.heading for each in found], "amount", "ignore")):
+            return groups[name]
+    if named:
+        raise InputError(f"--amount needs a column of numbers for each of {listing(layout.columns)}")
+    return {}
 
 
-def about_names(layout: Layout, options: Options) -> tuple[Layout, list[str]]:
-    """Whether `None` is a unit, and whether `88 Flak` is one unit or 88."""
-    kept, ignored = ({*map(fold, spec.split(","))} if spec else set() for spec in (options.keep, options.ignore))
-    items, bare = Counter[str](), defaultdict[str, list[str]](list)
+def _about_names(layout: Layout, options: Options) -> tuple[Layout, list[str]]:
+    """Whether `None` is a unit, whether `88 Flak` is one unit or 88, and whether `Tanks` are `Tank`."""
+    kept, ignored = (_names_in(spec) if spec else set() for spec in (options.keep, options.ignore))
+    items = Counter[str]()
     for column in layout.columns:
         found, held = items_of(column, layout.separator)
         items += dict(zip(found, np.bincount(column.codes) @ held, strict=True))
     read = {item: read_item(item) for item in items if item and fold(item) not in kept | ignored}
     blanks = {fold(item): item for item in read if fold(item) in WORDS["blanks"]}
-    lists = [[*map(fold, side)] for row in lists_of(layout, 5000 if blanks else 0) for side in row]
-    are_several = any(row[1:] for row in lists)
-    for row, at, item in ((one, *each) for one in lists for each in enumerate(one) if each[1] in blanks):
+    lists = [[*map(fold, side)] for row in layout.lists(5000 if blanks else 0) for side in row]
+    for blank, item in blanks.items():
         # An empty place comes after the full ones, and of the words for it only a few can stand for an empty army.
-        if not are_several or {*row[at:]} - blanks.keys() or (not at and item not in ("none", "empty")):
-            raise options.question(f"{blanks[item]!r} may be a unit, or stand for none", [item], "keep", "ignore")
+        tails = [row[row.index(blank) :] for row in lists if blank in row]
+        is_last = any(row[1:] for row in lists) and all({*tail} <= blanks.keys() for tail in tails)
+        is_last &= blank in ("none", "empty") or all(row[:1] != [blank] for row in lists)
+        why = f"{item!r} may be a unit, or stand for none"
+        Witnesses(True, is_last or not tails, why).decide(options.adding([blank], "keep", "ignore"))
+    bare = defaultdict[str, list[str]](list)
     for item, (name, count, is_bare) in read.items():
         bare[fold(name)] += [item] * (is_bare and (count != 1 or bool(bare[fold(name)])))
     is_rare = 2 * sum(map(bool, bare.values())) < len(bare)
-    for name, forms in bare.items() if options.numbers != "counts" else ():
+    for name, forms in ((name, forms) for name, forms in bare.items() if forms and options.numbers != "counts"):
         # Counts vary, and most names have them. Two small ones, or a plural, are counts too.
         is_fixed = len(forms) == 1 and (is_rare or items[forms[0]] >= 5) and f"1 {name}" not in map(fold, items)
         is_large = is_rare and 1 < len(forms) < 4 and min(read[each][1] for each in forms) > 9
-        if (is_fixed or is_large) and not (name.endswith("s") and name[:-1] in bare):
-            cause = f"the number in {listing(map(repr, forms))} may be part of the name, or a count"
-            raise UnclearError(cause, [*options.question(cause, forms, "keep").choices, {"numbers": "counts"}])
-    zero = {"0"} - next(iter(layout.first)).stock if layout.holds == "ids" else {"0"}  # an id, if the first slot has it
+        is_count = not (is_fixed or is_large) or (name.endswith("s") and name[:-1] in bare)
+        why = f"the number in {listing(map(repr, forms))} may be part of the name, or a count"
+        Witnesses(True, is_count, why).decide([*options.adding(forms, "keep"), {"numbers": "counts"}])
+    ends = Counter(end[1] for name in bare if (end := re.fullmatch(r"(.*\D) \d+", name)))
+    are_ends = len(ends) > 1 and ends.total() > max(2 * len(ends), len(bare) / 2) and options.numbers != "ids"
+    ways: list[Choice] = [{"numbers": "counts"}, {"numbers": "ids"}]
+    Witnesses(are_ends and bool(options.numbers), are_ends, "each name's last number may be a count").decide(ways)
+    zero = {"0"} - layout.slot.stock if layout.holds == "ids" else {"0"}  # an id, if the first slot has it
+    nothing = {*NOTHING, "-1", *zero, *blanks, *ignored}
+
+    def meaning(item: str) -> tuple[str, float]:
+        name, count, _ = read_item(re.sub(r" (?=\d+$)", " x", item) if are_ends else item)
+        if fold(item) in kept or fold(item) in nothing or fold(name) in nothing - kept:
+            return (item, 1) if fold(item) in kept else ("", 0)
+        is_sound = item.isdigit() if layout.holds == "ids" else 0 <= count <= MAX_COUNT and not _NO_NAME.fullmatch(name)
+        return (name, count) if is_sound else ("", np.nan)
+
     notes = [f"Read as no unit: {listing(map(repr, blanks.values()))}. --keep takes one."] * bool(blanks)
     notes += [f"Left out: {item}." for item in items if fold(item) in ignored]
-    ends = Counter(end[1] for name in bare if (end := re.fullmatch(r"(.*\D) \d+", name)))
-    if (are_ends := len(ends) > 1 and ends.total() > max(2 * len(ends), len(bare) / 2)) and not options.numbers:
-        cause = "the number at the end of each name may be a count, or part of the name: give --numbers"
-        raise UnclearError(cause, [{"numbers": "counts"}, {"numbers": "ids"}])
-    layout = replace(layout, literal=frozenset(kept), blanks=frozenset({"-1", *zero, *blanks, *ignored}))
-    return replace(layout, ends_in_count=are_ends and options.numbers == "counts"), notes
+    layout = replace(layout, meanings={item: meaning(item) for item in items})
+    pairs = list(_plurals(layout, kept))
+    notes += [f"{plural} and {single} are read as one unit; --keep parts them." for plural, single in pairs]
+    singles = {fold(plural): single for plural, single in pairs}
+    meanings = {item: (singles.get(fold(name), name), count) for item, (name, count) in layout.meanings.items()}
+    return replace(layout, meanings=meanings), notes
 
 
-def about_result(layout: Layout, found: Played, columns: list[Column], options: Options) -> None:
-    """Ask if the armies speak against the way in which the result is read, or if nothing speaks for it."""
+def _names_in(spec: str) -> set[str]:
+    """A name may itself hold commas, so every run of parts is one."""
+    parts = spec.split(",")
+    return {fold(",".join(parts[start:stop])) for start, stop in combinations(range(len(parts) + 1), 2)} - {""}
+
+
+def _plurals(layout: Layout, kept: set[str]) -> Iterator[tuple[str, str]]:
+    """`Tanks` joins `Tank` only if it always has a count above 1, and no list holds both."""
+    units, found = sorted({fold(name) for name, _ in layout.meanings.values()} - {""}), None
+    for unit in (unit for unit in units if unit not in kept):
+        for single in {*map(unit.removesuffix, ("s", "es", ".")), re.sub("ies$", "y", unit)} - {unit} & {*units}:
+            found = found or played(layout)
+            many, one = found.counts[..., units.index(unit)], found.counts[..., units.index(single)]
+            if not (many * one).any() and (unit[-1] == "." or (many[many > 0] > 1).all()):
+                yield found.units[units.index(unit)], found.units[units.index(single)]
+
+
+def match_numbers(table: Table) -> list[Column]:
+    """The columns that could number the matches, if a match has several rows: by heading, or in even runs."""
+    found = []
+    for each in (each for each in table.columns if 1.8 <= len(each.rows) / len(each.texts) < 200):
+        sizes = np.bincount(each.codes)
+        is_even = np.bincount(sizes).max() > 0.9 * len(sizes) or np.count_nonzero(np.diff(each.codes)) < len(sizes)
+        if np.mean(sizes > 1) >= 0.9 and (each.says("matches") or (is_even and len(sizes) > 4)):
+            found.append(each)
+    return sorted(found, key=lambda each: (not each.says("matches"), -len(each.texts)))[:2]
+
+
+def repeats(table: Table, layout: Layout, found: Played, options: Options) -> np.ndarray:
+    """The rows that repeat a match: by its id, or else as the user says."""
+    hashes, none = found.hashes(), np.zeros(len(table.rows), bool)
+    if table.is_joined or hashes.is_unique:
+        return none
+    if options.repeats:
+        return hashes.groupby(hashes).cumcount().to_numpy() % options.repeats > 0
+    headed = [each for each in table.columns if each.says("matches")]
+    for key in table.given(options, "match") or headed + match_numbers(table):
+        if key not in layout.used and found.is_repeated_by(key):
+            return hashes.to_frame().assign(key=key.codes).duplicated().to_numpy() & key.filled
+    times = hashes[(found.counts[0] != found.counts[1]).any(axis=1)].value_counts().to_numpy()
+    for usual in (each for each in range(20, 1, -1) if len(times) >= 10 and np.mean(times % each == 0) > 0.9):
+        why = f"each match seems to stand in {usual} rows, though no id says so"
+        Witnesses(False, True, why).decide([{"repeats": usual}, {"repeats": 1}])
+    return none
+
+
+def every_order(values: list[str]) -> list[Choice]:
+    orders = permutations(values, len(values) - 1) if len(values) in (2, 3) else ()
+    return [dict(zip(("first_wins", "draw"), order, strict=False)) for order in orders]
+
+
+def about_result(table: Table, layout: Layout, found: Played, options: Options) -> None:
+    """Ask if the matches speak against the way in which the result is read, or if nothing speaks for it."""
     outcome, sample = layout.outcome, Sample(found.results)
     if options.first_wins or outcome.kind in ("winner", "tallies") or not found.units:
         return
@@ -277,11 +386,17 @@ def about_result(layout: Layout, found: Played, columns: list[Column], options: 
         idle, telling = sorted((sample.gain(first, second), sample.gain(second, first)), key=lambda each: each.share)
         if idle.chance > 0.01 and telling.chance < CLEAR**2 and 10 * idle.share < telling.share:
             cause = "only one side's units bear on the result, so these may not be two sides: give --first and --second"
-            raise UnclearError(cause, [as_choice(layout, columns)])
-    larger = sample.gain(most := gaps[:, [army.argmax()]], gaps - most * (army / army.max()))
-    verdict = np.sign(larger.effect) * (larger.chance < CLEAR / 10)
+            raise UnclearError(cause, [layout.as_choice(table)])
+    most = gaps[:, [army.argmax()]]
+    leads = {"the larger army": sample.gain(most, gaps - most * (army / army.max()))}
+    for name in WORDS["merits"] if fold(column.name) in WORDS["results"] else ():  # such a heading names no side
+        twins = {seat: each for each, (its, seat) in layout.marked.items() if fold(its) == name}
+        if len(twins) == 2:
+            leads[f"the side with the higher {name}"] = sample.gain(sample.of([twins[0], twins[1]]) @ [1, -1])
+    verdicts = {who: lead.effect > 0 for who, lead in leads.items() if lead.chance < CLEAR / 10}
+    reasons = [f"{who} would mostly lose" for who, does_win in verdicts.items() if not does_win]
     may_be_index = column.says("wins") and column.stock == {"0", "1"} and fold(column.name) not in WORDS["results"]
-    if verdict < 0 or (outcome.is_assumed and (not verdict or may_be_index)):
-        why = "the larger army would mostly lose" if verdict < 0 else "its heading does not say"
+    if reasons or (outcome.is_assumed and (not verdicts or may_be_index)):
+        why = min(reasons) if reasons else "its heading does not say"
         always: list[Choice] = [{"winner": each} for each in ("first", "second") if not column.says("wins", "results")]
-        raise UnclearError(f"cannot tell whose result {column} is, as {why}", either_way(outcome, columns) + always)
+        raise UnclearError(f"cannot tell whose result {column} is, as {why}", outcome.either_way(table) + always)

@@ -1,43 +1,45 @@
 """A layout says which columns are each side's, what they hold and who won. `played` reads by it, and never guesses."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, count, product
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.reading.table import (
-    NOTHING,
-    Column,
-    Table,
-    fold,
-    listing,
-    read_item,
-    says,
-    split_list,
-    words,
-)
+from combatlab.point_costs.matches import DRAW, LOSS, WIN
+from combatlab.point_costs.pricing.options import Choice, UnclearError
+from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, listing, read_item, split_list
+from combatlab.point_costs.pricing.reading.table import Column, Table
 
-MAX_COUNT, MAX_UNITS, MAX_MATCHES_TIMES_UNITS = 1e9, 1_000, 200_000_000
-_NO_NAME = re.compile(r"[-\d.\s]*[x*]?|\?+|#.*[!?]|#n/a|.*\b\d+x .*|\{.*|\[[\d\"'{].*", re.IGNORECASE)
+MAX_COUNT, MAX_UNITS, MAX_MATCHES, MAX_MATCHES_TIMES_UNITS = 1e9, 1_000, 5_000_000, 200_000_000
+_BLOCK = 2000  # rows few enough to stay in the processor's cache
+
+Faults = list[tuple[Column, np.ndarray, str]]  # the rows in which a column does not hold what it should
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Where the result is, and what its codes mean. With no columns, `codes[""]` is the result of every match."""
+    """Where the result is, and what its codes mean.
 
+    codes, winner: `codes` has the first side's result for each label of the first column, or with none, for "".
+    names:         the first column repeats the second if the first side won, and the third if it lost.
+    higher, lower: which of two scores wins.
+    tallies:       wins, losses and any draws; with `has_games`, the games stand in place of the losses.
+    """
+
+    kind: Literal["codes", "winner", "names", "higher", "lower", "tallies"] = "codes"
     columns: tuple[Column, ...] = ()
     how: str = ""
-    kind: Literal["codes", "winner", "names", "higher", "lower", "tallies"] = "codes"
-    codes: dict[str, float] = field(default_factory=dict)  # the first side's result for each label of the first column
+    codes: dict[str, float] = field(default_factory=dict)
     is_assumed: bool = False  # neither the headings nor the flags say which way round it is
+    has_games: bool = False
+    question: UnclearError | None = None  # if it could not be found
 
     def results(self, rows: int) -> np.ndarray:
         """The first side's result in each row, NaN where it cannot be read. For a tally, its mean."""
@@ -54,11 +56,18 @@ class Outcome:
         return found
 
     def tallies(self) -> np.ndarray:
-        """Wins, losses and draws, by row. If `codes` has "games", the second column holds those, and not losses."""
-        cells = [np.where(each.where(text in NOTHING for text in each.texts), 0, each.numbers) for each in self.columns]
+        """Wins, losses and draws, by row. A blank is 0."""
+        cells = [np.where(each.filled, each.numbers, 0) for each in self.columns]
         wins, losses, draws, *_ = *cells, 0 * cells[0]
-        found = np.column_stack([wins, losses - wins - draws if "games" in self.codes else losses, draws])
+        found = np.column_stack([wins, losses - wins - draws if self.has_games else losses, draws])
         return np.where((found >= 0) & (found % 1 == 0), found, np.nan)
+
+    def either_way(self, table: Table) -> list[Choice]:
+        """The options that say outright which way round it is: first as it is taken, then reversed."""
+        result = table.spec_of(self.columns[: 1 + (self.kind in ("higher", "lower"))])
+        wins, losses = ({each for each in self.columns[0].labels if self.codes.get(each) == end} for end in (WIN, LOSS))
+        values = [*wins, *losses] if len(wins) == len(losses) == 1 else ["higher", "lower"]
+        return [{"result": result, "first_wins": value} for value in values]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,25 +77,42 @@ class Layout:
     marks: tuple[str, ...] = ("", "")  # what the table calls the two
     holds: Literal["counts", "ids", "names"] = "counts"
     outcome: Outcome = field(default_factory=Outcome)
-    separator: str | None = None
-    ends_in_count: bool = False  # whether `Marine 3` is three Marines
+    games: Column | None = None  # how many matches a row stands for
+    separator: str = "none"
+    meanings: dict[str, tuple[str, float]] = field(default_factory=dict)  # an item's unit, and its count or NaN
     amounts: dict[Column, Column] = field(default_factory=dict)  # for a slot, the column that says how many
-    literal: frozenset[str] = frozenset()  # folded items that are names as they stand
-    blanks: frozenset[str] = frozenset()  # and those that stand for no unit
-    games: tuple[Column, ...] = ()  # the column, if any, that says how often a row's result came about
-    conditions: dict[Column, tuple[str, int | None]] = field(default_factory=dict)  # each one's name and seat
+    conditions: tuple[Column, ...] = ()
+    marked: dict[Column, tuple[str, int]] = field(default_factory=dict)  # all that are a side's: their names and seats
 
     @property
     def columns(self) -> dict[Column, str]:
         return self.first | self.second
 
     @property
-    def used(self) -> set[Column]:
-        return {*self.columns, *self.amounts.values(), *self.games, *self.conditions, *self.outcome.columns}
+    def slot(self) -> Column:
+        return next(iter(self.first))
 
-    def only(self, columns: Collection[Column]) -> "Layout":
+    @property
+    def used(self) -> set[Column | None]:
+        return {*self.columns, *self.amounts.values(), self.games, *self.conditions, *self.outcome.columns}
+
+    def only(self, columns: Collection[Column]) -> Self:
         first, second = ({each: side[each] for each in side if each in columns} for side in (self.first, self.second))
         return replace(self, first=first, second=second)
+
+    def as_choice(self, table: Table) -> Choice:
+        """The options that name these sides."""
+        if not self.second:
+            return {"signed": True}
+        specs = {"first": table.spec_of(self.first), "second": table.spec_of(self.second)}
+        return specs if self.holds == "names" else specs | {"numbers": self.holds}
+
+    def lists(self, most: int) -> Iterator[list[list[str]]]:
+        """The items of each side, in the first rows."""
+        for row in range(min(most, len(self.slot.rows))):
+            cells = ([each.texts[each.codes[row]] for each in side] for side in (self.first, self.second))
+            items = ([item.strip() for cell in side for item in split_list(cell, self.separator)] for side in cells)
+            yield [[item for item in side if item not in NOTHING] for side in items]
 
     def __str__(self) -> str:
         first, second = (listing(side, 3) for side in (self.first, self.second))
@@ -99,212 +125,130 @@ class Layout:
 class Played(NamedTuple):
     units: list[str]
     counts: np.ndarray  # by side, row and unit
-    results: np.ndarray
+    results: np.ndarray  # the first side's, NaN where it cannot be read; of a tally, its mean
+    tallies: np.ndarray | None  # wins, losses and draws, where a row holds several matches
     conditions: dict[str, np.ndarray]
-    faults: list[tuple[Column, np.ndarray, str]]  # the rows in which a column does not hold what it should
-    notes: list[str]
-    tallies: np.ndarray | None = None  # wins, losses and draws, where a row holds several matches
+    faults: Faults
 
-    def hashes(self) -> np.ndarray:
+    def hashes(self) -> pd.Series:
         """A number for each row that its repeats share, seen from either side."""
         weights = np.random.default_rng(0).random(len(self.units))
         first, second = np.einsum("srj,j->sr", self.counts, weights, dtype=float)
         lead = np.nan_to_num(np.sign(first - second) * (self.results - 0.5)).round(6)
-        return first + second + np.pi * np.abs(first - second) + lead
+        return pd.Series(first + second + np.pi * np.abs(first - second) + lead)
 
-
-def is_repeated_by(key: Column, found: Played) -> bool:
-    """Whether the rows that share a value of `key` are one match."""
-    if len(key.texts) == len(key.rows):
-        return False
-    rows = pd.Series(found.hashes()).groupby(key.codes)
-    return bool((rows.nunique() == 1)[rows.size() > 1].mean() >= 0.9)
+    def is_repeated_by(self, key: Column) -> bool:
+        """Whether the rows that share a value of `key` are one match."""
+        if len(key.texts) == len(key.rows):
+            return False
+        rows = self.hashes().groupby(key.codes)
+        return bool((rows.nunique() == 1)[rows.size() > 1].mean() >= 0.9)
 
 
 def played(layout: Layout) -> Played:
     """What each row of the table says."""
-    found = _counted(layout) if layout.holds == "counts" else _listed(layout)
-    for name, term in _terms(layout, found):
-        found.conditions[name] = found.conditions.get(name, 0) + term
-    unread = np.isnan(found.results)
-    for column in layout.outcome.columns[:: -1 if layout.outcome.kind in ("higher", "lower", "tallies") else 3]:
-        is_culprit = (column is layout.outcome.columns[0]) | ~(column.numbers >= 0)
-        found.faults.append((column, unread & is_culprit, "a result that tells who won"))
-    if layout.outcome.kind == "tallies":
-        return found._replace(tallies=layout.outcome.tallies())
-    for column in layout.games:
-        games = _count(column, found).round()[column.codes, None]
-        found = found._replace(tallies=games * (found.results[:, None] == [1, 0, 0.5]))
-    return found
-
-
-def _empty(units: list[str], layout: Layout) -> Played:
-    rows = len(next(iter(layout.first)).rows)
-    check_size(rows, len(units))
-    return Played(units, np.zeros((2, rows, len(units)), np.float32), layout.outcome.results(rows), {}, [], [])
+    faults: Faults = []
+    units, counts = _counted(layout, faults) if layout.holds == "counts" else _listed(layout, faults)
+    conditions: dict[str, np.ndarray] = {}
+    for name, term in _terms(layout, faults):
+        conditions[name] = conditions.get(name, 0) + term
+    outcome = layout.outcome
+    results, tallies = outcome.results(counts.shape[1]), outcome.tallies() if outcome.kind == "tallies" else None
+    for column in outcome.columns[1:] if outcome.kind in ("higher", "lower", "tallies") else ():
+        faults.append((column, np.isnan(results) & ~(column.numbers >= 0), "a number that tells who won"))
+    faults += [(column, np.isnan(results), "a result that tells who won") for column in outcome.columns[:1]]
+    if layout.games and tallies is None:
+        games = _numbers(layout.games, faults).round()[layout.games.codes, None]
+        tallies = games * (results[:, None] == [WIN, LOSS, DRAW])
+    return Played(units, counts, results, tallies, conditions, faults)
 
 
 def check_size(matches: float, units: int) -> None:
-    if units > MAX_UNITS or matches > 5_000_000 or units * matches > MAX_MATCHES_TIMES_UNITS:
-        limits = f"{MAX_UNITS:,} units, 5,000,000 matches and {MAX_MATCHES_TIMES_UNITS:,} for matches times units"
+    if units > MAX_UNITS or matches > MAX_MATCHES or units * matches > MAX_MATCHES_TIMES_UNITS:
+        limits = f"{MAX_UNITS:,} units, {MAX_MATCHES:,} matches and {MAX_MATCHES_TIMES_UNITS:,} for matches times units"
         raise InputError(f"{matches:,.0f} matches of {units:,} units are past the limits of {limits}: use a part")
 
 
-def _blocks(found: Played) -> list[slice]:
-    """Rows few enough to stay in the processor's cache."""
-    return [slice(start, start + 2000) for start in range(0, len(found.results), 2000)]
-
-
-def _count(column: Column, found: Played, signed: bool = False) -> np.ndarray:
+def _numbers(column: Column, faults: Faults, signed: bool = False) -> np.ndarray:
     """The number in each of the column's different cells. What is no count is noted as a fault."""
     sound = (np.abs(column.values) <= MAX_COUNT) & (signed | (column.values >= 0))
-    if (wrong := ~sound & [text not in NOTHING for text in column.texts]).any():
-        found.faults.append((column, column.where(wrong), "a number" if signed else "a count from 0 up"))
+    if not sound.all():
+        faults.append((column, ~sound[column.codes] & column.filled, "a number" if signed else "a count from 0 up"))
     return np.where(sound, column.values, 0).astype(np.float32)
 
 
-def _counted(layout: Layout) -> Played:
+def _counted(layout: Layout, faults: Faults) -> tuple[list[str], np.ndarray]:
     """A column for each unit and side, or a signed one for each unit."""
-    seen, names = dict[tuple[int, int], Column](), dict[str, str]()
-    units = {column: names.setdefault(fold(name), name) for column, name in layout.columns.items()}
-    found = _empty(list(names.values()), layout)
-    parts = []
-    for column, unit in units.items():
-        seat, at = int(column in layout.second), found.units.index(unit)
+    units, seen, parts = dict[str, tuple[int, str]](), dict[tuple[int, int], Column](), []
+    for column, name in layout.columns.items():
+        seat, (at, _) = int(column in layout.second), units.setdefault(fold(name), (len(units), name))
         if (twin := seen.setdefault((seat, at), column)) is not column:
             both = f"columns {twin.position} and {column.position} are both {column}"
             raise InputError(f"{both}: rename one, or give --ignore {column.position}")
-        values = _count(column, found, signed=not layout.second)
-        parts.append((seat, at, values.clip(0), column.codes))
-        parts += [(1, at, (-values).clip(0), column.codes)] * (not layout.second)
-    for rows, (seat, at, values, codes) in product(_blocks(found), parts):
-        found.counts[seat, rows, at] = values[codes[rows]]
-    for column in [each for each in units if "" in each.texts][:1]:
-        row = column.rows[column.where(not text for text in column.texts)][0]
-        found.notes.append(f"Blank counts are read as 0, as in row {row}, column {column}.")
-    if layout.second and (lone := [found.units[at] for seat, at in seen if (1 - seat, at) not in seen]):
-        found.notes.append(f"Only one side has a column for {listing(lone)}.")
-    return found
+        values = _numbers(column, faults, signed=not layout.second)
+        parts.append((seat, at, np.maximum(values, 0), column.codes))
+        if not layout.second:
+            parts.append((1, at, np.maximum(-values, 0), column.codes))
+    check_size(rows := len(layout.slot.rows), len(units))
+    counts = np.zeros((2, rows, len(units)), np.float32)
+    for start, (seat, at, values, codes) in product(range(0, rows, _BLOCK), parts):
+        counts[seat, start : start + _BLOCK, at] = values[codes[start : start + _BLOCK]]
+    return [name for _, name in units.values()], counts
 
 
 @lru_cache(maxsize=64)
-def items_of(column: Column, separator: str | None) -> tuple[list[str], csr_array]:
+def items_of(column: Column, separator: str) -> tuple[list[str], csr_array]:
     """The different items in a column's cells, and how often each different cell holds each."""
-    texts, places = column.labels if column.is_numeric else column.texts, defaultdict[str, int](count().__next__)
-    sizes = list[int]()
+    places, sizes = defaultdict[str, int](count().__next__), [0]
 
     def items(text: str) -> list[str]:
-        sizes.append(len(found := split_list(text, separator)))
+        found = split_list(text, separator)
+        sizes.append(len(found))
         return found
 
+    texts = column.labels if column.is_numeric else column.texts
     held = np.fromiter(map(places.__getitem__, chain.from_iterable(map(items, texts))), np.int32)
-    ends = np.cumsum([0, *sizes], dtype=np.int32)
+    ends = np.cumsum(sizes, dtype=np.int32)
     return [item.strip() for item in places], csr_array((np.ones(len(held), np.int8), held, ends))
 
 
-def lists_of(layout: Layout, most: int) -> Iterator[list[list[str]]]:
-    """The items of each side, in the first rows."""
-    for row in range(min(most, len(next(iter(layout.first)).rows))):
-        cells = ([each.texts[each.codes[row]] for each in side] for side in (layout.first, layout.second))
-        items = ([item.strip() for cell in side for item in split_list(cell, layout.separator)] for side in cells)
-        yield [[item for item in side if item not in NOTHING] for side in items]
-
-
-def _listed(layout: Layout) -> Played:
+def _listed(layout: Layout, faults: Faults) -> tuple[list[str], np.ndarray]:
     """Cells that each hold a list, a name or an id."""
-
-    def unit_in(item: str) -> tuple[str, float]:
-        if item in NOTHING or (fold(item) in layout.blanks and fold(item) not in layout.literal):
-            return "", 0
-        if layout.holds == "ids" or fold(item) in layout.literal:
-            return (item, 1) if item.isdigit() or layout.holds == "names" else ("", np.nan)
-        name, number, _ = read_item(re.sub(r" (?=\d+$)", " x", item) if layout.ends_in_count else item)
-        name, number = ("", 0) if fold(name) in layout.blanks - layout.literal else (name, number)
-        return (name, number) if 0 <= number <= MAX_COUNT and not (name and _NO_NAME.fullmatch(name)) else ("", np.nan)
-
     cells = {column: items_of(column, layout.separator) for column in layout.columns}
-    meant = {item: unit_in(item) for items, _ in cells.values() for item in items}
+    meant = {item: layout.meanings.get(item) or read_item(item)[:2] for items, _ in cells.values() for item in items}
     names = dict(sorted({fold(name): name for name, _ in reversed(meant.values()) if name}.items()))
-    found, places = _empty(list(names.values()), layout), {key: at for at, key in enumerate(names)}
-    for column, (items, held) in cells.items():
-        counts = np.array([meant[item][1] for item in items], np.float32)
-        units = np.array([places.get(fold(meant[item][0]), 0) for item in items], np.int32)
-        expected = "a unit's id" if layout.holds == "ids" else "a unit, or a list such as '3x Marine, 2 Tank'"
-        found.faults.append((column, column.where(held @ np.isnan(counts) > 0), expected))
-        times = np.ones(len(column.rows), np.float32)
-        if amount := layout.amounts.get(column):  # a name with no number beside it counts once
-            times = (_count(amount, found) + [not text for text in amount.texts])[amount.codes]
-            is_nameless = column.where(not text for text in column.texts) & (amount.numbers > 0)
-            found.faults.append((column, is_nameless, f"a unit, though {amount} counts some"))
-        worth = csr_array((np.nan_to_num(counts), (range(len(items)), units)), (len(items), max(len(names), 1)))
-        side = found.counts[int(column in layout.second)]
-        for rows in _blocks(found) if names else ():
-            side[rows] += (held[column.codes[rows]] @ worth).toarray() * times[rows, None]
-    return _with_plurals_joined(found, names, layout)
-
-
-def _with_plurals_joined(found: Played, names: dict[str, str], layout: Layout) -> Played:
-    """`Tanks` joins `Tank` only if it always has a count above 1, and no list holds both."""
     places = {key: at for at, key in enumerate(names)}
-    for key in sorted(names.keys() - layout.literal, key=len, reverse=True):
-        for one in {*map(key.removesuffix, ("s", "es", ".")), re.sub("ies$", "y", key)} - {key} & names.keys():
-            many, single = found.counts[..., places[key]], found.counts[..., places[one]]
-            if key in places and not (many * single).any() and (key[-1] == "." or (many[many > 0] > 1).all()):
-                single += many
-                found.notes.append(f"{names[key]} and {names[one]} are read as one unit; --keep parts them.")
-                del places[key]
-                break
-    if len(places) == len(names):
-        return found
-    return found._replace(units=[names[key] for key in places], counts=found.counts[..., list(places.values())])
+    check_size(rows := len(layout.slot.rows), len(names))
+    counts = np.zeros((2, rows, len(names)), np.float32)
+    expected = "a unit's id" if layout.holds == "ids" else "a unit, or a list such as '3x Marine, 2 Tank'"
+    for column, (items, held) in cells.items():
+        numbers = np.array([meant[item][1] for item in items], np.float32)
+        units = np.array([places.get(fold(meant[item][0]), 0) for item in items], np.int32)
+        faults.append((column, (held @ np.isnan(numbers) > 0)[column.codes], expected))
+        times = np.ones(rows, np.float32)
+        if amount := layout.amounts.get(column):  # a name with no number beside it counts once
+            times = (_numbers(amount, faults) + [not text for text in amount.texts])[amount.codes]
+            faults.append((column, ~column.filled & (amount.numbers > 0), f"a unit, though {amount} counts some"))
+        worth = csr_array((np.nan_to_num(numbers), (range(len(items)), units)), (len(items), max(len(names), 1)))
+        seat = int(column in layout.second)
+        for block in (slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK) if names):
+            counts[seat, block] += (held[column.codes[block]] @ worth).toarray() * times[block, None]
+    return list(names.values()), counts
 
 
-def _terms(layout: Layout, found: Played) -> Iterator[tuple[str, np.ndarray]]:
+def _terms(layout: Layout, faults: Faults) -> Iterator[tuple[str, np.ndarray]]:
     """Each condition as a number in the first side's favour; one of text, as a number for each value but one."""
     bases: dict[str, str] = {}
-    for column, (name, seat) in layout.conditions.items():
+    for column in layout.conditions:
+        name, seat = layout.marked.get(column, (column.name, None))
         sign, labels = -1.0 if seat else 1.0, np.array(column.labels)[column.codes]
+        spelt = dict(zip(column.labels, column.texts, strict=True))
         if column.is_numeric:
-            yield name, sign * _count(column, found, signed=True)[column.codes]
-        elif seat is None and {*layout.marks} <= {*column.labels}:  # it names the side that has it
+            yield name, sign * _numbers(column, faults, signed=True)[column.codes]
+        elif seat is None and {*layout.marks} <= spelt.keys():  # it names the side that has it
             yield name, 1.0 * (labels == layout.marks[0]) - (labels == layout.marks[1])
-        elif len(spelt := dict(zip(column.labels, column.texts, strict=True))) > 50:
+        elif len(spelt) > 50:
             raise InputError(f"--conditions: {column} has over 50 different values: group them")
         else:
             base = bases.setdefault(name, min(spelt.keys() & {"", "no", "none"} or pd.Series(labels).mode()))
             yield from ((f"{name}: {spelt[each]}", sign * (labels == each)) for each in spelt if each != base)
-
-
-def side_by_side(table: Table, match: Column, side: Column | None) -> Table:
-    """A table with a row for each side, player or unit, as one with a row for each match.
-
-    `hero` becomes `home.hero.1`, `home.hero.2` and so on. Without `side`, a match has two rows.
-    """
-    rows = pd.DataFrame({"match": match.keys, "side": side.keys if side else np.arange(len(match.rows))})
-    by_match, marks = rows.groupby("match")["side"], ["first", "second"]
-    is_whole = (by_match.transform("nunique") == 2).to_numpy() & match.where(map(bool, match.texts))
-    if 2 * is_whole.sum() <= len(rows):
-        raise InputError(f"most values of {match} have not two sides: name the column of the sides with --side")
-    rows["seat"] = rows["side"] != by_match.transform("first")
-    is_result = side and (side.says("wins", "results") or says(" ".join(side.texts[:9]), "wins"))
-    if side and not is_result and len(names := pd.unique(np.array(side.labels)[side.codes[is_whole]])) == 2:
-        is_flag = words(side.name)[:1] == ["is"] or side.texts[0].lower() in ("true", "false")  # as is `is_radiant`
-        rows["seat"] = side.where(label == (min(names) if is_flag else names[1]) for label in side.labels)
-        marks = ["".join(words(side.name)).removeprefix("is"), "other"] if is_flag else list(names)
-    rows = rows[is_whole].assign(match=lambda rows: pd.factorize(rows["match"])[0])
-    place = rows.groupby(["match", "seat"]).cumcount()
-    places = np.full((2, place.max() + 1, rows["match"].max() + 1), -1)
-    places[rows["seat"].astype(int), place, rows["match"]] = rows.index
-    numbers, parts = match.rows[places], list[list[Column]]([[], [], []])
-    for column in table.columns:
-        keys = column.keys[np.where(places < 0, places[:, :1], places)]
-        if (keys == keys[0, 0]).all() and (keys.any() or not column.is_numeric):  # the same for the whole match
-            parts[2].append(column.take(places[0, 0], numbers[0, 0]))
-        elif column is not side or marks[0] == "first":
-            is_slot = bool((keys != keys[:, :1]).any(axis=1).mean() > 0.05)
-            for seat, at in np.ndindex(2, places.shape[1] if is_slot else 1):
-                cells, name = column.take(places[seat, at], numbers[seat, at]), column.name + f".{at + 1}" * is_slot
-                heading = f"{marks[seat]}.{column.heading}"
-                parts[seat].append(replace(cells, name=f"{marks[seat]}.{name}", heading=heading, is_slot=is_slot))
-    faults = dict.fromkeys(match.rows[~is_whole].tolist(), f"column {match}: its match has not two sides")
-    return table._replace(columns=list(chain(*parts)), faults=faults)

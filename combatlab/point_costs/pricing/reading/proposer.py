@@ -1,4 +1,4 @@
-"""Which columns could be whose, by the flags, the headings' marks or the cells; and which could say who won."""
+"""The layouts that fit a table: each way to join its rows and to share out its columns, less those struck out."""
 
 import os
 import re
@@ -7,43 +7,242 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
-from itertools import combinations, permutations
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.matches import DRAW, LOSS, WIN
-from combatlab.point_costs.pricing.options import Choice, Options, UnclearError
-from combatlab.point_costs.pricing.reading.layout import Layout, Outcome
-from combatlab.point_costs.pricing.reading.table import (
-    SIDES,
-    WORDS,
-    Column,
-    fold,
-    is_bookkeeping,
-    listing,
-    named,
-    read_number,
-    required,
-    says,
-    side_word,
-    spec_of,
-    words,
-)
+from combatlab.point_costs.pricing.options import Options, UnclearError
+from combatlab.point_costs.pricing.reading import doubts, outcomes
+from combatlab.point_costs.pricing.reading.cells import fold, listing, read_item, stem, words
+from combatlab.point_costs.pricing.reading.layout import Layout, played
+from combatlab.point_costs.pricing.reading.table import SIDES, WORDS, Column, Table, is_bookkeeping, says, side_word
 
+# How plainly columns hold armies: struck out; players' names; a name a side; a count or two; fuller; and so headed.
+STRUCK, LABELS, LONE, FEW, PLAIN, HEADED = range(6)
+_NOT_FIELDED = "bans", "wins", "losses", "amounts", "measures"
+NO_SIDES = (
+    "cannot tell which columns are whose: name the sides with --first and --second (a prefix, a range of columns, or "
+    "a column of lists), or give --signed. A row for each side or player needs --match, a column that gives the rows "
+    "of a match one number: add one if there is none"
+)
 # Where a side's mark can meet a unit's name: a_Marine, aMarine, p1Marine, Marine1, 12L, or after Chinese for "side".
 _JOINTS = r"(?<=[ _\-.:/|\])方队隊軍军])\S|(?<=\S)[ _\-.:/|(\[]|(?<=[a-z])[A-Z]|(?<=\d)\D|(?<=\D)\d"
 _ENEMY = re.compile(r"^(?:enemy|opp|opponent|their)[ _.]|[ _.](?:enemy|opp|opponent)$|(?<=\D)\.1$", re.IGNORECASE)
-NO_RESULT = "no column is plainly the result: give --result, or --tallies for wins and losses, or --winner"
-_STRAY = 0.05  # values outside a scheme are faults up to this share of the rows; more, and it is the wrong scheme
-_BY_PLACE = SIDES[:3] + SIDES[5:8]  # marks such as A and B, which go by the order of the columns
-_TELLING = (WORDS["wins"] | WORDS["losses"] | WORDS["results"]) - {"w", "l"}
-_IDLE = WORDS["fillers"] | WORDS["matches"] | WORDS["scores"] | {"final", "is", "has", "did", "diff", "difference"}
 
 
-def are_winner_and_loser(marks: tuple[str, ...]) -> bool:
-    return says(marks[0], "wins") and says(marks[1], "losses")
+class Proposal(NamedTuple):
+    """The first three fields say how good it is."""
+
+    rank: int
+    has_result: int  # 2 if its heading also says which way round it is
+    is_sure: bool  # otherwise it may be offered, but not used
+    layout: Layout
+    odd: doubts.Odd
+
+
+def propose(table: Table, options: Options) -> tuple[Table, Layout, doubts.Odd]:
+    """The table with a row for each match, the one layout that fits it best, and its odd columns."""
+    table, found = _joined_if_need_be(table, options)
+    if not found:
+        raise UnclearError(NO_SIDES)
+    best, layout = found[0], found[0].layout
+    if best.is_sure and layout.outcome.question:
+        raise layout.outcome.question
+    _ask_for_sides(table, found, options)
+    if layout.holds == "names" and not options.separator and len(marks := _separators(layout)) > 1:
+        cause = "cannot tell what parts the units of a list: give --separator"
+        raise UnclearError(cause, [{"separator": each} for each in marks])
+    conditions, games = tuple(table.given(options, "conditions")), next(iter(table.given(options, "played")), None)
+    return table, replace(layout, conditions=conditions, games=games, marked=_beside(table.columns, layout)), best.odd
+
+
+def _ask_for_sides(table: Table, found: list[Proposal], options: Options) -> None:
+    best, layout = found[0], found[0].layout
+    counted = [each for each in found if each.layout.holds == "counts" and each[:3] == (PLAIN, *best[1:3])]
+    rivals = [each for each in found if each[:3] == best[:3] or each in counted or not best.is_sure]
+    taken = {*layout.used, *table.given(options, "ignore", "conditions")}
+    spare = [each for each in table.columns if each not in taken]
+    # A column left over holds the units' names; or any is, and the sides hold only what players' names could be.
+    like = [each for each in spare if layout.holds != "counts" and not each.says(*_NOT_FIELDED)]
+    like = [each for each in like if len(each.stock) > 2 and each.is_like(layout.slot, 0.7)]
+    like += [each for each in spare if best.rank == LABELS and not is_bookkeeping(each.name)]
+    # With a row for each side and no match numbers, the sides come equally often, and so do wins and losses.
+    even = [each for each in table.columns if len(each.texts) == 2 and 2 * each.codes.sum() == len(each.rows) >= 20]
+    is_stacked = len(even) > 1 and layout.marks in (("1", "2"), ("0", "1")) and len(layout.first) == 1
+    if best.is_sure and not rivals[1:] and (options.first or options.unit or not (like or is_stacked)):
+        return
+    offers = [each.layout for each in found if each in rivals or each.layout.columns.keys() & like]
+    if both := [each for each in offers[1:] if each.holds == layout.holds == "names" and each.marks == layout.marks]:
+        offers.append(replace(layout, first=layout.first | both[0].first, second=layout.second | both[0].second))
+    cause = "the table can be read in more than one way" if rivals[1:] else f"{listing(like)} may hold units too"
+    cause = f"{cause}: choose the sides" if best.rank > STRUCK and (rivals[1:] or like) and not is_stacked else NO_SIDES
+    raise UnclearError(cause, [each.as_choice(table) for each in offers])
+
+
+def _joined_if_need_be(table: Table, options: Options) -> tuple[Table, list[Proposal]]:
+    """A match's id is not to be counted twice, so rows that share one are joined, unless they merely repeat."""
+    keys, whole = table.given(options, "match")[:1], list[Proposal]()
+    with suppress(InputError):  # the flags may name columns that only the joined table has
+        whole = _fitting(table, options)
+    is_sure = bool(whole and whole[0].is_sure)
+    is_plain = is_sure and bool(whole[0].has_result)
+    for key in keys or doubts.match_numbers(table):
+        with suppress(InputError):
+            if is_plain and played(whole[0].layout).is_repeated_by(key):
+                break
+        parting, ways = table.given(options, "side")[:1] or _side_columns(table, key, is_plain and not keys), []
+        for side in parting:
+            with suppress(InputError):
+                joined = table.joined(key, side)
+                ways.append((joined, _fitting(joined, options)))
+        if keys and not ways:  # the user named the column, so the fault is told
+            _fitting(table.joined(key, next(iter(parting), None)), options)
+        ways.sort(key=lambda way: [(best.has_result, best.rank) for best in way[1][:1]], reverse=True)
+        for joined, found in ways[:1]:
+            if keys or (found and found[0].rank > STRUCK and (found[0].has_result or not is_sure)):
+                return joined, found
+    return table, whole or _fitting(table, options)
+
+
+def _side_columns(table: Table, match: Column, must_be_even: bool) -> list[Column | None]:
+    """The columns that part each match's rows in two. None stands for the order of its two rows."""
+    groups, found = match.keys, list[Column]()
+    rows, are_pairs = np.flatnonzero(groups < 300), bool(np.median(np.bincount(groups)) == 2)
+    for each in table.columns:
+        sizes = pd.Series(each.codes[rows]).groupby(groups[rows]).value_counts().groupby(level=0)
+        if np.mean(sizes.size() == 2) > 0.75 and (not must_be_even or np.mean(sizes.nunique() == 1) > 0.9):
+            found += [each] * (not are_pairs or len(each.stock) < 4)
+    found.sort(key=lambda each: (each.says("wins", "results"), not each.says("fillers"), each.is_numeric))
+    return [*found[:3], *[None] * are_pairs]
+
+
+def _fitting(table: Table, options: Options) -> list[Proposal]:
+    """The layouts of a table that has a row for each match, the best first."""
+    taken = set(table.given(options, "ignore", "conditions", "result", "tallies", "played", "amount"))
+    free, is_named = [each for each in table.columns if each not in taken], False
+    if options.first is not None and options.second is not None:
+        sides, is_named = _from_flags(table, free, options.first, options.second)
+        pairings = [(sides.only(free), True)]
+    else:
+        pairings = [(_signed(free), True)] if options.signed else list(_unaided(free))
+    found: dict[object, Proposal] = {}
+    for sides, is_sure in (each for each in pairings if each[0].first):
+        outcome = outcomes.outcome_of(table, sides, options)
+        sample = doubts.Sample(outcome.results(len(table.rows)))
+        results = outcome.columns[: 1 if outcome.kind == "names" else 3]
+        sides = replace(sides, outcome=outcome).only({*(table.given(options, "unit") or free)} - {*results})
+        for rank, has_result, is_clear, layout, odd in _readings(sides, is_named or not is_sure, sample, options):
+            if is_named or options.unit:
+                rank, odd = max(rank, LONE), {unit: odd[unit] for unit in odd if odd[unit].cells}
+            elif not is_sure and (rank < PLAIN or layout.slot.stock.isdisjoint(next(iter(layout.second)).stock)):
+                rank = STRUCK
+            proposal = Proposal(rank, has_result, is_sure and is_clear and rank > STRUCK, layout, odd)
+            key = frozenset(map(frozenset, (layout.first, layout.second))), layout.holds
+            rivals = found.get(key, proposal), proposal  # the same sides, perhaps the other way round
+            found[key] = max(rivals, key=lambda each: (each.rank, each.has_result > 0, each.is_sure, each.has_result))
+    return sorted(found.values(), key=lambda each: each[:3], reverse=True)
+
+
+def _readings(sides: Layout, is_named: bool, sample: doubts.Sample, options: Options) -> Iterator[Proposal]:
+    """Each family of names or ids as the armies, and then the other numbers as counts."""
+    has_result = 0 if sides.outcome.question else 2 - sides.outcome.is_assumed
+    are_ids: dict[Column, bool | None] = {}
+    for family in _families(sides, is_named):
+        column, name = family.slot, family.first[family.slot]
+        said = " ".join(word for word in stem(name).split() if word not in ("id", "name", *sides.marks))
+        is_books = is_bookkeeping(said.rpartition(" ")[2] if column.is_numeric else said) or fold(name) == "name"
+        verdict: bool | None = not column.is_numeric  # whether its cells name units
+        if column.is_numeric and (is_named or not is_books):
+            is_duel = column in sides.outcome.columns or (sides.outcome.kind == "winner" and len(sides.first) == 1)
+            is_id = is_duel or (column.is_slot and says(name, "units"))
+            verdict = options.numbers == "ids" if options.numbers else is_id or doubts.are_ids(family, sample)
+            is_minor = 2 * len(family.columns) < sum(each.is_numeric for each in sides.columns)  # as are T34 and T72
+            verdict = bool(verdict) if is_minor and not column.is_slot else verdict
+            are_ids |= dict.fromkeys(family.columns, verdict)
+        if verdict is not False:
+            separator = "none" if column.is_numeric else options.separator or _separators(family)[0]
+            family = replace(family, separator=separator)
+            rank = _rank_of_lists(family, said, is_books)
+            yield Proposal(rank if verdict else min(rank, FEW), has_result, bool(verdict), family, {})
+    # A faulty column is kept if its twin is sound, to have its faults named.
+    sound = {fold(name) for each, name in sides.columns.items() if each.is_numeric and not each.is_slot}
+    counts = sides.only({each for each, name in sides.columns.items() if fold(name) in sound and not are_ids.get(each)})
+    if counts.first and (counts.second or not sides.second):
+        odd, units = doubts.odd_columns(counts, sample), len({*map(fold, counts.columns.values())})
+        is_plain = units > 2 and np.mean([bool({"0", ""} & {*each.labels}) for each in counts.columns]) >= 0.5
+        is_struck = units - len(odd) < 2 or len(counts.first) == len(counts.second) == 1
+        rank = STRUCK if is_struck else LONE if 3 * len(odd) >= units else PLAIN if is_plain else FEW
+        yield Proposal(rank, has_result, None not in are_ids.values(), counts, odd)
+
+
+def _rank_of_lists(layout: Layout, said: str, is_books: bool) -> int:
+    rows = [[sorted(side) for side in row] for row in layout.lists(300)]
+    names = Counter(fold(read_item(item)[0]) for row in rows for side in row for item in side)
+    # The two sides are the same, or never change; or there are more units than matches, each seldom seen.
+    is_fixed = sum(row[0] == row[1] or row == rows[0] for row in rows) > 0.9 * len(rows)
+    if len(rows) >= 10 and (is_fixed or len(names) > max(len(rows), names.total() / 2)):
+        return STRUCK
+    is_several = names.total() > 2.2 * len(rows)
+    if is_books and not (is_several and said == "player" and len(layout.first) == 1):
+        return LABELS
+    if says(layout.first[layout.slot], "units"):
+        return HEADED if is_several else PLAIN
+    return PLAIN if is_several else LONE
+
+
+def _families(sides: Layout, is_named: bool) -> list[Layout]:
+    """The sets of like columns that both sides have, such as the picks and the bans."""
+
+    def may_be_role(name: str, column: Column) -> bool:
+        """Whether it may be one of several slots that have names of their own, such as `front` and `rear`."""
+        return "#" not in name and not says(name, "units") and not _holds_lists(column)
+
+    found: dict[tuple[bool, str], list[Column]] = defaultdict(list)
+    for column, name in (each for each in sides.columns.items() if each[0].stock):
+        key = " ".join("#" if word.isdigit() or word in WORDS["roles"] else word for word in words(name))
+        if len(sides.columns) == 2 or (is_named and not column.is_numeric):
+            key = "#"
+        elif "#" not in key and not is_bookkeeping(key) and not (column.is_numeric and says(key, "picks")):
+            like = (its for (_, its), (one, *_) in found.items() if one.is_like(column) and may_be_role(its, one))
+            key = "numbers" if column.is_numeric else next(like, key) if may_be_role(key, column) else key
+        found[column.is_numeric, key].append(column)
+    families = (replace(sides.only(found[key]), holds="ids" if key[0] else "names") for key in found)
+    return [each for each in families if each.first and each.second]
+
+
+def _holds_lists(column: Column) -> bool:
+    return any(re.search(r"[,;|\n/+]", text) for text in column.texts[:100])
+
+
+def _separators(layout: Layout) -> list[str]:
+    """What may part the items of a list. `none` reads a cell as one name."""
+    cells = [column.texts[code] for column in layout.columns for code in column.codes[:500]]
+    texts = set(cells) - {""}
+
+    def is_usual(pattern: str) -> bool:
+        return 3 * sum(bool(re.search(pattern, text)) for text in texts) > len(texts)
+
+    marks = Counter(mark for text in texts for mark in re.findall(r"[^\w\s:=*\N{MULTIPLICATION SIGN}().']+", text))
+    for mark in (*dict(marks.most_common(2)), " and ", "_", " ") if not is_usual("[,;|\n\u3001\uff0c]") else ():
+        lists = [[part.strip() for part in text.split(mark)] for text in texts]
+        first, last = ({parts[end] for parts in lists} for end in (0, -1))
+        fits = is_usual(re.escape(mark)) and (mark in "/+&" or len(set().union(*lists)) < 0.8 * len(texts))
+        # A list's items come in any order, or each has its count. The words of a name do neither.
+        is_sure = len(first) < 2 * len(first & last) or all(read_item(item)[0] != item for item in first | last)
+        if fits and (is_sure or mark not in "_ "):
+            return [mark] if is_sure else [mark, "none"]
+    if len(layout.first) > 1 and not is_usual("[,;|\n]"):
+        return ["none"]
+    # A comma may be part of a name if what stands before it never comes without what follows.
+    wholes = Counter(part.strip() for cell in cells for part in re.split("[;|]", cell))
+    pieces = Counter(piece.strip() for whole in wholes for piece in whole.split(","))
+    common = [whole.split(",") for whole in wholes if ", " in whole and wholes[whole] > 2]
+    if any(all(pieces[piece.strip()] == 1 for piece in whole) for whole in common):
+        return [next((mark for mark in ";|" if is_usual(re.escape(mark))), "none"), "usual"]
+    return ["usual"]
 
 
 def _sides(first: dict[Column, str], second: dict[Column, str], *names: Iterable[str]) -> Layout:
@@ -54,22 +253,22 @@ def _sides(first: dict[Column, str], second: dict[Column, str], *names: Iterable
 
 def _in_order(sides: Layout) -> Layout:
     back = sides.marks[::-1]
-    turn = (back in SIDES and sides.marks not in SIDES) or are_winner_and_loser(back) or says(back[1], "enemy")
+    turn = (back in SIDES and sides.marks not in SIDES) or outcomes.are_winner_and_loser(back) or says(back[1], "enemy")
     return Layout(sides.second, sides.first, back) if turn else sides
 
 
-def may_count(columns: list[Column]) -> list[Column]:
+def _may_count(columns: list[Column]) -> list[Column]:
     """The columns of numbers, less those that keep the books or number the rows."""
     numeric = [each for each in columns if each.is_numeric and each.stock and not is_bookkeeping(each.name)]
     return [each for each in numeric if len(each.codes) < 4 or (np.diff(each.values[each.codes[:100]]) != 1).any()]
 
 
-def from_flags(columns: list[Column], free: list[Column], first: str, second: str) -> tuple[Layout, bool]:
+def _from_flags(table: Table, free: list[Column], first: str, second: str) -> tuple[Layout, bool]:
     """The two sides, and whether the flags name each column, and not just a prefix or a suffix."""
-    ours, theirs = (named(columns, spec) for spec in (first, second))
+    ours, theirs = (table.named(spec) for spec in (first, second))
     numbers = re.findall(r"(?<![^-:.,\s])\d+(?![^-:.,\s])", f"{first} {second}")
-    if not {column.name for column in columns} >= set(numbers) or not set(free) >= {*ours, *theirs}:
-        ours, theirs = (named(columns, spec, by_position=True) for spec in (first, second))  # never some of each
+    if not {column.name for column in table.columns} >= set(numbers) or not set(free) >= {*ours, *theirs}:
+        ours, theirs = (table.named(spec, by_position=True) for spec in (first, second))  # never some of each
     marked = [_with_mark(free, spec) for spec in (first, second)]
     ours, theirs = ([each for each in side if each in free or len(side) == 1] for side in (ours, theirs))
     if is_named := bool(ours and theirs) and not (all(marked) and len(ours + theirs) == 2 and ours[0].is_numeric):
@@ -80,18 +279,10 @@ def from_flags(columns: list[Column], free: list[Column], first: str, second: st
         sides = _sides(marked[0], marked[1], [first], [second])
     else:
         flag, spec = ("--second", second) if marked[0] or (ours and not theirs) else ("--first", first)
-        raise InputError(f"{flag} {spec!r} matches no column; the columns are {listing(columns)}")
+        raise InputError(f"{flag} {spec!r} matches no column; the columns are {listing(table.columns)}")
     if sides.first.keys() & sides.second.keys():
         raise InputError(f"--first {first!r} and --second {second!r} share a column: give each side its own")
     return sides, is_named
-
-
-def as_choice(layout: Layout, columns: list[Column]) -> Choice:
-    """The flags that name these sides."""
-    if not layout.second:
-        return {"signed": True}
-    specs = {"first": spec_of(columns, layout.first), "second": spec_of(columns, layout.second)}
-    return specs | ({} if layout.holds == "names" else {"numbers": layout.holds})
 
 
 def _with_mark(columns: list[Column], mark: str) -> dict[Column, str]:
@@ -136,17 +327,17 @@ def _blocks(first: list[Column], second: list[Column]) -> Layout:
     return _sides(dict(zip(first, ours, strict=True)), dict(zip(second, theirs, strict=True)), *names)
 
 
-def signed(columns: list[Column]) -> Layout:
-    numbering = [each for each in columns if each not in may_count(columns) and not (each.values < 0).any()]
+def _signed(columns: list[Column]) -> Layout:
+    numbering = [each for each in columns if each not in _may_count(columns) and not (each.values < 0).any()]
     return Layout({each: each.name for each in columns if each.is_numeric and each not in numbering}, {})
 
 
-def unaided(columns: list[Column]) -> Iterator[tuple[Layout, bool]]:
+def _unaided(columns: list[Column]) -> Iterator[tuple[Layout, bool]]:
     """Every way to share out the columns, and whether it has witnesses enough to be used without asking."""
     found = _repeated(columns) or _marked(columns)
     rest = [each for each in columns if not any(each in sides.columns for sides in found if len(sides.columns) > 2)]
-    if sum((each.values < 0).any() for each in may_count(rest)) >= max(2, len(may_count(columns)) / 3):
-        found, rest = [signed(columns)], [each for each in columns if not each.is_numeric]
+    if sum((each.values < 0).any() for each in _may_count(rest)) >= max(2, len(_may_count(columns)) / 3):
+        found, rest = [_signed(columns)], [each for each in columns if not each.is_numeric]
     yield from ((sides, True) for sides in found)
     rest = [each for each in rest if not any(each in sides.columns for sides in found)]
     rest = [each for each in rest if not (each.is_numeric and fold(each.name) in WORDS["tallies"])]
@@ -160,7 +351,7 @@ def unaided(columns: list[Column]) -> Iterator[tuple[Layout, bool]]:
         known = [each for each in pairs if each.marks in SIDES and not (group[0].is_numeric and group[3:])]
         yield from ((sides, True) for sides in known or pairs * (group is not texts and len(group) < 5))
         yield from _halves([each for each in group if not each.is_numeric])
-    yield from _halves(may_count(rest))
+    yield from _halves(_may_count(rest))
 
 
 def _halves(columns: list[Column]) -> Iterator[tuple[Layout, bool]]:
@@ -176,7 +367,7 @@ def _repeated(columns: list[Column]) -> list[Layout]:
         by_name[fold(plain if (plain := _ENEMY.sub("", column.name)) in names else column.name)].append(column)
     pairs = [sorted(pair, key=lambda column: len(column.name)) for pair in by_name.values() if len(pair) == 2]
     first, second = ({pair[seat]: pair[0].name for pair in pairs} for seat in (0, 1))
-    return [Layout(first, second)] * (len(pairs) >= max(2, 0.3 * len(may_count(columns))))
+    return [Layout(first, second)] * (len(pairs) >= max(2, 0.3 * len(_may_count(columns))))
 
 
 def _marked(columns: list[Column]) -> list[Layout]:
@@ -188,7 +379,7 @@ def _marked(columns: list[Column]) -> list[Layout]:
         sides, shared = _in_order(_sides(groups[one], groups[other], [one[1]], [other[1]])), rests[one] & rests[other]
         # A mere 1 and 2 may number the slots of `hero1` instead, as they do if there is a 3.
         is_numbered = sides.marks[0].isdigit() and (one[1].isdigit() or not side_word(one[1]).isdigit())
-        is_known = (sides.marks in SIDES and not is_numbered) or are_winner_and_loser(sides.marks)
+        is_known = (sides.marks in SIDES and not is_numbered) or outcomes.are_winner_and_loser(sides.marks)
         has_third = sides.marks[0].isdigit() and sum(shared <= rests[key] for key in rests if key[1][-1].isdigit()) > 2
         fits = sides.marks in SIDES or is_known or len(shared) >= max(2, len(rests[one] | rests[other]) / 2)
         if fits and one[0] == other[0] and not has_third and not groups[one].keys() & groups[other].keys():
@@ -203,7 +394,7 @@ def _marked(columns: list[Column]) -> list[Layout]:
     return list(kept)
 
 
-def beside(columns: list[Column], layout: Layout) -> dict[Column, tuple[str, int]]:
+def _beside(columns: list[Column], layout: Layout) -> dict[Column, tuple[str, int]]:
     """The columns that bear a side's mark, each with the rest of its name and that side's seat."""
     groups, both = _groups(columns), (layout.first.keys(), layout.second.keys())
     found: dict[Column, tuple[str, int]] = {}
@@ -214,237 +405,3 @@ def beside(columns: list[Column], layout: Layout) -> dict[Column, tuple[str, int
     for twins in _repeated(columns) if not layout.marks[0] else ():
         found |= {column: (name, int(column in twins.second)) for column, name in twins.columns.items()}
     return found
-
-
-def _holds_lists(column: Column) -> bool:
-    return any(re.search(r"[,;|\n/+]", text) for text in column.texts[:100])
-
-
-def _may_be_role(name: str, column: Column) -> bool:
-    """Whether it may be one of several slots that have names of their own, such as `front` and `rear`."""
-    return "#" not in name and not says(name, "units") and not _holds_lists(column)
-
-
-def families(sides: Layout, is_named: bool) -> Iterator[Layout]:
-    """The sets of like columns, such as the picks and the bans. All the numbers together are the last."""
-    found: dict[tuple[bool, str], list[Column]] = defaultdict(list)
-    for column, name in (each for each in sides.columns.items() if each[0].stock):
-        key = " ".join("#" if word.isdigit() or says(word, "roles") else word for word in words(name))
-        if len(sides.columns) == 2 or (is_named and not column.is_numeric):
-            key = "#"
-        elif "#" not in key and not is_bookkeeping(key) and not (column.is_numeric and says(key, "picks")):
-            like = (its for (_, its), (one, *_) in found.items() if one.is_like(column) and _may_be_role(its, one))
-            key = "numbers" if column.is_numeric else next(like, key) if _may_be_role(key, column) else key
-        found[column.is_numeric, key].append(column)
-    for (is_numeric, _), columns in found.items():
-        yield replace(sides.only(columns), holds="ids" if is_numeric else "names")
-    # A faulty column is kept if its twin is sound, to have its faults named.
-    sound = {fold(name) for each, name in sides.columns.items() if each.is_numeric and not each.is_slot}
-    yield sides.only({each for each, name in sides.columns.items() if fold(name) in sound})
-
-
-def match_numbers(columns: list[Column]) -> list[Column]:
-    """The columns that could number the matches, if a match has several rows: by heading, or in even runs."""
-    found = []
-    for each in columns:
-        if 1.8 <= len(each.rows) / len(each.texts) < 200 and np.mean((sizes := np.bincount(each.codes)) > 1) >= 0.9:
-            is_even = np.mean(sizes == np.median(sizes)) > 0.9 or np.count_nonzero(np.diff(each.codes)) < len(sizes)
-            found += [each] * bool(each.says("matches") or (is_even and len(sizes) > 4))
-    return sorted(found, key=lambda each: (not each.says("matches"), -len(each.texts)))[:2]
-
-
-def side_columns(columns: list[Column], match: Column, must_be_even: bool) -> list[Column | None]:
-    """The columns that part each match's rows in two. None stands for the order of its two rows."""
-    groups, found = match.keys, list[Column]()
-    rows, are_pairs = np.flatnonzero(groups < 300), bool(np.median(np.bincount(groups)) == 2)
-    for each in columns:
-        sizes = pd.Series(each.codes[rows]).groupby(groups[rows]).value_counts().groupby(level=0)
-        if np.mean(sizes.size() == 2) > 0.75 and (not must_be_even or np.mean(sizes.nunique() == 1) > 0.9):
-            found += [each] * (not are_pairs or len(each.stock) < 4)
-    found.sort(key=lambda each: (each.says("wins", "results"), not each.says("fillers"), each.is_numeric))
-    return [*found[:3], *[None] * are_pairs]
-
-
-def find_outcome(columns: list[Column], sides: Layout, options: Options) -> Outcome:
-    chosen, spare = required(columns, options.result, "--result"), [one for one in columns if one not in sides.columns]
-    if len(chosen) > 2 or sum(map(bool, (chosen, options.winner, options.tallies))) > 1:
-        raise InputError("give only one of --tallies, --winner and --result: a column, or two scores such as a_vp,b_vp")
-    if options.tallies:
-        return _tallies(required(columns, options.tallies, "--tallies"), required(columns, options.played, "--played"))
-    if chosen:
-        return _decoded(chosen, columns, sides, options)
-    if options.winner or are_winner_and_loser(sides.marks):
-        winner, how = float(options.winner != "second"), f"Result: the {options.winner or 'first'} side is the winner"
-        for column in spare:
-            if drawn := column.stock & ({"1", "yes"} if column.says("draws") else {"draw", "tie"}):
-                codes = {label: DRAW if label in drawn else winner for label in column.labels}
-                return Outcome((column,), f"{how}, but for the draws in {column}.", "winner", codes)
-        return Outcome((), f"{how}, so who began is not known.", "winner", {"": winner})
-    twins = {fold(name): column for column, name in sides.second.items()}
-    pairs = [[column, twins[fold(name)]] for column, name in sides.first.items() if fold(name) in twins]
-    scores = [each for each in spare if each.says("scores")]
-    pairs += [scores] * (len(scores) == 2)
-    lone = [[each] for each in columns if not any(each in pair for pair in pairs)]
-    possible = lone + [pair for pair in pairs if _are_opposite(*pair)]
-    headed = [each for each in possible if _TELLING & _said(each[0])]
-    possible = [each for each in possible if sides.second or each[0] in spare or len(each[0].stock) == 2]
-    many = [each for each in spare if each.is_numeric and (each.values > 1).any() and not (each.values < 0).any()]
-    wins, losses, games = ([each for each in many if each.says(kind)] for kind in ("wins", "losses", "times"))
-    # By the heading; else by scores; else by the cells alone, which leaves open which way round it is.
-    for tier in headed, [each for each in pairs + lone if each[0].says("scores")], possible:
-        found = []
-        for each in tier:
-            with suppress(UnclearError):
-                outcome = _decoded(each, columns, sides, options)
-                is_bare = tier is possible and not options.first_wins and not each[0].stock <= _TELLING | {*"wld"}
-                found.append(replace(outcome, is_assumed=True) if is_bare else outcome)
-        if found := [each for each in found if not each.is_assumed] or found:
-            if all(np.array_equal(each.results(0), found[0].results(0), equal_nan=True) for each in found):
-                return found[0]
-            ways = [way for each in found for way in either_way(each, columns)[: 1 + each.is_assumed]]
-            raise UnclearError(f"{listing(each.columns[0] for each in found)} may each be the --result", ways)
-        if len(wins) == len(losses or games) == 1:
-            return _tallies(wins + losses + [each for each in spare if each.says("draws")][:1], games * (not losses))
-        for each in (each for each in headed if each[0] in spare and len(each[0].stock) < 6):
-            _decoded(each, columns, sides, options)  # for the question that it raises
-    offers = [{"result": spec_of(columns, [each])} for each in spare if len(each.stock) in (2, 3)][:2]
-    twin = [pair for pair in pairs if pair[0].is_numeric][-1:]
-    for pair in *twin, *combinations(many[-3:], 2):
-        fewer, more = sorted(pair, key=lambda each: np.nansum(each.numbers))
-        is_part = bool((fewer.numbers <= more.numbers).all())
-        offers += [{"tallies": spec_of(columns, [fewer]), "played": spec_of(columns, [more])}] * is_part
-        offers += [{flag: spec_of(columns, pair)} for flag in ("tallies", "result")[: 2 - (is_part or len(many) > 2)]]
-    for wins_first in ([many[-3], *rest] for rest in permutations(many[-2:]) if many[2:]):
-        offers.append({"tallies": spec_of(columns, wins_first)})
-    raise UnclearError(NO_RESULT, [*offers, {"winner": "first"}, {"winner": "second"}])
-
-
-def either_way(outcome: Outcome, columns: list[Column]) -> list[Choice]:
-    """The options that say outright which way round a result is: first as it is taken, then reversed."""
-    result = spec_of(columns, outcome.columns[: 1 + (outcome.kind in ("higher", "lower"))])
-    ends = [{label for label in outcome.columns[0].labels if outcome.codes.get(label) == each} for each in (WIN, LOSS)]
-    values = [*ends[0], *ends[1]] if len(ends[0]) == len(ends[1]) == 1 else ["higher", "lower"]
-    return [{"result": result, "first_wins": value} for value in values]
-
-
-def every_order(values: list[str]) -> list[Choice]:
-    orders = permutations(values, len(values) - 1) if len(values) in (2, 3) else ()
-    return [dict(zip(("first_wins", "draw"), order, strict=False)) for order in orders]
-
-
-def _said(column: Column) -> set[str]:
-    """A heading's words, even where they are glued together, as in `redwin` and `wina`."""
-    return {*words(re.sub(r"(?<=[a-z])(?=(result|won|wins?)$)|(?<=^win)(?=[ab]$)", " ", column.name))}
-
-
-def _seat_of(column: Column, sides: Layout) -> int | None:
-    """The side that a column speaks for: `b_won` and, beside `violet_team`, `vResult` are the second's."""
-    said, marks = _said(column) - _TELLING, [set(mark.split()) for mark in sides.marks]
-    initials = {word for word in said - _IDLE if word.isalpha() and len(word) < 4}
-    usual = said - _IDLE - {"red", "blue", "0", "y"} if "0" not in sides.marks else set()
-    abridged = {part for part in set().union(*marks) if part.startswith(tuple(initials))} | {word[0] for word in usual}
-    tests = (
-        [column in side for side in (sides.first, sides.second)],
-        [bool(mark & said) for mark in marks],
-        [bool(mark & abridged) for mark in marks],
-        [bool(usual - {"1" * seat} & {pair[seat] for pair in SIDES}) for seat in (0, 1)],
-    )
-    return next((int(second) for first, second in tests if first != second), None)
-
-
-def _tallies(columns: list[Column], games: list[Column]) -> Outcome:
-    if not 2 <= len(columns := [*columns[:1], *games, *columns[1:]]) <= 3:
-        raise InputError("--tallies takes the columns of wins, losses and any draws; with --played, no losses")
-    told = zip(("wins", "games" if games else "losses", "draws"), columns, strict=False)
-    how = f"Results: tallies of the first side's {', '.join(f'{what} in {column}' for what, column in told)}."
-    return Outcome(tuple(columns), how, "tallies", {"games": 0} if games else {})
-
-
-def _are_opposite(one: Column, other: Column) -> bool:
-    """Whether the two hold the same two or three values, and agree in one at most, the draw."""
-    if len(one.texts) > 9 or not 1 < len({*one.labels} - {""}) < 4 or one.stock != other.stock:
-        return False
-    return len({*np.array(one.labels)[one.codes[one.equals(other)]]}) <= len({*one.labels} - {""}) - 2
-
-
-def _decoded(chosen: list[Column], columns: list[Column], sides: Layout, options: Options) -> Outcome:
-    column, *others = chosen = sorted(chosen, key=lambda each: _seat_of(each, sides) == 1)
-    is_back = bool({*words(column.name)} & _TELLING & WORDS["losses"]) and not column.says("wins")
-    is_back = options.first_wins == "lower" if options.first_wins in ("higher", "lower") else is_back
-    if others and column.is_numeric and (column.says("scores") or not _are_opposite(*chosen)):
-        how = f"Result: the side with {'less' if is_back else 'more'} wins, of {column.name!r} and {others[0].name!r}."
-        return Outcome(tuple(chosen), how, "lower" if is_back else "higher")
-    drawn = dict.fromkeys(WORDS["draws"] if options.draw is None else [_label(options.draw)], DRAW)
-    like = [each for each in columns if each is not column and each.stock & column.stock and not each.says("losses")]
-    may_name = not like[40:] and (len(column.stock) > 3 or not column.is_numeric) and len(column.texts) < 10_000
-    hits, undecided = {each: column.equals(each) for each in like if may_name}, drawn | {"0": DRAW, "-1": DRAW}
-    for pair in combinations(hits, 2):  # it may name the unit or the player that won
-        is_told = hits[pair[0]] | hits[pair[1]] | column.where(label in undecided for label in column.labels)
-        if is_told.mean() >= 0.8 and (hits[pair[0]] != hits[pair[1]]).mean() > 0.4:
-            first, second = sorted(pair, key=lambda each: _seat_of(each, sides) == 1)
-            how = f"Result, from {column}: the {'loser' if is_back else 'winner'}'s name, as in {first} or {second}."
-            return Outcome((column, second, first) if is_back else (column, first, second), how, "names", undecided)
-    codes, is_assumed = _codes(column, sides, options, drawn, (LOSS, WIN) if is_back else (WIN, LOSS))
-    spelt = dict(zip(column.labels, column.texts, strict=True))
-    meanings = {"a win for the first side": WIN, "a draw": DRAW, "a win for the second": LOSS}
-    written = {what: [spelt[label] for label in spelt if codes.get(label) == meanings[what]] for what in meanings}
-    how = "; ".join(f"{listing(texts, 3)} is {what}" for what, texts in written.items() if texts)
-    return Outcome(tuple(chosen), f"Result, from {column.name!r}: {how}.", "codes", codes, is_assumed)
-
-
-def _label(text: str) -> str:
-    return fold(text) if np.isnan(number := read_number(text)) else f"{number:.15g}"
-
-
-def _codes(
-    column: Column, sides: Layout, options: Options, drawn: dict[str, float], ends: tuple[float, float]
-) -> tuple[dict[str, float], bool]:
-    """The scheme that explains the most rows, and whether it is only assumed to be the right way round."""
-    counts = Counter(np.array(column.labels, object)[column.codes[column.where(map(bool, column.texts))]].tolist())
-    values, seat, said = [label for label, _ in counts.most_common()], _seat_of(column, sides), _said(column)
-    if len(values) == 2 and options.draw is None and WORDS["wins"].isdisjoint(values):
-        drawn = {label: DRAW for label in drawn if label != "d"}  # beside one other letter it may be the defender
-    won, lost = ends[::-1] if seat else ends
-    is_strange = seat is None and bool(said & _TELLING and said - _TELLING - _IDLE)  # as `teal_won`, with no teal side
-    is_index = seat is None and bool(said & _TELLING) and (not said & WORDS["results"] or column.says("fillers"))
-    plain = [label for label in values[:9] if not re.search(r"^-|\.\d", label)]
-    named = {label: side_word(" ".join(word for word in words(label) if word not in WORDS["wins"])) for label in plain}
-    spelt_out = tuple(side for mark in sides.marks for side in named.values() if side[:1] == mark and side not in drawn)
-    is_turned = next(iter(sides.first)).position > next(iter(sides.second or sides.first)).position
-    # In `away, home, won`, custom speaks for the home side and the order of the columns for the other.
-    is_strange |= seat is None and is_turned and not options.first and not says(sides.marks[1], "enemy")
-    scores = filter(None, (re.fullmatch(r"(\d+) ?[-:\u2013] ?(\d+)", label) for label in values))
-    leads = {each[0]: float(each[1]) - float(each[2]) for each in scores}
-    # A few negative cells among 1s and 0s are no margins, which would make every loss a draw.
-    if (negative := np.sum(column.numbers < 0)) and (3 * negative >= counts["0"] or "0" in drawn):
-        leads |= {label: number for label, number in zip(column.labels, column.values, strict=True) if number == number}
-
-    def by_side(pair: tuple[str, ...]) -> dict[str, float]:
-        return {label: ends[pair.index(side)] for label, side in named.items() if side in pair and len({*pair}) == 2}
-
-    schemes = [
-        (by_side(sides.marks) if seat is None and (is_index or sides.marks != ("0", "1")) else {}, False),
-        (dict.fromkeys(WORDS["wins"], won) | dict.fromkeys(WORDS["losses"], lost), is_strange),
-        (dict.fromkeys(WORDS["yes"], won) | dict.fromkeys(WORDS["no"], lost), is_strange or is_index),
-        (by_side(tuple(mark[:1] for mark in sides.marks)) if seat is None else {}, False),
-        (by_side(spelt_out[:2]) if sides.marks not in SIDES else {}, False),
-        *((by_side(pair), pair not in _BY_PLACE or is_turned or seat is not None) for pair in SIDES),
-        ({label: won if lead > 0 else lost if lead else DRAW for label, lead in leads.items()}, is_strange),
-    ]
-    if options.first_wins and options.first_wins not in ("higher", "lower"):
-        if (win := _label(options.first_wins)) not in values or (options.draw and win in drawn):
-            raise InputError(f"--first-wins must be one of the values in {column}, and not the draw: {listing(values)}")
-        loss = [each for each in values if each not in {win, *drawn}][:1]
-        schemes = [({win: WIN} | dict.fromkeys(loss, LOSS), False)]
-
-    def rows(codes: dict[str, float], *results: float) -> int:
-        return sum(counts[label] for label, result in codes.items() if result in results)
-
-    schemes = [(codes | drawn if options.draw else drawn | codes, is_assumed) for codes, is_assumed in schemes]
-    codes, is_assumed = max(schemes, key=lambda each: (rows(each[0], WIN, DRAW, LOSS), rows(each[0], WIN, LOSS)))
-    strays = counts.total() - rows(codes, WIN, DRAW, LOSS)
-    if not rows(codes, WIN, LOSS) or strays > max(_STRAY * counts.total(), min(2, counts.total() / 4)):
-        cause = f"cannot tell who won from {column}, which holds {listing(map(repr, values)) or 'nothing'}"
-        cure = "give --first-wins and --draw, or name another column with --result"
-        raise UnclearError(f"{cause}: {cure}", every_order([each for each in values if each not in drawn]))
-    return codes, is_assumed

@@ -1,69 +1,25 @@
-"""A table as columns: what a cell or a heading holds, and which columns a flag names."""
+"""A table as columns: what their headings say, and which of them a flag names."""
 
 import difflib
 import re
 import tomllib
-import unicodedata
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError
-
-NOTHING = ("", "-", "\N{EN DASH}", "\N{EM DASH}")  # a dash is a spreadsheet's way to show 0
-GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
+from combatlab.point_costs.pricing.options import Options
+from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, listing, read_number, stem, words
 
 _VOCABULARY = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 WORDS: dict[str, set[str]] = {kind: set(text.split()) for kind, text in _VOCABULARY.items()}
 SIDES = [tuple(pair.split("/")) for pair in _VOCABULARY["sides"].split()]
 _BOOKS = {word for kind in ("books", "measures", "results", "scores", "matches", "amounts") for word in WORDS[kind]}
-
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\0-\10\16-\37\x7f-\x9f\u200b\u200e-\u200f\u202a-\u202e\u2060\ufeff]")
-_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
-_TIMES = "[x*\N{MULTIPLICATION SIGN}]"
-_COUNT = r"(?P<count>[-\N{MINUS SIGN}]?\d+(?:[.' ]\d{3}(?!\d))*(?:\.\d+)?)"
-_ITEMS = (
-    rf"{_COUNT}(?:{_TIMES}(?: |(?!\d))| {_TIMES} | ?[*\N{{MULTIPLICATION SIGN}}]|(?P<bare> ))(?P<unit>.+)",
-    rf"{_TIMES}{_COUNT} (?P<unit>.+)",
-    rf"(?P<unit>.+?)(?: {_TIMES} ?| ?[*\N{{MULTIPLICATION SIGN}}:=] ?){_COUNT}",
-    rf"(?P<unit>.+?) ?\((?:{_TIMES}|(?P<bare>)){_COUNT}\)",
-)
-_BETWEEN_ITEMS = re.compile(r"[,;|\n\uff0c\u3001 ](?:(?<! ) ?|\+ |(?=\d+[x\N{MULTIPLICATION SIGN}] ))")
-_MAY_GROUP = re.compile(r",\d{3}")
-# The comma of "1,000 Archers" and of "Archers x1,000", but not that of "Marine x3,100 Tanks".
-_THOUSANDS = re.compile(
-    r"(?:^|(?<=[,;|\n+] )|(?<=[;|\n])|(?<=\D,))\d{1,3}(?:,\d{3})+(?!\d)"
-    r"|(?<=[x*:=( ])\d{1,3}(?:,\d{3})+(?=\)?(?:$|[,;|\n]))"
-)
-
-
-def clean(cell: object) -> str:
-    """A cell's text without stray spaces and invisible characters. Line breaks stay: they part a list's items."""
-    if (text := str(cell)).isascii() and text.isprintable() and "  " not in text:
-        return text.strip()
-    lines = unicodedata.normalize("NFC", _INVISIBLE.sub("", text.encode(errors="ignore").decode())).splitlines()
-    return "\n".join(" ".join(line.split()) for line in lines).strip()
-
-
-def fold(name: str) -> str:
-    """What two spellings of one name have in common."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
-
-
-def words(name: str) -> list[str]:
-    """`Player1Won` gives player, 1, won. Each Chinese character is a word."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return re.findall(r"\d+|[\u4e00-\u9fff]|[^\W\d_\u4e00-\u9fff]+", fold(spaced))
-
-
-def stem(name: str) -> str:
-    """What `pick_1` and `Pick 2` have in common."""
-    return " ".join(word for word in words(name) if not word.isdigit())
 
 
 def says(name: str, *kinds: str) -> bool:
@@ -78,53 +34,13 @@ def side_word(mark: str) -> str:
 def is_bookkeeping(name: str) -> bool:
     """Whether a heading says that it is no unit's, as `match_id`, `total points` and `tower hp` do."""
     said = stem(name).split()
-    is_measure = not (WORDS["measures"] | WORDS["bans"]).isdisjoint(said[-1:])
+    is_measure = bool(said) and says(said[-1], "measures", "bans")
     return name == "#" or (len("".join(said)) > 1 and (set(said) <= _BOOKS or is_measure))
-
-
-def read_number(text: str, dot_groups: bool = False, comma_groups: bool = True) -> float:
-    """A number as people type it, or NaN. The flags say whether 1.234 and 1,234 are over a thousand."""
-    if len(text) > 40 or text.lower() in ("true", "false"):
-        return {"true": 1.0, "false": 0.0}.get(text.lower(), np.nan)
-    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    text = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)
-    text = re.sub(r"(?<=\d)[ '\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(?!\d))", "", text)
-    text = re.sub(r'^="(.*)"$|^\'(.*)$', r"\1\2", text)  # the two ways to make a spreadsheet keep text
-    for mark, other, groups in ((".", ",", dot_groups), (",", ".", comma_groups)):
-        whole, has_fraction, fraction = text.partition(other)
-        if GROUPED[mark].fullmatch(whole) and (groups or has_fraction or whole.count(mark) > 1):
-            text = whole.replace(mark, "") + has_fraction + fraction
-            break
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan
-
-
-def split_list(text: str, separator: str | None) -> list[str]:
-    """A list's items. With no separator named, any of the usual ones parts them; with `none`, nothing does."""
-    if separator not in (None, "usual"):
-        return [text] if separator == "none" else text.split(separator)
-    text = text[1:-1] if text[:1] + text[-1:] in ("[]", "{}") else text
-    if _MAY_GROUP.search(text):
-        text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
-    return _BETWEEN_ITEMS.split(text)
-
-
-def read_item(text: str) -> tuple[str, float, bool]:
-    """A unit, its count, and whether that number stands bare, so that it could be part of the name."""
-    for form in _ITEMS if len(text := text.strip()) <= 200 else ():
-        if match := re.fullmatch(form, text, re.IGNORECASE):
-            is_bare = match.groupdict().get("bare") is not None
-            return clean(match["unit"]), read_number(match["count"], dot_groups=True), is_bare
-    return text, 1.0 if len(text) <= 200 else np.nan, False
-
-
-def listing(things: Iterable[object], most: int = 6) -> str:
-    texts = list(dict.fromkeys(map(str, things)))
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 @dataclass(eq=False)
 class Column:
-    """Each different cell is held once, in `texts`, with the number that it spells, or NaN, in `values`."""
+    """Each different cell is held once, in `texts`."""
 
     position: int  # from 1
     name: str
@@ -132,17 +48,22 @@ class Column:
     rows: np.ndarray  # each row's number, as a spreadsheet or an editor shows it
     codes: np.ndarray  # each row's place in `texts`
     texts: list[str]
-    values: np.ndarray
     is_slot: bool = False  # one place among a side's rows, or in a list of objects: so it counts no one unit
+    groups: tuple[bool, ...] = (False, False)  # whether a dot, and a comma, mark thousands
 
     def __str__(self) -> str:
         return repr(self.heading[:60])
 
     @cached_property
+    def values(self) -> np.ndarray:
+        """The number that each of `texts` spells, or NaN."""
+        return np.array([read_number(text, *self.groups) for text in self.texts])
+
+    @cached_property
     def is_numeric(self) -> bool:
         """Whether most cells are numbers. The others are then faults."""
-        filled = self.where(text not in NOTHING for text in self.texts)
-        return bool(2 * np.isnan(self.numbers[filled]).sum() <= filled.sum())
+        unread = np.isnan(self.values)
+        return not unread.any() or bool(2 * (unread[self.codes] & self.filled).sum() <= self.filled.sum())
 
     @cached_property
     def labels(self) -> list[str]:
@@ -153,11 +74,17 @@ class Column:
     @cached_property
     def stock(self) -> set[str]:
         """The numbers, or the words, that the cells draw on."""
-        return set(self.labels if self.is_numeric else words(" ".join(self.texts[:1000]))) - {*NOTHING}
+        if self.is_numeric:
+            return set(self.labels) - {*NOTHING}
+        return {word for part in {*" ".join(self.texts[:1000]).split()} for word in words(part)}
 
     @property
     def numbers(self) -> np.ndarray:
         return self.values[self.codes]
+
+    @property
+    def filled(self) -> np.ndarray:
+        return self.where(text not in NOTHING for text in self.texts)
 
     @property
     def keys(self) -> np.ndarray:
@@ -167,13 +94,13 @@ class Column:
     def says(self, *kinds: str) -> bool:
         return says(self.name, *kinds)
 
-    def where(self, wanted: Iterable[bool]) -> np.ndarray:
+    def where(self, wanted: Iterable[Any]) -> np.ndarray:
         """The rows whose cell is wanted, given a flag for each of `texts`."""
-        return np.fromiter(wanted, bool)[self.codes]
+        return np.fromiter(map(bool, wanted), bool)[self.codes]
 
-    def is_like(self, other: Self) -> bool:
+    def is_like(self, other: Self, share: float = 0.2) -> bool:
         """Whether the two draw their cells from one stock, as two slots for units do."""
-        return 5 * len(self.stock & other.stock) >= max(len(self.stock | other.stock), 10)
+        return len(self.stock & other.stock) >= max(share * len(self.stock | other.stock), 2)
 
     def equals(self, other: Self) -> np.ndarray:
         places = {label: at for at, label in enumerate(other.labels) if label}
@@ -182,61 +109,105 @@ class Column:
 
     def take(self, places: np.ndarray, rows: np.ndarray) -> Self:
         """The cells at these places, under new row numbers. The place -1 gives a blank."""
-        codes, used = pd.factorize(np.append(self.codes, len(self.texts))[places])
-        texts, values = np.array([*self.texts, ""], object)[used].tolist(), np.append(self.values, np.nan)[used]
-        return replace(self, rows=rows, codes=codes.astype(np.min_scalar_type(len(used))), texts=texts, values=values)
+        codes, used = pd.factorize(np.where(places < 0, -1, self.codes[places].astype(int)))
+        texts = np.array([*self.texts, ""], object)[used].tolist()
+        return replace(self, rows=rows, codes=codes.astype(np.min_scalar_type(len(used))), texts=texts)
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Table:
     source: str
     columns: list[Column]
     notes: list[str]
     skipped: dict[int, str]  # the rows that hold no match, by number, each with the reason
-    faults: dict[int, str]  # likewise, those that should hold one and do not
+    faults: dict[int, str] = field(default_factory=dict)  # likewise, those that should hold one and do not
+    is_joined: bool = False  # whether each row was made of several
 
+    @property
+    def rows(self) -> np.ndarray:
+        return self.columns[0].rows
 
-def named(columns: list[Column], spec: str, by_position: bool = False) -> list[Column]:
-    """The columns in a spec such as `won`, `3`, `2-9`, `B:I`, `Marine:Tank` or `id,2-9`; none if it is no such spec.
+    def named(self, spec: str, by_position: bool = False) -> list[Column]:
+        """The columns in a spec such as `won`, `3`, `2-9`, `B:I`, `Marine:Tank` or `id,2-9`; none if it is no spec.
 
-    A number means the column of that name if there is one and `by_position` is not set, and otherwise counts from 1.
-    """
+        A number means the column of that name if there is one and `by_position` is not set, or else counts from 1.
+        """
+        columns = self.columns
 
-    def one(name: str) -> list[Column]:
-        for spelling in (str.strip, fold) if not (by_position and name.strip().isdecimal()) else ():
-            if found := [each for each in columns if spelling(name) in (spelling(each.name), spelling(each.heading))]:
-                return [each for each in found if each.position == found[0].position or each.name != each.heading]
-        return [column for column in columns if str(column.position) == name.strip()]
+        def one(name: str) -> list[Column]:
+            for spelt in (str.strip, fold) if not (by_position and name.strip().isdecimal()) else ():
+                if found := [each for each in columns if spelt(name) in (spelt(each.name), spelt(each.heading))]:
+                    return [each for each in found if each.position == found[0].position or each.name != each.heading]
+            return [each for each in columns if str(each.position) == name.strip()]
 
-    def span(part: str) -> list[Column]:
-        for cut in re.finditer(r"\.\.|[:-]", part):
-            if (start := one(part[: cut.start()])) and (stop := one(part[cut.end() :])):
-                return columns[columns.index(start[0]) : columns.index(stop[-1]) + 1]
-        letters = part.strip().split(":") if re.fullmatch(r"\s*[A-Z]{1,3}:[A-Z]{1,3}\s*", part) else ("", "")
-        low, high = (sum((ord(each) - 64) * 26**at for at, each in enumerate(end[::-1])) for end in letters)
-        return [column for column in columns if low <= column.position <= high]
+        def span(part: str) -> list[Column]:
+            for cut in re.finditer(r"\.\.|[:-]", part):
+                if (start := one(part[: cut.start()])) and (stop := one(part[cut.end() :])):
+                    return columns[columns.index(start[0]) : columns.index(stop[-1]) + 1]
+            letters = part.strip().split(":") if re.fullmatch(r"\s*[A-Z]{1,3}:[A-Z]{1,3}\s*", part) else ("", "")
+            low, high = (sum((ord(each) - 64) * 26**at for at, each in enumerate(end[::-1])) for end in letters)
+            return [each for each in columns if low <= each.position <= high]
 
-    parts = [one(part) or span(part) for part in spec.split(",")]
-    return one(spec) or list(dict.fromkeys(column for part in parts for column in part if all(parts)))
+        parts = [one(part) or span(part) for part in spec.split(",")]
+        return one(spec) or list(dict.fromkeys(column for part in parts for column in part if all(parts)))
 
+    def given(self, options: Options, *flags: str) -> list[Column]:
+        """The columns that these flags name. Here `morale` also means `a_morale` and `b_morale`."""
+        found = []
+        for flag in flags:
+            if spec := getattr(options, flag):
+                found += self.named(spec) or [each for part in spec.split(",") for each in self._meant(part, flag)]
+        return found
 
-def required(columns: list[Column], spec: str | None, flag: str) -> list[Column]:
-    """As `named`, but `morale` also means `a_morale` and `b_morale`, and a part that means nothing is refused."""
-    found = named(columns, spec) if spec else []
-    for part in spec.split(",") if spec and not found else ():
-        within = {each: len(stem(each.name).split()) for each in columns if f" {stem(part)} " in f" {stem(each.name)} "}
-        meant = named(columns, part) or [each for each in within if within[each] == min(within.values())]
-        may_be_unit = not meant and flag in ("--keep", "--ignore")
-        if not meant and not (may_be_unit and any(fold(part) in fold(" ".join(each.texts)) for each in columns)):
-            nearest = difflib.get_close_matches(part, [column.heading for column in columns], n=1)
-            cure = f"did you mean {nearest[0]!r}?" if nearest else f"the columns are {listing(columns)}"
-            raise InputError(f"{flag}: there is no column {part!r}; {cure}")
-        found += meant
-    return found
+    def _meant(self, part: str, flag: str) -> list[Column]:
+        lengths = {
+            each: stem(each.name).count(" ") for each in self.columns if f" {stem(part)} " in f" {stem(each.name)} "
+        }
+        if meant := self.named(part) or [each for each in lengths if lengths[each] == min(lengths.values())]:
+            return meant
+        if flag in ("keep", "ignore") and any(fold(part) in fold(text) for each in self.columns for text in each.texts):
+            return []  # it is a unit's name
+        nearest = difflib.get_close_matches(part, [each.heading for each in self.columns], n=1)
+        cure = f"did you mean {nearest[0]!r}?" if nearest else f"the columns are {listing(self.columns)}"
+        raise InputError(f"--{flag}: there is no column {part!r}; {cure}")
 
+    def spec_of(self, chosen: Collection[Column]) -> str:
+        """The shortest spec that names just these columns; by position only if their names will not do."""
+        names = [each.name for each in chosen]
+        specs = [f"{names[0]}:{names[-1]}", ",".join(dict.fromkeys(each.heading for each in chosen)), ",".join(names)]
+        by_position = ",".join(str(each.position) for each in chosen)
+        return next((spec for spec in sorted(specs, key=len) if self.named(spec) == list(chosen)), by_position)
 
-def spec_of(columns: list[Column], chosen: Collection[Column]) -> str:
-    """The shortest spec that names just these columns; by position only if their names will not do."""
-    names, headings = [each.name for each in chosen], dict.fromkeys(each.heading for each in chosen)
-    specs = [f"{names[0]}:{names[-1]}", ",".join(headings), ",".join(names)]
-    by_position = ",".join(str(column.position) for column in chosen)
-    return min((spec for spec in specs if named(columns, spec) == list(chosen)), key=len, default=by_position)
+    def joined(self, match: Column, side: Column | None) -> Self:
+        """A table with a row for each side, player or unit, as one with a row for each match.
+
+        `hero` becomes `home.hero.1`, `home.hero.2` and so on. Without `side`, a match has two rows.
+        """
+        rows = pd.DataFrame({"match": match.keys, "side": side.keys if side else np.arange(len(match.rows))})
+        by_match = rows.groupby("match")["side"]
+        is_whole = (by_match.transform("nunique") == 2).to_numpy() & match.filled
+        if 2 * is_whole.sum() <= len(rows):
+            raise InputError(f"most values of {match} have not two sides: name the column of the sides with --side")
+        rows["seat"], marks = rows["side"] != by_match.transform("first"), ["first", "second"]
+        is_result = side and (side.says("wins", "results") or says(" ".join(side.texts[:9]), "wins"))
+        if side and not is_result and len(names := pd.unique(np.array(side.labels)[side.codes[is_whole]])) == 2:
+            is_flag = words(side.name)[:1] == ("is",) or side.texts[0].lower() in ("true", "false")  # as `is_radiant`
+            rows["seat"] = side.where(label == (min(names) if is_flag else names[1]) for label in side.labels)
+            marks = ["".join(words(side.name)).removeprefix("is"), "other"] if is_flag else list(names)
+        rows = rows[is_whole].assign(match=lambda rows: pd.factorize(rows["match"])[0])
+        slots = rows.groupby(["match", "seat"]).cumcount()
+        places = np.full((2, slots.max() + 1, rows["match"].max() + 1), -1)  # by seat, slot and match
+        places[rows["seat"].astype(int), slots, rows["match"]] = rows.index
+        numbers, shared, own = match.rows[places], [], (list[Column](), list[Column]())
+        for column in self.columns:
+            keys = column.keys[np.where(places < 0, places[:, :1], places)]
+            if (keys == keys[0, 0]).all() and (keys.any() or not column.is_numeric):  # the same for the whole match
+                shared.append(column.take(places[0, 0], numbers[0, 0]))
+            elif column is not side or marks[0] == "first":
+                is_slot = bool((keys != keys[:, :1]).any(axis=1).mean() > 0.05)
+                for seat, at in np.ndindex(2, places.shape[1] if is_slot else 1):
+                    part = column.take(places[seat, at], numbers[seat, at])
+                    name = f"{marks[seat]}.{column.name}" + f".{at + 1}" * is_slot
+                    own[seat].append(replace(part, name=name, heading=f"{marks[seat]}.{part.heading}", is_slot=is_slot))
+        faults = dict.fromkeys(match.rows[~is_whole].tolist(), f"column {match}: its match has not two sides")
+        return replace(self, columns=[*own[0], *own[1], *shared], faults=faults, is_joined=True)
