@@ -33,7 +33,7 @@ test: lint
 
 # Regenerate the committed notebooks and figures: all of them, or those of NAME=<notebook or paper>.
 publish: setup
-	$(BIN)/python -m combatlab.command.publish $(NAME)
+	$(BIN)/combatlab publish $(NAME)
 
 pins: setup
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \

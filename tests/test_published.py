@@ -15,8 +15,8 @@ import pytest
 
 from combatlab.command.catalogue import TOUR, all_notebooks, find_notebooks
 from combatlab.command.cli import main
+from combatlab.command.published import compare_tables, replay_sample
 from combatlab.command.report import PAPERS, Results
-from combatlab.command.verify import compare_tables, replay_sample
 from combatlab.lab.claims import VERDICTS, claims_table
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.jobs import Job

@@ -3,44 +3,36 @@
 import argparse
 import errno
 import functools
-import importlib
 import os
+import pkgutil
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from combatlab import __version__
 from combatlab.command.catalogue import all_notebooks, find_notebooks, share_parameters
 from combatlab.lab.errors import InputError, check_choice, check_integer
-from combatlab.lab.files import prepare_output, write_atomically
+from combatlab.lab.files import CHECKOUT, PUBLISHED, prepare_output, write_atomically
 from combatlab.lab.parameters import COMMON, MAX_SEED, SCALES, read_value
 
 REPLAYS = 3  # games of each notebook that a run on the published games plays again
-# Each has `add_arguments` and `run`, and is loaded only when it is chosen, since its libraries take a second.
+# Each is defined by a function that is loaded only when it is chosen, since its libraries take a second.
 _TOOLS = {
-    "league": ("combatlab.command.league", "rate a folder of robots or players against each other"),
-    "costs": ("combatlab.point_costs.pricing.command", "price the units of your own game from its match results"),
-    "balance": ("combatlab.command.balance", "find or judge the prices of a game by playing it"),
+    "league": ("league:define", "rate a folder of robots or players against each other"),
+    "costs": ("prices:define_costs", "price the units of your own game from its match results"),
+    "balance": ("prices:define_balance", "find or judge the prices of a game by playing it"),
 }
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status. Anything that a user can cause is told in one line."""
     words = sys.argv[1:] if arguments is None else list(arguments)
-
-    def act() -> int:
+    try:
         options = _parser(words).parse_args(words)
         return options.action(options) or 0
-
-    return guarded(act)
-
-
-def guarded(action: Callable[[], int]) -> int:
-    """The action's exit status, with anything that a user can cause told in one line."""
-    try:
-        return action()
     except BrokenPipeError:  # the reader of our output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
@@ -90,12 +82,15 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     verify.add_argument("--sample", type=read_value, default=5, metavar="N", help="games to replay for each notebook")
     verify.add_argument("--seed", type=read_value, metavar="N", help="chooses them (default: at random)")
 
-    for name, (module, purpose) in _TOOLS.items():
+    if CHECKOUT:
+        publish = commands.add_parser("publish", help="bring this checkout's notebooks and figures up to date")
+        publish.set_defaults(action=_publish)
+        publish.add_argument("names", nargs="*", metavar="NAME", help="as for run")
+
+    for name, (definition, purpose) in _TOOLS.items():
         tool = commands.add_parser(name, help=purpose)
         if name in words[:1]:
-            command = importlib.import_module(module)
-            command.add_arguments(tool)
-            tool.set_defaults(action=command.run)
+            pkgutil.resolve_name(f"{__package__}.{definition}")(tool)
     return parser
 
 
@@ -137,19 +132,16 @@ def _run(options: argparse.Namespace) -> int:
     made, problems = f"The report is {out / 'index.html'}", list[str]()
     if len(options.sweep) > 1:
         raise InputError("--sweep varies one parameter: give it once, and fix the others with -p")
-    if options.published:
-        if options.sweep or any(changes.values()):
-            raise InputError("the published games have the published parameters: leave out --published to change one")
-        from combatlab.command.verify import run_published
+    if options.published and (options.sweep or any(changes.values())):
+        raise InputError("the published games have the published parameters: leave out --published to change one")
+    from combatlab.command.execute import run_notebooks, sweep
+    from combatlab.command.published import run_published
 
+    if options.published:
         failed, problems = run_published(notebooks, out, REPLAYS, **how)
     elif options.sweep:
-        from combatlab.command.sweep import sweep
-
         failed, made = sweep(notebooks, out, parameters, *options.sweep[0], **how)
     else:
-        from combatlab.command.execute import run_notebooks
-
         failed = run_notebooks(notebooks, out, parameters, **how)
     if failed:
         problems.append(f"{len(failed)} of {len(notebooks)} notebooks failed: {', '.join(n.name for n in failed)}")
@@ -172,9 +164,15 @@ def _init(options: argparse.Namespace) -> None:
 
 
 def _verify(options: argparse.Namespace) -> int:
-    from combatlab.command.verify import verify
+    from combatlab.command.published import verify
 
     seed = None if options.seed is None else check_integer("seed", options.seed, 0, MAX_SEED)
     problems = verify(find_notebooks(options.names), check_integer("sample", options.sample, 0, 10_000), seed)
     print(*problems or ["No difference found"], sep="\n")
     return FAILED if problems else 0
+
+
+def _publish(options: argparse.Namespace) -> int:
+    from combatlab.command.published import publish
+
+    return 0 if publish(find_notebooks(options.names), PUBLISHED.parent) else FAILED

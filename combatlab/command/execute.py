@@ -1,4 +1,4 @@
-"""Running notebooks into an output folder, several at a time, and keeping its report up to date."""
+"""Running notebooks into an output folder, several at a time, once or for each value of a parameter."""
 
 import contextlib
 import logging
@@ -10,8 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, Literal, Self
+from urllib.parse import quote
 
 import nbformat
+import pandas as pd
 import papermill
 from filelock import FileLock, Timeout
 from jupyter_client.kernelspec import KernelSpecManager
@@ -20,16 +22,17 @@ from nbclient.exceptions import DeadKernelError
 from papermill.exceptions import PapermillExecutionError
 
 from combatlab.command.catalogue import TOUR, Notebook, share_parameters
-from combatlab.command.pages import write_page
-from combatlab.command.report import note_run, write_index
+from combatlab.command.report import note_run, write_index, write_page
 from combatlab.lab.cluster import connect
 from combatlab.lab.errors import InputError
-from combatlab.lab.files import UNFINISHED, prepare_output, write_atomically
+from combatlab.lab.files import UNFINISHED, prepare_output, write_atomically, write_table
 from combatlab.lab.parameters import COMMON
 from combatlab.lab.progress import LOG_SECONDS
 from combatlab.lab.runner import count_workers
-from combatlab.lab.study import check_folder
+from combatlab.lab.study import check_folder, record_of
+from combatlab.lab.tables import estimates_last
 
+MAX_VALUES = 1000  # of a sweep
 MAX_AT_ONCE = 4  # there are four papers, and each notebook has an interpreter of some 300 MB
 
 
@@ -226,3 +229,51 @@ def tidy(notebook: Any) -> str:
                     outputs.append(output)
             cell.outputs = outputs
     return nbformat.writes(nbformat.from_dict(notebook)) + "\n"
+
+
+def sweep(
+    notebooks: Sequence[Notebook], out: Path, parameters: Mapping[str, Any], name: str, words: str, **how: Any
+) -> tuple[list[Notebook], str]:
+    """Run each value into a folder of its own. Returns the notebooks that failed, and a line on what was made."""
+    values = list(dict.fromkeys(word.strip() for word in words.split(",") if word.strip()))
+    if not 1 <= len(values) <= MAX_VALUES:
+        raise InputError(f"--sweep takes 1 to {MAX_VALUES:,} values, as in --sweep nodes 1000,5000")
+    if name in ("out", "workers"):
+        raise InputError(f"{name} changes no result: sweep a parameter that `combatlab list` shows, or seed")
+    runs = {value: {**parameters, name: value} for value in values}
+    for run in runs.values():
+        share_parameters(notebooks, run)  # refuse a bad value before the first run starts
+    if unaffected := [notebook.name for notebook in notebooks if name not in notebook.defaults]:
+        raise InputError(f"{unaffected[0]} has no parameter {name!r}: name only notebooks that have it")
+
+    failed, parts = set(), []
+    for value, run in runs.items():
+        folder = out / f"{name}={quote(value, safe='')}"
+        print(folder.name, flush=True)
+        lost = run_notebooks(notebooks, folder, run, **how)
+        failed.update(lost)
+        done = [notebook for notebook in notebooks if notebook not in lost]
+        parts += [_tagged(table, name, run[name]) for notebook in done for table in _numbers(folder, notebook)]
+    if parts:
+        file = out / f"sweep_{name}.csv"
+        write_table(file, estimates_last(pd.concat(parts)))
+        return list(failed), f"The combined table is {file}, and each value's report is in its folder"
+    if not failed:
+        raise InputError(f"these notebooks save no table of estimates to gather: see each value's report in {out}")
+    return list(failed), ""
+
+
+def _numbers(out: Path, notebook: Notebook) -> Iterator[pd.DataFrame]:
+    """The tidy twins of a notebook's tables. Labels are read as text, so that they are written as they were."""
+    folder = out / "figures" / notebook.paper
+    for file in record_of(folder, notebook.name).files:
+        if file.startswith("numbers/"):
+            table = pd.read_csv(folder / file, dtype=str, keep_default_na=False)
+            yield _tagged(_tagged(table, "table", Path(file).stem), "notebook", notebook.name)
+
+
+def _tagged(table: pd.DataFrame, name: str, value: object) -> pd.DataFrame:
+    """With a new first column. A label of the same name is kept as `<name>_in_table`."""
+    table = table.rename(columns={name: f"{name}_in_table"})
+    table.insert(0, name, value)
+    return table

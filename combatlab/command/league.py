@@ -30,7 +30,8 @@ _PATIENCE = 30  # seconds to load a file, or to record a game
 _WATCHED = 8
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def define(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(action=_league)
     add = parser.add_argument
     add("folder", type=Path, metavar="FOLDER", help="has a .py file for each player, or a .yaml file for a WAR agent")
     add("--game", metavar="|".join(GAMES), help="default: the one that the files import")
@@ -44,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-p", dest="options", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="a game's option")
 
 
-def run(arguments: argparse.Namespace) -> None:
+def _league(arguments: argparse.Namespace) -> None:
     if not arguments.folder.is_dir():
         raise InputError(f"{arguments.folder} is not a folder: give one with a .py file for each player")
     folder = arguments.folder.resolve()

@@ -12,8 +12,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect, sync_playwright
 
 from combatlab.command.catalogue import all_notebooks
-from combatlab.command.pages import write_page
-from combatlab.command.report import PAPERS, note_run, write_index
+from combatlab.command.report import PAPERS, note_run, write_index, write_page
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.viewer import Viewer, element
 

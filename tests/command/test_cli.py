@@ -17,9 +17,9 @@ from bs4 import BeautifulSoup
 from filelock import FileLock
 from nbformat.v4 import new_code_cell, new_notebook
 
-from combatlab.command import catalogue, execute, pages, verify
+from combatlab.command import catalogue, execute, published, report
 from combatlab.command.cli import guarded, main
-from combatlab.command.publish import copy_results
+from combatlab.command.published import copy_results
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.runner import run_jobs
 from combatlab.lab.store import Store
@@ -166,7 +166,7 @@ def test_a_page_that_cannot_be_rendered_does_not_stop_the_others(capsys, tmp_pat
     def write_page(notebook):
         if notebook.stem == "00_first":
             raise AttributeError("no parse_axt_heading")
-        pages.write_page(notebook)
+        report.write_page(notebook)
 
     monkeypatch.setattr(execute, "write_page", write_page)
     assert main(["run", "--workers", "1"]) == 1
@@ -191,7 +191,7 @@ def test_a_sweep_with_nothing_to_gather_says_so(capsys):
 
 def test_a_run_on_the_published_games_replays_some_and_fails_if_one_differs(tmp_path, monkeypatch, capsys):
     assert main(["run", "--scale", "standard"]) == 0
-    monkeypatch.setattr(verify, "PUBLISHED", tmp_path / "results/figures")
+    monkeypatch.setattr(published, "PUBLISHED", tmp_path / "results/figures")
     assert main(["run", "--published"]) == 0
     assert "1 of those games, chosen at random, were played again, and 1 came" in Path("results/index.html").read_text()
     (file,) = tmp_path.glob("results/figures/toy/data/*")

@@ -9,8 +9,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from combatlab.command import report
 from combatlab.command.catalogue import Notebook
-from combatlab.command.pages import write_page
-from combatlab.command.report import note_run, write_index
+from combatlab.command.report import note_run, write_index, write_page
 from combatlab.lab import claims, stats
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.teaching import source_link

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from combatlab.point_costs import read_matches
-from combatlab.point_costs.pricing.options import UnclearError
+from combatlab.point_costs.pricing.reading.options import UnclearError
 
 NAMES = ["Ash", "Bog Hag", "Cinder", "Drake", "Eel", "Fürst", "Gull", "Hound", "Imp", "Jarl", "Kelpie", "Lynx"]
 SIDES = [

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from combatlab.command import prices as command
 from combatlab.command.cli import main
 from combatlab.lab import InputError
 from combatlab.point_costs import price_units, read_matches
-from combatlab.point_costs.pricing import command
 from tests.point_costs.pricing.tables import NAMES, SHAPES, Maker, answers, is_right
 
 

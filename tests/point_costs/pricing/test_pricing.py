@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+from combatlab.command import prices as command
 from combatlab.command.cli import main
 from combatlab.lab import InputError
 from combatlab.lab.files import NOTEBOOKS
 from combatlab.lab.parameters import declared_in
 from combatlab.point_costs import EXAMPLE, BlackBox, Matches, play_games, price_units
-from combatlab.point_costs.pricing import command
 from combatlab.point_costs.pricing.findings import _bought_at_equal_points
 from combatlab.point_costs.pricing.price_list import rounded
 from combatlab.point_costs.pricing.reading import read_prices
@@ -236,7 +236,7 @@ def test_a_failed_write_names_the_file_and_the_cure(tmp_path):
 
 
 def test_the_notebook_takes_the_flags_as_parameters_and_names_those_in_its_errors():
-    command.add_arguments(parser := argparse.ArgumentParser())
+    command.define_costs(parser := argparse.ArgumentParser())
     cells = json.loads((NOTEBOOKS / "24_price_your_units.ipynb").read_text(encoding="utf-8"))["cells"]
     parameters, imports, pricing = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"][:3]
     declared = declared_in(parameters)

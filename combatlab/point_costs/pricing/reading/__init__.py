@@ -14,11 +14,11 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Matches
-from combatlab.point_costs.pricing.options import Choice, Options, UnclearError, as_command, as_keywords
 from combatlab.point_costs.pricing.reading import doubts, outcomes, proposer
 from combatlab.point_costs.pricing.reading.cells import clean, fold, listing
 from combatlab.point_costs.pricing.reading.files import Source, read_frame, read_prices, read_tables, unpacked
 from combatlab.point_costs.pricing.reading.layout import Layout, Played, check_size, items_of, played
+from combatlab.point_costs.pricing.reading.options import Choice, Options, UnclearError, as_command, as_keywords
 from combatlab.point_costs.pricing.reading.table import Column, Table
 
 __all__ = ["Reading", "Source", "clean", "fold", "listing", "read_frame", "read_matches", "read_prices"]

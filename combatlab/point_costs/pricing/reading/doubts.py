@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import fdtrc
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.options import Choice, Options, UnclearError
 from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, listing, read_item, stem, words
 from combatlab.point_costs.pricing.reading.layout import MAX_COUNT, MAX_UNITS, Layout, Played, items_of, played
+from combatlab.point_costs.pricing.reading.options import Choice, Options, UnclearError
 from combatlab.point_costs.pricing.reading.table import SIDES, WORDS, Column, Table, is_bookkeeping, says
 
 FEWEST, CLEAR = 20, 1e-3  # the matches that can show anything, and the chance below which they do

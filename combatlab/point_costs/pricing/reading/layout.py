@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.matches import DRAW, LOSS, WIN
-from combatlab.point_costs.pricing.options import Choice, UnclearError
 from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, listing, read_item, split_list
+from combatlab.point_costs.pricing.reading.options import Choice, UnclearError
 from combatlab.point_costs.pricing.reading.table import Column, Table
 
 MAX_COUNT, MAX_UNITS, MAX_MATCHES, MAX_MATCHES_TIMES_UNITS = 1e9, 1_000, 5_000_000, 200_000_000

@@ -10,10 +10,10 @@ import numpy as np
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.matches import DRAW, LOSS, WIN
-from combatlab.point_costs.pricing.options import Options, UnclearError
 from combatlab.point_costs.pricing.reading.cells import fold, listing, read_number, words
 from combatlab.point_costs.pricing.reading.doubts import every_order
 from combatlab.point_costs.pricing.reading.layout import Layout, Outcome
+from combatlab.point_costs.pricing.reading.options import Options, UnclearError
 from combatlab.point_costs.pricing.reading.table import SIDES, WORDS, Column, Table, says, side_word
 
 NO_RESULT = "no column is plainly the result: give --result, or --tallies for wins and losses, or --winner"

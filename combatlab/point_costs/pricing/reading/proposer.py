@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.options import Options, UnclearError
 from combatlab.point_costs.pricing.reading import doubts, outcomes
 from combatlab.point_costs.pricing.reading.cells import fold, listing, read_item, stem, words
 from combatlab.point_costs.pricing.reading.layout import Layout, played
+from combatlab.point_costs.pricing.reading.options import Options, UnclearError
 from combatlab.point_costs.pricing.reading.table import SIDES, WORDS, Column, Table, is_bookkeeping, says, side_word
 
 # How plainly columns hold armies: struck out; players' names; a name a side; a count or two; fuller; and so headed.

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.options import Options
 from combatlab.point_costs.pricing.reading.cells import NOTHING, fold, listing, read_number, stem, words
+from combatlab.point_costs.pricing.reading.options import Options
 
 _VOCABULARY = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 WORDS: dict[str, set[str]] = {kind: set(text.split()) for kind, text in _VOCABULARY.items()}

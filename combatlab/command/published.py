@@ -1,6 +1,7 @@
-"""Running on the published games: are they still the code's games, and do the published tables follow from them?"""
+"""The published results: running on their games, checking that the code still gives them, and renewing them."""
 
 import random
+import shutil
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,12 +13,12 @@ import pandas as pd
 
 from combatlab.command.catalogue import Notebook
 from combatlab.command.execute import run_notebooks
-from combatlab.command.report import note_replay, write_index
+from combatlab.command.report import note_replay, published_pages, write_index
 from combatlab.lab.errors import InputError
-from combatlab.lab.files import PUBLISHED
+from combatlab.lab.files import PUBLISHED, write_atomically
 from combatlab.lab.jobs import Job
 from combatlab.lab.store import SUFFIX, plain, read_games
-from combatlab.lab.study import record_of
+from combatlab.lab.study import read_records, record_of
 
 
 def run_published(
@@ -102,3 +103,36 @@ def _same(stored: pd.DataFrame, fresh: pd.DataFrame) -> bool:
     except AssertionError:
         return False
     return True
+
+
+def publish(notebooks: Sequence[Notebook], checkout: Path) -> bool:
+    """Run each notebook at the standard scale, playing only the games that are not yet published. False if one fails.
+
+    What it wrote then replaces what it published before, and the README's answers are written anew.
+    """
+    for notebook in notebooks:
+        out = checkout / "results" / "publish" / notebook.name
+        if run_notebooks([notebook], out, {}, published="renew"):
+            return False
+        copy_results(notebook, out, checkout)
+    for page, text in published_pages(checkout).items():
+        write_atomically(page, text)
+    return True
+
+
+def copy_results(notebook: Notebook, out: Path, checkout: Path) -> None:
+    source, target = (root / "figures" / notebook.paper for root in (out, checkout))
+    before = _files_in_use(target)
+    for record in read_records(source):  # one, or none if the notebook saves nothing
+        for name in record.files:
+            if (source / name).exists():  # else these games were read from the published ones
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source / name, target / name)
+        record.save(target)
+    for name in before - _files_in_use(target):
+        (target / name).unlink(missing_ok=True)
+    shutil.copyfile(out / "notebooks" / notebook.path.name, checkout / "notebooks" / notebook.path.name)
+
+
+def _files_in_use(folder: Path) -> set[str]:
+    return {name for record in read_records(folder) for name in record.files}

@@ -1,4 +1,4 @@
-"""`combatlab balance`: it joins a game to the pricing, which knows no game."""
+"""The designers' commands: `combatlab costs`, and `combatlab balance`, which joins a game to the pricing."""
 
 import argparse
 import importlib
@@ -6,23 +6,103 @@ import json
 import re
 import sys
 import traceback
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice
+from combatlab.lab.files import prepare_output
 from combatlab.point_costs.pricing.balancing import Balance, balance, price_formula
-from combatlab.point_costs.pricing.command import output_folder, show
 from combatlab.point_costs.pricing.formula import read_targets
+from combatlab.point_costs.pricing.price_list import PriceList, price_units
 from combatlab.point_costs.pricing.reading import fold, read_frame
+from combatlab.point_costs.pricing.reading.options import Choice, Options, UnclearError, as_command, flag_of
 from combatlab.point_costs.pricing.referee import RAISED_IN_PLAY, checked_factions
 
 _FUNCTION = re.compile(r"(?P<module>.+):(?P<name>[^\W\d]\w*)")
 _COSTS = ("pts", "points", "price", "cost")  # of two such columns, the later counts
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def define_costs(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(action=_costs)
+    parser.description = "Price the units of your own game from a table of its matches."
+    parser.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, xlsx or JSON")
+
+    add = parser.add_argument_group("layout", "Needed only where the table is not plain.").add_argument
+    for name, field in Options.model_fields.items():
+        takes: dict[str, Any] = {"metavar": field.title} if field.title else {"action": "store_true"}
+        takes |= {"type": int} if name == "repeats" else {}
+        add(flag_of(name), help=field.description, **takes)
+
+    add = parser.add_argument_group("prices").add_argument
+    add("--budget", type=float, metavar="POINTS", help="what the average list costs (default: as before, or 100)")
+    add("--anchor", metavar="UNIT[=COST]", help="scale to this unit (default cost: its old price, or 10)")
+    add("--round", dest="round_to", metavar="STEP", help="such as 1 or 5, or nice: 1-6, 8, 10, 12, 15, 20, then fives")
+    add("--prices", type=Path, metavar="FILE", help="the old prices: a table of unit and cost")
+    add("--new", action="append", default=[], metavar="UNIT", help="price only this unit, and keep the other --prices")
+    add("--stats", type=Path, metavar="FILE", help="a row of statistics for each unit: learn a formula for the price")
+    add("--target", action="append", default=[], metavar="UNIT=POINTS", help="which --stats would give it that price")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--test-fraction", type=float, metavar="F", help="hold out this share of the rows, from the end")
+    add("--json", action="store_true", help="print one JSON object")
+    add("--out", type=Path, metavar="DIR", help=f"also write {', '.join(PriceList.files)} here")
+
+
+def _costs(args: argparse.Namespace) -> None:
+    if args.out:
+        _output_folder(args.out, PriceList.files, [args.file, args.prices, args.stats])
+    others = "action", "file", "json", "out"
+    given = {name: value for name, value in vars(args).items() if name not in others and value is not None}
+    try:
+        price_list = price_units(args.file, **given)
+    except UnclearError as error:
+
+        def written(choice: Choice) -> str:
+            return as_command(args.file, {**given, **choice, "json": args.json, "out": args.out})
+
+        if not (error.choices and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            raise error.offering(written) from None
+        price_list = price_units(args.file, **given | dict(_asked(error, written)))
+    files = price_list.save(args.out) if args.out else []
+    _show(price_list.to_json() if args.json else str(price_list), [] if args.json else files)
+
+
+def _output_folder(out: Path, names: Collection[str], inputs: list[Path | None]) -> Path:
+    """The folder, made ready, if files with these `names` would replace none of the `inputs`."""
+    folder = prepare_output(out)
+    for given in filter(None, inputs):
+        if given.expanduser().resolve() in [(folder / name).resolve() for name in names]:
+            raise InputError(f"the results would overwrite {given}: choose another folder with --out")
+    return folder
+
+
+def _show(text: str, written: list[Path]) -> None:
+    if written:
+        names = ", ".join(path.name for path in written)
+        text += f"\n\nWrote {names} in {written[0].parent}; the HTML is to print."
+    # A console that cannot show a unit's name should still show its price.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _asked(question: UnclearError, written: Callable[[Choice], str]) -> Choice:
+    """The choice that the user makes at the terminal."""
+    choices = {str(number): choice for number, choice in enumerate(question.choices, 1)}
+    offers = (f"{at}. {told}\n    {written(choices[at])}" for at, told in zip(choices, question.told(), strict=True))
+    print(question.cause, *offers, sep="\n\n", file=sys.stderr)
+    while True:
+        print(f"\nWhich is right (1 to {len(choices)}, or Enter to stop)? ", end="", file=sys.stderr, flush=True)
+        if not (answer := sys.stdin.readline().strip(" .\r\n")):
+            raise InputError("no answer was given: run one of the commands above") from None
+        if answer in choices:
+            return choices[answer]
+
+
+def define_balance(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(action=_balance)
     parser.description = "Find whole-number prices for a game by playing it, or judge the prices that it has."
     add = parser.add_argument_group("the game").add_argument
     add("game", metavar="GAME", help="a war game in YAML, wizard-wars, or module:function")
@@ -51,11 +131,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object")
 
 
-def run(arguments: argparse.Namespace) -> None:
+def _balance(arguments: argparse.Namespace) -> None:
     game, definition = _load(arguments)
     ranges = dict(map(_range, arguments.vary))
     names = Balance.files[:2] if arguments.judge else Balance.files
-    out = output_folder(arguments.out, names, [arguments.prices, arguments.units])
+    out = _output_folder(arguments.out, names, [arguments.prices, arguments.units])
     read_targets(arguments.target, [str(unit) for own in checked_factions(game["factions"]).values() for unit in own])
     game |= {name: getattr(arguments, name) for name in ("budget", "cap", "room", "seed", "workers", "out")}
     game["prices"] = arguments.prices or game.get("prices") or None
@@ -78,9 +158,9 @@ def run(arguments: argparse.Namespace) -> None:
         formula = formula.scaled_to(found.costs).aiming(arguments.target)
         written += formula.save(out)
     if arguments.json:
-        show(json.dumps(found.to_dict() | ({"formula": formula.to_dict()} if formula else {}), indent=2), [])
+        _show(json.dumps(found.to_dict() | ({"formula": formula.to_dict()} if formula else {}), indent=2), [])
     else:
-        show(f"{found}\n\n{formula}" if formula else str(found), written)
+        _show(f"{found}\n\n{formula}" if formula else str(found), written)
 
 
 def _load(arguments: argparse.Namespace) -> tuple[dict[str, Any], Any]:
