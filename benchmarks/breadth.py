@@ -3,8 +3,8 @@
     python benchmarks/breadth.py [WORD ...]     only the cases that hold one of these words, such as `draw_` or `$`
 
 A case is `what | its sizes n | its floor`. A floor is a sum, with ` & ` between the parts: other code or commands,
-`kernels`, which is the case's own time in kernels, or one of `NAMED_FLOORS`. Times are the
-processor's, the least of up to three. The peak is what Python and numpy allocate, or all of a command's memory.
+`kernels`, which is the case's own time in kernels, or one of `NAMED_FLOORS`. Times are the processor's, the least of up
+to three. The peak is what Python and numpy allocate, or all of a command's memory. All cases take some 12 minutes.
 Whole runs (`make`, the standard scale, a cluster, training NET) are left to `replication.py` and the manual.
 """
 
@@ -102,7 +102,7 @@ wargames.evolve("SIMPLE", generations=n, runs=1, method="CMA-ES")     | 1 1000  
 wargames.evolve("SIMPLE", generations=n, runs=1, method="league")     | 1 1000   | kernels & table
 wargames.parse_game(f"{definition(n)}# {time.time_ns()} defeats the cache") | 6 24 | yaml.safe_load(definition(n))
 wargames.load_game(wargames.definition_path("BRIDGE"))                | 1        | yaml.safe_load(Path(wargames.definition_path("BRIDGE")).read_text())
-field(n).changed({"knight": {"move": random.randint(1, 20)}}).save("game.yaml") | 6 24 | yaml.safe_dump(yaml.safe_load(definition(n)))
+field(n).changed(costs={"knight": 9}).save("game.yaml")               | 6 24 | yaml.safe_dump(yaml.safe_load(definition(n)))
 wargames.load_agent("AGENT1").changed("mine", {"safety.terrain": 80}).save("agent.yaml") | 1 | yaml.safe_dump(dict.fromkeys(map(str, range(20)), 1))
 wargames.Position.start(field(n)).legal_actions()                     | 6 24     | kernels & stepped(wargames, 10)
 wargames.record(["AGENT1", "GUARD"], field(n)).table()                | 6 24     | kernels & stepped(wargames, len(duel(n).table())) & table
