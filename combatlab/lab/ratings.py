@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 Numbers = NDArray[np.float64]
 
 _ELO = 400 / np.log(10)
-_RESAMPLES, _AT_ONCE = 1000, 20
+_RESAMPLES = 1000
+_CELLS_AT_ONCE = 80_000  # of the resamples that are fitted together, which then stay in the cache
 
 
 class Ratings(pd.DataFrame):  # type: ignore[misc]
@@ -122,8 +123,9 @@ def _ratings(results: Numbers, pairs: NDArray[np.int64], players: int) -> tuple[
 
     best, fitted = fit(counts[None].astype(float), 0.5, np.zeros((1, players))), []
     shapes = np.concatenate([counts, np.full(kinds.shape[1], 0.5)])
-    for _ in range(_RESAMPLES // _AT_ONCE):
-        draws = generator.standard_gamma(shapes, (_AT_ONCE, len(shapes)))
+    at_once = max(1, _CELLS_AT_ONCE // max(players**2, len(shapes)))
+    for done in range(0, _RESAMPLES, at_once):
+        draws = generator.standard_gamma(shapes, (min(at_once, _RESAMPLES - done), len(shapes)))
         fitted.append(fit(draws[:, : len(counts)], draws[:, len(counts) :], best))
     low, high = _ELO * np.quantile(np.vstack(fitted), [0.025, 0.975], axis=0)
     return _ELO * best[0], low, high

@@ -18,7 +18,7 @@ from filelock import FileLock
 from nbformat.v4 import new_code_cell, new_notebook
 
 from combatlab.command import catalogue, execute, published, report
-from combatlab.command.cli import guarded, main
+from combatlab.command.cli import main
 from combatlab.command.published import copy_results
 from combatlab.lab.files import CHECKOUT
 from combatlab.lab.runner import run_jobs
@@ -212,9 +212,10 @@ def test_the_manuals_recipe_for_an_experiment_works_outside_the_checkout(tmp_pat
     assert len(list(tmp_path.glob("results/sides=*/figures/dice/data/*.csv.gz"))) == 6
 
 
-def test_a_failed_write_names_the_cause_and_the_cure(capsys):
-    def write():
+def test_a_failed_write_names_the_cause_and_the_cure(capsys, monkeypatch, tmp_path):
+    def write(*_):
         raise OSError(errno.EFBIG, "File too large")
 
-    assert guarded(write) == 2
+    monkeypatch.setattr("combatlab.command.cli.write_atomically", write)
+    assert main(["init", str(tmp_path)]) == 2
     assert re.search(r"cannot write .*File too large.*free some space", capsys.readouterr().err)

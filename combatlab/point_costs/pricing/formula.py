@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -142,12 +143,13 @@ class Formula(Report):
     def prices(self, units: pd.DataFrame) -> pd.DataFrame:
         """For each row of statistics: the price as `value`, its 95% interval, and what lies `outside` the seen."""
         values, outside = values_of(self.fit.terms, units), self._outside(units)
-        price = self.base * np.exp(values[:, 1:] @ self.fit.coefficients[1:])
+        price = self._worth(values)
         # The error on units left out holds for those like them. A unit that is further out adds its own doubt.
         doubt = np.maximum(self._doubt(values) - self._doubt(self._seen_values).mean(), 0) + self.scale_error**2
         doubt += _UNKNOWN_SD**2 * outside[self.seen.select_dtypes(exclude=float).columns].sum(axis=1).to_numpy()
         reach = np.exp(np.sqrt(self.reach**2 + Z**2 * doubt))
-        words = [", ".join(outside.columns[row]) for row in outside.to_numpy()]
+        names = list(outside)
+        words = [", ".join(compress(names, row)) for row in outside.to_numpy().tolist()]
         return units[[]].assign(value=price, low=price / reach, high=price * reach, outside=words)
 
     def solve(self, unit: Mapping[str, Any] | str, statistic: str, points: float) -> float:
@@ -160,9 +162,9 @@ class Formula(Report):
         one = self._one(unit, {} if isinstance(unit, str) else {statistic: unit.get(statistic, seen.median())})
         least = seen.min() - np.ptp(seen) if seen.min() < 0 else seen.min() / 4
         tried = np.linspace(least, seen.max() + 3 * np.ptp(seen), 4000)
-        worth = self.prices(one.iloc[[0] * len(tried)].assign(**{statistic: tried}))["value"].to_numpy()
+        worth = self._worth(values_of(self.fit.terms, one.iloc[[0] * len(tried)].assign(**{statistic: tried})))
         if (own := (self.own or {}).get(one.index[0])) is not None:
-            worth = worth * own / self.prices(one)["value"].iloc[0]
+            worth = worth * own / self._worth(values_of(self.fit.terms, one))
         crossings = tried[np.flatnonzero(np.diff(worth >= points))] + (tried[1] - tried[0]) / 2
         return float(min(crossings, key=lambda value: abs(value - one[statistic].iloc[0]), default=np.nan))
 
@@ -229,6 +231,9 @@ class Formula(Report):
     @cached_property
     def _seen_values(self) -> Floats:
         return values_of(self.fit.terms, self.seen)
+
+    def _worth(self, values: Floats) -> Floats:
+        return self.base * np.exp(values[:, 1:] @ self.fit.coefficients[1:])
 
     def _doubt(self, values: Floats) -> Floats:
         gaps = values - self._seen_values.mean(axis=0)
