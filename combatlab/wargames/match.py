@@ -223,7 +223,9 @@ class Market:
         seed, armoury = check_integer("seed", seed, 0, MAX_SEED), copy.copy(self._armoury)
         if len(first) != len(second) or (factions is not None and len(factions) != len(first)):
             raise InputError("give as many second armies, and pairs of factions, as first armies")
+        chosen = self._players[check_choice("player", player or self.players[0], self.players)]
         if stats:
+            stats = {check_choice("piece", name, self.stats): changes for name, changes in stats.items()}
             armoury.types = [
                 {name: _changed(kind, stats.get(name, {})) for name, kind in own.items()} for own in armoury.types
             ]
@@ -237,7 +239,7 @@ class Market:
                 boards[turned][row] = game
             elif sides:  # a side that has bought nothing, and has nothing else, has lost before the game begins
                 results[row] = 0 in sides
-        seeds, chosen = game_seeds(seed, range(len(first)), "market"), self._players[player or self.players[0]]
+        seeds = game_seeds(seed, range(len(first)), "market")
         for games in filter(None, boards):
             results[list(games)] = self._play(list(games.values()), chosen, seeds[list(games)])
         return results
@@ -282,6 +284,7 @@ def _turned(game: Game) -> Game:
 
 def _changed(kind: PieceType, stats: Mapping[str, Any]) -> PieceType:
     """The type with other statistics. Its die keeps its shape, and is stretched to the mean that `damage` gives."""
+    stats = {check_choice("statistic", key, [*LIMITS, "damage"]): value for key, value in stats.items()}
     numbers: dict[str, Any] = {key: check_integer(key, stats[key], *LIMITS[key]) for key in LIMITS if key in stats}
     mean = check_number("damage", stats.get("damage", np.mean(kind.damage)), 0, definition.MAX_POINTS)
     faces = np.array(kind.damage) if any(kind.damage) else np.ones(1)

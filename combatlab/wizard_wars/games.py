@@ -194,8 +194,8 @@ class Market:
             check_choice("option", name, _HOW_OPTIONS)
         self._series, self._workers = Series("market", **checked_options(options)), count_workers(workers)
         player = check_choice("player", player, PLAYERS)
-        second = second_player or ("script" if player == "greedy" else "greedy")
-        self.players = (player,) if second_player is None else (player, check_choice("player", second, PLAYERS))
+        second = check_choice("player", second_player or ("script" if player == "greedy" else "greedy"), PLAYERS)
+        self.players = (player,) if second_player is None or second == player else (player, second)
         rules = self._series.rule_set
         self.factions = {faction: list(roster) for faction, roster in rules.rosters.items()}
         self.stats = {name: asdict(rules.units[name]) for name in rules.names}

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from combatlab.lab.errors import InputError
 from combatlab.wargames import Market, load_game, parse_game
 from combatlab.wargames.match import _changed, _turned
 from combatlab.wargames.rules.engine import axes
@@ -59,3 +60,16 @@ def test_other_statistics_reach_the_game():
     assert market.many(OURS, THEIRS, stats={"pike": {"hit_points": 40, "damage": 9}}).mean() < 0.05
     for mean in (0, 1, 2.4, 6):
         assert np.mean(_changed(market.game.types[1], {"damage": mean}).damage) == pytest.approx(mean, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("options", "meant"),
+    [
+        ({"player": "CHAMP"}, "CHAMP1"),
+        ({"stats": {"pik": {"damage": 9}}}, "pike"),
+        ({"stats": {"pike": {"hitpoints": 9}}}, "hit_points"),
+    ],
+)
+def test_a_misspelt_name_is_refused_and_not_ignored(options, meant):
+    with pytest.raises(InputError, match=f"did you mean '{meant}'"):
+        Market(parse_game(TWINS)).many(OURS, THEIRS, **options)

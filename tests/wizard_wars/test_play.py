@@ -138,6 +138,7 @@ def test_a_market_plays_the_lists_that_it_is_given():
         one({"orc_elite": 1, "elf_elite": 1}, {})
     with pytest.raises(InputError, match="did you mean 'greedy'"):
         one.many(many, few, player="gredy")
+    assert wizard_wars.Market("script", second_player="Script").players == ("script",)
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""The paper's players: WAR with its advisors and weights, the random player, and the genetic algorithm."""
+"""The paper's players: WAR with its advisors and weights, and the random player. Ours is in `extra`."""

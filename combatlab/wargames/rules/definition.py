@@ -232,12 +232,8 @@ def definition_path(game: str | Path) -> Path:
 
 
 def _build(file: Entry) -> Game:
-    notes = (
-        "about",
-        "from_the_thesis",
-        "from_the_paper",
-        "reconstructed",
-    )  # the second is an earlier key for the third
+    # Stored definitions may say `from_the_thesis` for `from_the_paper`.
+    notes = ("about", "from_the_thesis", "from_the_paper", "reconstructed")
     optional = ("format", "diagonals", "order", "ending", "armies", "factions", *notes)
     given = file.section(("name", "geometry", "terrain", "board", "pieces", "setup"), optional)
     name = given["name"].text(".{1,40}", "have 1 to 40 characters")
