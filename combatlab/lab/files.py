@@ -20,7 +20,7 @@ NOTEBOOKS = (CHECKOUT or PACKAGE) / "notebooks"
 PUBLISHED = (CHECKOUT or PACKAGE) / "figures"
 
 # What editors and spreadsheets save. Among all of Python's codecs, a short file often fits a rare one best.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp932 gb18030 cp949"
 
 UNFINISHED = ".unfinished"
 _NUMBER = r"[+-]?([\d.,]+(e[+-]?\d+)?|inf)%?"
@@ -40,23 +40,20 @@ def read_text(path: Path) -> str:
 
 def decode(path: Path, encoding: str | None = None, cure: str = "save it as UTF-8") -> tuple[str, str]:
     """A file's text, and the encoding in which it was read: the one given, or else the likeliest."""
-    import charset_normalizer
+    import chardet
 
     try:
-        if encoding:
-            return path.read_bytes().decode(encoding), encoding
-        # A table is no prose, so the library must not refuse it, or pass over valid UTF-8, for looking disorderly.
-        fits = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=100)
-        best = min(fits, key=lambda fit: ("\0" in str(fit)[:9], fit.encoding != "utf_8", fit), default=None)
+        content = path.read_bytes()
+        used = encoding or chardet.detect(content, max_bytes=2**32, include_encodings=_ENCODINGS.split())["encoding"]
+        if used:
+            return content.decode(used), used
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check its name") from None
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}: try utf-8, cp1252 or gb18030") from None
     except UnicodeError:
-        best = None
-    if best is None:
-        raise InputError(f"{path} is not a text file that can be read: {cure}")
-    return str(best), best.encoding
+        pass
+    raise InputError(f"{path} is not a text file that can be read: {cure}")
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

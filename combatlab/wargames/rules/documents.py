@@ -12,7 +12,7 @@ from unicodedata import normalize
 import yaml
 
 from combatlab.lab.errors import InputError, check_choice, unknown
-from combatlab.lab.files import as_path, read_text, write_atomically
+from combatlab.lab.files import PACKAGE, as_path, read_text, write_atomically
 
 FORMAT = 1
 MAX_BYTES = 100_000
@@ -133,6 +133,8 @@ def read(path: Path) -> Entry:
     with contextlib.suppress(OSError):  # reading it will say why
         if path.stat().st_size > MAX_BYTES or path.is_char_device():
             raise InputError(f"{path} is too long: the limit is {MAX_BYTES:,} bytes")
+        if path.is_relative_to(PACKAGE):  # ours are UTF-8, and loading the detector would delay the first game
+            return parse(path.read_text("utf-8"), str(path))
     return parse(read_text(path), str(path))
 
 

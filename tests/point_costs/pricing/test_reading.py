@@ -84,6 +84,27 @@ def test_a_table_reads_the_same_however_it_was_saved(read, name):
     assert_same(read(SAVED[name]))
 
 
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", "Bogenschütze Großschwert Späher"),
+        ("cp1250", "Kapłan Łucznik Żołnierz"),
+        ("cp1251", "Лучник Пехота Рыцарь"),
+        ("gb18030", "步兵 骑兵 弓箭手"),
+        ("cp932", "騎士 ドラゴン 忍者"),
+    ],
+)
+def test_names_in_a_windows_encoding_keep_their_letters(read, encoding, names):
+    header = ",".join(f"{side}_{name}" for side in "ab" for name in names.split())
+    assert_same(read(f"{header},won\n{BODY}".encode(encoding)), names.split())
+
+
+def test_a_lone_accent_fits_several_encodings_so_the_one_used_is_named(read):
+    content = CLEAN.replace("Jäger", "Niño").encode("cp1252")
+    assert any("not UTF-8" in each and "--encoding" in each for each in read(content).warnings)
+    assert_same(read(content, encoding="cp1252"), ["Niño", "Marine", "Tank"])
+
+
 def test_json_of_maps_of_arrays_and_in_one_array(read):
     def side(counts):
         return {unit: count for unit, count in zip(UNITS, counts, strict=True) if count}

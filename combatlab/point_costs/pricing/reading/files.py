@@ -53,8 +53,6 @@ def read_tables(source: Source, sheet: str | None = None, encoding: str | None =
         filled = [title for title, cells in sheets.items() if (cells.count(axis=1) > 1).sum() > 1] or [*sheets][:1]
         return {title: _under_header(path.name, sheets[title], []) for title in filled}
     text, used = decode(path, encoding, f"if it is not damaged, give its --encoding, or {_SAVE_AS}")
-    if re.search(r"[\0-\x08]{2}", text[:4096].replace("\0" * 3, "")) or text[:4] == "PK\x03\x04":
-        raise InputError(f"{path.name} is not a table, or is damaged: {_SAVE_AS}")
     if sheet is not None:
         raise InputError(f"{path.name} is not a workbook: leave out --sheet")
     note = f"The file is not UTF-8, and is read as {used}; if names look wrong, give --encoding."
