@@ -303,12 +303,29 @@ def test_json_with_one_list_of_players_for_both_sides(tmp_path):
     assert is_right(read_matches(path), table)
 
 
-@pytest.mark.parametrize("between", [" & ", " - ", " and ", " // ", "~"])
+@pytest.mark.parametrize("between", [" & ", " - ", " and ", " // ", "~", ":", ".", "=", " und ", " y "])
 def test_a_separator_is_found_or_named(between):
     rows, table = objects(NAMES.__getitem__)
     frame = pd.DataFrame([(between.join(a), between.join(b), won) for a, b, won in rows], columns=["a", "b", "won"])
     assert is_right(read_matches(frame), table)
     assert is_right(read_matches(frame, separator=between), table)
+
+
+@pytest.mark.parametrize("form", ["Dr. {}", "Mage: {}", "Lord of {}", "mod:{}"])
+def test_a_mark_or_a_word_that_all_names_hold_parts_nothing(form):
+    picks, won = (make := Maker(3)).draft(1)
+    labels = [form.format(name) for name in NAMES]
+    table = make.table(make.both("beast", np.array(labels)[picks[..., 0]]) | make.result(won), picks, won, labels)
+    assert is_right(read_matches(table.frame), table)
+
+
+@pytest.mark.parametrize("form", ["{0}x {1}", "{0} {1}", "{0} x {1}", "{1} x{0}", "{1}: {0}"])
+def test_counted_items_with_only_spaces_between_them(form):
+    counts, _, won = (make := Maker(4)).counts(5)
+    counts[..., 2] += 1
+    cells = [[" ".join(form.format(n, NAMES[at]) for at, n in enumerate(row) if n) for row in side] for side in counts]
+    table = make.table(make.both("army", cells) | make.result(won), counts, won, None)
+    assert is_right(read_matches(table.frame), table)
 
 
 def test_the_report_begins_with_two_rows_in_words():

@@ -75,6 +75,8 @@ def read_number(text: str, dot_groups: bool = False, comma_groups: bool = True) 
 
 def split_list(text: str, separator: str) -> list[str]:
     """A list's items. With the separator `usual`, any of the usual ones parts them; with `none`, nothing does."""
+    if separator == "counts":  # as in "3 Orc 2 Elf" and "Orc x3 Elf x2"
+        return re.split(r"(?<=\D) (?=\d)" if text[:1].isdigit() else r"(?<=\d) (?=\D)", text)
     if separator != "usual":
         return [text] if separator == "none" else text.split(separator)
     text = text[1:-1] if text[:1] + text[-1:] in ("[]", "{}") else text

@@ -15,7 +15,7 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.pricing.reading import doubts, outcomes
-from combatlab.point_costs.pricing.reading.cells import fold, listing, read_item, stem, words
+from combatlab.point_costs.pricing.reading.cells import fold, listing, read_item, split_list, stem, words
 from combatlab.point_costs.pricing.reading.layout import Layout, played
 from combatlab.point_costs.pricing.reading.options import Options, UnclearError
 from combatlab.point_costs.pricing.reading.table import SIDES, WORDS, Column, Table, is_bookkeeping, says, side_word
@@ -226,13 +226,18 @@ def _separators(layout: Layout) -> list[str]:
         return 3 * sum(bool(re.search(pattern, text)) for text in texts) > len(texts)
 
     marks = Counter(mark for text in texts for mark in re.findall(r"[^\w\s:=*\N{MULTIPLICATION SIGN}().']+", text))
-    for mark in (*dict(marks.most_common(2)), " and ", "_", " ") if not is_usual("[,;|\n\u3001\uff0c]") else ():
-        lists = [[part.strip() for part in text.split(mark)] for text in texts]
+    ends = {text.split()[end] for text in texts for end in (0, -1)}
+    inner = Counter(word for text in sorted(texts) for word in text.split() if word.isalpha() and word not in ends)
+    # A word such as "und", and these marks, also stand within names, so only the cells can make them separators.
+    weak = [f" {word} " for word, _ in inner.most_common(1)] + [*":=*."] * is_usual(r"[^\W\d]") + ["counts", "_", " "]
+    for mark in (*dict(marks.most_common(2)), " and ", *weak) if not is_usual("[,;|\n\u3001\uff0c]") else ():
+        lists = [[part.strip() for part in split_list(text, mark)] for text in texts]
         first, last = ({parts[end] for parts in lists} for end in (0, -1))
-        fits = is_usual(re.escape(mark)) and (mark in "/+&" or len(set().union(*lists)) < 0.8 * len(texts))
+        fits = 3 * sum(len(parts) > 1 for parts in lists) > len(texts)
+        fits &= mark in "/+&" or len(set().union(*lists)) < 0.8 * len(texts)
         # A list's items come in any order, or each has its count. The words of a name do neither.
         is_sure = len(first) < 2 * len(first & last) or all(read_item(item)[0] != item for item in first | last)
-        if fits and (is_sure or mark not in "_ "):
+        if fits and (is_sure or mark == " and " or mark not in weak):
             return [mark] if is_sure else [mark, "none"]
     if len(layout.first) > 1 and not is_usual("[,;|\n]"):
         return ["none"]
