@@ -94,6 +94,42 @@ def test_a_column_is_left_out_only_if_its_heading_and_its_cells_agree():
     assert len(read_matches(flagged, ignore="Flag").matches.units) == 4
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_column_that_only_leans_to_the_winner_is_a_question(seed):
+    counts, _, won = (make := Maker(seed)).counts()
+    shrines = make.random.binomial(5, np.where([won, ~won], 0.68, 0.32))
+    cells, names = np.dstack([shrines, counts]), ["Shrines", *NAMES[: counts.shape[2]]]
+    frame = pd.DataFrame(np.hstack(cells), columns=[f"{side}_{name}" for side in "ab" for name in names])
+    with pytest.raises(InputError, match="'a_Shrines', 'b_Shrines' may count units, but each seems to give the result"):
+        read_matches(frame.assign(a_won=won))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_counts_that_all_grow_with_their_army_are_units(seed):
+    make = Maker(seed, matches=1000)
+    counts = make.random.poisson(make.random.gamma(3, 0.6, (2, 1000, 1)), (2, 1000, 3))
+    frame = pd.DataFrame(np.hstack(counts), columns=[f"{side}_{name}" for side in "ab" for name in NAMES[:3]])
+    won = make.play(counts @ [2, 3, 5] + 1)
+    assert is_right(read_matches(frame.assign(a_won=won)), make.table({}, counts, won, None))
+
+
+@pytest.mark.parametrize("key", ["started", "file"])
+def test_exports_that_overlap_count_each_match_once_whatever_its_id_is_called(key):
+    _, columns, won = Maker(0).counts()
+    ids = pd.date_range("2026", periods=300, freq="37min") if key == "started" else [f"{n}.rep" for n in range(300)]
+    frame = pd.DataFrame(columns | {"won": won, key: ids})
+    assert len(read_matches(pd.concat([frame, frame[:90]])).matches.result) == 300
+
+
+def test_the_lower_of_two_unknown_scores_is_offered_as_the_winner():
+    picks, won = (make := Maker(0)).draft(3)
+    deaths = make.both("deaths", np.where([won, ~won], make.random.integers(0, 3, 300), 3))
+    table = make.table(
+        make.both("team", [[", ".join(NAMES[n] for n in row) for row in side] for side in picks]) | deaths, picks, won
+    )
+    assert any(is_right(reading, table) for reading in answers(table.frame))
+
+
 def unclear_tables():
     """Tables that do not say how they are to be read, each with the reading that was meant."""
     make = Maker(5)

@@ -155,7 +155,7 @@ def odd_columns(layout: Layout, sample: Sample) -> Odd:
     for unit in names if len(plain) > 2 and len(sample.rows) > 3 and np.any(total) else ():
         if (cells[unit].sum(axis=1) * (1 + (unit in summed)) == total).all():
             odd[unit] = Witnesses(True, True, "is the sum of the others")  # the other columns are the second witness
-    for unit in _leaks({unit: gap for unit, gap in gaps.items() if unit not in odd}, headed, sample):
+    for unit in _leaks({unit: gap for unit, gap in gaps.items() if unit not in odd}, cells, headed, sample):
         odd[unit] = Witnesses(unit in headed, True, "seems to give the result away, or to do harm")
     if 2 * sum(names[unit][0].isupper() for unit in plain) > len(plain):  # as `morale` is among Marine and Tank
         headed |= {unit for unit, name in names.items() if name.islower()}
@@ -168,6 +168,14 @@ def odd_columns(layout: Layout, sample: Sample) -> Odd:
     return odd | {unit: odd[unit]._replace(heading=not odd[unit].cells) for unit in odd if says(unit, "conditions")}
 
 
+def _follows(pair: np.ndarray, wins: np.ndarray) -> bool:
+    """Whether one side's number falls as the other's rises, and the result is why. Armies are chosen before it."""
+    if pair.shape[1] != 2 or not (pair.std(axis=0).all() and wins.std()):
+        return False
+    (_, tie, one), (_, _, other), _ = np.corrcoef([*pair.T, wins])
+    return bool(tie * len(wins) ** 0.5 < -3.3 and one * other < tie / 2)
+
+
 def _apart(layout: Layout) -> set[str]:
     """The supposed units, such as `Grit`, outside the blocks in `a_Orc ... a_Elf, b_Orc ... b_Elf, a_Grit, b_Grit`."""
     in_order = sorted(layout.columns.items(), key=lambda each: each[0].position)
@@ -176,7 +184,18 @@ def _apart(layout: Layout) -> set[str]:
     return set[str]().union(*others) - one if one == other and len(one) > max(2, len(others)) else set()
 
 
-def _leaks(gaps: dict[str, np.ndarray], headed: set[str], sample: Sample) -> Iterator[str]:
+def _feels_enemy(pairs: list[np.ndarray]) -> bool:
+    """Whether the first pair of columns is lower against a larger enemy, as no count of a unit is. True if unknown."""
+    if any(pair.shape[1] != 2 for pair in pairs):
+        return True
+    own, army = pairs[0].ravel(), sum(pair / (pair.std() + 1e-9) for pair in pairs[1:])
+    ties = np.linalg.pinv(np.cov([own, np.fliplr(army).ravel(), np.ravel(army)]))
+    return bool(ties[0, 1] * len(own) ** 0.5 > 2 * abs(ties[0, 0] * ties[1, 1]) ** 0.5)  # by 2 standard errors
+
+
+def _leaks(
+    gaps: dict[str, np.ndarray], cells: dict[str, np.ndarray], headed: set[str], sample: Sample
+) -> Iterator[str]:
     """Columns that follow from the result, where a unit leads to it. The most telling go first, as they hide others."""
     ties = {unit: sample.wins @ gap / (np.linalg.norm(gap) + 1e-9) for unit, gap in gaps.items()}
     do_all_help = 4 * sum(tie < 0 for tie in ties.values()) <= len(ties) + 2  # in some games many a unit does harm
@@ -192,10 +211,11 @@ def _leaks(gaps: dict[str, np.ndarray], headed: set[str], sample: Sample) -> Ite
             is_free = abs(army @ gap) < 0.5 * np.linalg.norm(army) * np.linalg.norm(gap)
             # Knowing a unit makes the others tell more. Knowing what the result left makes them tell less, or harm.
             hides = is_free and lean > 0.4 and alone.chance < 3 * CLEAR and after.share < 0.75 * alone.share
+            hides = hides and _feels_enemy([cells[each] for each in sorted(gaps, key=unit.__ne__)])
             harms = do_all_help and own.effect < 0 and own.share > (0.03 if is_free and lean < -0.15 else 0.15)
             turns = own.share > 0.15 and after.chance < CLEAR and after.effect < 0
             is_leak = alone.effect > 0 and own.chance < CLEAR / 10 and (hides or harms or turns)
-            is_leak |= abs(lean) == 1 and after.chance > CLEAR
+            is_leak |= (abs(lean) == 1 and after.chance > CLEAR) or _follows(cells[unit], sample.wins)
         if is_leak:
             del gaps[unit]
             yield unit
@@ -350,8 +370,10 @@ def repeats(table: Table, layout: Layout, found: Played, options: Options) -> np
         return none
     if options.repeats:
         return hashes.groupby(hashes).cumcount().to_numpy() % options.repeats > 0
-    headed = [each for each in table.columns if each.says("matches")]
-    for key in table.given(options, "match") or headed + match_numbers(table):
+    keys = [each for each in table.columns if each.says("matches")] + match_numbers(table)
+    # A time, or a replay's name, tells the matches apart as an id does.
+    keys += [each for each in table.columns if len(hashes) / 2 < len(each.texts) < len(hashes) - 5][:3]
+    for key in table.given(options, "match") or keys:
         if key not in layout.used and found.is_repeated_by(key):
             return hashes.to_frame().assign(key=key.codes).duplicated().to_numpy() & key.filled
     times = hashes[(found.counts[0] != found.counts[1]).any(axis=1)].value_counts().to_numpy()

@@ -82,7 +82,8 @@ def _unaided(table: Table, columns: list[Column], sides: Layout, options: Option
         fewer, more = sorted(pair, key=lambda each: np.nansum(each.numbers))
         is_part = bool((fewer.numbers <= more.numbers).all())
         offers += [{"tallies": spec([fewer]), "played": spec([more])}] * is_part
-        offers += [{"tallies": spec(pair)}] + [{"result": spec(pair)}] * (not is_part and len(many) < 3)
+        scored = [{"result": spec(pair)}, {"result": spec(pair), "first_wins": "lower"}]
+        offers += [{"tallies": spec(pair)}] + scored * (not is_part and len(many) < 3)
     offers += [{"tallies": spec([many[-3], *rest])} for rest in permutations(many[-2:]) if many[2:]]
     raise UnclearError(NO_RESULT, [*offers, {"winner": "first"}, {"winner": "second"}])
 
