@@ -130,6 +130,49 @@ def test_the_lower_of_two_unknown_scores_is_offered_as_the_winner():
     assert any(is_right(reading, table) for reading in answers(table.frame))
 
 
+def players(seed=0):
+    """A row for each player of 300 matches, in order, and their right reading."""
+    picks, won = (make := Maker(seed)).draft(4)
+    rows = pd.DataFrame(
+        {"battle": at, "squad": make.sides[side], "hero": NAMES[unit], "won": won[at] != side}
+        for at in range(300)
+        for side in (0, 1)
+        for unit in picks[side, at]
+    )
+    return rows, make.table({}, picks, won)
+
+
+MUDDLED = {
+    "ids that start again": lambda rows: rows.assign(season=rows["battle"] // 100, battle=rows["battle"] % 100),
+    "games of a series": lambda rows: rows.assign(leg=rows["battle"] % 3, battle=rows["battle"] // 3),
+    "again in each round": lambda rows: pd.concat([rows.assign(turn=turn) for turn in range(3)]),
+    "exports that overlap": lambda rows: pd.concat([rows, rows[:800]]),
+    "all of it twice": lambda rows: pd.concat([rows, rows]),
+}
+
+
+@pytest.mark.parametrize("name", MUDDLED)
+def test_rows_that_share_an_id_but_are_not_one_match_are_a_question(name):
+    rows, table = players()
+    assert [is_right(reading, table) for reading in answers(MUDDLED[name](rows))] == [True, False]
+
+
+def test_rows_of_bans_are_not_taken_for_picks():
+    rows, _ = players()
+    bans = rows.assign(hero=players(1)[0]["hero"], kind="veto")
+    with pytest.raises(InputError, match=r"'kind' parts the rows .* such as bans"):
+        read_matches(pd.concat([rows.assign(kind="pick"), bans]).sort_index(kind="stable"))
+
+
+def test_roles_and_chance_flags_and_a_row_for_each_copy_raise_no_question():
+    rows, table = players()
+    luck = np.random.default_rng(0)
+    assert is_right(read_matches(rows.assign(lane=np.resize([*"wxyz"], 2400), muted=luck.random(2400) < 0.5)), table)
+    copies = rows.loc[rows.index.repeat(luck.integers(1, 3, 2400))]
+    matches = read_matches(copies).matches
+    assert matches.first.sum() + matches.second.sum() == len(copies)
+
+
 def unclear_tables():
     """Tables that do not say how they are to be read, each with the reading that was meant."""
     make = Maker(5)

@@ -84,7 +84,7 @@ def _ask_for_sides(table: Table, found: list[Proposal], options: Options) -> Non
 
 def _joined_if_need_be(table: Table, options: Options) -> tuple[Table, list[Proposal]]:
     """A match's id is not to be counted twice, so rows that share one are joined, unless they merely repeat."""
-    keys, whole = table.given(options, "match")[:1], list[Proposal]()
+    keys, whole = [reduce(Column.beside, ids)] if (ids := table.given(options, "match")) else [], list[Proposal]()
     with suppress(InputError):  # the flags may name columns that only the joined table has
         whole = _fitting(table, options)
     is_sure = bool(whole and whole[0].is_sure)
@@ -97,12 +97,16 @@ def _joined_if_need_be(table: Table, options: Options) -> tuple[Table, list[Prop
         for side in parting:
             with suppress(InputError):
                 joined = table.joined(key, side)
-                ways.append((joined, _fitting(joined, options)))
+                ways.append((joined, _fitting(joined, options), side))
         if keys and not ways:  # the user named the column, so the fault is told
             _fitting(table.joined(key, next(iter(parting), None)), options)
         ways.sort(key=lambda way: [(best.has_result, best.rank) for best in way[1][:1]], reverse=True)
-        for joined, found in ways[:1]:
+        for joined, found, side in ways[:1]:
             if keys or (found and found[0].rank > STRUCK and (found[0].has_result or not is_sure)):
+                if found and side:
+                    if (once := doubts.without_copies(table, key, options)) is not table:
+                        return _joined_if_need_be(once, options.replace(repeats=1))
+                    doubts.about_rows(table, key, side, found[0].layout, joined.given(options, "ignore"), options)
                 return joined, found
     return table, whole or _fitting(table, options)
 

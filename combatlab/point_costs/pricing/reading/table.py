@@ -107,6 +107,12 @@ class Column:
         ours, theirs = (np.array([places.get(label, -1) for label in each.labels]) for each in (self, other))
         return (ours[self.codes] == theirs[other.codes]) & (ours[self.codes] >= 0)
 
+    def beside(self, other: Self) -> Self:
+        """The two as one id, such as a series and its game. It is blank where either is."""
+        codes, pairs = pd.factorize(np.where(self.filled & other.filled, self.keys * len(other.texts) + other.keys, -1))
+        name, texts = f"{self.heading},{other.heading}", [str(pair) * (pair >= 0) for pair in pairs.tolist()]
+        return replace(self, name=name, heading=name, codes=codes, texts=texts)
+
     def take(self, places: np.ndarray, rows: np.ndarray) -> Self:
         """The cells at these places, under new row numbers. The place -1 gives a blank."""
         codes, used = pd.factorize(np.where(places < 0, -1, self.codes[places].astype(int)))
