@@ -1,6 +1,7 @@
 """The shapes in which people publish their matches, and the advice for a table that allows several readings."""
 
 import io
+import itertools
 import json
 import shlex
 import sys
@@ -171,6 +172,29 @@ def test_roles_and_chance_flags_and_a_row_for_each_copy_raise_no_question():
     copies = rows.loc[rows.index.repeat(luck.integers(1, 3, 2400))]
     matches = read_matches(copies).matches
     assert matches.first.sum() + matches.second.sum() == len(copies)
+
+
+@pytest.mark.parametrize("sides", [("a", "b"), ("winner", "loser")])
+def test_a_row_for_each_pairing_and_result_is_a_tally_whatever_its_count_is_called(sides):
+    pair = np.random.default_rng(0).random((2000, 7)).argsort()[:, :2]
+    games = pd.DataFrame(np.array(NAMES)[pair], columns=sides)
+    games = games if "winner" in sides else games.assign(a_won=np.random.default_rng(1).random(2000) < 0.5)
+    grouped = games.value_counts().reset_index(name="lkm")
+    assert len(answers(grouped)[0].matches.result) == 2000
+    assert len(read_matches(games.assign(kesto=np.arange(2000) * 7 % 90)).matches.result) == 2000
+
+
+@pytest.mark.parametrize("labels", [NAMES[:7], range(101, 108)])
+def test_a_unit_that_plays_evenly_often_is_no_id_of_a_match(labels):
+    frame = pd.DataFrame(itertools.permutations(labels, 2), columns=["home_unit", "away_unit"])
+    readings = answers(frame.assign(home_won=np.random.default_rng(0).integers(2, size=42)))
+    assert {len(reading.matches.result) for reading in readings} == {42}
+
+
+def test_a_share_of_wins_beside_the_tallies_is_left_out():
+    frame = pd.DataFrame({"deck": NAMES[:4], "opponent": NAMES[1:5], "wins": [3, 5, 2, 7], "losses": [4, 2, 9, 2]})
+    shares = 100 * frame["wins"] / (frame["wins"] + frame["losses"])
+    assert len(read_matches(frame.assign(win_pct=shares)).matches.result) == 34
 
 
 def unclear_tables():

@@ -110,6 +110,7 @@ def _sound_rows(table: Table, layout: Layout, found: Played, options: Options) -
 def _matches(table: Table, layout: Layout, options: Options) -> Reading:
     found, rows = played(layout), table.rows
     kept, skipped = _sound_rows(table, layout, found, options)
+    doubts.about_tallies(table, layout, found, options)
     again = kept & doubts.repeats(table, layout, found, options)
     doubts.about_result(table, layout, found, options)
     notes = table.notes + [f"Rows left out: {listing(sorted(skipped))}."] * bool(skipped)

@@ -359,7 +359,10 @@ def match_numbers(table: Table) -> list[Column]:
     for each in (each for each in table.columns if 1.8 <= len(each.rows) / len(each.texts) < 200):
         sizes = np.bincount(each.codes)
         is_even = np.bincount(sizes).max() > 0.9 * len(sizes) or np.count_nonzero(np.diff(each.codes)) < len(sizes)
-        if np.mean(sizes > 1) >= 0.9 and (each.says("matches") or (is_even and len(sizes) > 4)):
+        # In a round robin each unit comes evenly often too, but the other side's column holds the same ones.
+        others = (other for other in table.columns if other is not each and abs(len(other.texts) - len(sizes)) <= 2)
+        twins = (len({*each.texts} ^ {*other.texts}) <= 2 for other in others)
+        if np.mean(sizes > 1) >= 0.9 and (each.says("matches") or (is_even and len(sizes) > 4 and not any(twins))):
             found.append(each)
     return sorted(found, key=lambda each: (not each.says("matches"), -len(each.texts)))[:2]
 
@@ -431,6 +434,20 @@ def repeats(table: Table, layout: Layout, found: Played, options: Options) -> np
         why = f"each match seems to stand in {usual} rows, though no id says so"
         Witnesses(False, True, why).decide([{"repeats": usual}, {"repeats": 1}])
     return none
+
+
+def about_tallies(table: Table, layout: Layout, found: Played, options: Options) -> None:
+    """Ask if pairings come again, but never with the same result: then a number left over may count their matches."""
+    taken = {*layout.used, *layout.marked, *table.given(options, "ignore")}
+    spare = [each for each in table.columns if each not in taken and not (each.values % 1).any()]
+    if found.tallies is not None or not (spare := [each for each in spare if len(each.texts) > 1]):
+        return
+    sides = found.sides()
+    pairings = np.sort(sides, axis=0) if layout.outcome.kind == "winner" else sides
+    rematches = pd.DataFrame(pairings.T).duplicated().sum()
+    if rematches >= 8 and not pd.DataFrame(sides.T).assign(result=found.results).duplicated().any():
+        ways = [{"played": each.heading} for each in spare] + options.adding([each.heading for each in spare], "ignore")
+        Witnesses(False, True, f"{listing(spare)} may count the matches of a row").decide(ways)
 
 
 def every_order(values: list[str]) -> list[Choice]:

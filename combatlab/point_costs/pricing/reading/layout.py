@@ -130,12 +130,16 @@ class Played(NamedTuple):
     conditions: dict[str, np.ndarray]
     faults: Faults
 
+    def sides(self) -> np.ndarray:
+        """By side and row, a number that equal armies share."""
+        return np.einsum("srj,j->sr", self.counts, np.random.default_rng(0).random(len(self.units)), dtype=float)
+
     def hashes(self) -> pd.Series:
         """A number for each row that its repeats share, seen from either side."""
-        weights = np.random.default_rng(0).random(len(self.units))
-        first, second = np.einsum("srj,j->sr", self.counts, weights, dtype=float)
+        first, second = self.sides()
         lead = np.nan_to_num(np.sign(first - second) * (self.results - 0.5)).round(6)
-        return pd.Series(first + second + np.pi * np.abs(first - second) + lead)
+        games = 0 if self.tallies is None else np.nansum(self.tallies, axis=1)
+        return pd.Series(first + second + np.pi * np.abs(first - second) + lead + np.e * games)
 
     def is_repeated_by(self, key: Column) -> bool:
         """Whether the rows that share a value of `key` are one match."""

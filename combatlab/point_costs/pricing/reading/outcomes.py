@@ -59,6 +59,7 @@ def _unaided(table: Table, columns: list[Column], sides: Layout, options: Option
     headed = [each for each in possible if _TELLING & _said(each[0])]
     possible = [each for each in possible if sides.second or each[0] in spare or len(each[0].stock) == 2]
     many = [each for each in spare if each.is_numeric and (each.values > 1).any() and not (each.values < 0).any()]
+    many = [each for each in many if not (each.values % 1 > 0).any()]  # a share of wins is no tally
     wins, losses, games = ([each for each in many if each.says(kind)] for kind in ("wins", "losses", "times"))
     for tier in headed, [each for each in pairs + lone if each[0].says("scores")], possible:
         found = []
