@@ -1,7 +1,8 @@
 """A designer's table as matches, with no guess.
 
-`proposer` lists the layouts that fit a table, `doubts` asks what the best leaves open, and `layout.played` reads by it.
-With one layout and no question, the matches come back. Otherwise a refusal does, with options for each answer.
+`proposer` lists the layouts that fit a table, `doubts` and `counting` ask what the best leaves open about its columns
+and its rows, and `layout.played` reads by it. With one layout and no question, the matches come back. Otherwise a
+refusal does, with options for each answer.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError
 from combatlab.point_costs.matches import DRAW, LOSS, WIN, Matches
-from combatlab.point_costs.pricing.reading import doubts, outcomes, proposer
+from combatlab.point_costs.pricing.reading import counting, doubts, outcomes, proposer
 from combatlab.point_costs.pricing.reading.cells import clean, fold, listing
 from combatlab.point_costs.pricing.reading.files import Source, read_frame, read_prices, read_tables, unpacked
 from combatlab.point_costs.pricing.reading.layout import Layout, Played, check_size, items_of, played
@@ -110,8 +111,8 @@ def _sound_rows(table: Table, layout: Layout, found: Played, options: Options) -
 def _matches(table: Table, layout: Layout, options: Options) -> Reading:
     found, rows = played(layout), table.rows
     kept, skipped = _sound_rows(table, layout, found, options)
-    doubts.about_tallies(table, layout, found, options)
-    again = kept & doubts.repeats(table, layout, found, options)
+    counting.about_tallies(table, layout, found, options)
+    again = kept & counting.repeats(table, layout, found, options)
     doubts.about_result(table, layout, found, options)
     notes = table.notes + [f"Rows left out: {listing(sorted(skipped))}."] * bool(skipped)
     notes += [f"{again.sum():,} rows repeat a match, and are left out: {listing(rows[again])}."] * bool(again.any())

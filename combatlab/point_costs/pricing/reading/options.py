@@ -34,7 +34,7 @@ class Options(Checked):
     numbers: Annotated[str, one_of("meaning of numbers", ("counts", "ids"))] | None = _flag("counts|ids", "of units")
     unit: Text = _flag("COLUMN", "the column, or the key of a JSON object, that names the unit")
     amount: Text = _flag("COLUMN", "the one that says how many there are of it")
-    separator: Text = _flag("TEXT", "what parts the units of a list; or none, or usual")
+    separator: Text = _flag("TEXT", "what parts the units of a list; or none, usual or counts")
     match: Text = _flag("COLUMNS", "the match's id, if a match has several rows; such as game, or series,game")
     side: Text = _flag("COLUMN", "whose row it is, in a table with a row for each player or unit")
     repeats: Annotated[int, whole(1, 1000)] | None = _flag("N", "each match stands N times, and no id says so")

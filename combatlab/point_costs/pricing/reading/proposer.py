@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from combatlab.lab.errors import InputError
-from combatlab.point_costs.pricing.reading import doubts, outcomes
+from combatlab.point_costs.pricing.reading import counting, doubts, outcomes
 from combatlab.point_costs.pricing.reading.cells import fold, listing, read_item, split_list, stem, words
 from combatlab.point_costs.pricing.reading.layout import Layout, played
 from combatlab.point_costs.pricing.reading.options import Options, UnclearError
@@ -89,7 +89,7 @@ def _joined_if_need_be(table: Table, options: Options) -> tuple[Table, list[Prop
         whole = _fitting(table, options)
     is_sure = bool(whole and whole[0].is_sure)
     is_plain = is_sure and bool(whole[0].has_result)
-    for key in keys or doubts.match_numbers(table):
+    for key in keys or counting.match_numbers(table):
         with suppress(InputError):
             if is_plain and played(whole[0].layout).is_repeated_by(key):
                 break
@@ -104,9 +104,9 @@ def _joined_if_need_be(table: Table, options: Options) -> tuple[Table, list[Prop
         for joined, found, side in ways[:1]:
             if keys or (found and found[0].rank > STRUCK and (found[0].has_result or not is_sure)):
                 if found and side:
-                    if (once := doubts.without_copies(table, key, options)) is not table:
+                    if (once := counting.without_copies(table, key, options)) is not table:
                         return _joined_if_need_be(once, options.replace(repeats=1))
-                    doubts.about_rows(table, key, side, found[0].layout, joined.given(options, "ignore"), options)
+                    counting.about_groups(table, key, side, found[0].layout, joined.given(options, "ignore"), options)
                 return joined, found
     return table, whole or _fitting(table, options)
 
