@@ -139,7 +139,7 @@ class Played(NamedTuple):
         first, second = self.sides()
         lead = np.nan_to_num(np.sign(first - second) * (self.results - 0.5)).round(6)
         games = 0 if self.tallies is None else np.nansum(self.tallies, axis=1)
-        return pd.Series(first + second + np.pi * np.abs(first - second) + lead + np.e * games)
+        return pd.Series(first + second + np.pi * np.abs(first - second) + lead + np.sqrt(2) * games)
 
     def is_repeated_by(self, key: Column) -> bool:
         """Whether the rows that share a value of `key` are one match."""
