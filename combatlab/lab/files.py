@@ -44,7 +44,8 @@ def decode(path: Path, encoding: str | None = None, cure: str = "save it as UTF-
 
     try:
         content = path.read_bytes()
-        used = encoding or chardet.detect(content, max_bytes=2**32, include_encodings=_ENCODINGS.split())["encoding"]
+        telling = re.sub(rb"(?m)^[\a-~]+$", b"", content)  # plain rows of numbers would drown the few accented names
+        used = encoding or chardet.detect(telling, max_bytes=2**32, include_encodings=_ENCODINGS.split())["encoding"]
         if used:
             return content.decode(used), used
     except OSError as error:

@@ -127,9 +127,13 @@ def test_a_cached_kernel_follows_a_change_in_its_callee(tmp_path):
         assert int(subprocess.check_output(command, cwd=tmp_path, env=environment)) == value
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Épéiste", "cp1252"), ("Rębacz", "cp1250"), ("Лучник", "cp1251")])
-def test_a_table_with_one_accented_name_is_read_as_it_was_saved(tmp_path, name, encoding):
-    text = f"a_{name},a_Knight,b_{name},b_Knight,winner\n" + "1,2,3,0,a\n" * 3
+@pytest.mark.parametrize("rows", [3, 3000])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Épéiste", "cp1252"), ("Niño", "cp1252"), ("Café", "cp1252"), ("Rębacz", "cp1250"), ("Лучник", "cp1251")],
+)
+def test_a_table_with_one_accented_name_is_read_as_it_was_saved(tmp_path, name, encoding, rows):
+    text = f"a_{name},a_Knight,b_{name},b_Knight,winner\n" + "1,2,3,0,a\n" * rows
     for saved_as in encoding, "utf-8", "utf-16":
         (tmp_path / "t.csv").write_text(text, encoding=saved_as)
         assert read_text(tmp_path / "t.csv") == text

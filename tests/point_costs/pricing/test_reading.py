@@ -92,6 +92,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, name):
         ("cp1251", "Лучник Пехота Рыцарь"),
         ("gb18030", "步兵 骑兵 弓箭手"),
         ("cp932", "騎士 ドラゴン 忍者"),
+        ("cp949", "마법사 창병 거인"),
     ],
 )
 def test_names_in_a_windows_encoding_keep_their_letters(read, encoding, names):
@@ -100,9 +101,9 @@ def test_names_in_a_windows_encoding_keep_their_letters(read, encoding, names):
 
 
 def test_a_lone_accent_fits_several_encodings_so_the_one_used_is_named(read):
-    content = CLEAN.replace("Jäger", "Niño").encode("cp1252")
+    content = CLEAN.replace("Jäger", "Sorcière").encode("cp1252")
     assert any("not UTF-8" in each and "--encoding" in each for each in read(content).warnings)
-    assert_same(read(content, encoding="cp1252"), ["Niño", "Marine", "Tank"])
+    assert_same(read(content, encoding="cp1252"), ["Sorcière", "Marine", "Tank"])
 
 
 def test_json_of_maps_of_arrays_and_in_one_array(read):
