@@ -39,7 +39,7 @@ def papers_jobs(count, robot="TestRobot", brief=False):
     return [games.battles_job([robot, *FIELDS[name]], count, 30, 0, brief=brief, opponent=name) for name in FIELDS]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # those come from earlier tests' garbage
 def test_one_battle_settles_no_claim_and_no_two_claims_are_named_alike():
     played = games.with_rates(run_jobs(papers_jobs(1), workers=1)).assign(rank=1)
     tables = defined_in(33).table_claims(beside_paper(played, paper.TABLE_2), "Table II")
