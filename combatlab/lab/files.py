@@ -40,13 +40,9 @@ def read_text(path: Path) -> str:
 
 def decode(path: Path, encoding: str | None = None, cure: str = "save it as UTF-8") -> tuple[str, str]:
     """A file's text, and the encoding in which it was read: the one given, or else the likeliest."""
-    import chardet
-
     try:
         content = path.read_bytes()
-        telling = re.sub(rb"(?m)^[\a-~]+$", b"", content)  # plain rows of numbers would drown the few accented names
-        used = encoding or chardet.detect(telling, max_bytes=2**32, include_encodings=_ENCODINGS.split())["encoding"]
-        if used:
+        if used := encoding or _likeliest_encoding(content):
             return content.decode(used), used
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check its name") from None
@@ -55,6 +51,13 @@ def decode(path: Path, encoding: str | None = None, cure: str = "save it as UTF-
     except UnicodeError:
         pass
     raise InputError(f"{path} is not a text file that can be read: {cure}")
+
+
+def _likeliest_encoding(content: bytes) -> str | None:
+    import chardet
+
+    telling = re.sub(rb"(?m)^[\a-~]+$", b"", content)  # plain rows of numbers would drown the few accented names
+    return chardet.detect(telling, max_bytes=2**32, include_encodings=_ENCODINGS.split())["encoding"]
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
