@@ -14,7 +14,8 @@ import pandas as pd
 
 from combatlab.lab.errors import InputError, check_choice
 from combatlab.lab.files import prepare_output
-from combatlab.point_costs.pricing.balancing import Balance, balance, price_formula
+from combatlab.point_costs.pricing.balance_report import Balance
+from combatlab.point_costs.pricing.balancing import balance, price_formula
 from combatlab.point_costs.pricing.formula import read_targets
 from combatlab.point_costs.pricing.price_list import PriceList, price_units
 from combatlab.point_costs.pricing.reading import fold, read_frame
